@@ -1,0 +1,26 @@
+"""The command line: the table of sub-commands, and how failures become exit statuses."""
+
+import sys
+
+import typer
+
+from protocol.errors import BadInput, JobFailed
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    help="Draw on 3D terrain, and crowds go the way that was drawn. With no command: the demo.",
+)
+
+
+@app.callback()
+def default() -> None:
+    pass
+
+
+def main(arguments: list[str], processes: object) -> None:
+    try:
+        app(arguments, prog_name="sketchpath", obj=processes)
+    except (BadInput, JobFailed) as error:
+        print(f"sketchpath: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)

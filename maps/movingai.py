@@ -1,0 +1,71 @@
+"""MovingAI `.map` files: a four-line header, then a character per cell."""
+
+from pathlib import Path
+
+import numpy as np
+
+from maps.rows import check_size, format_rows, parse_rows
+from maps.terrain import Surface, Terrain
+from protocol.errors import BadInput
+
+LEGEND = {
+    ".": Surface.GRASS,
+    "G": Surface.GRASS,
+    "S": Surface.SAND,
+    "W": Surface.WATER,
+    "T": Surface.TREE,
+    "@": Surface.WALL,
+    "O": Surface.WALL,
+}
+SYMBOLS = dict.fromkeys(Surface, ".") | {
+    Surface.WATER: "W",
+    Surface.TREE: "T",
+    Surface.ROCK: "@",
+    Surface.WALL: "@",
+}
+WATER_LEVEL_CELLS, BED_CELLS = -0.15, -0.6
+
+
+def parse_map(text: str, path: Path) -> Terrain:
+    lines = [line.strip() for line in text.rstrip().split("\n")]
+    width, height, first_row = _parse_header(lines, path)
+    numbers = [n for n in range(first_row, len(lines)) if lines[n]]
+    if len(numbers) != height:
+        raise BadInput(
+            f"{path}: line {len(lines)}: the map has {len(numbers)} rows, "
+            f"but the header says height {height}"
+        )
+    rows = [lines[n] for n in numbers]
+    surface = parse_rows(rows, width, LEGEND, lambda y: f"{path}: line {numbers[y] + 1}")
+    heights = np.where(surface == Surface.WATER, np.float32(BED_CELLS), np.float32(0))
+    return Terrain(surface, heights, WATER_LEVEL_CELLS)
+
+
+def format_map(terrain: Terrain) -> str:
+    header = ["type octile", f"height {terrain.height}", f"width {terrain.width}", "map"]
+    return "\n".join([*header, *format_rows(terrain.surface, SYMBOLS), ""])
+
+
+def _parse_header(lines: list[str], path: Path) -> tuple[int, int, int]:
+    """The width, the height and the index of the line after `map`."""
+    sizes: dict[str, int] = {}
+    for index, line in enumerate(lines):
+        where = f"{path}: line {index + 1}"
+        match line.lower().split():
+            case [] | ["type", _]:
+                pass
+            case ["width" | "height" as key, value]:
+                if not (value.isascii() and value.isdigit() and len(value) < 19):
+                    raise BadInput(f"{where}: the {key} {value[:40]!r} is not a whole number")
+                sizes[key] = int(value)
+            case ["map"]:
+                if missing := [key for key in ("height", "width") if key not in sizes]:
+                    raise BadInput(f"{where}: the header gives no {missing[0]}")
+                check_size(sizes["width"], sizes["height"], where)
+                return sizes["width"], sizes["height"], index + 1
+            case _:
+                raise BadInput(
+                    f"{where}: expected 'type octile', 'height H', 'width W' or 'map', "
+                    f"found {line[:40]!r}"
+                )
+    raise BadInput(f"{path}: line {len(lines)}: the file ends before the header's 'map' line")

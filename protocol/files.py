@@ -1,0 +1,64 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import BadInput
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path}: cannot be read: {cause_of(error)}") from None
+
+
+def read_text(path: Path) -> str:
+    return decode_text(read_bytes(path), path)
+
+
+def decode_text(data: bytes, path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with or without a BOM, with any line ends made `\\n`."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif b"\0" in data[:2]:
+        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
+    else:
+        encodings = ["utf-8-sig", "cp1252"]
+    for encoding in encodings:
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise BadInput(f"{path}: is not a text file")
+
+
+@contextmanager
+def write_atomically(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """The file appears when the block ends; on any failure an older one stays as it was."""
+    draft = path.parent / f".{secrets.token_hex(4)}.part"
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with os.fdopen(os.open(draft, flags, mode), "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
+
+
+def cause_of(error: Exception) -> str:
+    """An operating system's error in its own few words."""
+    return str(getattr(error, "strerror", None) or error).lower()

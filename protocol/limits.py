@@ -1,0 +1,11 @@
+"""The sizes beyond which input is refused."""
+
+MAX_MAP_SIDE_CELLS = 4096
+MAX_HEIGHT_CELLS = 10_000.0
+MAX_AGENTS = 50_000
+MAX_AGENT_ID = 2**31 - 1
+MAX_AGENT_SIZE_CELLS = 3
+MIN_SPEED, MAX_SPEED = 0.1, 40.0  # cells a second; a step takes at least one tick
+MAX_ROUTE_POINTS = 100_000
+MAX_SECONDS = 10_000_000.0  # ticks are 32-bit
+MAX_FRAME_BYTES = 8 * 2**20

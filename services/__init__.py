@@ -1,0 +1,1 @@
+"""The processes of the stack. No service imports another."""

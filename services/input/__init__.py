@@ -1,0 +1,1 @@
+"""Pen samples to strokes."""

@@ -1,0 +1,1 @@
+"""Unfinished orders to timed, collision-free plans."""

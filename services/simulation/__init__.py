@@ -1,0 +1,1 @@
+"""The clock, the journal and the only true state."""

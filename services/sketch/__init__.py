@@ -1,0 +1,1 @@
+"""Strokes to commands: projection, treatment and gestures."""

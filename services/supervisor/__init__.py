@@ -1,0 +1,1 @@
+"""The launcher's machinery: the hub and the child processes."""
