@@ -1,0 +1,82 @@
+"""The state of one step of the jam solver: where agents are, and which cells they have claimed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from protocol.arrays import Bools, Ints, Longs
+from services.common.intervals import NOBODY
+from services.common.jit import kernel
+from services.planner.jam.chance import new_chance
+from services.planner.jam.graph import NOWHERE, Distances, Graph
+
+
+class Goals(NamedTuple):
+    """An agent is satisfied on any cell where its row of `tables` is 0."""
+
+    tables: Distances  # [row, cell]
+    rows: Ints  # agent -> row; agents with one row are interchangeable
+    loose: Bools  # agent -> more than one cell satisfies it
+
+
+class Crowd(NamedTuple):
+    graph: Graph
+    goals: Goals
+    here: Longs  # agent -> cell
+    bound_for: Longs  # agent -> the cell it has claimed, or NOWHERE
+    occupant: Longs  # cell -> agent, or NOBODY
+    claimant: Longs
+    chance: Longs
+    rotations: bool  # whether a closed ring of agents may move at once
+
+
+def new_crowd(graph: Graph, goals: Goals, seed: int, rotations: bool) -> Crowd:
+    agents, cells = len(goals.rows), len(graph.degrees)
+    return Crowd(
+        graph,
+        goals,
+        here=np.zeros(agents, np.int64),
+        bound_for=np.full(agents, NOWHERE, np.int64),
+        occupant=np.full(cells, NOBODY, np.int64),
+        claimant=np.full(cells, NOBODY, np.int64),
+        chance=new_chance(seed),
+        rotations=rotations,
+    )
+
+
+@kernel
+def distance(goals: Goals, agent: int, cell: int) -> int:
+    steps: int = goals.tables[np.uint32(goals.rows[np.uint64(agent)]), np.uint64(cell)]
+    return int(np.int64(steps))
+
+
+@kernel
+def place(crowd: Crowd, cells: Ints) -> None:
+    """Put the agents on `cells`, with no claims."""
+    for agent in range(len(cells)):
+        crowd.occupant[crowd.here[agent]] = NOBODY
+        if crowd.bound_for[agent] != NOWHERE:
+            crowd.claimant[crowd.bound_for[agent]] = NOBODY
+    for agent in range(len(cells)):
+        crowd.here[agent], crowd.bound_for[agent] = cells[agent], NOWHERE
+        crowd.occupant[cells[agent]] = agent
+
+
+@kernel
+def claim(crowd: Crowd, agent: int, cell: int) -> None:
+    crowd.bound_for[agent], crowd.claimant[cell] = cell, agent
+
+
+@kernel
+def may_claim(crowd: Crowd, agent: int, cell: int) -> bool:
+    """The cell is unclaimed, and taking it makes no swap and no forbidden ring."""
+    if crowd.claimant[cell] != NOBODY:
+        return False
+    ahead = crowd.occupant[cell]
+    while ahead != NOBODY and ahead != agent and crowd.bound_for[ahead] != NOWHERE:
+        ahead = crowd.occupant[crowd.bound_for[ahead]]
+        if ahead == agent:
+            return False
+        if crowd.rotations:
+            break
+    return True
