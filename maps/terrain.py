@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bools, Bytes, Floats, Singles
+from protocol.arrays import Bools, Bytes, Floats, Singles, pack_floats
+from protocol.values import TerrainData
 
 
 class Surface(IntEnum):
@@ -40,6 +41,16 @@ class Terrain:
     @classmethod
     def flat(cls, surface: Bytes) -> "Terrain":
         return cls(surface, np.zeros(surface.shape, np.float32))
+
+    @classmethod
+    def from_data(cls, data: TerrainData) -> "Terrain":
+        shape = data.height, data.width
+        surface = np.frombuffer(data.surface, np.uint8).reshape(shape)
+        return cls(surface, np.frombuffer(data.heights, "<f4").reshape(shape), data.water_level)
+
+    def to_data(self) -> TerrainData:
+        surface, heights = self.surface.tobytes(), pack_floats(self.heights)
+        return TerrainData(self.width, self.height, surface, heights, float(self.water_level))
 
     @property
     def width(self) -> int:

@@ -1,0 +1,107 @@
+"""Changes: what the simulation made of a command. Replicas apply them and need no rules."""
+
+from typing import Literal
+
+from .values import Count, Fence, Order, Wire
+
+Column = Literal["kind", "selected", "order", "phase", "home_x", "home_y", "earliest", "told"]
+
+
+class _Change(Wire, frozen=True, tag=str.lower):
+    pass
+
+
+class Born(_Change, frozen=True):
+    """New agents, at rest."""
+
+    agents: bytes  # int32 (id, kind, x, y, z)
+
+
+class Died(_Change, frozen=True):
+    """These agents are gone."""
+
+    agents: bytes  # int32
+
+
+class Updated(_Change, frozen=True):
+    """New values in one column of the agent table."""
+
+    column: Column
+    agents: bytes  # int32
+    values: bytes  # int32: one for each agent, or one for all
+
+
+class Cut(_Change, frozen=True):
+    """Each agent loses the steps that depart at or after its tick."""
+
+    agents: bytes  # int32
+    ticks: bytes  # int32
+
+
+class Extended(_Change, frozen=True):
+    """The entry's `propose` command was accepted: its steps join the plans."""
+
+
+class Rebased(_Change, frozen=True):
+    """Every step that these agents have left now stands for this progress along their route."""
+
+    agents: bytes  # int32
+    progress: bytes  # int32
+
+
+class Ordered(_Change, frozen=True):
+    """A new order. An order is forgotten when an entry leaves no agent with it."""
+
+    order: Order
+
+
+class Edited(_Change, frozen=True):
+    """Cells were closed or opened."""
+
+    cells: bytes  # int32 (x, y)
+    closed: bool
+
+
+class Fenced(_Change, frozen=True):
+    """A fence went up."""
+
+    fence: Fence
+
+
+class Lifted(_Change, frozen=True):
+    """A fence came down."""
+
+    fence: Count
+
+
+class Grouped(_Change, frozen=True):
+    """A numbered group was stored."""
+
+    number: Count
+    agents: list[Count]
+
+
+class Controls(_Change, frozen=True):
+    """What the buttons show: the clock's setting, and how much there is to undo and redo."""
+
+    paused: bool = False
+    speed: float = 1.0
+    undoable: Count = 0
+    redoable: Count = 0
+    finished: bool = False
+
+
+Change = (
+    Born
+    | Died
+    | Updated
+    | Cut
+    | Extended
+    | Rebased
+    | Ordered
+    | Edited
+    | Fenced
+    | Lifted
+    | Grouped
+    | Controls
+)

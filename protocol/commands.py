@@ -1,0 +1,135 @@
+"""Commands: everything that can be asked of the simulation."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from .values import Agent, AgentId, Count, Event, Staging, Wire
+
+
+class _Command(Wire, frozen=True, tag=str.lower):
+    pass
+
+
+class Select(_Command, frozen=True):
+    """Make these agents the selection."""
+
+    agents: list[AgentId]
+
+
+class Assignment(Wire, frozen=True):
+    """One order for some agents. Give `route` or `area`; one route point means "go there"."""
+
+    agents: list[AgentId]
+    route: bytes = b""  # float32 (x, y), any distance apart
+    area: bytes = b""  # int32 (x, y)
+    remainder: bytes = b""
+    staging: Staging = Staging()
+    amends: Count = 0  # an order whose route begins the same: its agents keep their progress
+    shared_points: Count = 0  # how far the two routes are the same
+
+
+class Assign(_Command, frozen=True):
+    """Give orders. They take effect at once, and are undone together."""
+
+    assignments: list[Assignment]
+
+
+class Stop(_Command, frozen=True):
+    """These agents drop their orders and come to rest."""
+
+    agents: list[AgentId]
+
+
+class Spawn(_Command, frozen=True):
+    """Add agents, all or none."""
+
+    agents: list[Agent]
+
+
+class Remove(_Command, frozen=True):
+    """These agents die."""
+
+    agents: list[AgentId]
+
+
+class Block(_Command, frozen=True):
+    """Close cells, or open them. An occupied cell closes once its agent has left."""
+
+    cells: bytes  # int32 (x, y)
+    closed: bool = True
+
+
+class Enclose(_Command, frozen=True):
+    """Put up a fence. Agents caught on its cells walk out."""
+
+    cells: bytes  # int32 (x, y)
+    outline: bytes = b""  # float32 (x, y)
+    closed: bool = True
+
+
+class Lift(_Command, frozen=True):
+    """Take these fences away."""
+
+    fences: list[Count]
+
+
+class Undo(_Command, frozen=True):
+    """Take back the latest order or fence."""
+
+
+class Redo(_Command, frozen=True):
+    """Do again what was taken back."""
+
+
+class Group(_Command, frozen=True):
+    """Store the selection under a number, or select what is stored there."""
+
+    number: Annotated[int, Meta(ge=0, le=9)]
+    store: bool = False
+
+
+class Pace(_Command, frozen=True):
+    """Set the live clock. While it is paused, `step_ticks` moves it on by that much."""
+
+    paused: bool = False
+    speed: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
+    step_ticks: Annotated[int, Meta(ge=0, le=2**20)] = 0
+
+
+class Finish(_Command, frozen=True):
+    """End the run."""
+
+
+class Propose(_Command, frozen=True):
+    """The planner's batch of plan extensions, accepted whole or not at all."""
+
+    extensions: bytes  # int32 (agent, its plan's revision, outcome, number of steps)
+    steps: bytes  # int32 (depart, arrive, x, y, z, progress), one agent after another
+    reports: list[Event] = []
+
+
+Command = (
+    Select
+    | Assign
+    | Stop
+    | Spawn
+    | Remove
+    | Block
+    | Enclose
+    | Lift
+    | Undo
+    | Redo
+    | Group
+    | Pace
+    | Finish
+    | Propose
+)
+
+# Columns of `Propose.extensions`.
+AGENT, REVISION, OUTCOME, STEP_COUNT = range(4)
+# Outcomes: what the agent has achieved at the end of the extension.
+UNDER_WAY = 0  # its order is unfinished
+ASIDE = 1  # nothing changes: it makes way, or returns to its home
+SETTLED = 2  # this is its new home, and the end of its order
+SHORT = 3  # this is as near as it can get

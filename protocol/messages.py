@@ -1,0 +1,159 @@
+"""The messages on the bus. `topics.py` says which topic carries each."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from .changes import Change
+from .commands import Command
+from .values import AgentId, Camera, Count, Event, Name, Point, Real, Tool, Wire
+
+SCRIPT = "script"  # the sender of a scene's script steps; a step's number is its place, from 1
+
+
+class Probe(Wire, frozen=True):
+    """Sent until it comes back, which shows that the hub passes this peer's traffic."""
+
+    sender: Name
+
+
+class Health(Wire, frozen=True):
+    """A heartbeat from a service's working loop."""
+
+    sender: Name
+    role: Name
+    pid: Count
+    status: Literal["compiling", "starting", "ready"]
+
+
+class PenSample(Wire, frozen=True):
+    """One reading of any pen or mouse, in the camera's pixels and the source's own seconds."""
+
+    x: Real
+    y: Real
+    seconds: Annotated[float, Meta(ge=0, le=1e12)]
+    contact: bool
+    hover: bool = True  # in range of the surface
+    pressure: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    tilt_degrees: Point = (0.0, 0.0)
+    barrel: tuple[bool, bool] = (False, False)  # the first, with contact, is a right click
+    eraser: bool = False
+
+
+class Pen(Wire, frozen=True):
+    """Samples from one source, all taken under one camera."""
+
+    source: Name
+    camera: Camera
+    samples: list[PenSample]
+    tool: Tool = Tool()
+    cancel: bool = False  # forget the stroke under way
+
+
+class Cue(Wire, frozen=True):
+    """A script step that draws: points in cells, to be treated as a pen's seen from above."""
+
+    number: Count
+    points: bytes  # float32 (x, y)
+    tool: Tool
+
+
+class Stroke(Wire, frozen=True):
+    """A stroke so far, or a whole one. A whole one is repeated until the journal has it."""
+
+    sender: Name
+    number: Count  # counts the sender's strokes, from 1
+    source: Name
+    pixels: bytes  # float32 (x, y)
+    cameras: list[tuple[Count, Camera]]  # each with the first point that was drawn under it
+    tool: Tool = Tool()
+    seconds: Real = 0.0  # from pen-down to the last sample
+    secondary: bool = False  # a right click
+    whole: bool = True
+
+
+class Preview(Wire, frozen=True):
+    """What the stroke under way would do if it ended now."""
+
+    source: Name
+    number: Count
+    gesture: Name
+    agents: list[AgentId]  # the selection afterwards
+
+
+class Submit(Wire, frozen=True):
+    """A command, repeated until the journal has it. A sender has one under way at a time."""
+
+    sender: Name
+    number: Count  # rises with each command of this sender; repeats are passed over
+    command: Command | None
+    gesture: str = ""  # the gesture that it came from
+    notices: list[Event] = []
+
+
+class Entry(Wire, frozen=True):
+    """One line of the journal, and the acknowledgement of its `submit`."""
+
+    sequence: Count
+    tick: Count
+    submit: Submit | None = None  # none where time alone changed something
+    refusal: str = ""
+    changes: list[Change] = []
+    events: list[Event] = []
+
+
+class Clock(Wire, frozen=True):
+    """The time now, and the journal's length, by which a reader notices a lost entry."""
+
+    sequence: Count
+    ticks: Real  # with the fraction
+    rate: Real  # simulated seconds in a second; 0 while the clock stands or is stepped
+    stepped: bool = False
+    waiting_for: list[Name] = []  # roles that are not ready yet
+
+
+class Turn(Wire, frozen=True):
+    """On the stepped clock: the planner may answer this journal position, once."""
+
+    sequence: Count
+    tick: Count
+
+
+class Done(Wire, frozen=True):
+    """The planner has nothing to do at this journal position."""
+
+    sequence: Count
+
+
+class SnapshotRequest(Wire, frozen=True):
+    """Asks for the whole state. The terrain is left out if the asker has it."""
+
+    sender: Name
+    terrain_hash: str = ""
+
+
+class SnapshotChunk(Wire, frozen=True):
+    """Joined in order, the chunks are the msgpack of a `Snapshot`."""
+
+    receiver: Name
+    sequence: Count
+    index: Count
+    count: Count
+    data: bytes
+
+
+Message = (
+    Probe
+    | Health
+    | Pen
+    | Cue
+    | Stroke
+    | Preview
+    | Submit
+    | Entry
+    | Clock
+    | Turn
+    | Done
+    | SnapshotRequest
+    | SnapshotChunk
+)

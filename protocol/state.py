@@ -1,0 +1,256 @@
+"""The state of a run: a snapshot, and the journal's entries applied to it in order.
+
+The simulation and every reader hold one of these. It has no rules; it does what entries say.
+"""
+
+import hashlib
+from typing import Literal, get_args
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import changes, commands, plans
+from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
+from .codec import pack
+from .messages import Entry
+from .values import TICKS_PER_SECOND, Count, Fence, Kind, Order, TerrainData, Wire
+
+# An agent's phase.
+IDLE = 0  # no order, or its order is done
+UNPLANNED = 1  # its plan does not yet reach the end of its order
+FINISHING = 2  # its plan does
+STUCK = 3  # it cannot finish, until something changes
+
+NO_ORDER = 0
+DEFAULT_KIND = ""
+REMEMBERED_SENDERS = 1024
+REMEMBERED_TICKS = 2 * TICKS_PER_SECOND  # of past steps, for readers whose clock lags
+
+AgentColumn = changes.Column | Literal["id", "revision"]
+AGENT_COLUMNS: tuple[AgentColumn, ...] = ("id", "revision", *get_args(changes.Column))
+
+
+class Snapshot(Wire, frozen=True):
+    """A whole state, without the steps that are over."""
+
+    terrain_hash: str
+    terrain: TerrainData | None
+    kinds: dict[str, Kind]
+    seed: int = 0
+    sequence: Count = 0
+    tick: Count = 0
+    agents: dict[str, bytes] = {}  # int32 columns, by name
+    plan_rows: bytes = b""  # int32 (depart, arrive, x, y, z, progress)
+    plan_lengths: bytes = b""  # int32
+    orders: list[Order] = []
+    fences: list[Fence] = []
+    edits: bytes = b""  # int32 (x, y, closed)
+    ground_version: Count = 0
+    last_id: Count = 0
+    groups: list[changes.Grouped] = []
+    controls: changes.Controls = changes.Controls()
+    applied: list[tuple[str, Count]] = []
+
+
+def hash_terrain(terrain: TerrainData) -> str:
+    return hashlib.sha256(pack(terrain)).hexdigest()
+
+
+class State:
+    """Agents are in slots, in order of id. `agents[column][slot]` is one of:
+
+    id, kind (a place in `kinds`), selected, order (an id, or NO_ORDER), phase,
+    home_x and home_y (where it rests unless it is making way), earliest (the tick at which it may
+    set off), revision (of its plan) and told (a checksum of the last report about it).
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        if snapshot.terrain is None:
+            raise ValueError("the snapshot has no terrain")
+        self.terrain, self.terrain_hash = snapshot.terrain, snapshot.terrain_hash
+        self.kinds, self.seed = snapshot.kinds, snapshot.seed
+        self.sequence, self.tick = snapshot.sequence, snapshot.tick
+        self.agents: dict[AgentColumn, Ints] = {
+            name: unpack_ints(snapshot.agents.get(name, b"")) for name in AGENT_COLUMNS
+        }
+        self.plans = plans.Plans(
+            unpack_ints(snapshot.plan_rows, plans.COLUMNS), unpack_ints(snapshot.plan_lengths)
+        )
+        self.orders = {order.id: order for order in snapshot.orders}
+        self.fences = {fence.id: fence for fence in snapshot.fences}
+        self.edits = {(x, y): bool(shut) for x, y, shut in unpack_ints(snapshot.edits, 3).tolist()}
+        self.ground_version = snapshot.ground_version  # rises when a cell or a fence changes
+        self.last_id = snapshot.last_id  # of any order or fence
+        self.groups = {group.number: group for group in snapshot.groups}
+        self.controls = snapshot.controls
+        self.applied = dict(snapshot.applied)  # each sender's latest number in the journal
+        self._kind_sizes = np.array([kind.size for kind in self.kinds.values()], np.int32)
+
+    @property
+    def ids(self) -> Ints:
+        return self.agents["id"]
+
+    @property
+    def sizes(self) -> Ints:
+        return self._kind_sizes.take(self.agents["kind"])
+
+    @property
+    def selection(self) -> Ints:
+        return self.ids[self.agents["selected"] != 0]
+
+    def slots(self, ids: ArrayLike) -> Longs:
+        """The slots of those of the ids that are alive, in the order given."""
+        wanted = np.asarray(ids, np.int64)
+        slots = np.searchsorted(self.ids, wanted)
+        inside = slots < len(self.ids)
+        found: Longs = slots[inside][self.ids[slots[inside]] == wanted[inside]]
+        return found
+
+    def kind_of(self, slot: int) -> Kind:
+        return list(self.kinds.values())[int(self.agents["kind"][slot])]
+
+    def positions(self, tick: float) -> Floats:
+        """(x, y, z) of each agent's centre."""
+        found = self.plans.positions(tick)
+        found[:, :2] += (self.sizes[:, None] - 1) / 2
+        return found
+
+    def progress(self, tick: float) -> Ints:
+        """How many of its route's points each agent has behind it."""
+        return np.asarray(self.plans.rows[self.plans.current(tick), plans.PROGRESS])
+
+    def homes(self) -> Ints:
+        return np.stack([self.agents["home_x"], self.agents["home_y"]], axis=1)
+
+    def is_idle(self, tick: float) -> bool:
+        """Whether everyone is at rest, with nothing left to plan or to report."""
+        last, phase = self.plans.last_rows(), self.agents["phase"]
+        return bool(
+            ((phase == IDLE) | (phase == STUCK)).all()
+            and (last[:, plans.ARRIVE] <= tick).all()
+            and (last[:, plans.X : plans.Y + 1] == self.homes()).all()
+        )
+
+    def snapshot(self) -> Snapshot:
+        rows, lengths = self.plans.since(self.tick)
+        return Snapshot(
+            terrain_hash=self.terrain_hash,
+            terrain=self.terrain,
+            kinds=self.kinds,
+            seed=self.seed,
+            sequence=self.sequence,
+            tick=self.tick,
+            agents={name: pack_ints(column) for name, column in self.agents.items()},
+            plan_rows=pack_ints(rows),
+            plan_lengths=pack_ints(lengths),
+            orders=list(self.orders.values()),
+            fences=list(self.fences.values()),
+            edits=pack_ints([(x, y, closed) for (x, y), closed in self.edits.items()]),
+            ground_version=self.ground_version,
+            last_id=self.last_id,
+            groups=list(self.groups.values()),
+            controls=self.controls,
+            applied=list(self.applied.items()),
+        )
+
+    def digest(self) -> str:
+        """Equal for equal states, however each was reached."""
+        bare = msgspec.structs.replace(self.snapshot(), terrain=None)
+        return hashlib.sha256(pack(bare)).hexdigest()
+
+    def apply(self, entry: Entry) -> None:
+        self.tick = entry.tick
+        for change in entry.changes:
+            self.change(change, entry.submit.command if entry.submit else None)
+        self.close(entry)
+
+    def close(self, entry: Entry) -> None:
+        """The bookkeeping that follows an entry's changes."""
+        self.sequence = entry.sequence
+        if entry.submit:
+            self.applied.pop(entry.submit.sender, None)
+            self.applied[entry.submit.sender] = entry.submit.number
+            if len(self.applied) > REMEMBERED_SENDERS:
+                del self.applied[next(name for name in self.applied if name != "script")]
+        if any(_may_orphan_an_order(change) for change in entry.changes):
+            used = set(np.unique(self.agents["order"]).tolist())
+            self.orders = {key: order for key, order in self.orders.items() if key in used}
+
+    def change(self, change: changes.Change, command: commands.Command | None = None) -> None:
+        match change:
+            case changes.Born():
+                self._add_agents(unpack_ints(change.agents, 5))
+            case changes.Died():
+                self._remove_agents(self.slots(unpack_ints(change.agents)))
+            case changes.Updated():
+                slots = self.slots(unpack_ints(change.agents))
+                self.agents[change.column][slots] = unpack_ints(change.values)
+            case changes.Cut():
+                slots = self.slots(unpack_ints(change.agents))
+                ticks = np.zeros(len(self.ids), np.int64)
+                ticks[slots] = unpack_ints(change.ticks)
+                self._cut_plans(slots, self.plans.current(ticks - 1)[slots] + 1)
+            case changes.Extended():
+                assert isinstance(command, commands.Propose)
+                self._extend_plans(*self.extensions_of(command))
+            case changes.Rebased():
+                slots = self.slots(unpack_ints(change.agents))
+                first, end = self.plans.first[slots], self.plans.end[slots]
+                progress = np.repeat(unpack_ints(change.progress), end - first)
+                self.plans.rows[plans.spread(first, end), plans.PROGRESS] = progress
+                self.agents["revision"][slots] += 1
+            case changes.Ordered(order):
+                self.orders[order.id] = order
+                self.last_id = max(self.last_id, order.id)
+            case changes.Edited():
+                cells = map(tuple, unpack_ints(change.cells, 2).tolist())
+                self.edits.update(dict.fromkeys(cells, change.closed))
+                self.ground_version += 1
+            case changes.Fenced(fence):
+                self.fences[fence.id] = fence
+                self.last_id = max(self.last_id, fence.id)
+                self.ground_version += 1
+            case changes.Lifted():
+                del self.fences[change.fence]
+                self.ground_version += 1
+            case changes.Grouped():
+                self.groups[change.number] = change
+            case changes.Controls():
+                self.controls = change
+
+    def extensions_of(self, proposal: commands.Propose) -> tuple[list[int], list[Ints]]:
+        """A proposal's slots, and the steps for each."""
+        extensions = unpack_ints(proposal.extensions, 4)
+        ends = np.cumsum(extensions[:, commands.STEP_COUNT])
+        steps = np.split(unpack_ints(proposal.steps, plans.COLUMNS), ends)[:-1]
+        return self.slots(extensions[:, commands.AGENT]).tolist(), steps
+
+    def _add_agents(self, born: Ints) -> None:
+        ids, kinds, x, y, z = born.T
+        given = {"id": ids, "kind": kinds, "home_x": x, "home_y": y}
+        zeros, now = np.zeros_like(ids), np.full_like(ids, self.tick)
+        for name, column in self.agents.items():
+            self.agents[name] = np.concatenate([column, given.get(name, zeros)])
+        self.plans.add(np.stack([now, now, x, y, z, zeros], axis=1))
+        self._keep(np.argsort(self.ids))
+
+    def _remove_agents(self, slots: Longs) -> None:
+        self._keep(np.delete(np.arange(len(self.ids)), slots))
+
+    def _cut_plans(self, slots: Longs, ends: Longs) -> None:
+        self.plans.end[slots] = ends
+        self.agents["revision"][slots] += 1
+
+    def _extend_plans(self, slots: list[int], steps: list[Ints]) -> None:
+        self.plans.extend(slots, steps, self.tick - REMEMBERED_TICKS)
+        self.agents["revision"][slots] += 1
+
+    def _keep(self, slots: Longs) -> None:
+        self.agents = {name: column[slots] for name, column in self.agents.items()}
+        self.plans.keep(slots)
+
+
+def _may_orphan_an_order(change: changes.Change) -> bool:
+    reassigns = isinstance(change, changes.Updated) and change.column == "order"
+    return reassigns or isinstance(change, changes.Died)

@@ -1,0 +1,128 @@
+"""The values that messages, scenes and the state share.
+
+Positions are in cells: x is the column, y the row, (0, 0) the centre of the top left cell, z up.
+Fields of type `bytes` are little-endian arrays, packed by `arrays.py`.
+"""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from . import limits
+
+TICKS_PER_SECOND = 40
+
+Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+AgentId = Annotated[int, Meta(ge=0, le=limits.MAX_AGENT_ID)]
+Name = Annotated[str, Meta(min_length=1, max_length=64)]
+Real = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Seconds = Annotated[float, Meta(ge=0, le=limits.MAX_SECONDS)]
+Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
+Point = tuple[Real, Real]
+Cell = tuple[Index, Index]
+Moves = Literal["walk", "fly", "swim"]
+Mode = Literal["path", "fence", "area"]
+
+
+class Value(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of what users write in files: a mistyped key is an error."""
+
+
+class Wire(msgspec.Struct, frozen=True):
+    """The base of what only programs write: keys added by a later release are passed over."""
+
+
+class Kind(Value, frozen=True):
+    """What agents of one sort have in common. Speed is in cells a second, size in cells a side."""
+
+    speed: Annotated[float, Meta(ge=limits.MIN_SPEED, le=limits.MAX_SPEED)] = 4.0
+    size: Annotated[int, Meta(ge=1, le=limits.MAX_AGENT_SIZE_CELLS)] = 1
+    moves: Moves = "walk"
+
+
+class Agent(Value, frozen=True):
+    """An agent as it is placed: `at` is the top left cell of its footprint."""
+
+    id: AgentId
+    at: Cell
+    kind: Name | None = None
+
+
+class Staging(Value, frozen=True):
+    """How a group carries out an order. Times are in seconds."""
+
+    delay: Annotated[float, Meta(ge=0, le=86_400)] = 0.0  # nobody sets off before this
+    stagger: Annotated[float, Meta(ge=0, le=86_400)] = 0.0  # each waits up to this much longer
+    speed_variation: Annotated[float, Meta(ge=0, le=0.9)] = 0.0  # each is up to this share slower
+    keep_together: bool = False  # all walk at the pace of the slowest
+    keep_spread: bool = False  # a wide crowd walks in parallel lanes
+    patrol: bool = False  # the route repeats
+
+
+class Order(Wire, frozen=True):
+    """Where a group is to go: along `route`, else into `area`, else just off forbidden ground."""
+
+    id: Count
+    group: Count  # shared by the orders that editing made of one order
+    route: bytes = b""  # float32 (x, y), no more than a cell apart
+    area: bytes = b""  # int32 (x, y)
+    remainder: bytes = b""  # float32 (x, y): the dimmed part beyond a deleted stretch
+    staging: Staging = Staging()
+    ground_version: Count = 0  # the ground that it was given on
+
+
+class Fence(Wire, frozen=True):
+    """Cells that nobody may enter."""
+
+    id: Count
+    cells: bytes  # int32 (x, y)
+    outline: bytes  # float32 (x, y), as drawn
+    closed: bool
+
+
+class Event(Wire, frozen=True):
+    """Something the user is told: gesture, arrived, removed, stuck, rerouted or notice."""
+
+    event: Name
+    agents: list[AgentId] = []
+    gesture: str = ""
+    reason: str = ""
+    at: Point | None = None
+
+
+class Camera(Wire, frozen=True):
+    """Looks at (x, y, z) from `distance` cells away; pixels count from the window's top left.
+
+    At yaw 0 it looks towards -y with +x to the right; pitch 90 looks straight down. With a field
+    of view of 0 it is orthographic, and `distance` is the window's height in cells.
+    """
+
+    x: Real
+    y: Real
+    z: Real
+    distance: Annotated[float, Meta(ge=0.01, le=1e6)]
+    width_pixels: Annotated[float, Meta(ge=1, le=1e6)]
+    height_pixels: Annotated[float, Meta(ge=1, le=1e6)]
+    yaw_degrees: Real = 0.0
+    pitch_degrees: Annotated[float, Meta(ge=-90, le=90)] = 90.0
+    field_of_view_degrees: Annotated[float, Meta(ge=0, le=120)] = 0.0
+
+
+class Tool(Wire, frozen=True):
+    """The toolbar's settings for a stroke."""
+
+    mode: Mode = "path"
+    add: bool = False  # a tap adds to the selection or takes from it
+    lookahead_cells: Annotated[float, Meta(ge=0, le=200)] = 2.0
+    staging: Staging = Staging()
+
+
+class TerrainData(Wire, frozen=True):
+    """A map, row by row."""
+
+    width: Annotated[int, Meta(ge=1, le=limits.MAX_MAP_SIDE_CELLS)]
+    height: Annotated[int, Meta(ge=1, le=limits.MAX_MAP_SIDE_CELLS)]
+    surface: bytes  # uint8: 0 grass, 1 road, 2 sand, 3 bridge, 4 water, 5 tree, 6 rock, 7 wall
+    heights: bytes  # float32
+    water_level: Real

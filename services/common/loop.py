@@ -1,0 +1,73 @@
+"""The loop that joins a service's core to the bus and the wall clock."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal, NoReturn, Protocol
+
+from protocol.bus import Bus
+from protocol.messages import Health, Message
+from services.common.setup import Setup
+
+HEARTBEAT_SECONDS = 0.5
+QUICK_START_SECONDS = 2.0  # a warm-up that takes longer than this is compiling
+Status = Literal["compiling", "starting", "ready"]
+
+
+class Core(Protocol):
+    """A service without its sockets and clock. `now` is in seconds, from any origin."""
+
+    listens: tuple[type[Message], ...]
+
+    @property
+    def is_ready(self) -> bool: ...
+
+    def handle(self, message: Message, now: float) -> list[Message]: ...
+
+    def poll(self, now: float) -> list[Message]:
+        """Do a bounded amount of whatever is due."""
+
+    def patience_seconds(self, now: float) -> float:
+        """How long `poll` can wait if no message comes."""
+
+
+class Heartbeat:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._status: Status | None = None
+        self._sent = 0.0
+
+    def poll(self, status: Status, now: float) -> list[Message]:
+        if status == self._status and now - self._sent < HEARTBEAT_SECONDS:
+            return []
+        self._status, self._sent = status, now
+        return [Health(self._setup.name, self._setup.role, os.getpid(), status)]
+
+
+def serve(setup: Setup, build: Callable[[], Core]) -> NoReturn:
+    """Run a service. `build` may compile for a long time; the heartbeat says so meanwhile."""
+    heartbeat = Heartbeat(setup)
+    core = _build_aloud(setup, build, heartbeat)
+    with Bus(setup.address, setup.name, core.listens) as bus:
+        bus.join()
+        while True:
+            patience = min(core.patience_seconds(time.monotonic()), HEARTBEAT_SECONDS / 4)
+            for message in bus.receive(patience):
+                bus.publish(*core.handle(message, time.monotonic()))
+            bus.publish(*core.poll(time.monotonic()))
+            bus.publish(*heartbeat.poll("ready" if core.is_ready else "starting", time.monotonic()))
+
+
+def _build_aloud(setup: Setup, build: Callable[[], Core], heartbeat: Heartbeat) -> Core:
+    began = time.monotonic()
+    with Bus(setup.address, setup.name, ()) as bus, ThreadPoolExecutor(1) as pool:
+        building = pool.submit(build)
+        while True:
+            now = time.monotonic()
+            slow = now - began > QUICK_START_SECONDS
+            bus.publish(*heartbeat.poll("compiling" if slow else "starting", now))
+            try:
+                return building.result(HEARTBEAT_SECONDS / 4)
+            except TimeoutError:
+                continue
