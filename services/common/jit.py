@@ -31,6 +31,11 @@ def kernel(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """A kernel of an inner loop. A real call passes every field of every array in its tuples."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function))
+
+
 def entry(function: F) -> F:
     """A kernel that Python calls, always with the same types. It returns no array."""
     source = Path(function.__code__.co_filename).resolve()

@@ -6,14 +6,14 @@ Multi-Agent Pathfinding", 2023).
 """
 
 from services.common.intervals import NOBODY
-from services.common.jit import kernel
-from services.planner.jam.crowd import Crowd, distance
+from services.common.jit import inlined
+from services.planner.jam.crowd import Crowd, detour, satisfies
 from services.planner.jam.graph import NOWHERE
 
 DEAD_END, JUNCTION = -1, -2  # what `_onward` answers in place of a cell
 
 
-@kernel
+@inlined
 def partner_to_pass(crowd: Crowd, agent: int, wanted: int) -> int:
     """The agent for which this one should back away from the cell it wants, or NOBODY."""
     here = crowd.here[agent]
@@ -23,14 +23,14 @@ def partner_to_pass(crowd: Crowd, agent: int, wanted: int) -> int:
     undecided = ahead != NOBODY and crowd.bound_for[ahead] == NOWHERE
     if undecided and _must_pass(crowd, agent, ahead, here, wanted):
         partner = ahead
-    elif _onward(crowd, here, wanted) != JUNCTION or distance(crowd.goals, agent, wanted) == 0:
+    elif _onward(crowd, here, wanted) != JUNCTION or satisfies(crowd.goals, agent, wanted):
         partner = _follower_to_let_by(crowd, agent, wanted)
     if partner != NOBODY and _junction_behind(crowd, here, wanted):
         return partner
     return NOBODY
 
 
-@kernel
+@inlined
 def _follower_to_let_by(crowd: Crowd, agent: int, wanted: int) -> int:
     """A neighbour that would have to pass the agent if it went in first."""
     here = crowd.here[agent]
@@ -43,7 +43,7 @@ def _follower_to_let_by(crowd: Crowd, agent: int, wanted: int) -> int:
     return NOBODY
 
 
-@kernel
+@inlined
 def _onward(crowd: Crowd, behind: int, cell: int) -> int:
     """The only way on from `cell`. A niche in which an agent has settled is no way."""
     onward = DEAD_END
@@ -53,7 +53,7 @@ def _onward(crowd: Crowd, behind: int, cell: int) -> int:
             continue
         if crowd.graph.degrees[neighbour] == 1:
             settler = crowd.occupant[neighbour]
-            if settler != NOBODY and distance(crowd.goals, settler, neighbour) == 0:
+            if settler != NOBODY and satisfies(crowd.goals, settler, neighbour):
                 continue
         if onward != DEAD_END:
             return JUNCTION
@@ -61,14 +61,14 @@ def _onward(crowd: Crowd, behind: int, cell: int) -> int:
     return onward
 
 
-@kernel
+@inlined
 def _must_pass(crowd: Crowd, pusher: int, pushed: int, behind: int, ahead: int) -> bool:
     """Whether pushing, from `behind` to `ahead` and on, would leave the two in the wrong order."""
     goals = crowd.goals
     if goals.rows[pusher] == goals.rows[pushed]:
         return False
     crowded = 1
-    while distance(goals, pusher, ahead) < distance(goals, pusher, behind):
+    while detour(goals, pusher, behind, ahead) < 0:
         onward = _onward(crowd, behind, ahead)
         if onward == JUNCTION:
             return False
@@ -78,17 +78,17 @@ def _must_pass(crowd: Crowd, pusher: int, pushed: int, behind: int, ahead: int) 
             break
         behind, ahead = ahead, onward
         crowded += crowd.occupant[ahead] != NOBODY
-    left = distance(goals, pusher, behind)
-    if left > 0 and distance(goals, pusher, ahead) >= left:
+    arrived = satisfies(goals, pusher, behind)
+    if not arrived and detour(goals, pusher, behind, ahead) >= 0:
         return False
-    if distance(goals, pushed, behind) < distance(goals, pushed, ahead):
+    if detour(goals, pushed, ahead, behind) < 0:
         return True
-    if not goals.loose[pushed] or (crowd.here[pusher] == behind and left == 0):
+    if not goals.loose[pushed] or (crowd.here[pusher] == behind and arrived):
         return False
     return not _has_room(crowd, behind, ahead, crowded)
 
 
-@kernel
+@inlined
 def _has_room(crowd: Crowd, behind: int, ahead: int, agents: int) -> bool:
     """Whether so many agents, and those they meet, can be pushed into `ahead` and beyond."""
     for _ in range(len(crowd.occupant)):
@@ -103,7 +103,7 @@ def _has_room(crowd: Crowd, behind: int, ahead: int, agents: int) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _junction_behind(crowd: Crowd, here: int, wanted: int) -> bool:
     previous, cell = wanted, here
     for _ in range(len(crowd.occupant)):

@@ -6,17 +6,19 @@ import numpy as np
 
 from protocol.arrays import Bools, Ints, Longs
 from services.common.intervals import NOBODY
-from services.common.jit import kernel
+from services.common.jit import inlined
 from services.planner.jam.chance import new_chance
-from services.planner.jam.graph import NOWHERE, Distances, Graph
+from services.planner.jam.distances import TARGET, code_at, slope
+from services.planner.jam.graph import NOWHERE, Graph, Words
 
 
 class Goals(NamedTuple):
-    """An agent is satisfied on any cell where its row of `tables` is 0."""
+    """An agent is satisfied on any cell that is a target in its row of the distance `tables`."""
 
-    tables: Distances  # [row, cell]
+    tables: Words
     rows: Ints  # agent -> row; agents with one row are interchangeable
     loose: Bools  # agent -> more than one cell satisfies it
+    trips: Longs  # agent -> its distance at the start
 
 
 class Crowd(NamedTuple):
@@ -44,13 +46,18 @@ def new_crowd(graph: Graph, goals: Goals, seed: int, rotations: bool) -> Crowd:
     )
 
 
-@kernel
-def distance(goals: Goals, agent: int, cell: int) -> int:
-    steps: int = goals.tables[np.uint32(goals.rows[np.uint64(agent)]), np.uint64(cell)]
-    return int(np.int64(steps))
+@inlined
+def satisfies(goals: Goals, agent: int, cell: int) -> bool:
+    return code_at(goals.tables, goals.rows[np.uint64(agent)] + 0, cell) == TARGET
 
 
-@kernel
+@inlined
+def detour(goals: Goals, agent: int, cell: int, neighbour: int) -> int:
+    """How that step changes the agent's distance: -1, 0 or 1."""
+    return slope(goals.tables, goals.rows[np.uint64(agent)] + 0, cell, neighbour)
+
+
+@inlined
 def place(crowd: Crowd, cells: Ints) -> None:
     """Put the agents on `cells`, with no claims."""
     for agent in range(len(cells)):
@@ -62,12 +69,12 @@ def place(crowd: Crowd, cells: Ints) -> None:
         crowd.occupant[cells[agent]] = agent
 
 
-@kernel
+@inlined
 def claim(crowd: Crowd, agent: int, cell: int) -> None:
     crowd.bound_for[agent], crowd.claimant[cell] = cell, agent
 
 
-@kernel
+@inlined
 def may_claim(crowd: Crowd, agent: int, cell: int) -> bool:
     """The cell is unclaimed, and taking it makes no swap and no forbidden ring."""
     if crowd.claimant[cell] != NOBODY:

@@ -1,4 +1,9 @@
-"""The free cells of a grid as a 4-connected graph, and walking distances on it."""
+"""The free cells of a grid as a 4-connected graph.
+
+Cells are numbered tile by tile, so that a tile of 8 x 8 is one machine word with a bit per cell
+and neighbours lie close in memory. Tiles without a free cell are left out; a wall in any other
+tile has a number, but no neighbours.
+"""
 
 from typing import NamedTuple, TypeAlias
 
@@ -8,23 +13,30 @@ from numpy.typing import NDArray
 from protocol.arrays import Bools, Ints
 from services.common.jit import entry
 
-Distances: TypeAlias = NDArray[np.uint16]
+Words: TypeAlias = NDArray[np.uint64]
 
 NOWHERE = -1
 SIDES = 4
-UNREACHED = 2**16 - 1
-FARTHEST = UNREACHED - 1  # longer walks are recorded as this, which is still a lower bound
+WEST, EAST, NORTH, SOUTH = range(SIDES)
+TILE_SIDE = 8
+TILE_CELLS = TILE_SIDE * TILE_SIDE
 
 
 class Graph(NamedTuple):
-    """Cells are the free ones only, numbered in reading order."""
-
-    neighbours: Ints  # [cell, side]; the sides from `degrees[cell]` on hold the cell itself
+    neighbours: Ints  # [cell, index], for indices below `degrees[cell]`
     degrees: Ints
+
+
+class Tiles(NamedTuple):
+    """Tile 0 is all wall, and stands for every tile that is left out."""
+
+    free: Words
+    beside: NDArray[np.uint32]  # [tile, side] -> tile
 
 
 class Grid(NamedTuple):
     graph: Graph
+    tiles: Tiles
     numbers: Ints  # [y, x] -> cell, or NOWHERE
     points: Ints  # cell -> (x, y)
 
@@ -39,54 +51,41 @@ class Grid(NamedTuple):
 
 
 def grid_of(free: Bools) -> Grid:
-    points = np.ascontiguousarray(np.argwhere(free)[:, ::-1], np.int32)
-    numbers = np.full(free.shape, NOWHERE, np.int32)
-    numbers[free] = np.arange(len(points))
-    graph = Graph(np.empty((len(points), SIDES), np.int32), np.zeros(len(points), np.int32))
-    _link(graph, np.pad(numbers, 1, constant_values=NOWHERE), points)
-    return Grid(graph, numbers, points)
+    tiles, tile_numbers = _tiles_of(free)
+    y, x = np.nonzero(free)
+    cells = tile_numbers[y // TILE_SIDE, x // TILE_SIDE] * TILE_CELLS
+    cells += y % TILE_SIDE * TILE_SIDE + x % TILE_SIDE
+    count = len(tiles.free) * TILE_CELLS
+    numbers, points = np.full(free.shape, NOWHERE, np.int32), np.zeros((count, 2), np.int32)
+    numbers[y, x], points[cells, 0], points[cells, 1] = cells, x, y
+    graph = Graph(np.zeros((count, SIDES), np.int32), np.zeros(count, np.int32))
+    _link(graph, np.ascontiguousarray(np.pad(numbers, 1, constant_values=NOWHERE)))
+    return Grid(graph, tiles, numbers, points)
 
 
-def new_queue(graph: Graph) -> Ints:
-    return np.empty(len(graph.degrees) + 1, np.int32)
-
-
-@entry
-def flood(graph: Graph, targets: Ints, table: Distances, queue: Ints, start: int) -> int:
-    """Fill `table` with the steps to the nearest of the distinct `targets`.
-
-    Returns the exact distance from `start`, or NOWHERE if there is no way.
-    """
-    table[:] = UNREACHED
-    for index in range(len(targets)):
-        queue[index] = targets[index]
-        table[targets[index]] = 0
-    head, tail, level, distance = 0, len(targets), 0, NOWHERE
-    while head < tail:
-        if distance == NOWHERE and table[start] != UNREACHED:
-            distance = level
-        level += 1
-        recorded, level_end = np.uint16(min(level, FARTHEST)), tail
-        for index in range(head, level_end):
-            cell = np.uint32(queue[np.uint64(index)])
-            # Without branches, since whether a neighbour is new cannot be predicted.
-            for side in range(SIDES):
-                neighbour = np.uint32(graph.neighbours[cell, side])
-                known = table[neighbour]
-                queue[np.uint64(tail)] = neighbour
-                tail += known == UNREACHED
-                table[neighbour] = min(known, recorded)
-        head = level_end
-    return distance
+def _tiles_of(free: Bools) -> tuple[Tiles, NDArray[np.intp]]:
+    """The tiles, and their numbers by row and column."""
+    padded = np.pad(free, [(0, -size % TILE_SIDE) for size in free.shape])
+    strips = np.packbits(padded, axis=1, bitorder="little")
+    by_tile = strips.reshape(-1, TILE_SIDE, strips.shape[1]).transpose(0, 2, 1)
+    words = np.ascontiguousarray(by_tile).view("<u8")[:, :, 0]
+    row, column = np.nonzero(words)
+    numbers = np.zeros((words.shape[0] + 1, words.shape[1] + 1), np.intp)  # -1 wraps to the zeros
+    numbers[row, column] = np.arange(1, len(row) + 1)
+    tiles = Tiles(np.zeros(len(row) + 1, np.uint64), np.zeros((len(row) + 1, SIDES), np.uint32))
+    tiles.free[1:] = words[row, column]
+    for side, down, across in (WEST, 0, -1), (EAST, 0, 1), (NORTH, -1, 0), (SOUTH, 1, 0):
+        tiles.beside[1:, side] = numbers[row + down, column + across]
+    return tiles, numbers
 
 
 @entry
-def _link(graph: Graph, bordered: Ints, points: Ints) -> None:
-    for cell in range(len(points)):
-        x, y = points[cell, 0] + 1, points[cell, 1] + 1
-        for side in range(SIDES):
-            graph.neighbours[cell, side] = cell
-        for other in bordered[y, x - 1], bordered[y, x + 1], bordered[y - 1, x], bordered[y + 1, x]:
-            if other != NOWHERE:
-                graph.neighbours[cell, graph.degrees[cell]] = other
-                graph.degrees[cell] += 1
+def _link(graph: Graph, numbers: Ints) -> None:
+    """`numbers` has a border of walls."""
+    for y in range(1, numbers.shape[0] - 1):
+        for x in range(1, numbers.shape[1] - 1):
+            cell = numbers[y, x]
+            for other in numbers[y, x - 1], numbers[y, x + 1], numbers[y - 1, x], numbers[y + 1, x]:
+                if cell != NOWHERE and other != NOWHERE:
+                    graph.neighbours[cell, graph.degrees[cell]] = other
+                    graph.degrees[cell] += 1

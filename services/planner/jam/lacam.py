@@ -12,7 +12,7 @@ import numpy as np
 from protocol.arrays import Ints, Longs
 from services.common.jit import entry, kernel
 from services.planner.jam.chance import random_below, scramble
-from services.planner.jam.crowd import Crowd, Goals, claim, distance, may_claim, new_crowd, place
+from services.planner.jam.crowd import Crowd, Goals, claim, may_claim, new_crowd, place, satisfies
 from services.planner.jam.graph import Graph
 from services.planner.jam.pibt import Scratch, new_scratch, step
 
@@ -44,7 +44,7 @@ class JamSearch:
         self._crowd = new_crowd(graph, goals, seed, rotations)
         self._scratch = new_scratch(len(starts), len(graph.degrees))
         self._tree = _new_tree(FIRST_NODES, len(starts))
-        farthest_first = np.argsort(~goals.tables[goals.rows, starts], kind="stable")
+        farthest_first = np.argsort(-goals.trips, kind="stable")
         self._tree.placings[0], self._tree.orders[0] = starts, farthest_first
         self._tree.links[0, :BUCKET] = NO_NODE, 0, 0, NO_NODE
         self._tree.marks[COUNT] = 1
@@ -117,7 +117,7 @@ def _search(crowd: Crowd, scratch: Scratch, tree: Tree, until_work: int) -> int:
 @kernel
 def _all_satisfied(goals: Goals, cells: Ints) -> bool:
     agent = 0
-    while agent < len(cells) and distance(goals, agent, cells[agent] + 0) == 0:
+    while agent < len(cells) and satisfies(goals, agent, cells[agent] + 0):
         agent += 1
     return agent == len(cells)
 
@@ -171,7 +171,7 @@ def _demote_satisfied(crowd: Crowd, before: Ints, after: Ints) -> None:
     front, back = 0, len(before) - 1
     for rank in range(len(before)):
         agent = before[rank] + 0
-        if distance(crowd.goals, agent, crowd.bound_for[agent]) == 0:
+        if satisfies(crowd.goals, agent, crowd.bound_for[agent]):
             after[back] = agent
             back -= 1
         else:

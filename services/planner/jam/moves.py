@@ -6,7 +6,8 @@ import numpy as np
 
 from protocol.arrays import Bools, Ints
 from services.planner.jam.crowd import Goals
-from services.planner.jam.graph import NOWHERE, UNREACHED, Grid, flood, grid_of, new_queue
+from services.planner.jam.distances import distance_from, flood, new_tables, new_wave
+from services.planner.jam.graph import NOWHERE, Grid, grid_of
 from services.planner.jam.lacam import SOLVED, JamSearch
 from services.planner.jam.sequence import single_moves
 
@@ -26,13 +27,13 @@ def order_of_moves(
     cells = grid.cells_at(starts)
     if (cells == NOWHERE).any() or len(np.unique(cells)) != len(targets):
         raise ValueError("every agent needs a free cell of its own, and an entry in `targets`")
-    goals = _goals(grid, targets)
-    if not _within_reach(goals, cells):
+    goals = _goals(grid, cells, targets)
+    if goals is None:
         return None
     search = JamSearch(grid.graph, goals, cells, seed, rotations=False)
     if search.run(budget) != SOLVED:
         return None
-    moves = single_moves(search.placings(), goals)
+    moves = single_moves(search.placings(), goals, len(grid.points))
     return np.column_stack([moves[:, 0], grid.points[moves[:, 1]]])
 
 
@@ -42,23 +43,21 @@ def warm_up() -> None:
     order_of_moves(np.ones((1, 2), np.bool_), start, [target], seed=0, budget=10)
 
 
-def _goals(grid: Grid, targets: Sequence[Ints | None]) -> Goals:
+def _goals(grid: Grid, starts: Ints, targets: Sequence[Ints | None]) -> Goals | None:
+    """None if an agent cannot walk to a target, or a set of targets is too small for its agents."""
     distinct = {id(points): points for points in targets}
     row_of = {key: row for row, key in enumerate(distinct)}
-    tables = np.zeros((len(distinct), len(grid.points)), np.uint16)
-    loose, queue = np.ones(len(distinct), np.bool_), new_queue(grid.graph)
+    rows = np.array([row_of[id(points)] for points in targets], np.int32)
+    tables, wave = new_tables(grid.tiles, len(distinct)), new_wave(grid.tiles)
+    room = np.full(len(distinct), len(grid.points))
     for row, points in enumerate(distinct.values()):
         if points is not None:
             cells = np.unique(grid.cells_at(points))
             cells = cells[cells != NOWHERE]
-            flood(grid.graph, cells, tables[row], queue, 0)
-            loose[row] = len(cells) > 1
-    rows = np.array([row_of[id(points)] for points in targets], np.int32)
-    return Goals(tables, rows, loose[rows])
-
-
-def _within_reach(goals: Goals, starts: Ints) -> bool:
-    """Every agent can walk to a target, and no set of targets is too small for its agents."""
-    room = np.count_nonzero(goals.tables == 0, axis=1)
-    walks = goals.tables[goals.rows, starts]
-    return bool((walks != UNREACHED).all() and (np.bincount(goals.rows) <= room).all())
+            flood(grid.tiles, cells, tables[row], wave)
+            room[row] = len(cells)
+    pairs = zip(rows.tolist(), starts.tolist(), strict=True)
+    trips = np.array([distance_from(grid.graph, tables, *pair) for pair in pairs], np.int64)
+    if (trips == NOWHERE).any() or (np.bincount(rows) > room).any():
+        return None
+    return Goals(tables, rows, room[rows] > 1, trips)

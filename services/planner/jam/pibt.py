@@ -10,10 +10,10 @@ import numpy as np
 
 from protocol.arrays import Ints, Longs
 from services.common.intervals import NOBODY
-from services.common.jit import kernel
+from services.common.jit import inlined
 from services.planner.jam.chance import random_bits
 from services.planner.jam.corridors import partner_to_pass
-from services.planner.jam.crowd import Crowd, claim, distance, may_claim
+from services.planner.jam.crowd import Crowd, claim, detour, may_claim, satisfies
 from services.planner.jam.graph import NOWHERE, SIDES
 
 # A link of the chain: its choices, best first, then these columns.
@@ -39,7 +39,7 @@ def new_scratch(agents: int, cells: int) -> Scratch:
     )
 
 
-@kernel
+@inlined
 def step(crowd: Crowd, scratch: Scratch, order: Ints) -> bool:
     """Give a claim to every agent without one. Fails only if earlier claims leave no way."""
     for rank in range(len(order)):
@@ -47,14 +47,14 @@ def step(crowd: Crowd, scratch: Scratch, order: Ints) -> bool:
         if crowd.bound_for[agent] != NOWHERE:
             continue
         here = crowd.here[agent]
-        if crowd.claimant[here] == NOBODY and distance(crowd.goals, agent, here) == 0:
+        if crowd.claimant[here] == NOBODY and satisfies(crowd.goals, agent, here):
             claim(crowd, agent, here)
         elif not _push(crowd, scratch, agent):
             return False
     return True
 
 
-@kernel
+@inlined
 def _push(crowd: Crowd, scratch: Scratch, first: int) -> bool:
     depth, newcomer = -1, first
     while True:
@@ -72,7 +72,7 @@ def _push(crowd: Crowd, scratch: Scratch, first: int) -> bool:
             depth, newcomer = depth - 1, NOBODY
 
 
-@kernel
+@inlined
 def _claim_next_choice(crowd: Crowd, link: Longs) -> bool:
     """With no choice left the agent stays, which overrules the claim of whoever pushed it."""
     agent = link[AGENT]
@@ -86,7 +86,7 @@ def _claim_next_choice(crowd: Crowd, link: Longs) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _pull_partner(crowd: Crowd, link: Longs) -> None:
     partner, vacated = link[PARTNER], crowd.here[link[AGENT]]
     follows = partner != NOBODY and link[TRIED] == 1 and crowd.bound_for[partner] == NOWHERE
@@ -94,16 +94,19 @@ def _pull_partner(crowd: Crowd, link: Longs) -> None:
         claim(crowd, partner, vacated)
 
 
-@kernel
+@inlined
 def _list_choices(crowd: Crowd, scratch: Scratch, agent: int, link: Longs) -> None:
     here = crowd.here[agent]
-    sides, left = crowd.graph.degrees[here], distance(crowd.goals, agent, here)
-    to_gap = _way_to_gap(crowd, scratch, agent) if left == 0 and crowd.goals.loose[agent] else here
+    sides, to_gap = crowd.graph.degrees[here], NOWHERE
+    if crowd.goals.loose[agent] and satisfies(crowd.goals, agent, here):
+        to_gap = _way_to_gap(crowd, scratch, agent)
     luck = random_bits(crowd.chance)
-    link[0] = left * FARTHER + here
+    link[0] = here
     for side in range(sides):
         cell = crowd.graph.neighbours[here, side] + 0
-        choice = distance(crowd.goals, agent, cell) * FARTHER + MOVES + (cell != to_gap) * NO_GAP
+        choice = (
+            detour(crowd.goals, agent, here, cell) * FARTHER + MOVES + (cell != to_gap) * NO_GAP
+        )
         choice += _hindered(crowd, here, cell) * HINDERS + (crowd.occupant[cell] != NOBODY) * TAKEN
         choice += ((luck >> side * LUCK_BITS & LUCK_MASK) << CELL_BITS) + cell
         slot = side + 1
@@ -118,7 +121,7 @@ def _list_choices(crowd: Crowd, scratch: Scratch, agent: int, link: Longs) -> No
             link[slot], link[sides - slot] = link[sides - slot], link[slot]
 
 
-@kernel
+@inlined
 def _hindered(crowd: Crowd, here: int, cell: int) -> int:
     """How many neighbours of `here` would find an agent on `cell` in their way again."""
     count = 0
@@ -126,11 +129,11 @@ def _hindered(crowd: Crowd, here: int, cell: int) -> int:
         beside = crowd.graph.neighbours[here, side]
         other = crowd.occupant[beside]
         if other != NOBODY and beside != cell:
-            count += distance(crowd.goals, other, cell) < distance(crowd.goals, other, here)
+            count += detour(crowd.goals, other, here, cell) < 0
     return count
 
 
-@kernel
+@inlined
 def _way_to_gap(crowd: Crowd, scratch: Scratch, agent: int) -> int:
     """The first step through a crowd to the nearest empty cell that satisfies the agent.
 
@@ -145,7 +148,7 @@ def _way_to_gap(crowd: Crowd, scratch: Scratch, agent: int) -> int:
         for side in range(crowd.graph.degrees[cell]):
             beside = crowd.graph.neighbours[cell, side] + 0
             unseen = first_steps[beside] == NOWHERE and crowd.claimant[beside] == NOBODY
-            if unseen and distance(crowd.goals, agent, beside) == 0:
+            if unseen and satisfies(crowd.goals, agent, beside):
                 queue[tail] = beside
                 tail += 1
                 first_steps[beside] = beside if cell == here else first_steps[cell]

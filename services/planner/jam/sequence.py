@@ -5,16 +5,16 @@ import numpy as np
 from protocol.arrays import Ints
 from services.common.intervals import NOBODY
 from services.common.jit import entry, kernel
-from services.planner.jam.crowd import Goals, distance
+from services.planner.jam.crowd import Goals, satisfies
 
 # Columns of a visit: who comes to which cell, and the visits before it, of the agent and the cell.
 AGENT, CELL, AGENT_BEFORE, CELL_BEFORE = range(4)
 NO_VISIT = -1
 
 
-def single_moves(placings: Ints, goals: Goals) -> Ints:
+def single_moves(placings: Ints, goals: Goals, cells: int) -> Ints:
     """Rows of (agent, cell). No step of `placings` may turn a closed ring of agents."""
-    agents, cells = placings.shape[1], goals.tables.shape[1]
+    agents = placings.shape[1]
     visits = np.empty((agents + np.count_nonzero(np.diff(placings, axis=0)), 4), np.int32)
     visits[:agents, AGENT], visits[:agents, CELL] = np.arange(agents), placings[0]
     _unroll(placings, visits, np.full(cells, NOBODY, np.int32), np.full(cells, NOBODY, np.int32))
@@ -74,7 +74,7 @@ def _drop_idle_endings(
         while visit != NO_VISIT:
             cell = visits[visit, CELL] + 0
             last = _last_visit(visits, latest_of_cell, cell)
-            if last == visit and distance(goals, agent, cell) == 0:
+            if last == visit and satisfies(goals, agent, cell):
                 ending = visit
             visit = visits[visit, AGENT_BEFORE]
         visit = latest_of_agent[agent]
