@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import Longs
+from protocol.arrays import Ints, Longs
 from services.common.jit import kernel
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -32,3 +32,10 @@ def random_bits(chance: Longs) -> int:
 def random_below(chance: Longs, limit: int) -> int:
     """For a limit below 2**31."""
     return (random_bits(chance) >> 31) * limit >> 32
+
+
+@kernel
+def shuffle(chance: Longs, values: Ints) -> None:
+    for index in range(1, len(values)):
+        other = random_below(chance, index + 1)
+        values[index], values[other] = values[other], values[index]

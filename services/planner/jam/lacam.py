@@ -11,7 +11,7 @@ import numpy as np
 
 from protocol.arrays import Ints, Longs
 from services.common.jit import entry, kernel
-from services.planner.jam.chance import random_below, scramble
+from services.planner.jam.chance import scramble, shuffle
 from services.planner.jam.crowd import Crowd, Goals, claim, may_claim, new_crowd, place, satisfies
 from services.planner.jam.graph import Graph
 from services.planner.jam.pibt import Scratch, new_scratch, step
@@ -23,40 +23,52 @@ NO_NODE, CLOSED = -1, -1
 
 FIRST_NODES = 256
 MEMORY_BYTES = 2**29
-RESTART_ONE_IN = 1000  # of the returns to a known placing
+PATIENCE = 16  # steps of the first attempt, per agent and per step of the longest trip
+ENDLESS = 2**60
 
 
 class Tree(NamedTuple):
     """A node is a placing. Row k of `links` also holds the head of hash bucket k."""
 
     placings: Ints  # [node, agent] -> cell
-    orders: Ints  # [node, rank] -> agent, the longest unsatisfied first
+    orders: Ints  # [node, rank] -> agent: `urgency` as it was when the node was made
+    urgency: Ints  # rank -> agent, the longest unsatisfied first
     links: Longs
     marks: Longs
 
 
 class JamSearch:
-    """A search that runs in slices of work, counted in agent-steps."""
+    """A search that runs in slices of work, counted in agent-steps.
+
+    An unlucky attempt can wander for far longer than a fresh one takes, so the search starts again
+    now and then. Each attempt may last longer than the one before, which keeps it complete.
+    """
 
     def __init__(
         self, graph: Graph, goals: Goals, starts: Ints, seed: int, rotations: bool
     ) -> None:
         self._crowd = new_crowd(graph, goals, seed, rotations)
         self._scratch = new_scratch(len(starts), len(graph.degrees))
+        self._random = np.random.default_rng(seed % 2**63)
         self._tree = _new_tree(FIRST_NODES, len(starts))
-        farthest_first = np.argsort(-goals.trips, kind="stable")
-        self._tree.placings[0], self._tree.orders[0] = starts, farthest_first
-        self._tree.links[0, :BUCKET] = NO_NODE, 0, 0, NO_NODE
-        self._tree.marks[COUNT] = 1
-        _index(self._tree)
+        self._tree.placings[0] = starts
+        self._patience = len(starts) * PATIENCE * (int(goals.trips.max()) + len(starts))
+        self._start_attempt(np.argsort(-goals.trips, kind="stable"))
+
+    @property
+    def work(self) -> int:
+        return int(self._tree.marks[WORK])
 
     def run(self, work: int) -> int:
-        """Go on for `work` more. FULL means that the search has used all its memory."""
-        until = int(self._tree.marks[WORK]) + work
-        while (outcome := _search(self._crowd, self._scratch, self._tree, until)) == FULL:
-            if not self._grow():
-                break
-        return outcome
+        """Go on for `work` more: SOLVED, IMPOSSIBLE or UNFINISHED."""
+        until = self.work + work
+        while True:
+            outcome = _search(self._crowd, self._scratch, self._tree, min(until, self._give_up))
+            if outcome in (SOLVED, IMPOSSIBLE) or self.work >= until:
+                return UNFINISHED if outcome == FULL else outcome
+            if outcome == UNFINISHED or not self._grow():
+                self._patience = min(self._patience * 3 // 2, ENDLESS)
+                self._start_attempt(self._random.permutation(len(self._crowd.here)))
 
     def placings(self) -> Ints:
         """[step, agent] -> cell, from the starts to the placing that the search has reached."""
@@ -64,6 +76,13 @@ class JamSearch:
         while nodes[-1] != 0:
             nodes.append(int(self._tree.links[nodes[-1], PARENT]))
         return self._tree.placings[nodes[::-1]]
+
+    def _start_attempt(self, order: Longs) -> None:
+        self._tree.orders[0] = self._tree.urgency[:] = order
+        self._tree.links[0, PARENT], self._tree.links[0, VISITS] = NO_NODE, 0
+        self._tree.marks[[COUNT, CURRENT, NEWEST_OPEN]] = 1, 0, 0
+        self._give_up = self.work + self._patience
+        _index(self._tree)
 
     def _grow(self) -> bool:
         old = self._tree
@@ -73,6 +92,7 @@ class JamSearch:
         self._tree = _new_tree(2 * nodes, agents)
         self._tree.placings[:nodes], self._tree.orders[:nodes] = old.placings, old.orders
         self._tree.links[:nodes], self._tree.marks[:] = old.links, old.marks
+        self._tree.urgency[:] = old.urgency
         _index(self._tree)
         return True
 
@@ -81,6 +101,7 @@ def _new_tree(nodes: int, agents: int) -> Tree:
     return Tree(
         np.empty((nodes, agents), np.int32),
         np.empty((nodes, agents), np.int32),
+        np.empty(agents, np.int32),
         np.empty((nodes, BUCKET + 1), np.int64),
         np.zeros(WORK + 1, np.int64),
     )
@@ -108,7 +129,7 @@ def _search(crowd: Crowd, scratch: Scratch, tree: Tree, until_work: int) -> int:
             return FULL
         marks[WORK] += len(crowd.here)
         place(crowd, tree.placings[node])
-        if _dictate(crowd, tree, node) and step(crowd, scratch, tree.orders[node]):
+        if _dictate(crowd, tree, node) and step(crowd, scratch, tree.urgency):
             marks[CURRENT] = _successor(crowd, tree, node)
         if tree.links[marks[CURRENT], VISITS] == CLOSED and not _backtrack(tree):
             return IMPOSSIBLE
@@ -156,27 +177,32 @@ def _successor(crowd: Crowd, tree: Tree, parent: int) -> int:
     for agent in range(len(crowd.here)):
         tree.placings[node, agent] = crowd.bound_for[agent]
     tree.links[node, HASH] = _hash(tree.placings[node])
+    _demote_satisfied(crowd, tree.urgency, tree.orders[node])
     known = _twin(tree, node)
     if known != NO_NODE:
-        return 0 if random_below(crowd.chance, RESTART_ONE_IN) == 0 else known
+        # The crowd is going in circles, and with the same priorities it would go on doing so.
+        shuffle(crowd.chance, tree.urgency)
+        return known
     tree.links[node, PARENT], tree.links[node, VISITS] = parent, 0
     tree.marks[COUNT], tree.marks[NEWEST_OPEN] = node + 1, node
     _file(tree, node)
-    _demote_satisfied(crowd, tree.orders[parent], tree.orders[node])
     return node
 
 
 @kernel
-def _demote_satisfied(crowd: Crowd, before: Ints, after: Ints) -> None:
-    front, back = 0, len(before) - 1
-    for rank in range(len(before)):
-        agent = before[rank] + 0
+def _demote_satisfied(crowd: Crowd, urgency: Ints, after: Ints) -> None:
+    """Move the satisfied to the back of `urgency`, and leave a copy in `after`."""
+    front, back = 0, len(urgency) - 1
+    for rank in range(len(urgency)):
+        agent = urgency[rank] + 0
         if satisfies(crowd.goals, agent, crowd.bound_for[agent]):
             after[back] = agent
             back -= 1
         else:
             after[front] = agent
             front += 1
+    for rank in range(len(urgency)):
+        urgency[rank] = after[rank]
 
 
 @kernel

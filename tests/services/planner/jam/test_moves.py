@@ -165,3 +165,16 @@ def test_it_solves_exactly_the_small_puzzles_that_have_a_solution():
         if moves is not None:
             replay(free, starts, targets, moves)
     assert verdicts == {True, False}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_files_inside_a_corridor_change_places(seed):
+    starts = block(range(8, 28), [4])
+    solved(two_rooms(8, 20), starts, [cell[None] for cell in np.roll(starts, 10, axis=0)], seed)
+
+
+def test_a_search_that_fills_its_memory_starts_again_until_the_budget_is_spent(monkeypatch):
+    monkeypatch.setattr("services.planner.jam.lacam.MEMORY_BYTES", 0)
+    starts = points([(0, 0), (59, 0)])
+    targets = [cell[None] for cell in starts[::-1]]
+    assert order_of_moves(drawn("." * 60), starts, targets, 0, 100_000) is None
