@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from commands.route import route
+from commands.solve import solve
 from protocol.errors import BadInput, JobFailed
 
 app = typer.Typer(
@@ -11,6 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help="Draw on 3D terrain, and crowds go the way that was drawn. With no command: the demo.",
 )
+app.command()(solve)
+app.command()(route)
 
 
 @app.callback()

@@ -1,0 +1,37 @@
+"""`route`: the shortest octile route for every row of a MovingAI scenario."""
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from protocol.errors import BadInput
+
+
+def route(
+    map_name: Annotated[str, Argument(metavar="MAP", help="A map file, or a bundled name.")],
+    scenario: Annotated[Path, Argument(metavar="SCEN", help="A MovingAI .scen file.")],
+    as_json: Annotated[bool, Option("--json", help="Print the lengths as JSON.")] = False,
+    method: Annotated[str, Option(help="jps (jump point search) or astar.")] = "jps",
+) -> None:
+    """Print the length of the shortest 8-connected route for each row of a scenario."""
+    from maps.formats import locate, read_map
+    from maps.scenario import read_scenario
+    from services.planner.mapf import octile
+
+    if method not in octile.METHODS:
+        raise BadInput(f"--method: {method!r} is none of {', '.join(octile.METHODS)}")
+    free = read_map(locate(map_name)).walkable
+    rows = read_scenario(scenario, free)
+    octile.warm_up()
+    began = time.perf_counter()
+    lengths = octile.route_lengths(free, rows.starts, rows.goals, method)
+    seconds = time.perf_counter() - began
+    if as_json:
+        rounded = [None if length is None else round(length, 8) for length in lengths]
+        print(json.dumps({"lengths": rounded, "seconds": round(seconds, 6)}))
+        return
+    for length in lengths:
+        print("unreachable" if length is None else f"{length:.8f}")

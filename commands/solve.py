@@ -1,0 +1,96 @@
+"""`solve`: standard multi-agent pathfinding on a map and a MovingAI scenario."""
+
+import json
+import math
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from protocol.errors import BadInput, JobFailed
+from protocol.files import write_atomically
+
+if TYPE_CHECKING:
+    from services.planner.mapf.solver import Settings, Solution
+
+NO_FIGURES = dict.fromkeys(["sum_of_costs", "lower_bound", "makespan"])
+
+
+def solve(
+    map_name: Annotated[str, Argument(metavar="MAP", help="A map file, or a bundled name.")],
+    scenario: Annotated[Path, Argument(metavar="SCEN", help="A MovingAI .scen file.")],
+    count: Annotated[
+        int | None, Option("-n", "--agents", min=1, help="Take the first N rows. Default: all.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="Write the paths as mapf-visualizer's text.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    time_limit: Annotated[
+        float | None,
+        Option(help="Seconds for the whole job. Default: 60 for the first solution."),
+    ] = None,
+    improve: Annotated[float, Option(help="Seconds to spend on lowering the cost.")] = 0.0,
+    seed: Annotated[int, Option(help="The same seed gives the same first solution.")] = 0,
+    method: Annotated[str, Option(help="auto, cooperative or jam.")] = "auto",
+) -> None:
+    """Plan collision-free 4-connected paths for the agents of a scenario."""
+    from maps.formats import locate, read_map
+    from maps.scenario import read_agents
+    from services.planner.mapf import solver
+    from services.planner.mapf.visualizer import format_steps
+
+    settings, map_path = _settings(method, seed, time_limit, improve), locate(map_name)
+    free = read_map(map_path).walkable
+    agents = read_agents(scenario, free, count)
+    if out is not None and out.resolve() in (map_path.resolve(), scenario.resolve()):
+        raise BadInput(f"{out}: --out would overwrite an input file")
+    # Opened first, so that a path which cannot be written does not cost a whole search.
+    with nullcontext() if out is None else write_atomically(out) as file:
+        solver.warm_up(settings)
+        began = time.perf_counter()
+        try:
+            solution = solver.solve(free, agents.starts, agents.goals, settings, time.perf_counter)
+        except JobFailed as failure:
+            if as_json:
+                facts = {"seconds": round(time.perf_counter() - began, 6), "reason": str(failure)}
+                print(json.dumps({"solved": False} | facts | NO_FIGURES))
+            raise JobFailed(f"{scenario}: {failure}") from None
+        if file is not None:
+            file.writelines(line.encode() for line in format_steps(solution.points))
+    print(_as_json(solution) if as_json else _in_words(solution))
+
+
+def _settings(method: str, seed: int, time_limit: float | None, improve: float) -> "Settings":
+    from services.planner.mapf.solver import METHODS, Settings
+
+    if method not in METHODS:
+        raise BadInput(f"--method: {method!r} is none of {', '.join(METHODS)}")
+    if not 0 <= improve < math.inf:
+        raise BadInput(f"--improve: {improve:g} is not a number of seconds, 0 or more")
+    if time_limit is None:
+        return Settings(method, seed, improve_seconds=improve)
+    if not 0 < time_limit < math.inf:
+        raise BadInput(f"--time-limit: {time_limit:g} is not a number of seconds above 0")
+    return Settings(method, seed, time_limit, improve, time_limit)
+
+
+def _as_json(solution: "Solution") -> str:
+    return json.dumps(
+        {
+            "solved": True,
+            "seconds": round(solution.seconds, 6),
+            "sum_of_costs": solution.sum_of_costs,
+            "lower_bound": solution.lower_bound,
+            "makespan": solution.makespan,
+            "method": solution.method,
+        }
+    )
+
+
+def _in_words(solution: "Solution") -> str:
+    return (
+        f"solved in {solution.seconds:.3f} s by the {solution.method} method: "
+        f"sum of costs {solution.sum_of_costs} (lower bound {solution.lower_bound}), "
+        f"makespan {solution.makespan}"
+    )

@@ -1,0 +1,1 @@
+"""Standard 4-connected multi-agent pathfinding, and single-agent routes."""
