@@ -82,6 +82,8 @@ class Land:
             dry = np.flatnonzero((self.heights[rows] > 0.1).all(axis=0))
             west, east = dry[dry < x].max(), dry[dry > x].min()
             along = np.linspace(0, np.pi, east - west + 1)
+            beside = np.s_[y - 3 : y + 3, west + 1 : east]  # so that rails run its whole length
+            surface[beside], heights[beside] = Surface.WATER, heights[beside].clip(max=-0.1)
             surface[rows, west : east + 1] = Surface.BRIDGE
             heights[rows, west : east + 1] = DECK_HEIGHT_CELLS + ARCH_CELLS * np.sin(along)
             for end in (west, east):
@@ -116,7 +118,7 @@ def valley() -> Terrain:
     land.hill(20, 98, 13, 8)
     land.meadow(54, 70, 12)
     land.meadow(94, 52, 11)
-    land.water([(76, 0), (66, 20), (67, 42), (72, 62), (80, 82), (72, 102), (78, 119)], 3.8)
+    land.water([(76, 0), (66, 20), (70, 42), (72, 62), (74, 80), (83, 100), (78, 119)], 3.8)
     land.road([(0, 66), (22, 72), (44, 66), (60, 61.5), (72, 61.5), (83, 61), (104, 56), (143, 66)])
     land.bridge(72, 62)
     return land.terrain(woodedness=-0.15)

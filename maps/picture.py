@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
 from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Singles
+from protocol.arrays import Bools, Floats, Singles
 
 Colour = tuple[int, int, int]
 SUN = (-0.55, 0.35, 0.76)  # towards it: low in the south-west, so that the opening view is lit
@@ -135,7 +135,7 @@ def _sharpen(field: Image.Image) -> Image.Image:
     return field.point(lambda value: 128 + (value - 124) * 6)
 
 
-def _grey(values: Singles, size: tuple[int, int]) -> Image.Image:
+def _grey(values: Singles | Floats, size: tuple[int, int]) -> Image.Image:
     picture = Image.fromarray(values.clip(0, 255).astype(np.uint8))
     return picture.resize(size, Image.Resampling.BILINEAR)
 

@@ -15,6 +15,7 @@ class Options(Wire, frozen=True):
     window: bool = False
     until_seconds: float | None = None
     title: str = ""
+    screenshot: str | None = None  # where the window saves its last view
 
 
 class Setup(Wire, frozen=True):

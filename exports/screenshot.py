@@ -1,0 +1,34 @@
+"""The 3D view as a picture, made without a window."""
+
+from pathlib import Path
+
+import numpy as np
+
+from maps.terrain import Terrain
+from protocol.arrays import unpack_floats
+from protocol.errors import JobFailed
+from protocol.files import write_atomically
+from protocol.state import State
+from services.viewer.accents import Accents
+from services.viewer.polylines import on_ground
+from services.viewer.rig import Rig
+from services.viewer.window import SIZE_PIXELS, NoWindow, unseen_window
+
+
+def write_screenshot(state: State, path: Path) -> None:
+    """Shows the state at its own tick, framing the agents and their routes."""
+    rig = Rig(Terrain.from_data(state.terrain), SIZE_PIXELS)
+    routes = [on_ground(rig.terrain, unpack_floats(o.route, 2)) for o in state.orders.values()]
+    rig.frame(np.concatenate([state.positions(state.tick), *routes]))
+    try:
+        with unseen_window(SIZE_PIXELS):
+            from services.viewer.renderer import Renderer  # needs OpenGL to be there
+
+            renderer = Renderer(thrifty=False)
+            renderer.begin(SIZE_PIXELS)
+            renderer.draw_world(state, rig.camera, state.tick, Accents(finished_routes=True))
+            picture = renderer.picture()
+    except NoWindow as error:
+        raise JobFailed(f"{path}: no screenshot was made: {error}") from None
+    with write_atomically(path) as file:
+        picture.save(file, "PNG")

@@ -1,0 +1,219 @@
+"""Everything that a button or a key does, in one table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from protocol import commands
+from protocol.messages import Save
+from protocol.values import TICKS_PER_SECOND, Mode
+from services.viewer.session import Brush, DebugLayer, Drawer, Session
+
+T = TypeVar("T")
+SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+WAITS_SECONDS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0)
+VARIATIONS = (0.0, 0.1, 0.25, 0.5)
+LOOKAHEADS_CELLS = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+STEP_TICKS = TICKS_PER_SECOND // 4
+ZOOM_FACTOR, TURN_DEGREES, TILT_DEGREES = 1.4, 30.0, 11.0
+RESERVED_STEP_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    tip: str
+    run: Callable[[Session], object]
+    key: str = ""  # as pygame names it, after any "ctrl+" and "shift+"
+    is_on: Callable[[Session], object] = lambda _: False
+    is_possible: Callable[[Session], object] = lambda _: True
+    value: Callable[[Session], str] | None = None  # shown in place of an icon
+
+
+def _after(choices: Sequence[float], current: float) -> float:
+    return next((choice for choice in choices if choice > current), choices[0])
+
+
+def _flip(members: set[T], member: T) -> None:
+    members ^= {member}
+
+
+def _mode(mode: Mode, tip: str, key: str) -> Action:
+    def run(s: Session) -> None:
+        s.settings.mode, s.settings.brush = mode, None
+
+    return Action(
+        mode.title(), tip, run, key, lambda s: (s.settings.brush or s.settings.mode) == mode
+    )
+
+
+def _brush(brush: Brush, label: str, tip: str, key: str) -> Action:
+    def run(s: Session) -> None:
+        s.settings.brush = None if s.settings.brush == brush else brush
+
+    return Action(label, tip, run, key, lambda s: s.settings.brush == brush)
+
+
+def _switch(name: str, label: str, tip: str, key: str = "") -> Action:
+    def is_on(s: Session) -> bool:
+        return bool(getattr(s.settings, name))
+
+    return Action(label, tip, lambda s: setattr(s.settings, name, not is_on(s)), key, is_on)
+
+
+def _drawer(name: Drawer, tip: str, key: str = "") -> Action:
+    def is_on(s: Session) -> bool:
+        return name in s.settings.drawers
+
+    return Action(name.title(), tip, lambda s: _flip(s.settings.drawers, name), key, is_on)
+
+
+def _debug_layer(name: DebugLayer, tip: str) -> Action:
+    def run(s: Session) -> None:
+        _flip(s.settings.debug_layers, name)
+
+    return Action(name.title(), tip, run, is_on=lambda s: s.settings.shows(name))
+
+
+def _staging(
+    name: str, label: str, tip: str, choices: Sequence[float] = (), form: str = ""
+) -> Action:
+    """A switch, or with `choices` a button that steps through them."""
+
+    def current(s: Session) -> float:
+        return float(getattr(s.settings.staging, name))
+
+    def run(s: Session) -> None:
+        value = _after(choices, current(s)) if choices else not current(s)
+        s.settings.staging = replace(s.settings.staging, **{name: value})
+
+    value = (lambda s: form.format(current(s))) if choices else None
+    return Action(label, tip, run, is_on=current, value=value)
+
+
+def _command(command: commands.Command) -> Callable[[Session], object]:
+    return lambda s: s.replica.submit(command)
+
+
+def _group(number: int) -> Action:
+    def run(s: Session) -> None:
+        use_group(s, number, s.settings.storing)
+
+    def is_possible(s: Session) -> bool:
+        return s.settings.storing or number in s.state.groups
+
+    tip = f"Select group {number}; Ctrl+{number} stores it"
+    return Action(
+        "Group", tip, run, str(number), is_possible=is_possible, value=lambda _: str(number)
+    )
+
+
+def use_group(s: Session, number: int, store: bool) -> None:
+    s.replica.submit(commands.Group(number, store))
+    s.settings.storing = False
+    if store:
+        s.notices.say(f"The selection is now group {number}", s.now)
+
+
+def _pause(s: Session) -> None:
+    s.replica.submit(commands.Pace(not s.controls.paused, s.controls.speed))
+
+
+def _step(s: Session) -> None:
+    s.replica.submit(commands.Pace(True, s.controls.speed, STEP_TICKS))
+
+
+def _speed(s: Session) -> None:
+    s.replica.submit(commands.Pace(s.controls.paused, _after(SPEEDS, s.controls.speed)))
+
+
+def _stop(s: Session) -> None:
+    agents = s.state.selection if len(s.state.selection) else s.state.ids
+    s.replica.submit(commands.Stop(agents.tolist()))
+
+
+def _smooth(s: Session) -> None:
+    s.settings.lookahead_cells = _after(LOOKAHEADS_CELLS, s.settings.lookahead_cells)
+
+
+def _find(s: Session) -> None:
+    positions, selected = s.state.positions(s.ticks), s.state.agents["selected"] != 0
+    s.rig.frame(positions[selected] if selected.any() else positions)
+
+
+def _look_ahead(seconds: float) -> Callable[[Session], object]:
+    def run(s: Session) -> None:
+        s.settings.reserved_ahead_seconds = max(0, s.settings.reserved_ahead_seconds + seconds)
+        s.settings.debug_layers.add("reserved")
+
+    return run
+
+
+# fmt: off
+ACTIONS: dict[str, Action] = {
+    "path": _mode("path", "Select agents and draw their way", "p"),
+    "fence": _mode("fence", "Draw fences; a tap lifts one", "f"),
+    "area": _mode("area", "Send the selection into a loop", "r"),
+    "add": _switch("add", "Multi", "A tap adds to the selection, as with Shift"),
+    "spawn": _brush("spawn", "Add", "Paint new agents", "n"),
+    "remove": _brush("remove", "Remove", "Rub agents out", "k"),
+    "block": _brush("block", "Block", "Paint obstacles", "b"),
+    "unblock": _brush("unblock", "Unblock", "Clear obstacles, trees and walls", "u"),
+    "undo": Action("Undo", "Take back the latest order or fence", _command(commands.Undo()),
+                   "ctrl+z", is_possible=lambda s: s.controls.undoable),
+    "redo": Action("Redo", "Do it again", _command(commands.Redo()),
+                   "ctrl+y", is_possible=lambda s: s.controls.redoable),
+    "stop": Action("Stop", "Stop the selection, or with none everyone", _stop, "x"),
+    "pause": Action("Pause", "Stop or start the clock", _pause, "space",
+                    lambda s: s.controls.paused),
+    "step": Action("Step", "Go on by a quarter of a second", _step, "."),
+    "speed": Action("Speed", "Change the clock's speed", _speed, "t",
+                    value=lambda s: f"{s.controls.speed:g}x"),
+    "staging": _drawer("staging", "How the next order is carried out"),
+    "groups": _drawer("groups", "Numbered groups"),
+    "view": _drawer("view", "Camera buttons"),
+    "save": Action("Save", "Save the scene", lambda s: s.outbox.append(Save(s.replica.name)),
+                   "ctrl+s"),
+    "debug": _drawer("debug", "What the services see", "f3"),
+    "help": _switch("card", "Help", "Gestures and keys", "?"),
+
+    "delay": _staging("delay", "Delay", "Wait before setting off", WAITS_SECONDS, "{:g} s"),
+    "stagger": _staging("stagger", "Stagger", "Each waits up to this much longer",
+                        WAITS_SECONDS, "{:g} s"),
+    "vary": _staging("speed_variation", "Vary", "Each is up to this much slower",
+                     VARIATIONS, "{:.0%}"),
+    "together": _staging("keep_together", "Together", "All keep the pace of the slowest"),
+    "spread": _staging("keep_spread", "Spread", "A wide crowd stays wide"),
+    "patrol": _staging("patrol", "Patrol", "The route repeats"),
+    "smooth": Action("Smooth", "How many cells ahead smoothing looks", _smooth,
+                     value=lambda s: f"{s.settings.lookahead_cells:g}"),
+
+    "store": _switch("storing", "Store", "Then tap a number to store the selection there"),
+    **{f"group {number}": _group(number) for number in range(10)},
+    "all": Action("All", "Select everyone",
+                  lambda s: s.replica.submit(commands.Select(s.state.ids.tolist())), "ctrl+a"),
+
+    "closer": Action("Closer", "Zoom in", lambda s: s.rig.zoom(ZOOM_FACTOR)),
+    "farther": Action("Farther", "Zoom out", lambda s: s.rig.zoom(1 / ZOOM_FACTOR)),
+    "left": Action("Left", "Turn left", lambda s: s.rig.orbit(-TURN_DEGREES)),
+    "right": Action("Right", "Turn right", lambda s: s.rig.orbit(TURN_DEGREES)),
+    "higher": Action("Higher", "Look from above", lambda s: s.rig.orbit(0, TILT_DEGREES)),
+    "lower": Action("Lower", "Look from the side", lambda s: s.rig.orbit(0, -TILT_DEGREES)),
+    "find": Action("Find", "Look at the selection, or at everyone", _find, "home"),
+
+    "heights": _debug_layer("heights", "Height bands"),
+    "occupied": _debug_layer("occupied", "The cells that agents hold now"),
+    "stages": _debug_layer("stages", "Each stage in the treatment of the last stroke"),
+    "reserved": _debug_layer("reserved", "The cells that agents hold at a time to come"),
+    "earlier": Action("Earlier", "Reservations at an earlier time",
+                      _look_ahead(-RESERVED_STEP_SECONDS), "["),
+    "later": Action("Later", "Reservations at a later time",
+                    _look_ahead(RESERVED_STEP_SECONDS), "]"),
+}
+# fmt: on
+KEYS = {action.key: name for name, action in ACTIONS.items() if action.key} | {
+    "ctrl+shift+z": "redo",
+    "f1": "help",
+}

@@ -1,0 +1,89 @@
+"""The gesture card."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from PIL import Image
+
+from services.viewer import palette
+from services.viewer.icons import Line, arc, line
+from services.viewer.widgets import Sheet
+
+WIDTH, HEIGHT = 980, 560
+COLUMN, ROW, TOP = 316, 82, 66
+
+
+class Entry(NamedTuple):
+    """The sketches are 84 by 56: the stroke, any route or fence under it, and any agents."""
+
+    title: str
+    words: tuple[str, str]
+    stroke: list[Line]
+    under: list[Line]
+    agents: Line
+
+
+FEW, ROUTE = line(8, 34, 16, 42, 18, 30), [line(22, 36, 80, 36)]
+# fmt: off
+ENTRIES = (
+    Entry("Select", ("Circle agents, or tap one.", "Tap the ground to clear."),
+          [arc(42, 28, 22, -60, 290)], [], line(34, 30, 44, 36, 48, 22)),
+    Entry("Path", ("Draw the way for the selection.", "Loops in it are walked too."),
+          [[(22, 40), *arc(46, 24, 14, 90, -270), (80, 30)]], [], FEW),
+    Entry("Go to", ("Press and hold, or right-click:", "they find the best way there."),
+          [arc(64, 24, 1.5), arc(64, 24, 9)], [], FEW),
+    Entry("Edit", ("Leave the route and rejoin it", "to replace the part between."),
+          [arc(52, 36, 19, 170, 370)], ROUTE, FEW),
+    Entry("Append", ("Start at the route's end", "and draw on."),
+          [arc(54, 14, 22, 90, -10)], [line(22, 36, 50, 36)], FEW),
+    Entry("Delete", ("Circle a part of the route:", "they stop before the gap."),
+          [arc(52, 36, 12, -60, 290)], ROUTE, FEW),
+    Entry("Area", ("With a selection, circle empty", "ground to send them into it."),
+          [arc(60, 26, 19, -60, 290)], [], FEW),
+    Entry("Fence", ("With no selection, circle", "ground to close it off."),
+          [arc(42, 28, 22, -60, 290)], [line(30, 30, 44, 16), line(36, 40, 54, 22)], []),
+    Entry("Lift", ("With no selection, strike", "through a fence to remove it."),
+          [line(10, 46, 74, 10)], [arc(42, 28, 18)], []),
+)
+CONTROLS = (
+    ("", "Pen", "Mouse", "Keys"),
+    ("Pan", "hover at an edge, or tap the minimap", "middle button, drag", "W A S D, arrows"),
+    ("Turn", "first barrel button at the left or right edge", "right button, drag",
+     "Q, E; Page Up, Page Down"),
+    ("Zoom", "second barrel button at the top or bottom edge", "wheel", "+, -"),
+    ("Groups", "Groups on the toolbar", "", "Ctrl+1 stores, 1 selects"),
+    ("Take back", "Undo on the toolbar", "", "Esc in mid-stroke; Ctrl+Z"),
+)
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Card:
+    def paint(self, scale: float) -> Image.Image:
+        sheet = Sheet(WIDTH, HEIGHT, scale)
+        sheet.fill(palette.PANEL, 18, alpha=246)
+        sheet.text("What a stroke means", (28, 36), 22, palette.TEXT)
+        sheet.text("Tap anywhere to close", (WIDTH - 28, 36), 14, palette.DIM_TEXT, "rm")
+        for index, entry in enumerate(ENTRIES):
+            _paint_entry(sheet, entry, 24 + index % 3 * COLUMN, TOP + 8 + index // 3 * ROW)
+        top = TOP + 3 * ROW + 20
+        sheet.lines([line(0, 0, WIDTH - 56, 0)], (28, top), palette.BUTTON, 1.5)
+        for row, texts in enumerate(CONTROLS):
+            for left, text in zip((28, 140, 520, 730), texts, strict=True):
+                colour = palette.DIM_TEXT if row == 0 or left == 28 else palette.TEXT
+                sheet.text(text, (left, top + 32 + row * 32), 15, colour)
+        return sheet.image
+
+
+def _paint_entry(sheet: Sheet, entry: Entry, left: float, top: float) -> None:
+    agents = [[point] for point in entry.agents]
+    for lines, colour, width in (
+        (entry.under, palette.SELECTED if entry.agents else palette.DISABLED, 3),
+        (agents, palette.AREA, 8),
+        (entry.stroke, palette.TEXT, 2.4),
+    ):
+        if lines:
+            sheet.lines(lines, (left, top), colour, width)
+    sheet.text(entry.title, (left + 96, top + 9), 17, palette.SELECTED)
+    for row, words in enumerate(entry.words):
+        sheet.text(words, (left + 96, top + 30 + 18 * row), 14, palette.TEXT)

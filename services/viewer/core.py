@@ -1,0 +1,166 @@
+"""The viewer without window, sockets or clock: events and messages in, frames and messages out."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pygame
+
+from protocol import replica
+from protocol.arrays import Floats, unpack_floats
+from protocol.messages import Health, Message, Pen, Preview, Stroke, Submit, Treated
+from protocol.plans import ARRIVE
+from protocol.state import State
+from protocol.values import TICKS_PER_SECOND
+from services.viewer import debug, hud, palette
+from services.viewer.accents import Accents
+from services.viewer.devices import Devices
+from services.viewer.layers import Layer
+from services.viewer.session import Session
+from services.viewer.vitals import Vitals
+from services.viewer.waiting import hold_up, waiting_layers
+
+if TYPE_CHECKING:  # importing it needs OpenGL
+    from services.viewer.renderer import Renderer
+
+LISTENS: tuple[type[Message], ...] = (
+    *replica.LISTENS,
+    Health,
+    Pen,
+    Preview,
+    Stroke,
+    Submit,
+    Treated,
+)
+LIVELY_SECONDS = 0.4  # after anything happens: turns finish and ink fades in this time
+TABLE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What there is once the world has arrived."""
+
+    session: Session
+    devices: Devices
+
+
+class Viewer:
+    def __init__(self, name: str, size: tuple[int, int]) -> None:
+        self.replica, self.vitals = replica.Replica(name, State), Vitals()
+        self.desk: Desk | None = None
+        self._size = size
+        self._stages: list[debug.Stage] = []
+        self._stirred_at = 0.0
+        self._table: tuple[float, list[Layer]] = (-np.inf, [])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.replica.state is not None and self.replica.state.controls.finished
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self._size:
+            self._size = size
+            if self.desk:
+                self.desk.session.rig.resize(size)
+
+    def handle_event(self, event: pygame.Event, now: float) -> None:
+        self._stirred_at = now
+        if desk := self._desk_at(now):
+            desk.devices.handle(event)
+
+    def handle(self, message: Message, now: float) -> None:
+        if not isinstance(message, Pen) or message.source == "window":
+            self.vitals.hear(message, now)
+        entries = self.replica.handle(message, now)
+        if not (desk := self._desk_at(now)):
+            return
+        session = desk.session
+        for entry in entries:
+            session.notices.hear(entry, now)
+            session.highest_id = max(session.highest_id, int(session.state.ids.max(initial=0)))
+        if isinstance(message, Preview):
+            desk.devices.pointer.hear(message)
+        elif isinstance(message, Treated):
+            self._take_stages(message)
+        elif isinstance(message, Pen):
+            desk.devices.hear_tablet(message)
+        if entries or isinstance(message, Preview | Pen):
+            self._stirred_at = now
+
+    def poll(self, now: float) -> list[Message]:
+        """What there is to send."""
+        out: list[Message] = []
+        if desk := self._desk_at(now):
+            camera = desk.session.rig.camera
+            desk.devices.poll()
+            if desk.session.rig.camera != camera:
+                self._stirred_at = now
+            out, desk.session.outbox = desk.session.outbox, []
+        return out + self.replica.poll(now)
+
+    def is_lively(self, now: float) -> bool:
+        """Whether the picture is changing."""
+        state, clock = self.replica.state, self.replica.clock
+        if now - self._stirred_at < LIVELY_SECONDS:
+            return True
+        if state is None or clock is None or not clock.rate:
+            return False
+        settled = self.replica.ticks(now) - LIVELY_SECONDS * TICKS_PER_SECOND
+        return bool(state.plans.rows[state.plans.end - 1, ARRIVE].max(initial=-(2**30)) > settled)
+
+    def draw(self, renderer: "Renderer", size_pixels: tuple[int, int], now: float) -> None:
+        renderer.begin(size_pixels)
+        trouble = hold_up(self.vitals, self.replica.clock, now)
+        if desk := self._desk_at(now):
+            session = desk.session
+            renderer.draw_world(session.state, session.rig.camera, session.ticks, _accents(desk))
+            layers = self._layers(desk, renderer.poses.positions, trouble)
+        else:
+            renderer.draw_nothing()
+            layers = waiting_layers(self._size, trouble, now)
+        renderer.draw_overlay(layers, size_pixels[0] / self._size[0])
+
+    def _desk_at(self, now: float) -> Desk | None:
+        if self.desk is None and self.replica.state is not None:
+            session = Session(self.replica, self._size, now)
+            self.desk, self._stirred_at = Desk(session, Devices(session)), now
+        if self.desk:
+            self.desk.session.now = now
+        return self.desk
+
+    def _take_stages(self, treated: Treated) -> None:
+        with suppress(ValueError):  # points that are no numbers: keep the stages before
+            self._stages = [(name, unpack_floats(points, 2)) for name, points in treated.stages]
+
+    def _layers(self, desk: Desk, positions: Floats, trouble: str) -> list[Layer]:
+        session, pointer = desk.session, desk.devices.pointer
+        layout = pointer.layout
+        if "debug" not in session.settings.drawers:
+            self._table = -np.inf, []
+        elif session.now - self._table[0] > TABLE_SECONDS:  # or its figures could not be read
+            table = debug.debug_table(session, self.vitals, self._stages, layout.scale)
+            self._table = session.now, [table]
+        return [
+            *debug.stage_lines(session, self._stages, layout.scale),
+            *hud.ink_layers(session, pointer, layout.scale),
+            *hud.minimap_layers(session, layout, positions),
+            *self._table[1],
+            *hud.message_layers(session, layout, trouble or hud.hint_for(session)),
+            *hud.toolbar_layers(session, pointer, layout),
+            *hud.card_layers(session, layout),
+            *hud.pen_layers(session, pointer, layout, desk.devices.tablet_is_active),
+        ]
+
+
+def _accents(desk: Desk) -> Accents:
+    session, pointer = desk.session, desk.devices.pointer
+    cells, highlighted = debug.debug_cells(session), None
+    if pointer.brush == "remove":
+        highlighted = pointer.rubbed
+    elif pointer.brush:
+        cells.append(debug.squares(session.rig.terrain, pointer.painted, 0.45, palette.SELECTED))
+    elif pointer.preview and pointer.preview.gesture == "select":
+        highlighted = pointer.preview.agents
+    bands = session.settings.shows("heights")
+    return Accents(highlighted, bands, cells=np.concatenate(cells) if cells else None)

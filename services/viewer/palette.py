@@ -1,0 +1,27 @@
+"""The colours that mean something.
+
+They follow Okabe and Ito's set and differ in lightness too, so that they stay apart without red,
+green or blue cones. Whatever a colour says, a shape or a word says as well.
+"""
+
+Colour = tuple[int, int, int]
+
+BACKDROP = (30, 38, 54)
+PANEL = (22, 28, 41)
+BUTTON = (40, 49, 68)
+TEXT = (244, 246, 250)
+DIM_TEXT = (156, 167, 188)
+DISABLED = (88, 98, 120)
+
+SELECTED = (255, 222, 66)
+HIGHLIGHTED = (255, 255, 255)
+TROUBLE = (213, 78, 0)
+AREA = (110, 190, 245)
+FENCE = (96, 24, 72)
+OPENED = (200, 172, 124)
+KINDS = ((28, 100, 226), (232, 140, 20), (236, 150, 200), (50, 44, 60), (236, 236, 230))
+STAGES = ((255, 255, 255), (240, 170, 0), (20, 70, 200), (20, 20, 24), (236, 150, 200))
+
+
+def unit(colour: Colour) -> tuple[float, float, float]:
+    return colour[0] / 255, colour[1] / 255, colour[2] / 255

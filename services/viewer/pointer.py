@@ -1,0 +1,140 @@
+"""What the pen's tip does: it presses a button, steers the minimap, paints, or draws a stroke."""
+
+from typing import Literal
+
+import numpy as np
+from msgspec.structs import replace
+
+from protocol.arrays import Ints
+from protocol.commands import Remove
+from protocol.messages import Pen, PenSample, Preview
+from services.viewer import brushes
+from services.viewer.actions import ACTIONS
+from services.viewer.ink import Ink
+from services.viewer.session import Brush, Session
+from services.viewer.toolbar import Layout, lay_out
+
+SOURCE = "window"
+REPEAT_SECONDS = 0.1  # a pen held still goes on saying so: it may be a long press
+Hold = Literal["stroke", "minimap", "spent"] | Brush
+
+
+class Pointer:
+    """Samples are in the window's pixels. What a press starts on decides what it is to the end."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.sample: PenSample | None = None  # the latest
+        self.hold: Hold | None = None
+        self.ink: Ink | None = None
+        self.preview: Preview | None = None
+        self.painted: Ints = np.zeros((0, 2), np.int32)
+        self.rubbed: list[int] = []
+        self.released_at = -np.inf  # when a stroke last ended
+        self._sent_at, self._sent_camera = 0.0, session.rig.camera
+        self._paint_is_stale = False
+
+    @property
+    def layout(self) -> Layout:
+        camera, terrain = self._session.rig.camera, self._session.rig.terrain
+        drawers = frozenset(self._session.settings.drawers)
+        size = camera.width_pixels, camera.height_pixels
+        return lay_out(size, drawers, (terrain.width, terrain.height))
+
+    @property
+    def brush(self) -> Brush | None:
+        """The one that is painting now."""
+        return None if self.hold in ("stroke", "minimap", "spent") else self.hold
+
+    def take(self, sample: PenSample) -> None:
+        self.sample = sample
+        if sample.contact and self.hold is None:
+            self.hold = self._press(sample)
+        if self.hold == "minimap":
+            self._steer_by_minimap(sample)
+        elif self.ink and self.hold not in (None, "spent"):
+            self.ink.add(sample.x, sample.y, self._session.rig.camera)
+            self._paint_is_stale = True
+        if self.hold == "stroke":
+            self._forward(sample)
+        if not sample.contact:
+            self._release()
+
+    def poll(self) -> None:
+        session = self._session
+        self._update_paint()
+        if self.sample and self.ink and self.hold not in (None, "spent"):
+            moved = session.rig.camera != self._sent_camera
+            if moved or session.now - self._sent_at >= REPEAT_SECONDS:
+                self._sent_at, self._sent_camera = session.now, session.rig.camera
+                self.take(replace(self.sample, seconds=session.now))
+
+    def hear(self, preview: Preview) -> None:
+        if self.hold == "stroke" and preview.source == SOURCE:
+            self.preview = preview
+
+    def cancel(self) -> bool:
+        """Drop what the pen is doing, until it is next put down. Returns whether it was busy."""
+        session, busy = self._session, self.hold not in (None, "spent")
+        if self.hold == "stroke":
+            session.outbox.append(Pen(SOURCE, session.rig.camera, [], session.tool, cancel=True))
+        if busy:
+            self.hold, self.ink, self.preview = "spent", None, None
+        return busy
+
+    def _press(self, sample: PenSample) -> Hold:
+        session, layout = self._session, self.layout
+        name = layout.button_at(sample.x, sample.y)
+        if session.settings.card:
+            session.settings.card = False
+        elif name and ACTIONS[name].is_possible(session):
+            ACTIONS[name].run(session)
+        elif layout.minimap.holds(sample.x, sample.y):
+            return "minimap"
+        elif not layout.covers(sample.x, sample.y):
+            self.ink, self.preview, self.rubbed = Ink(session.rig.terrain), None, []
+            if sample.eraser:
+                return "unblock" if session.settings.brush in ("block", "unblock") else "remove"
+            return "stroke" if sample.barrel[0] else session.settings.brush or "stroke"
+        return "spent"
+
+    def _release(self) -> None:
+        if self.hold == "stroke":
+            self.released_at = self._session.now
+        elif self.brush:
+            self._update_paint()
+            self._finish_painting(self.brush)
+            self.ink = None
+        self.hold, self.preview = None, None
+
+    def _forward(self, sample: PenSample) -> None:
+        session = self._session
+        camera, tool, outbox = session.rig.camera, session.tool, session.outbox
+        self._sent_at, self._sent_camera = session.now, camera
+        last = outbox[-1] if outbox else None
+        if isinstance(last, Pen) and (last.camera, last.tool, last.cancel) == (camera, tool, False):
+            last.samples.append(sample)
+        else:
+            outbox.append(Pen(SOURCE, camera, [sample], tool))
+
+    def _update_paint(self) -> None:
+        if self.brush and self.ink and self._paint_is_stale:
+            self._paint_is_stale, session = False, self._session
+            if self.brush == "remove":
+                self.rubbed = brushes.rubbed_agents(session, self.ink.pixels(session.rig.camera))
+            else:
+                self.painted = brushes.painted_cells(session, self.brush, self.ink.ground())
+
+    def _finish_painting(self, brush: Brush) -> None:
+        session = self._session
+        if not len(self.rubbed if brush == "remove" else self.painted):
+            session.notices.say(brushes.NOTHING_PAINTED[brush], session.now)
+        elif brush == "remove":
+            session.replica.submit(Remove(self.rubbed))
+        else:
+            session.replica.submit(brushes.paint_command(session, brush, self.painted))
+
+    def _steer_by_minimap(self, sample: PenSample) -> None:
+        box, rig = self.layout.minimap, self._session.rig
+        x, y = (sample.x - box.left) / box.width, (sample.y - box.top) / box.height
+        rig.look_at(x * rig.terrain.width - 0.5, y * rig.terrain.height - 0.5)

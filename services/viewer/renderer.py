@@ -1,0 +1,110 @@
+"""Draws a state, under a camera, at a time."""
+
+from collections.abc import Hashable, Sequence
+
+from PIL import Image
+
+from maps.terrain import Terrain
+from protocol.state import State
+from protocol.values import TICKS_PER_SECOND, Camera
+from services.viewer import gl, palette
+from services.viewer.accents import Accents
+from services.viewer.crowd import Crowd
+from services.viewer.layers import Layer
+from services.viewer.overlay import Overlay
+from services.viewer.poses import Poses
+from services.viewer.routes import Routes, orders_to_show
+from services.viewer.scenery import Scenery
+from services.viewer.view import View
+
+SAMPLES = 4
+
+
+class Renderer:
+    """A frame is `begin`, then `draw_world` and `draw_overlay` as wanted.
+
+    With `thrifty`, for software OpenGL, it draws straight on the window without antialiasing, uses
+    coarser meshes, and copies the scenery from an earlier frame while the camera stands still.
+    """
+
+    def __init__(self, thrifty: bool) -> None:
+        self.poses = Poses()
+        self._thrifty = thrifty
+        self._crowd, self._routes, self._overlay = Crowd(thrifty), Routes(), Overlay()
+        self._scenery: Scenery | None = None
+        self._terrain_hash = ""
+        self._view: View | None = None
+        self._window = self._canvas = self._spare = gl.Target((0, 0))
+        self._last_seen: Hashable = None
+        self._kept: Hashable = None
+
+    def begin(self, size_pixels: gl.Size) -> None:
+        if size_pixels == self._window.size:
+            return
+        self._canvas.release()
+        self._spare.release()
+        self._window, self._spare = gl.Target(size_pixels), gl.Target(size_pixels, samples=0)
+        self._canvas = self._window if self._thrifty else gl.Target(size_pixels, SAMPLES)
+        self._kept = None
+
+    def draw_nothing(self) -> None:
+        self._canvas.clear(palette.BACKDROP)
+
+    def draw_world(
+        self, state: State, camera: Camera, ticks: float, accents: Accents | None = None
+    ) -> None:
+        accents, seconds = accents or Accents(), ticks / TICKS_PER_SECOND
+        if self._view is None or self._view.camera != camera:
+            self._view = View(camera)
+        view, scenery = self._view, self.scenery_of(state)
+        orders = orders_to_show(state, accents.finished_routes)
+        self.poses.update(state, ticks)
+        scenery.update(state, [order for order in orders if order.area], accents.height_bands)
+        self._routes.update(scenery.terrain, orders)
+        self._draw_scenery(scenery, view, seconds)
+        gl.set_pass("decal")
+        if accents.cells is not None:
+            self._crowd.draw_cells(view, accents.cells)
+        progress = None if accents.finished_routes else self.poses.progress
+        self._routes.draw(view, state, progress, seconds)
+        self._crowd.draw(view, state, scenery.terrain, self.poses, accents.highlighted)
+
+    def draw_overlay(self, layers: Sequence[Layer], density: float) -> None:
+        """`density` is the screen's pixels for each of the layers' pixels."""
+        self._overlay.draw(layers, self._canvas.size, density)
+
+    def present(self) -> None:
+        """Put the frame in the window's back buffer."""
+        if self._canvas is not self._window:
+            self._resolved().copy_to(self._window)
+
+    def picture(self) -> Image.Image:
+        return self._resolved().read()
+
+    def scenery_of(self, state: State) -> Scenery:
+        if self._scenery is None or state.terrain_hash != self._terrain_hash:
+            if self._scenery:
+                self._scenery.release()
+            self._scenery = Scenery(Terrain.from_data(state.terrain), self._thrifty)
+            self._terrain_hash = state.terrain_hash
+        return self._scenery
+
+    def _resolved(self) -> gl.Target:
+        """The frame with one sample a pixel. A window's format may not be fit to resolve into."""
+        if self._canvas is self._window:
+            return self._window
+        self._canvas.copy_to(self._spare)
+        return self._spare
+
+    def _draw_scenery(self, scenery: Scenery, view: View, seconds: float) -> None:
+        seen = view.camera, self._terrain_hash, scenery.version
+        if seen == self._kept:
+            self._spare.copy_to(self._canvas, depths=True)
+        else:
+            self._canvas.clear(palette.BACKDROP)
+            scenery.draw(view, seconds)
+            if self._thrifty and seen == self._last_seen:
+                self._canvas.copy_to(self._spare, depths=True)
+                self._canvas.bind()
+                self._kept = seen
+        self._last_seen = seen

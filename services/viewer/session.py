@@ -1,0 +1,66 @@
+"""What the window knows and what the user has set, shared by its controls and its display."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from maps.terrain import Terrain
+from protocol.changes import Controls
+from protocol.messages import Message
+from protocol.replica import Replica
+from protocol.state import State
+from protocol.values import Mode, Staging, Tool
+from services.viewer.notices import Notices
+from services.viewer.rig import Rig
+
+Brush = Literal["spawn", "remove", "block", "unblock"]
+Drawer = Literal["staging", "groups", "view", "debug"]
+DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
+
+
+@dataclass
+class Settings:
+    mode: Mode = "path"
+    brush: Brush | None = None  # takes the pen in place of the mode
+    add: bool = False
+    lookahead_cells: float = Tool().lookahead_cells
+    staging: Staging = field(default_factory=Staging)
+    storing: bool = False  # the next group number stores the selection
+    card: bool = False
+    drawers: set[Drawer] = field(default_factory=set)  # the toolbar's open rows
+    debug_layers: set[DebugLayer] = field(default_factory=lambda: {"occupied", "stages"})
+    reserved_ahead_seconds: float = 1.0
+
+    def shows(self, layer: DebugLayer) -> bool:
+        return "debug" in self.drawers and layer in self.debug_layers
+
+
+class Session:
+    """Exists from the first snapshot on. `now` is the wall clock, set before each call in."""
+
+    def __init__(self, replica: Replica[State], size: tuple[int, int], now: float) -> None:
+        self.replica, self.now = replica, now
+        self.settings, self.notices = Settings(), Notices()
+        self.outbox: list[Message] = []
+        self.shift_held = False
+        self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id
+        self.rig = Rig(Terrain.from_data(self.state.terrain), size)
+        self.rig.frame(self.state.positions(self.ticks))
+
+    @property
+    def state(self) -> State:
+        assert self.replica.state is not None
+        return self.replica.state
+
+    @property
+    def controls(self) -> Controls:
+        return self.state.controls
+
+    @property
+    def ticks(self) -> float:
+        return self.replica.ticks(self.now)
+
+    @property
+    def tool(self) -> Tool:
+        settings = self.settings
+        add = settings.add or self.shift_held
+        return Tool(settings.mode, add, settings.lookahead_cells, settings.staging)

@@ -1,0 +1,102 @@
+"""Where the buttons and the minimap are in a window of a given size."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from services.viewer.session import Drawer
+
+# In design pixels, which `scale` turns into the window's.
+BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 56, 8, 4, 10, 168
+DESIGN_SIZE = (1280, 800)
+LEAST_SCALE = 0.75  # below this the toolbar wraps, so that a pen can still hit its buttons
+
+Groups = tuple[tuple[str, ...], ...]
+MAIN_ROW: Groups = (
+    ("path", "fence", "area", "add"),
+    ("spawn", "remove", "block", "unblock"),
+    ("undo", "redo", "stop"),
+    ("pause", "step", "speed"),
+    ("staging", "groups", "view"),
+    ("save", "debug", "help"),
+)
+DRAWERS: dict[Drawer, Groups] = {
+    "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
+    "groups": (("store", "all"), *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890"))),
+    "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find",)),
+    "debug": (("heights", "occupied", "stages"), ("reserved", "earlier", "later")),
+}
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    def holds(self, x: float, y: float) -> bool:
+        return 0 <= x - self.left < self.width and 0 <= y - self.top < self.height
+
+
+@dataclass(frozen=True)
+class Row:
+    box: Box
+    offsets: dict[str, int]  # of each action's button from the row's left, in design pixels
+
+
+@dataclass(frozen=True)
+class Layout:
+    scale: float
+    rows: list[Row]
+    buttons: dict[str, Box]
+    minimap: Box
+
+    def button_at(self, x: float, y: float) -> str | None:
+        return next((name for name, box in self.buttons.items() if box.holds(x, y)), None)
+
+    def covers(self, x: float, y: float) -> bool:
+        return self.minimap.holds(x, y) or any(row.box.holds(x, y) for row in self.rows)
+
+
+def scale_for(size: tuple[float, float]) -> float:
+    fit = min(size[0] / DESIGN_SIZE[0], size[1] / DESIGN_SIZE[1])
+    return max(LEAST_SCALE, int(fit * 16) / 16)  # in steps, so that resizing seldom repaints
+
+
+@lru_cache(maxsize=8)
+def lay_out(
+    size: tuple[float, float], drawers: frozenset[Drawer], cells: tuple[int, int]
+) -> Layout:
+    """`cells` is the map's width and height. Rows stack up from the bottom edge."""
+    scale, rows, buttons = scale_for(size), list[Row](), {}
+    room, height = size[0] / scale - 2 * MARGIN, (BUTTON + 2 * PADDING) * scale
+    for groups in (MAIN_ROW, *(groups for name, groups in DRAWERS.items() if name in drawers)):
+        for offsets in reversed(_wrap(groups, room)):
+            width = (max(offsets.values()) + BUTTON + PADDING) * scale
+            top = (
+                rows[-1].box.top - PADDING * scale if rows else size[1] - MARGIN * scale
+            ) - height
+            rows.append(Row(box := Box((size[0] - width) / 2, top, width, height), offsets))
+            for name, offset in offsets.items():
+                buttons[name] = Box(box.left + offset * scale, top, BUTTON * scale, height)
+    side = min(MINIMAP * scale, size[1] / 4)
+    width, height = (max(side * count / max(cells), 8) for count in cells)
+    return Layout(
+        scale, rows, buttons, Box(size[0] - MARGIN * scale - width, MARGIN * scale, width, height)
+    )
+
+
+def _wrap(groups: Groups, room: float) -> list[dict[str, int]]:
+    rows: list[dict[str, int]] = [{}]
+    left = PADDING
+    for group in groups:
+        if rows[-1] and left + len(group) * BUTTON + PADDING > room:
+            rows.append({})
+            left = PADDING
+        rows[-1].update({name: left + place * BUTTON for place, name in enumerate(group)})
+        left += len(group) * BUTTON + GROUP_GAP
+    return rows
