@@ -21,6 +21,7 @@ from services.planner.mapf.improvement import Improver
 from services.planner.mapf.problem import Problem, costs_of, new_problem
 
 SLICE_WORK = 100_000  # some 20 ms
+JAM_SLICE_WORK = 10_000  # smaller, since an agent-step in a corridor looks along all of it
 # Cooperative A* may expand a state for so many entries of the distance tables, or else LEAST_WORK.
 ENTRIES_PER_WORK = 12
 LEAST_WORK = 160_000
@@ -28,6 +29,9 @@ CHECKS = 16  # of whether it is on course to finish within that
 # When the jam solver takes so many times the longest trip, the worst-off agents are tried alone.
 DRAGGING_TRIPS = 16
 SUSPECTS = (2, 3, 4)
+# Of the time for improvement, Cooperative A* may have this much to replace the jam solver's paths.
+SECOND_TRY_SHARE = 0.5
+STALLED_AT = 2  # times the work at which it last had more agents planned than ever
 
 Clock = Callable[[], float]
 
@@ -81,8 +85,12 @@ def solve(free: Bools, starts: Ints, goals: Ints, settings: Settings, clock: Clo
             break
     assert placings is not None, "the last of every list of methods solves or raises"
     if settings.improve_seconds > 0:
-        limit = min(clock() - began + settings.improve_seconds, settings.total_limit_seconds)
-        placings = _improved(problem, placings, settings.seed, Deadline(clock, began, limit))
+        now = clock()
+        seconds = min(settings.improve_seconds, settings.total_limit_seconds - (now - began))
+        if method is JAM and settings.method == "auto":
+            second_try = Deadline(clock, now, seconds * SECOND_TRY_SHARE)
+            placings = _cooperative_if_cheaper(problem, placings, settings.seed + 1, second_try)
+        placings = _improved(problem, placings, settings.seed, Deadline(clock, now, seconds))
     cost, lower_bound = int(costs_of(placings).sum()), int(problem.shortest.sum())
     return Solution(grid.points[placings], cost, lower_bound, method.name, clock() - began)
 
@@ -122,7 +130,7 @@ def _cooperative(problem: Problem, seed: int, deadline: Deadline) -> Ints:
 def _jam(problem: Problem, seed: int, deadline: Deadline) -> Ints:
     search = JamSearch(problem.graph, problem.as_jam_goals(), problem.starts, seed, rotations=True)
     next_trial = len(problem.starts) * int(problem.shortest.max()) * DRAGGING_TRIPS
-    while (outcome := search.run(SLICE_WORK)) == UNFINISHED:
+    while (outcome := search.run(JAM_SLICE_WORK)) == UNFINISHED:
         deadline.check()
         if search.work >= next_trial:
             next_trial = 2 * search.work
@@ -144,11 +152,24 @@ def _try_suspects_alone(problem: Problem, search: JamSearch, seed: int, deadline
         goals = Goals(problem.tables, suspects, loose, problem.shortest[suspects])
         alone = JamSearch(problem.graph, goals, problem.starts[suspects], seed, rotations=True)
         work = search.work // (2 * len(SUSPECTS))
-        while (outcome := alone.run(min(work, SLICE_WORK))) == UNFINISHED and alone.work < work:
+        while (outcome := alone.run(JAM_SLICE_WORK)) == UNFINISHED and alone.work < work:
             deadline.check()
         if outcome == IMPOSSIBLE:
             names = ", ".join(map(str, suspects.tolist()))
             raise JobFailed(f"no solution: agents {names} cannot get past each other")
+
+
+def _cooperative_if_cheaper(
+    problem: Problem, placings: Ints, seed: int, deadline: Deadline
+) -> Ints:
+    """Where Cooperative A* is slow but gets through, it beats as long a time of improving."""
+    search, best_progress, work_at_best = CooperativeSearch(problem, seed), 0.0, 0
+    while not search.run(SLICE_WORK):
+        if search.progress > best_progress:
+            best_progress, work_at_best = search.progress, search.work
+        if deadline.has_passed() or search.work > STALLED_AT * work_at_best:
+            return placings
+    return min(placings, search.placings(), key=lambda steps: int(costs_of(steps).sum()))
 
 
 def _improved(problem: Problem, placings: Ints, seed: int, deadline: Deadline) -> Ints:
@@ -164,9 +185,10 @@ class Method:
     search: Callable[[Problem, int, Deadline], Ints | None]
 
 
+JAM = Method("jam", _jam)
 # What `--method` may be, and what is then tried, in order.
 METHODS = {
-    "auto": (Method("cooperative", _cooperative_while_cheap), Method("jam", _jam)),
+    "auto": (Method("cooperative", _cooperative_while_cheap), JAM),
     "cooperative": (Method("cooperative", _cooperative),),
-    "jam": (Method("jam", _jam),),
+    "jam": (JAM,),
 }

@@ -127,6 +127,14 @@ def test_improvement_lowers_the_cost(agents):
     assert improved.sum_of_costs < first.sum_of_costs
 
 
+def test_improvement_gives_cooperative_search_the_time_that_it_lacked(monkeypatch):
+    monkeypatch.setattr("services.planner.mapf.solver._improved", lambda _, placings, *__: placings)
+    monkeypatch.setattr("services.planner.mapf.solver.LEAST_WORK", 0)
+    job = random_job(0, 40, 330, walls=0.1)
+    first, improved = solved(*job), solved(*job, improve_seconds=1)
+    assert first.method == "jam" and improved.sum_of_costs < 0.9 * first.sum_of_costs
+
+
 def test_the_total_limit_cuts_improvement_short():
     solution = solved(*random_job(1, 12, 30), improve_seconds=1000, total_limit_seconds=0.05)
     assert solution.seconds < 0.06
