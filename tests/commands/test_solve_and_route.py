@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -44,6 +45,14 @@ def test_solve_takes_the_first_rows_and_stops_improving_at_the_lower_bound(run):
     assert status == 0 and "sum of costs 4 (lower bound 4)" in out
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_solve_writes_into_a_pipe_and_leaves_it_in_place(run, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert run("solve", BAY, HEAD_ON, "--out", "pipe")[0] == 0
+        assert reader.read().startswith("0:(0,1),(4,1),\n") and (tmp_path / "pipe").is_fifo()
+
+
 def test_an_unsolvable_instance_exits_1_with_the_reason_and_writes_nothing(run, tmp_path):
     status, out, err = run("solve", ["@@@@@", "....."], HEAD_ON, "--out", "paths.txt", "--json")
     assert (status, json.loads(out)["solved"]) == (1, False)
@@ -61,6 +70,7 @@ def test_an_unsolvable_instance_exits_1_with_the_reason_and_writes_nothing(run, 
         ("solve", ["--improve", "-1"], "--improve"),
         ("solve", ["--out", "a.scen"], "would overwrite an input"),
         ("solve", ["--out", "a.map/paths.txt"], "cannot be written"),
+        ("solve", ["--out", "."], "cannot be written"),
         ("route", ["--method", "luck"], "jps, astar"),
     ],
 )
