@@ -4,25 +4,30 @@ import sys
 
 import typer
 
+from commands.demo import demo
 from commands.route import route
+from commands.run import run
 from commands.solve import solve
 from protocol.errors import BadInput, JobFailed
+from services.supervisor.children import ProcessTable
 
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     help="Draw on 3D terrain, and crowds go the way that was drawn. With no command: the demo.",
 )
+app.command()(run)
 app.command()(solve)
 app.command()(route)
 
 
-@app.callback()
-def default() -> None:
-    pass
+@app.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        demo(context.obj)
 
 
-def main(arguments: list[str], processes: object) -> None:
+def main(arguments: list[str], processes: ProcessTable) -> None:
     try:
         app(arguments, prog_name="sketchpath", obj=processes)
     except (BadInput, JobFailed) as error:

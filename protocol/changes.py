@@ -81,6 +81,12 @@ class Grouped(_Change, frozen=True):
     agents: list[Count]
 
 
+class Restarted(_Change, frozen=True):
+    """Time is zero again."""
+
+    snapshot: bytes  # the msgpack of a `Snapshot` without its terrain
+
+
 class Controls(_Change, frozen=True):
     """What the buttons show: the clock's setting, and how much there is to undo and redo."""
 
@@ -103,5 +109,6 @@ Change = (
     | Fenced
     | Lifted
     | Grouped
+    | Restarted
     | Controls
 )

@@ -26,11 +26,12 @@ def pack(value: Any) -> bytes:
     return data
 
 
-def unpack(data: bytes, into: type[T]) -> T:
+def unpack(data: bytes, into: type[T], *, trusted: bool = False) -> T:
+    """Limits keep a small frame from unpacking to something huge; our own files need none."""
     try:
         envelope = msgpack.unpackb(
             data,
-            max_array_len=min(len(data), MAX_ARRAY_ITEMS),
+            max_array_len=len(data) if trusted else min(len(data), MAX_ARRAY_ITEMS),
             max_map_len=min(len(data), MAX_MAP_KEYS),
             max_str_len=MAX_TEXT_BYTES,
             max_ext_len=0,

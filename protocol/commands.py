@@ -25,8 +25,8 @@ class Assignment(Wire, frozen=True):
     area: bytes = b""  # int32 (x, y)
     remainder: bytes = b""
     staging: Staging = Staging()
-    amends: Count = 0  # an order whose route begins the same: its agents keep their progress
-    shared_points: Count = 0  # how far the two routes are the same
+    # Agents whose present route has the same first so many points keep their progress along it.
+    shared_points: Count = 0
 
 
 class Assign(_Command, frozen=True):
@@ -97,6 +97,10 @@ class Pace(_Command, frozen=True):
     step_ticks: Annotated[int, Meta(ge=0, le=2**20)] = 0
 
 
+class Restart(_Command, frozen=True):
+    """Go back to time zero, and give every command again at the time that it was given."""
+
+
 class Finish(_Command, frozen=True):
     """End the run."""
 
@@ -122,9 +126,12 @@ Command = (
     | Redo
     | Group
     | Pace
+    | Restart
     | Finish
     | Propose
 )
+
+LATE = "a step starts in the past"  # the refusal that tells a planner to allow more time
 
 # Columns of `Propose.extensions`.
 AGENT, REVISION, OUTCOME, STEP_COUNT = range(4)

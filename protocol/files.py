@@ -3,6 +3,7 @@
 import codecs
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +56,17 @@ def write_atomically(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after the work, if `write_atomically` would."""
+    try:
+        if path.is_dir():
+            raise IsADirectoryError("it is a folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
 

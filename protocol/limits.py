@@ -8,4 +8,5 @@ MAX_AGENT_SIZE_CELLS = 3
 MIN_SPEED, MAX_SPEED = 0.1, 40.0  # cells a second; a step takes at least one tick
 MAX_ROUTE_POINTS = 100_000
 MAX_SECONDS = 10_000_000.0  # ticks are 32-bit
-MAX_FRAME_BYTES = 8 * 2**20
+MAX_REGION_CELLS = 2**20  # of one area, fence or edit
+MAX_FRAME_BYTES = 32 * 2**20

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from .changes import Change
-from .commands import Command
+from .commands import Command, Propose
 from .values import AgentId, Camera, Count, Event, Name, Point, Real, Tool, Wire
 
+REPLAY = "replay"  # the sender of the commands that play again after a restart
 SCRIPT = "script"  # the sender of a scene's script steps; a step's number is its place, from 1
 
 
@@ -56,13 +57,15 @@ class Cue(Wire, frozen=True):
     number: Count
     points: bytes  # float32 (x, y)
     tool: Tool
+    seconds: Real = 0.0  # how long the pen is held down
+    tick: Count = 0
 
 
 class Stroke(Wire, frozen=True):
     """A stroke so far, or a whole one. A whole one is repeated until the journal has it."""
 
     sender: Name
-    number: Count  # counts the sender's strokes, from 1
+    number: Count  # counts the sender's whole strokes, from 1
     source: Name
     pixels: bytes  # float32 (x, y)
     cameras: list[tuple[Count, Camera]]  # each with the first point that was drawn under it
@@ -70,6 +73,8 @@ class Stroke(Wire, frozen=True):
     seconds: Real = 0.0  # from pen-down to the last sample
     secondary: bool = False  # a right click
     whole: bool = True
+    began_seconds: float = 0.0  # on the source's clock; it tells one stroke from the next
+    tick: Count | None = None  # when a scripted stroke is drawn; any other is drawn now
 
 
 class Preview(Wire, frozen=True):
@@ -81,6 +86,18 @@ class Preview(Wire, frozen=True):
     agents: list[AgentId]  # the selection afterwards
 
 
+class Treated(Wire, frozen=True):
+    """The stages of the latest drawn route, for the debug view."""
+
+    stages: list[tuple[Name, bytes]]  # each with its float32 (x, y) points, in order
+
+
+class Save(Wire, frozen=True):
+    """Asks the launcher to save the scene where it was told to at the start."""
+
+    sender: Name
+
+
 class Submit(Wire, frozen=True):
     """A command, repeated until the journal has it. A sender has one under way at a time."""
 
@@ -89,6 +106,10 @@ class Submit(Wire, frozen=True):
     command: Command | None
     gesture: str = ""  # the gesture that it came from
     notices: list[Event] = []
+
+    @property
+    def is_proposal(self) -> bool:
+        return isinstance(self.command, Propose)
 
 
 class Entry(Wire, frozen=True):
@@ -110,6 +131,7 @@ class Clock(Wire, frozen=True):
     rate: Real  # simulated seconds in a second; 0 while the clock stands or is stepped
     stepped: bool = False
     waiting_for: list[Name] = []  # roles that are not ready yet
+    finished: bool = False
 
 
 class Turn(Wire, frozen=True):
@@ -149,6 +171,8 @@ Message = (
     | Cue
     | Stroke
     | Preview
+    | Treated
+    | Save
     | Submit
     | Entry
     | Clock

@@ -42,7 +42,7 @@ class Plans:
         """Where each plan comes to rest."""
         return self.rows.take(self.end - 1, axis=0)
 
-    def current(self, tick: ArrayLike) -> Longs:
+    def current(self, tick: float | Longs) -> Longs:
         """For each plan, the pool row of the latest step to depart by `tick`, or its first row."""
         low: Longs = self.first.copy()
         count = self.end - self.first

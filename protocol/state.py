@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from . import changes, commands, plans
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
-from .codec import pack
-from .messages import Entry
+from .codec import pack, unpack
+from .messages import REPLAY, SCRIPT, Entry
 from .values import TICKS_PER_SECOND, Count, Fence, Kind, Order, TerrainData, Wire
 
 # An agent's phase.
@@ -47,7 +47,8 @@ class Snapshot(Wire, frozen=True):
     fences: list[Fence] = []
     edits: bytes = b""  # int32 (x, y, closed)
     ground_version: Count = 0
-    last_id: Count = 0
+    last_order: Count = 0
+    last_fence: Count = 0
     groups: list[changes.Grouped] = []
     controls: changes.Controls = changes.Controls()
     applied: list[tuple[str, Count]] = []
@@ -66,6 +67,9 @@ class State:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
+        self._load(snapshot)
+
+    def _load(self, snapshot: Snapshot) -> None:
         if snapshot.terrain is None:
             raise ValueError("the snapshot has no terrain")
         self.terrain, self.terrain_hash = snapshot.terrain, snapshot.terrain_hash
@@ -81,7 +85,7 @@ class State:
         self.fences = {fence.id: fence for fence in snapshot.fences}
         self.edits = {(x, y): bool(shut) for x, y, shut in unpack_ints(snapshot.edits, 3).tolist()}
         self.ground_version = snapshot.ground_version  # rises when a cell or a fence changes
-        self.last_id = snapshot.last_id  # of any order or fence
+        self.last_order, self.last_fence = snapshot.last_order, snapshot.last_fence  # their ids
         self.groups = {group.number: group for group in snapshot.groups}
         self.controls = snapshot.controls
         self.applied = dict(snapshot.applied)  # each sender's latest number in the journal
@@ -93,7 +97,7 @@ class State:
 
     @property
     def sizes(self) -> Ints:
-        return self._kind_sizes.take(self.agents["kind"])
+        return np.asarray(self._kind_sizes[self.agents["kind"]])
 
     @property
     def selection(self) -> Ints:
@@ -148,7 +152,8 @@ class State:
             fences=list(self.fences.values()),
             edits=pack_ints([(x, y, closed) for (x, y), closed in self.edits.items()]),
             ground_version=self.ground_version,
-            last_id=self.last_id,
+            last_order=self.last_order,
+            last_fence=self.last_fence,
             groups=list(self.groups.values()),
             controls=self.controls,
             applied=list(self.applied.items()),
@@ -172,7 +177,8 @@ class State:
             self.applied.pop(entry.submit.sender, None)
             self.applied[entry.submit.sender] = entry.submit.number
             if len(self.applied) > REMEMBERED_SENDERS:
-                del self.applied[next(name for name in self.applied if name != "script")]
+                others = (name for name in self.applied if name not in (SCRIPT, REPLAY))
+                del self.applied[next(others)]
         if any(_may_orphan_an_order(change) for change in entry.changes):
             used = set(np.unique(self.agents["order"]).tolist())
             self.orders = {key: order for key, order in self.orders.items() if key in used}
@@ -202,20 +208,23 @@ class State:
                 self.agents["revision"][slots] += 1
             case changes.Ordered(order):
                 self.orders[order.id] = order
-                self.last_id = max(self.last_id, order.id)
+                self.last_order = max(self.last_order, order.id)
             case changes.Edited():
                 cells = map(tuple, unpack_ints(change.cells, 2).tolist())
                 self.edits.update(dict.fromkeys(cells, change.closed))
                 self.ground_version += 1
             case changes.Fenced(fence):
                 self.fences[fence.id] = fence
-                self.last_id = max(self.last_id, fence.id)
+                self.last_fence = max(self.last_fence, fence.id)
                 self.ground_version += 1
             case changes.Lifted():
                 del self.fences[change.fence]
                 self.ground_version += 1
             case changes.Grouped():
                 self.groups[change.number] = change
+            case changes.Restarted():
+                snapshot = unpack(change.snapshot, Snapshot)
+                self._load(msgspec.structs.replace(snapshot, terrain=self.terrain))
             case changes.Controls():
                 self.controls = change
 

@@ -20,6 +20,8 @@ TOPICS = (
     Topic("cue", messages.Cue, "simulation", "each script step that draws"),
     Topic("stroke", messages.Stroke, "input", "up to 12 a second while drawing"),
     Topic("preview", messages.Preview, "sketch", "each unfinished stroke"),
+    Topic("treated", messages.Treated, "sketch", "each drawn route"),
+    Topic("save", messages.Save, "viewer, input", "each press of Save"),
     Topic("submit", messages.Submit, "sketch, planner, viewer, clients", "each command"),
     Topic("journal", messages.Entry, "simulation", "each change"),
     Topic("clock", messages.Clock, "simulation", "10 a second"),

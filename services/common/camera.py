@@ -49,7 +49,7 @@ def to_pixels(camera: Camera, points: Floats) -> Floats:
     if camera.field_of_view_degrees:
         depth = offsets @ forward
         flat /= np.where(depth > 1e-6, depth, np.nan)[:, None]
-    return flat * _focal_pixels(camera) + _middle(camera)
+    return np.asarray(flat * _focal_pixels(camera) + _middle(camera))
 
 
 def clip_matrix(camera: Camera, near_cells: float, far_cells: float) -> Floats:

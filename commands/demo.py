@@ -1,0 +1,34 @@
+"""`sketchpath` alone: the demo, in a window if there can be one."""
+
+import sys
+from pathlib import Path
+
+from commands.run import play
+from services.common.setup import Options
+from services.supervisor.children import ProcessTable
+from services.supervisor.stack import NoWindow
+
+FOLDER = Path("sketchpath-demo")
+
+
+def demo(table: ProcessTable) -> None:
+    try:
+        play(table, "demo", Options(window=True, title="demo"), None, keep_history=False)
+    except NoWindow as error:
+        print(f"sketchpath: {error}, so the demo plays headless", file=sys.stderr)
+        _play_headless(table)
+
+
+def _play_headless(table: ProcessTable) -> None:
+    from exports.tracks import write_track_picture
+    from exports.trajectories import write_run
+    from maps.terrain import Terrain
+
+    history = play(table, "tour", Options(clock="stepped"), None, keep_history=True)
+    assert history is not None
+    write_run(history, FOLDER)
+    write_track_picture(Terrain.from_data(history.terrain), history.tracks(), FOLDER / "tracks.png")
+    arrived = sum(len(event.agents) for _, event in history.events if event.event == "arrived")
+    print(f"{arrived} agents walked the drawn way. Wrote:")
+    for name in ("tracks.png", "trajectories.csv", "events.jsonl"):
+        print(f"  {FOLDER / name}")

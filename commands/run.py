@@ -1,0 +1,93 @@
+"""`run`: the full stack on a scene or a map."""
+
+import math
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from protocol.errors import BadInput
+from protocol.files import check_writable
+from protocol.joining import write_join_file
+from protocol.limits import MAX_SECONDS
+from services.common.setup import Options
+from services.supervisor.children import ProcessTable
+from services.supervisor.stack import NoWindow, Stack
+
+if TYPE_CHECKING:
+    from exports.trajectories import History
+
+
+def run(
+    context: typer.Context,
+    scene: Annotated[str, typer.Argument(help="A scene or a map: a file, or a bundled name.")],
+    headless: Annotated[
+        bool, typer.Option("--headless", help="No window; as fast as it goes, and repeatable.")
+    ] = False,
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="With --headless: follow the wall clock.")
+    ] = False,
+    until: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="End then at the latest.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write trajectories.csv and events.jsonl.")
+    ] = None,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Save the 3D view at the end.")
+    ] = None,
+    join_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what another process needs to join.")
+    ] = None,
+) -> None:
+    """Run a scene or a map, in a window or without one."""
+    if until is not None and not (math.isfinite(until) and 0 <= until <= MAX_SECONDS):
+        raise BadInput(f"--until {until:g}: give seconds from 0 to {MAX_SECONDS:.0f}")
+    for path in (out and out / "trajectories.csv", screenshot, join_file):
+        if path:
+            check_writable(path)
+    options = Options(
+        clock="stepped" if headless and not realtime else "live",
+        window=not headless,
+        until_seconds=until,
+        title=Path(scene).stem,
+        screenshot=str(screenshot.resolve()) if screenshot and not headless else None,
+    )
+    try:
+        history = play(
+            context.obj, scene, options, join_file, bool(out or (screenshot and headless))
+        )
+    except NoWindow as error:
+        raise NoWindow(f"{error}; --headless runs without one") from None
+    if history and out:
+        from exports.trajectories import write_run
+
+        write_run(history, out)
+        print(f"sketchpath: wrote trajectories.csv and events.jsonl in {out}", file=sys.stderr)
+    if history and screenshot and headless:
+        from exports.screenshot import write_screenshot
+
+        write_screenshot(history, screenshot)
+
+
+def play(
+    table: ProcessTable, scene: str, options: Options, join_file: Path | None, keep_history: bool
+) -> "History | None":
+    from exports.trajectories import History
+    from maps.scenes import open_stage
+    from services.common.runfiles import Start, read_journal, write_start
+
+    stage = open_stage(scene)
+    patrols = [step for step in stage.scene.script if step.staging.patrol]
+    if patrols and options.clock == "stepped" and options.until_seconds is None:
+        last_word = max(stage.scene.script, key=lambda step: step.t)
+        if last_word.t == max(step.t for step in patrols):
+            raise BadInput(f"{scene}: a patrol never ends; say when to stop with --until")
+    with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
+        folder, snapshot = Path(name), stage.snapshot()
+        write_start(folder, Start(snapshot, stage.scene.script))
+        with Stack(table, folder, options) as stack:
+            stack.run(lambda address: write_join_file(join_file, address) if join_file else None)
+        return History(snapshot, read_journal(folder)) if keep_history else None

@@ -1,0 +1,105 @@
+"""A run's history, read from its journal, and written as `trajectories.csv` and `events.jsonl`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from protocol.arrays import Floats, Ints, Longs
+from protocol.files import write_atomically
+from protocol.messages import Entry
+from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
+from protocol.state import Snapshot, State
+from protocol.values import TICKS_PER_SECOND, Event
+
+
+class History(State):
+    """A state that forgets no step, and no agent."""
+
+    def __init__(self, snapshot: Snapshot, journal: Iterable[Entry] = ()) -> None:
+        super().__init__(snapshot)
+        for entry in journal:
+            self.apply(entry)
+
+    def apply(self, entry: Entry) -> None:
+        super().apply(entry)
+        self.events += [(entry.tick, event) for event in entry.events]
+        if entry.refusal and entry.submit and not entry.submit.is_proposal:
+            self.events.append((entry.tick, Event("notice", reason=entry.refusal)))
+
+    def tracks(self) -> dict[int, Floats]:
+        """For each agent, rows of (seconds, x, y, z) of its centre, over its life so far."""
+        living = {agent: [self._track(agent, self.tick)] for agent in self._plans}
+        agents = sorted(self._ended.keys() | living.keys())
+        return {a: np.concatenate(self._ended.get(a, []) + living.get(a, [])) for a in agents}
+
+    def _load(self, snapshot: Snapshot) -> None:
+        """A restart begins the history anew."""
+        super()._load(snapshot)
+        self.events: list[tuple[int, Event]] = []
+        self._plans: dict[int, list[Ints]] = {}
+        self._lives: dict[int, tuple[int, int]] = {}  # the tick of birth, and the size
+        self._ended: dict[int, list[Floats]] = defaultdict(list)
+        self._follow(np.arange(len(self.ids)))
+
+    def _follow(self, slots: Longs) -> None:
+        for slot, size in zip(slots, self.sizes[slots].tolist(), strict=True):
+            agent = int(self.ids[slot])
+            self._plans[agent], self._lives[agent] = [self.plans.of(slot).copy()], (self.tick, size)
+
+    def _add_agents(self, born: Ints) -> None:
+        super()._add_agents(born)
+        self._follow(self.slots(born[:, 0]))
+
+    def _remove_agents(self, slots: Longs) -> None:
+        for agent in self.ids[slots].tolist():
+            self._ended[agent].append(self._track(agent, self.tick))
+            del self._plans[agent]
+        super()._remove_agents(slots)
+
+    def _cut_plans(self, slots: Longs, ends: Longs) -> None:
+        for slot, end in zip(slots, ends, strict=True):
+            parts, dropped = self._plans[int(self.ids[slot])], int(self.plans.end[slot] - end)
+            while dropped:
+                last = parts.pop()
+                if dropped < len(last):
+                    parts.append(last[:-dropped].copy())
+                dropped -= min(dropped, len(last))
+        super()._cut_plans(slots, ends)
+
+    def _extend_plans(self, slots: list[int], steps: list[Ints]) -> None:
+        for slot, added in zip(slots, steps, strict=True):
+            self._plans[int(self.ids[slot])].append(added)
+        super()._extend_plans(slots, steps)
+
+    def _track(self, agent: int, end_tick: int) -> Floats:
+        plan, (born_tick, size) = np.concatenate(self._plans[agent]), self._lives[agent]
+        ticks = plan[:, [DEPART, ARRIVE]].ravel()[1:]
+        places = np.repeat(plan[:, X : Z + 1], 2, axis=0)[:-1]
+        marks = np.unique(
+            np.r_[born_tick, ticks[(ticks > born_tick) & (ticks < end_tick)], end_tick]
+        )
+        x, y, z = (np.interp(marks, ticks, axis) for axis in places.T)
+        middle = (size - 1) / 2
+        return np.column_stack([marks / TICKS_PER_SECOND, x + middle, y + middle, z / Z_PER_CELL])
+
+
+def write_run(history: History, folder: Path) -> None:
+    with write_atomically(folder / "trajectories.csv") as file:
+        file.write(b"agent,t,x,y,z\n")
+        for agent, track in history.tracks().items():
+            rows = (f"{agent},%.3f,%.10g,%.10g,%.10g\n" * len(track)) % tuple(
+                (track.round(4) + 0).flat
+            )
+            file.write(rows.encode())
+    with write_atomically(folder / "events.jsonl") as file:
+        for tick, event in history.events:
+            file.write(json.dumps(_as_json(tick, event)).encode() + b"\n")
+
+
+def _as_json(tick: int, event: Event) -> dict[str, object]:
+    details = {"gesture": event.gesture, "reason": event.reason, "at": event.at}
+    given = {key: value for key, value in details.items() if value}
+    return {"t": tick / TICKS_PER_SECOND, "event": event.event, **given, "agents": event.agents}

@@ -1,0 +1,32 @@
+"""Path continuity (thesis 5.5.1): no gap is left between a route's points."""
+
+import numpy as np
+
+from protocol.arrays import Floats
+
+SPACING_CELLS = 0.5
+
+
+def arc_lengths(points: Floats) -> Floats:
+    """The distance along the line to each point."""
+    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+
+
+def close_gaps(points: Floats, widest_cells: float = SPACING_CELLS) -> Floats:
+    """Fill each gap with a straight line over the map, ignoring slope as a pen would.
+
+    The given points all stay, so corners keep their place and a second pass changes nothing.
+    """
+    if len(points) < 2:
+        return points
+    pieces = np.ceil(np.diff(arc_lengths(points)) / widest_cells - 1e-3).clip(1).astype(np.int64)
+    marks = np.concatenate([[0], np.cumsum(pieces)])
+    everywhere = np.arange(marks[-1] + 1)
+    return np.stack([np.interp(everywhere, marks, axis) for axis in points.T], axis=1)
+
+
+def resample(points: Floats, count: int) -> Floats:
+    """`count` points at equal distances along the line."""
+    arc = arc_lengths(points)
+    marks = np.linspace(0, arc[-1], count)
+    return np.stack([np.interp(marks, arc, axis) for axis in points.T], axis=1)

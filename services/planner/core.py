@@ -1,0 +1,90 @@
+"""The planner: it serves whatever order is unfinished in its replica.
+
+One proposal is under way at a time, and the planner takes it up only from the journal, like any
+other reader. So a refusal leaves nothing to undo.
+"""
+
+from protocol.commands import LATE
+from protocol.messages import Done, Entry, Message, Turn
+from protocol.replica import LISTENS, Replica
+from services.common.world import World
+from services.planner.dispatcher import Dispatcher
+from services.planner.lead import Lead
+from services.planner.search import Search
+
+IDLE_SECONDS = 0.1
+
+
+class Planner:
+    listens: tuple[type[Message], ...] = (*LISTENS, Turn)
+
+    def __init__(self, name: str) -> None:
+        self.replica = Replica(name, World)
+        self._search, self._lead = Search(), Lead()
+        self._dispatcher: Dispatcher | None = None
+        self._turn: Turn | None = None
+        self._idle_at = -1  # the journal position at which there was nothing to do
+        self._began = 0.0
+        self._sent: float | None = None
+        self._budget = 0
+
+    @property
+    def is_ready(self) -> bool:
+        return self._dispatcher is not None
+
+    def patience_seconds(self, now: float) -> float:
+        unsent = self.replica.is_submitting and self._sent is None
+        return 0.0 if unsent or self._may_work() else IDLE_SECONDS
+
+    def handle(self, message: Message, now: float) -> list[Message]:
+        if isinstance(message, Turn):
+            self._turn = message
+        entries, world = self.replica.handle(message, now), self.replica.state
+        if world and (self._dispatcher is None or self._dispatcher.world is not world):
+            world.prepare(parts=True)
+            self._dispatcher, self._idle_at = Dispatcher(world, self._search), -1
+        for entry in entries:
+            self._note(entry, now)
+        return []
+
+    def poll(self, now: float) -> list[Message]:
+        if self.replica.is_submitting and self._sent is None:
+            self._sent = now
+            self._lead.worked(self._budget, now - self._began)
+        out = self.replica.poll(now)
+        if self._may_work():
+            out += self._work(now)
+        return out
+
+    def _may_work(self) -> bool:
+        replica, world = self.replica, self.replica.state
+        if not (world and replica.clock and replica.in_step) or replica.is_submitting:
+            return False
+        if replica.clock.stepped:
+            return self._turn is not None and self._turn.sequence == world.sequence
+        return self._idle_at != world.sequence
+
+    def _work(self, now: float) -> list[Message]:
+        dispatcher, clock, turn = self._dispatcher, self.replica.clock, self._turn
+        assert dispatcher is not None
+        assert clock is not None
+        if not dispatcher.has_work():
+            self._idle_at, self._turn = dispatcher.world.sequence, None
+            return [Done(self._idle_at)] if clock.stepped else []
+        if dispatcher.prepare():
+            return []  # the start tick is chosen on the next poll, by a fresh time
+        self._budget, self._began = dispatcher.next_budget(), now
+        start_tick = self._lead.start_tick(self.replica.ticks(now), clock.rate, self._budget)
+        proposal = dispatcher.propose(
+            turn.tick if clock.stepped and turn else start_tick, self._budget
+        )
+        if proposal:
+            self.replica.submit(proposal)
+            self._sent = None
+        return []
+
+    def _note(self, entry: Entry, now: float) -> None:
+        if self._dispatcher:
+            self._dispatcher.note(entry)
+        if entry.submit and entry.submit.sender == self.replica.name and self._sent is not None:
+            self._lead.answered(now - self._sent, now - self._began, entry.refusal == LATE)

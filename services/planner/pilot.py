@@ -1,0 +1,162 @@
+"""Taking one agent over a course, by the least drastic means that will do.
+
+1. Cooperative A*, round everyone at rest.
+2. If those at rest leave no way, they step aside.
+3. If they have nowhere to step, the jam solver rearranges them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from protocol import commands
+from protocol.arrays import Ints, Longs
+from protocol.plans import PROGRESS
+from services.common.grid import footprints
+from services.common.intervals import NOBODY
+from services.planner.course import Course
+from services.planner.draft import NO_STEPS, Draft
+from services.planner.jams import untangle
+from services.planner.making_way import Usher
+from services.planner.search import Query, Search
+
+MOST_EXPANSIONS = 400_000
+GAMBLE_EXPANSIONS = 20_000  # for slipping past an agent before it comes to rest
+WINDOW_CELLS = 8
+RUN_UP_CELLS = 5  # how near an agent walks to a jam before the jam solver takes it on
+DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
+
+
+@dataclass(frozen=True)
+class Obstruction:
+    way: Ints  # states, from the agent's own to its aim
+    cells: Ints
+    blockers: Longs  # for each of those, the slot of an agent at rest there, or NOBODY
+
+    @property
+    def first(self) -> int:
+        return int((self.blockers != NOBODY).argmax())
+
+    @property
+    def slots(self) -> Longs:
+        return np.unique(self.blockers[self.blockers != NOBODY])
+
+
+class Pilot:
+    """`outcome_for` gives the outcome of the extension of an agent that has had to make way."""
+
+    def __init__(
+        self,
+        draft: Draft,
+        search: Search,
+        course: Course,
+        slot: int,
+        state: int,
+        pace: float,
+        outcome_for: Callable[[int], int],
+    ) -> None:
+        self._draft, self._search, self._course = draft, search, course
+        self._slot, self._state, self._pace = slot, state, pace
+        self._outcome_for, self._body = outcome_for, draft.world.body(slot)
+        self._earliest = int(draft.world.agents["earliest"][slot])
+
+    def can_reach(self, state: int) -> bool:
+        passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
+        found = passage.is_open(self._draft.world.reservations.table, self._body, self._state, aim)
+        self._draft.work += passage.states_seen // 4
+        return found
+
+    def obstruction(self, state: int) -> Obstruction | None:
+        passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
+        way = passage.way(self._draft.world.reservations.table, self._body, self._state, aim)
+        self._draft.work += passage.states_seen // 3 + 300
+        if way is None:
+            return None
+        cells = self._course.graph.cell[way]
+        return Obstruction(way, cells, self._draft.blockers(self._slot, cells))
+
+    def go(self, state: int, outcome: int) -> None:
+        """The state must be within reach."""
+        steps = self._find(state, MOST_EXPANSIONS)
+        if steps is None:
+            # Waiting until each cell is free for good is slow to walk, but needs no search.
+            found = self.obstruction(state)
+            assert found is not None
+            assert not len(found.slots)
+            steps = self._draft.walk(self._slot, found.cells[1:], self._earliest, self._pace)
+            steps[:, PROGRESS] = self._course.graph.progress[found.way[1:]]
+        self._draft.add(self._slot, steps, outcome)
+        self._state = state
+
+    def slip_past(self, found: Obstruction, outcome: int) -> bool:
+        """Try to be through before those in the way have come to rest."""
+        draft, needed = self._draft, self._needed_ticks(found)
+        places = np.flatnonzero(found.blockers != NOBODY)
+        if found.blockers[-1] != NOBODY or any(
+            draft.ready_tick(found.blockers[place]) <= needed[place] for place in places
+        ):
+            return False
+        steps = self._find(int(found.way[-1]), GAMBLE_EXPANSIONS)
+        if steps is not None:
+            draft.add(self._slot, steps, outcome)
+        return steps is not None
+
+    def clear(self, found: Obstruction, avoid: Ints) -> bool:
+        usher = Usher(self._draft, self._outcome_for)
+        cleared = usher.clear(self._slot, found.cells, avoid, self._needed_ticks(found))
+        return cleared == len(found.cells)
+
+    def move_queue_up(self, found: Obstruction) -> int:
+        """Have those in the way move up along it to its end. Returns the state that this frees."""
+        usher = Usher(self._draft, self._outcome_for)
+        usher.shift(self._course.grid, found.cells[found.first :])
+        return int(found.way[found.first])
+
+    def approach(self, found: Obstruction, gap_cells: int = 0) -> int:
+        """Go up to the first agent in the way. Returns how far along the way that is."""
+        place = max(found.first - 1 - gap_cells, 0)
+        if place:
+            self.go(int(found.way[place]), self._outcome_for(self._slot))
+        return place
+
+    def force(self, found: Obstruction) -> bool:
+        """Get past the first knot of agents, or at least to the next leg."""
+        if self._course.grid.size > 1:
+            return False
+        draft, progress = self._draft, self._course.graph.progress[found.way]
+        start = self.approach(found, RUN_UP_CELLS)
+        place, seen = start, set(found.cells[start : start + 1].tolist())
+        while place + 1 < len(found.way) and found.cells[place + 1] not in seen:
+            place += 1  # it stops at the tip where the way doubles back, which must not be cut off
+            seen.add(int(found.cells[place]))
+            if place > found.first and found.blockers[place] == NOBODY:
+                break
+        targets = {self._slot: found.cells[place : place + 1]}
+        if not untangle(draft, self._course.grid, targets, self._outcome_for):
+            return False
+        draft.note_progress(self._slot, int(progress[place]))
+        return True
+
+    def give_up(self, outcome: int = commands.SHORT) -> None:
+        self._draft.add(self._slot, NO_STEPS, outcome)
+
+    def swept(self, found: Obstruction) -> Ints:
+        return np.unique(footprints(self._course.grid, found.cells))
+
+    def _find(self, state: int, most_expansions: int) -> Ints | None:
+        course, draft = self._course, self._draft
+        window_cells = WINDOW_CELLS + course.radius
+        query = Query(self._state, self._start_tick(), self._pace, window_cells, most_expansions)
+        table, aim = draft.world.reservations.table, course.aim_at(state, self._pace)
+        steps = self._search.find(course.grid, course.graph, table, self._body, aim, query)
+        draft.work += self._search.expansions
+        return steps
+
+    def _start_tick(self) -> int:
+        return max(self._draft.ready_tick(self._slot), self._earliest)
+
+    def _needed_ticks(self, found: Obstruction) -> Ints:
+        """The soonest that the agent could be on each cell of the way."""
+        walked = np.arange(len(found.way)) * self._pace * DIAGONAL_SAVING
+        return np.asarray(self._start_tick() + walked, np.int32)

@@ -1,0 +1,22 @@
+"""Compiles, or loads from the cache, every kernel that the live planner uses."""
+
+from protocol import changes
+from protocol.arrays import pack_floats, pack_ints
+from protocol.state import UNPLANNED
+from protocol.values import Order
+from services.common import intervals
+from services.common.rehearsal import tiny_snapshot
+from services.common.world import World
+from services.planner.dispatcher import FULL_BUDGET, Dispatcher
+from services.planner.jam import moves
+from services.planner.search import Search
+
+
+def warm_up() -> None:
+    world = World(tiny_snapshot())
+    world.change(changes.Ordered(Order(1, 1, pack_floats([(x, 0) for x in range(3, 12)]))))
+    world.change(changes.Updated("order", pack_ints([1]), pack_ints([1])))
+    world.change(changes.Updated("phase", pack_ints([1]), pack_ints([UNPLANNED])))
+    Dispatcher(world, Search()).propose(0, FULL_BUDGET)
+    intervals.repacked(world.reservations.table)
+    moves.warm_up()

@@ -1,0 +1,154 @@
+"""Giving, amending and dropping orders, and noticing when they are done."""
+
+import numpy as np
+
+from protocol import changes, commands
+from protocol.arrays import Floats, Ints, Longs, pack_floats, pack_ints, unpack_floats, unpack_ints
+from protocol.limits import MAX_REGION_CELLS, MAX_ROUTE_POINTS
+from protocol.plans import ARRIVE, PROGRESS, spread
+from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
+from protocol.values import TICKS_PER_SECOND, Event, Order
+from services.common.continuity import arc_lengths, close_gaps
+from services.common.staging import start_delays
+from services.common.world import World
+from services.simulation.lanes import in_lanes
+from services.simulation.transaction import Refused, Transaction
+
+WIDEST_GAP_CELLS = 1.5  # a diagonal step, so that a treated route passes unchanged
+ANTICIPATION_CELLS = 4
+SHORTEST_LAP_TICKS = TICKS_PER_SECOND
+
+
+def check_assignments(world: World, command: commands.Assign) -> list[tuple[Longs, Order, int]]:
+    """Each order with its agents, and how many points it shares with the route that they have."""
+    checked = []
+    lanes = [lane for assignment in command.assignments for lane in in_lanes(world, assignment)]
+    for number, assignment in enumerate(lanes, start=world.last_order + 1):
+        slots = np.unique(world.slots(assignment.agents))
+        area = cells_on_map(world, assignment.area)
+        if bool(assignment.route) == bool(len(area)):
+            raise Refused("an order needs either a route or an area on the map")
+        if not len(slots):
+            raise Refused("none of the order's agents exists")
+        amended = _amended_order(world, slots, assignment)
+        order = Order(
+            id=number,
+            group=amended.group if amended else number,
+            route=pack_floats(_route_on_map(world, assignment.route)),
+            area=pack_ints(area),
+            remainder=pack_floats(unpack_floats(assignment.remainder, 2)),
+            staging=assignment.staging,
+            ground_version=world.ground_version,
+        )
+        checked.append((slots, order, assignment.shared_points if amended else 0))
+    return checked
+
+
+def cells_on_map(world: World, packed: bytes) -> Ints:
+    cells = unpack_ints(packed, 2)
+    if len(cells) > MAX_REGION_CELLS:
+        raise Refused(f"a command may name no more than {MAX_REGION_CELLS} cells")
+    on_map = ((cells >= 0) & (cells < (world.terrain.width, world.terrain.height))).all(axis=1)
+    return np.unique(cells[on_map], axis=0)
+
+
+def give(
+    transaction: Transaction, slots: Longs, order: Order, progress: Ints | None = None
+) -> None:
+    """A new order takes effect at once. With `progress`, it is taken up again from there."""
+    world = transaction.world
+    transaction.cut(slots)
+    fresh = progress is None
+    _rebase(transaction, slots, np.zeros(len(slots), np.int32) if progress is None else progress)
+    _enlist(transaction, slots, order)
+    delays = start_delays(order, world.seed, world.ids[slots]) if fresh else 0
+    transaction.update("earliest", slots, world.tick + delays)
+
+
+def amend(transaction: Transaction, slots: Longs, order: Order, shared_points: int) -> None:
+    """An order whose route begins as the agents' own did: plans are cut where the two part."""
+    plans = transaction.world.plans
+    # A group begins to turn, or to gather, some way before the place itself.
+    arc = arc_lengths(unpack_floats(order.route, 2))[: max(shared_points, 1)]
+    unaffected = np.searchsorted(arc, arc[-1] - ANTICIPATION_CELLS - np.sqrt(len(slots)))
+    rows = spread(plans.first[slots], plans.end[slots])
+    beyond = np.where(plans.rows[rows, PROGRESS] > unaffected, rows, np.iinfo(np.int64).max)
+    lengths = plans.end[slots] - plans.first[slots]
+    first_beyond = np.minimum.reduceat(beyond, np.cumsum(lengths) - lengths)
+    transaction.cut(slots, np.minimum(first_beyond, plans.end[slots]) - 1)
+    # A step that had started may lie beyond the parting; it must not count on the new route.
+    overrun = plans.last_rows()[slots, PROGRESS] > shared_points
+    _rebase(transaction, slots[overrun], np.full(overrun.sum(), shared_points, np.int32))
+    _enlist(transaction, slots, order)
+
+
+def stop(transaction: Transaction, slots: Longs) -> None:
+    transaction.cut(slots)
+    transaction.update("order", slots, NO_ORDER)
+    transaction.update("phase", slots, IDLE)
+    _rebase(transaction, slots, np.zeros(len(slots), np.int32))
+    transaction.make_home(slots)
+
+
+def arrival_ticks(world: World) -> tuple[Longs, Ints]:
+    """The agents whose arrival is in their plans, and when it is due."""
+    slots = np.flatnonzero(
+        (world.agents["phase"] == FINISHING) & (world.resting_cells() == world.home_cells())
+    )
+    ticks = world.plans.last_rows()[slots, ARRIVE]
+    due = np.ones(len(slots), np.bool_)
+    for order in world.orders.values():
+        if order.staging.patrol and order.route:
+            # A patrol regroups: its lap ends when the last of those who can finish it has.
+            members = world.agents["order"] == order.id
+            ours = members[slots]
+            due[ours] = ours.sum() == (members & (world.agents["phase"] != STUCK)).sum()
+            shortest = world.agents["earliest"][members].max() + SHORTEST_LAP_TICKS
+            ticks[ours] = ticks[ours].max(initial=shortest)
+    return slots[due], ticks[due]
+
+
+def note_arrivals(transaction: Transaction) -> None:
+    world = transaction.world
+    slots, ticks = arrival_ticks(world)
+    slots = slots[ticks <= world.tick]
+    patrols = [key for key, order in world.orders.items() if order.staging.patrol and order.route]
+    lapping = np.isin(world.agents["order"][slots], patrols)
+    _rebase(transaction, slots[lapping], np.zeros(lapping.sum(), np.int32))
+    transaction.update("phase", slots[lapping], UNPLANNED)
+    transaction.update("earliest", slots[lapping], world.tick)
+    if len(done := slots[~lapping]):
+        transaction.update("phase", done, IDLE)
+        transaction.events.append(Event("arrived", world.ids[done].tolist()))
+
+
+def _amended_order(world: World, slots: Longs, assignment: commands.Assignment) -> Order | None:
+    shared = unpack_floats(assignment.route, 2)[: assignment.shared_points]
+    keys = np.unique(world.agents["order"][slots]).tolist()
+    present = [world.orders[key] for key in keys if key != NO_ORDER]
+    routes = [unpack_floats(order.route, 2)[: len(shared)] for order in present]
+    same = [
+        route.shape == shared.shape and np.allclose(route, shared, atol=0.01) for route in routes
+    ]
+    return present[0] if len(shared) and len(present) == len(keys) and all(same) else None
+
+
+def _enlist(transaction: Transaction, slots: Longs, order: Order) -> None:
+    transaction.add(changes.Ordered(order))
+    transaction.update("order", slots, order.id)
+    transaction.update("phase", slots, UNPLANNED)
+    transaction.update("told", slots, 0)
+
+
+def _rebase(transaction: Transaction, slots: Longs, progress: Ints) -> None:
+    if len(slots):
+        agents = pack_ints(transaction.world.ids[slots])
+        transaction.add(changes.Rebased(agents, pack_ints(progress)))
+
+
+def _route_on_map(world: World, packed: bytes) -> Floats:
+    points = unpack_floats(packed, 2)
+    points = points.clip(-0.5, (world.terrain.width - 0.5, world.terrain.height - 0.5))
+    if len(points) + arc_lengths(points)[-1] / WIDEST_GAP_CELLS > 4 * MAX_ROUTE_POINTS:
+        raise Refused("the route is too long")
+    return close_gaps(points, WIDEST_GAP_CELLS)

@@ -1,0 +1,201 @@
+"""What each command does. The state is a pure function of the start and the commands."""
+
+import msgspec
+import numpy as np
+
+from maps.scenes import births
+from protocol import changes, commands
+from protocol.arrays import pack_floats, pack_ints, unpack_floats
+from protocol.codec import pack
+from protocol.limits import MAX_AGENTS
+from protocol.messages import REPLAY, Entry, Submit
+from protocol.state import DEFAULT_KIND, Snapshot
+from protocol.values import Agent, Event, Fence
+from services.common import intervals
+from services.common.grid import footprints
+from services.common.world import World
+from services.simulation import acceptance, orders, terrain_changes
+from services.simulation.history import History, Memento, postings_of
+from services.simulation.transaction import Refused, Transaction
+
+NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
+
+
+class Rules:
+    """The true state, and the making of the journal's entries."""
+
+    def __init__(self, start: Snapshot) -> None:
+        self._start = start
+        self.world = World(start)
+        self.history = History()
+
+    def next_due_tick(self) -> int | None:
+        """When time alone will next change something."""
+        _, ticks = orders.arrival_ticks(self.world)
+        return max(self.world.tick, int(ticks.min())) if len(ticks) else None
+
+    def enter(self, tick: int, submit: Submit | None) -> Entry:
+        """Carry out a command at this tick; with none, note what time has brought."""
+        world, refusal = self.world, ""
+        world.tick = tick
+        transaction = Transaction(world, submit.command if submit else None)
+        if submit is None:
+            orders.note_arrivals(transaction)
+        elif submit.command is not None:
+            if submit.sender == REPLAY:
+                del self.history.to_replay[:1]
+            try:
+                self._carry_out(transaction, submit.command)
+                if not isinstance(submit.command, NOT_REPLAYED):
+                    self.history.given.append((tick, submit.command))
+            except (Refused, ValueError) as error:
+                if transaction.changes:
+                    raise
+                refusal = str(error) if isinstance(error, Refused) else f"bad array: {error}"
+        events = [*_echoes(world, submit), *transaction.events]
+        entry = Entry(world.sequence + 1, world.tick, submit, refusal, transaction.changes, events)
+        world.close(entry)
+        return entry
+
+    def _carry_out(self, transaction: Transaction, command: commands.Command) -> None:
+        world = self.world
+        match command:
+            case commands.Propose():
+                acceptance.accept(transaction, command)
+            case commands.Select(agents):
+                _select(transaction, agents)
+            case commands.Assign():
+                self._assign(transaction, command)
+            case commands.Stop(agents):
+                self._stop(transaction, agents)
+            case commands.Spawn(agents):
+                _spawn(transaction, agents)
+            case commands.Remove(agents):
+                _remove(transaction, agents)
+            case commands.Block():
+                cells = orders.cells_on_map(world, command.cells)
+                terrain_changes.set_cells(transaction, cells, command.closed)
+            case commands.Enclose():
+                self._enclose(transaction, command)
+            case commands.Lift(fences):
+                self._lift(transaction, fences)
+            case commands.Undo():
+                self.history.undo(transaction)
+            case commands.Redo():
+                self.history.redo(transaction)
+            case commands.Group(number, store=True):
+                transaction.add(changes.Grouped(number, world.selection.tolist()))
+            case commands.Group(number):
+                if number not in world.groups:
+                    raise Refused(f"nothing is stored as group {number}")
+                _select(transaction, world.groups[number].agents)
+            case commands.Pace():
+                transaction.set_controls(paused=command.paused, speed=command.speed)
+            case commands.Restart():
+                self._restart(transaction)
+            case commands.Finish():
+                transaction.set_controls(finished=True)
+
+    def _assign(self, transaction: Transaction, command: commands.Assign) -> None:
+        world = self.world
+        checked = orders.check_assignments(world, command)
+        everyone = np.concatenate([np.zeros(0, np.int64), *(slots for slots, *_ in checked)])
+        if not checked or len(np.unique(everyone)) < len(everyone):
+            raise Refused("each agent must be in exactly one assignment")
+        self.history.record(transaction, Memento(postings_of(world, everyone)))
+        for slots, order, shared_points in checked:
+            if shared_points:
+                orders.amend(transaction, slots, order, shared_points)
+            else:
+                orders.give(transaction, slots, order)
+        transaction.retry_stuck()  # whoever was in their way may be leaving
+
+    def _restart(self, transaction: Transaction) -> None:
+        world, history = self.world, self.history
+        commands_again = sorted(history.given + history.to_replay, key=lambda pair: pair[0])
+        self.history = History(to_replay=commands_again)
+        snapshot = msgspec.structs.replace(
+            self._start,
+            terrain=None,
+            sequence=world.sequence,
+            ground_version=world.ground_version + 1,
+            last_order=world.last_order,
+            controls=changes.Controls(speed=world.controls.speed),
+            applied=list(world.applied.items()),
+        )
+        transaction.add(changes.Restarted(pack(snapshot)))
+
+    def _stop(self, transaction: Transaction, agents: list[int]) -> None:
+        if len(slots := np.unique(self.world.slots(agents))):
+            self.history.record(transaction, Memento(postings_of(self.world, slots)))
+            orders.stop(transaction, slots)
+            terrain_changes.send_out_of_fences(transaction)
+
+    def _enclose(self, transaction: Transaction, command: commands.Enclose) -> None:
+        cells = orders.cells_on_map(self.world, command.cells)
+        outline = pack_floats(unpack_floats(command.outline, 2))
+        if not len(cells):
+            raise Refused("the fence covers no cell of the map")
+        fence = Fence(self.world.last_fence + 1, pack_ints(cells), outline, command.closed)
+        self.history.record(transaction, Memento(fences_to_lift=[fence.id]))
+        terrain_changes.raise_fence(transaction, fence, cells)
+
+    def _lift(self, transaction: Transaction, keys: list[int]) -> None:
+        fences = [fence for key, fence in self.world.fences.items() if key in keys]
+        if not fences:
+            raise Refused("there is no such fence")
+        self.history.record(transaction, Memento(fences_to_raise=fences))
+        for fence in fences:
+            terrain_changes.lift_fence(transaction, fence.id)
+
+
+def _echoes(world: World, submit: Submit | None) -> list[Event]:
+    """What the sender asked to have told."""
+    if submit is None:
+        return []
+    gesture = [Event("gesture", world.selection.tolist(), submit.gesture)] if submit.gesture else []
+    return gesture + [
+        notice if notice.event == "rerouted" else msgspec.structs.replace(notice, event="notice")
+        for notice in submit.notices
+    ]
+
+
+def _select(transaction: Transaction, agents: list[int]) -> None:
+    ids = transaction.world.ids
+    transaction.update("selected", np.arange(len(ids)), np.isin(ids, agents))
+
+
+def _remove(transaction: Transaction, agents: list[int]) -> None:
+    world = transaction.world
+    if len(ids := np.unique(world.ids[world.slots(agents)])):
+        transaction.add(changes.Died(pack_ints(ids)))
+        transaction.events.append(Event("removed", ids.tolist()))
+        transaction.retry_stuck()
+
+
+def _spawn(transaction: Transaction, agents: list[Agent]) -> None:
+    world, terrain = transaction.world, transaction.world.terrain
+    if len(world.ids) + len(agents) > MAX_AGENTS:
+        raise Refused(f"there can be no more than {MAX_AGENTS} agents")
+    ids, taken = set(world.ids.tolist()), set[int]()
+    for agent in agents:
+        kind, (x, y) = world.kinds.get(agent.kind or DEFAULT_KIND), agent.at
+        if kind is None:
+            raise Refused(f"agent {agent.id}: the scene has no kind {agent.kind!r}")
+        if agent.id in ids:
+            raise Refused(f"there is already an agent with the id {agent.id}")
+        grid, cell = world.ground.grid(kind), y * terrain.width + x
+        if not (0 <= x < terrain.width and 0 <= y < terrain.height and grid.standable[cell]):
+            raise Refused(f"agent {agent.id} cannot stand at [{x}, {y}]")
+        covered = (footprints(grid, cell) + grid.layer).tolist()
+        if taken.intersection(covered) or any(_is_needed(world, cell) for cell in covered):
+            raise Refused(f"agent {agent.id}: another agent is at [{x}, {y}], or on its way there")
+        ids.add(agent.id)
+        taken.update(covered)
+    transaction.add(births(world.ground.terrain, world.kinds, agents))
+
+
+def _is_needed(world: World, cell: int) -> bool:
+    table = world.reservations.table
+    first, count, _ = table.blocks[cell]
+    return bool(count and table.spans[first + count - 1, intervals.UNTIL] > world.tick)

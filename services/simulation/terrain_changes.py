@@ -1,0 +1,89 @@
+"""Cells that close and open, and fences. Only the plans that a change touches are cut."""
+
+import numpy as np
+
+from protocol import changes
+from protocol.arrays import Ints, Longs, pack_ints
+from protocol.plans import X, Y, spread
+from protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
+from protocol.values import Event, Fence, Order
+from services.common.grid import DIRECTION_OF, FENCED, cells_at, footprints
+from services.common.world import World
+from services.simulation import orders
+from services.simulation.transaction import Transaction
+
+
+def set_cells(transaction: Transaction, cells: Ints, closed: bool) -> None:
+    transaction.add(changes.Edited(pack_ints(cells), closed))
+    if closed:
+        _cut_illegal_plans(transaction, cells, "the way closed at [{}, {}]")
+    else:
+        _reopen(transaction)
+
+
+def raise_fence(transaction: Transaction, fence: Fence, cells: Ints) -> None:
+    transaction.add(changes.Fenced(fence))
+    _cut_illegal_plans(transaction, cells, "the way was fenced off at [{}, {}]")
+    send_out_of_fences(transaction)
+
+
+def lift_fence(transaction: Transaction, fence: int) -> None:
+    transaction.add(changes.Lifted(fence))
+    _reopen(transaction)
+
+
+def send_out_of_fences(transaction: Transaction) -> None:
+    """Whoever would stay on fenced ground looks for another place."""
+    world = transaction.world
+    if not world.fences:
+        return
+    caught = np.zeros(len(world.ids), np.bool_)
+    for number in np.unique(world.agents["kind"]):
+        kind, ours = world.kind_list[number], world.agents["kind"] == number
+        fenced = world.ground.conditions(kind.moves).ravel() == FENCED
+        covered = footprints(world.ground.grid(kind), world.home_cells()[ours])
+        caught[ours] = fenced[covered].any(axis=1)
+    phase = world.agents["phase"]
+    if len(idle := np.flatnonzero(caught & (phase == IDLE))):
+        orders.give(transaction, idle, Order(world.last_order + 1, world.last_order + 1))
+    planned = caught & ((phase == FINISHING) | (phase == STUCK))
+    transaction.update("phase", np.flatnonzero(planned), UNPLANNED)
+
+
+def _reopen(transaction: Transaction) -> None:
+    """Those who could not finish try again, from where they are now."""
+    world = transaction.world
+    transaction.cut(np.flatnonzero(world.agents["phase"] == STUCK))
+    transaction.retry_stuck()
+
+
+def _cut_illegal_plans(transaction: Transaction, changed: Ints, reason: str) -> None:
+    world = transaction.world
+    slots, rows = _illegal_steps(world)
+    if not len(slots):
+        return
+    obstructed = world.plans.rows[rows[0], X : Y + 1]
+    x, y = changed[np.abs(changed - obstructed).sum(axis=1).argmin()].tolist()
+    touched = np.unique(slots)
+    under_orders = touched[world.agents["phase"][touched] != IDLE]
+    transaction.cut(touched)
+    # A plan whose last step is pinned is not shortened, yet it ends on ground that has closed.
+    transaction.update("phase", under_orders, UNPLANNED)
+    agents = world.ids[under_orders].tolist()
+    transaction.update("told", under_orders, 0)
+    transaction.report(Event("rerouted", agents, reason=reason.format(x, y), at=(x, y)))
+
+
+def _illegal_steps(world: World) -> tuple[Longs, Longs]:
+    """The slots and pool rows of the steps to come that the ground no longer allows."""
+    plans = world.plans
+    upcoming = plans.current(world.tick) + 1
+    rows = spread(upcoming, plans.end)
+    slots = np.repeat(np.arange(len(world.ids)), plans.end - upcoming)
+    source, target = plans.rows[rows - 1, X : Y + 1], plans.rows[rows, X : Y + 1]
+    direction = DIRECTION_OF[(target - source + 1) @ (1, 3)]
+    illegal, kinds = np.zeros(len(rows), np.bool_), world.agents["kind"][slots]
+    for number in np.unique(world.agents["kind"]):
+        grid, ours = world.ground.grid(world.kind_list[number]), kinds == number
+        illegal[ours] = grid.moves[cells_at(grid, source[ours])] >> direction[ours] & 1 == 0
+    return slots[illegal], rows[illegal]

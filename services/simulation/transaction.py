@@ -1,0 +1,78 @@
+"""One journal entry in the making. Each change is applied as it is added."""
+
+import zlib
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from protocol import changes
+from protocol.arrays import Longs, pack_ints
+from protocol.commands import Command
+from protocol.plans import DEPART
+from protocol.state import FINISHING, STUCK, UNPLANNED
+from protocol.values import Event
+from services.common.world import World
+from services.simulation.cutting import last_rows_after_cut
+
+
+class Refused(Exception):
+    """The command is not carried out, for this reason. Raise it before changing anything."""
+
+
+class Transaction:
+    def __init__(self, world: World, command: Command | None) -> None:
+        self.world = world
+        self.changes: list[changes.Change] = []
+        self.events: list[Event] = []
+        self._command = command
+
+    def add(self, change: changes.Change) -> None:
+        self.world.change(change, self._command)
+        self.changes.append(change)
+
+    def update(self, column: changes.Column, slots: Longs, values: ArrayLike) -> None:
+        """Set a column for these agents, to one value or to one each."""
+        values = np.asarray(values, np.int32)
+        differs = self.world.agents[column][slots] != values
+        if differs.any():
+            agents = pack_ints(self.world.ids[slots[differs]])
+            changed = values[differs] if values.ndim else values
+            self.add(changes.Updated(column, agents, pack_ints(changed)))
+
+    def set_controls(self, **values: float) -> None:
+        controls = msgspec.structs.replace(self.world.controls, **values)
+        if controls != self.world.controls:
+            self.add(controls)
+
+    def make_home(self, slots: Longs) -> None:
+        """Where these agents' plans end is now their home."""
+        y, x = np.divmod(self.world.resting_cells()[slots], self.world.terrain.width)
+        self.update("home_x", slots, x)
+        self.update("home_y", slots, y)
+
+    def cut(self, slots: Longs, last_rows: Longs | None = None) -> None:
+        """End these plans at these rows, or at once, and whatever other plans that obstructs."""
+        world = self.world
+        if not len(slots):
+            return
+        last = last_rows_after_cut(world, slots, last_rows)
+        shortened = np.flatnonzero(last < world.plans.end - 1)
+        if len(shortened):
+            ticks = world.plans.rows[last[shortened] + 1, DEPART]
+            self.add(changes.Cut(pack_ints(world.ids[shortened]), pack_ints(ticks)))
+            planned = np.isin(world.agents["phase"][shortened], (FINISHING, STUCK))
+            self.update("phase", shortened[planned], UNPLANNED)
+
+    def retry_stuck(self) -> None:
+        self.update("phase", np.flatnonzero(self.world.agents["phase"] == STUCK), UNPLANNED)
+
+    def report(self, event: Event) -> None:
+        """Tell of those agents about which this was not the last thing told."""
+        checksum = zlib.crc32(f"{event.event}: {event.reason}".encode()) >> 1
+        slots = self.world.slots(event.agents)
+        news = slots[self.world.agents["told"][slots] != checksum]
+        if len(news):
+            self.update("told", news, checksum)
+            agents = np.unique(self.world.ids[news]).tolist()
+            self.events.append(msgspec.structs.replace(event, agents=agents))

@@ -1,0 +1,16 @@
+"""Compiles, or loads from the cache, every kernel that the simulation uses."""
+
+from protocol import commands
+from protocol.arrays import pack_ints
+from protocol.messages import Submit
+from services.common import intervals
+from services.common.rehearsal import tiny_snapshot
+from services.simulation.rules import Rules
+
+
+def warm_up() -> None:
+    rules = Rules(tiny_snapshot())
+    step = commands.Propose(pack_ints([1, 0, commands.ASIDE, 1]), pack_ints([5, 15, 1, 0, 0, 0]))
+    for number, command in enumerate([step, commands.Stop([1])], start=1):
+        rules.enter(0, Submit("rehearsal", number, command))
+    intervals.repacked(rules.world.reservations.table)

@@ -1,0 +1,72 @@
+"""Editing, deleting and appending (thesis 5.6.2 to 5.6.4): what a stroke makes of each route."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from protocol.arrays import Floats
+from services.sketch.projection import known
+from services.sketch.routes import NEAR_PIXELS, Walk
+from services.sketch.situation import Situation
+
+NO_POINTS = np.zeros((0, 2))
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """The new route: the old one up to `parting`, what was drawn, and then `rejoined`."""
+
+    walk: Walk
+    parting: int
+    drawn: Floats
+    rejoined: Floats
+    remainder: Floats
+
+
+def deletions(situation: Situation) -> list[Amendment]:
+    found = []
+    for walk in situation.walks if situation.loop is not None else []:
+        within = situation.encloses(walk.trace.samples)
+        if within.any() and not within[-1]:
+            entering = int(within.argmax())
+            leaving = entering + int(within[entering:].argmin())
+            parting = walk.first + int(walk.trace.places[max(entering - 1, 0)])
+            rest = walk.points[walk.first + int(np.ceil(walk.trace.places[leaving])) :]
+            found.append(Amendment(walk, parting, NO_POINTS, NO_POINTS, rest))
+    return found
+
+
+def appendings(situation: Situation) -> list[Amendment]:
+    found, trace = [], situation.trace
+    for walk in situation.walks:
+        at_end = np.hypot(*(walk.pixels[-1] - trace.samples[0])) <= NEAR_PIXELS
+        if not at_end or walk.trace.nearest(trace.samples[-1:]):
+            continue
+        last_quarter = 3 * len(trace.samples) // 4
+        drawn, rejoined, remainder = situation.on_ground, NO_POINTS, walk.remainder
+        if meeting := walk.remainder_trace.nearest(trace.samples[last_quarter:]):
+            drawn = _stretch(situation, 0, last_quarter + meeting[0])
+            rejoined, remainder = walk.remainder[meeting[1] :], NO_POINTS
+        found.append(Amendment(walk, len(walk.points) - 1, drawn, rejoined, remainder))
+    return found
+
+
+def edits(situation: Situation) -> list[Amendment]:
+    found, samples = [], situation.trace.samples
+    quarter = len(samples) // 4 + 1
+    for walk in situation.walks:
+        opening = walk.trace.nearest(samples[:quarter])
+        closing = opening and walk.trace.nearest(samples[-quarter:])
+        if opening and closing:
+            drawn = _stretch(situation, opening[0], len(samples) - quarter + closing[0])
+            parting, joining = walk.first + opening[1], walk.first + closing[1]
+            if joining < parting:
+                parting, joining, drawn = joining, parting, drawn[::-1]
+            found.append(Amendment(walk, parting, drawn, walk.points[joining:], walk.remainder))
+    return found
+
+
+def _stretch(situation: Situation, first_sample: int, last_sample: int) -> Floats:
+    """The stroke on the ground, between two samples of its trace."""
+    first, last = situation.trace.places[[first_sample, last_sample]]
+    return known(situation.hits[int(np.ceil(first - 1e-6)) : int(last + 1e-6) + 1])

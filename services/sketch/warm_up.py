@@ -1,0 +1,15 @@
+"""Compiles, or loads from the cache, every kernel that the sketch service uses."""
+
+import numpy as np
+
+from protocol.state import State
+from services.common.ground import Ground
+from services.common.rehearsal import tiny_snapshot
+from services.sketch.loops import loop_in
+from services.sketch.treatment import treat
+
+
+def warm_up() -> None:
+    across_the_wall = np.array([[0.0, 0.0], [2.0, 3.0], [8.0, 3.0], [9.0, 1.0]])
+    treat(Ground(State(tiny_snapshot())), np.array([0]), "walk", across_the_wall, 2.0)
+    loop_in(across_the_wall)
