@@ -26,6 +26,7 @@ from services.viewer import gl
 from services.viewer.core import Viewer
 from services.viewer.gl import GL
 from services.viewer.renderer import Renderer
+from services.viewer.targets import Target
 from services.viewer.view import View
 from services.viewer.window import SIZE_PIXELS, Window, unseen_window
 
@@ -50,7 +51,7 @@ def marching_crowd() -> State:
         plans.append(steps)
     state.plans.extend(range(AGENTS), plans, 0)
     state.orders[1] = Order(1, 1, pack_floats([(x, 126) for x in range(100, 220)]))
-    state.agents["order"][:], state.agents["selected"][:], state.last_id = 1, 1, 1
+    state.agents["order"][:], state.agents["selected"][:], state.last_order = 1, 1, 1
     state.agents["phase"][:] = FINISHING
     return state
 
@@ -90,9 +91,9 @@ class Trial:
         self._renderer.present()
 
     def bare_frame(self) -> None:
-        gl.Target(SIZE_PIXELS).clear((0, 0, 0))
+        Target(SIZE_PIXELS).clear((0, 0, 0))
         ground = self._renderer.scenery_of(self._session.state).ground
-        ground.draw(View(self._session.rig.camera), 0, self._bare)
+        ground.draw_with(self._bare, View(self._session.rig.camera), 0)
 
     def milliseconds(self, draw: Callable[[], None]) -> float:
         began = time.perf_counter()

@@ -171,6 +171,8 @@ ACTIONS: dict[str, Action] = {
     "step": Action("Step", "Go on by a quarter of a second", _step, "."),
     "speed": Action("Speed", "Change the clock's speed", _speed, "t",
                     value=lambda s: f"{s.controls.speed:g}x"),
+    "restart": Action("Restart", "Play everything again from the start",
+                      _command(commands.Restart()), "ctrl+r"),
     "staging": _drawer("staging", "How the next order is carried out"),
     "groups": _drawer("groups", "Numbered groups"),
     "view": _drawer("view", "Camera buttons"),

@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 import OpenGL
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 OpenGL.ERROR_CHECKING = False  # it doubles the cost of a call; tests ask `last_error` instead
 from OpenGL import GL as GL  # noqa: E402
@@ -159,18 +158,20 @@ class Texture:
 
     def __init__(self, texels: NDArray[np.generic] | None = None, smooth: bool = False) -> None:
         self._id, self._smooth = GL.glGenTextures(1), smooth
-        self.bind(0)
         # Blending two mipmap levels costs a software renderer a third of its frame.
-        mipmaps = GL.GL_LINEAR_MIPMAP_NEAREST if is_software() else GL.GL_LINEAR_MIPMAP_LINEAR
-        for name, value in (
-            (GL.GL_TEXTURE_MIN_FILTER, mipmaps if smooth else GL.GL_NEAREST),
-            (GL.GL_TEXTURE_MAG_FILTER, GL.GL_LINEAR if smooth else GL.GL_NEAREST),
-            (GL.GL_TEXTURE_WRAP_S, GL.GL_CLAMP_TO_EDGE),
-            (GL.GL_TEXTURE_WRAP_T, GL.GL_CLAMP_TO_EDGE),
-        ):
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, name, value)
+        self._mipmaps = GL.GL_LINEAR_MIPMAP_NEAREST if is_software() else GL.GL_LINEAR_MIPMAP_LINEAR
+        self.blend_texels(smooth)
+        for axis in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, axis, GL.GL_CLAMP_TO_EDGE)
         if texels is not None:
             self.write(texels)
+
+    def blend_texels(self, blend: bool) -> None:
+        self.bind(0)
+        far = GL.GL_NEAREST_MIPMAP_NEAREST if self._smooth else GL.GL_NEAREST
+        far, near = (self._mipmaps, GL.GL_LINEAR) if blend else (far, GL.GL_NEAREST)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, far)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MAG_FILTER, near)
 
     def write(self, texels: NDArray[np.generic]) -> None:
         self.bind(0)
@@ -190,53 +191,3 @@ class Texture:
 
     def release(self) -> None:
         GL.glDeleteTextures([self._id])
-
-
-class Target:
-    """Something to draw on: the window, or with `samples` given a picture and depths off screen."""
-
-    def __init__(self, size: Size, samples: int | None = None) -> None:
-        self.size, self._id, self._stores = size, 0, []
-        if samples is None:
-            return
-        self._id, self._stores = GL.glGenFramebuffers(1), GL.glGenRenderbuffers(2)
-        samples = min(samples, int(GL.glGetIntegerv(GL.GL_MAX_SAMPLES)))
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._id)
-        for store, form, place in (
-            (self._stores[0], GL.GL_RGBA8, GL.GL_COLOR_ATTACHMENT0),
-            (self._stores[1], GL.GL_DEPTH24_STENCIL8, GL.GL_DEPTH_STENCIL_ATTACHMENT),
-        ):
-            GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, store)
-            GL.glRenderbufferStorageMultisample(GL.GL_RENDERBUFFER, samples, form, *size)
-            GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, place, GL.GL_RENDERBUFFER, store)
-
-    def bind(self) -> None:
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._id)
-        GL.glViewport(0, 0, *self.size)
-
-    def clear(self, colour: tuple[int, int, int]) -> None:
-        self.bind()
-        set_pass("solid")
-        GL.glClearColor(colour[0] / 255, colour[1] / 255, colour[2] / 255, 1)
-        GL.glClear(GL.GL_COLOR_BUFFER_BIT | GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT)
-
-    def copy_to(self, other: "Target", depths: bool = False) -> None:
-        """Leaves the other bound."""
-        other.bind()
-        GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._id)
-        parts = GL.GL_COLOR_BUFFER_BIT
-        if depths:
-            parts |= GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT
-        GL.glBlitFramebuffer(0, 0, *self.size, 0, 0, *self.size, parts, GL.GL_NEAREST)
-
-    def read(self) -> Image.Image:
-        """The picture. A target with several samples must be copied to a plain one first."""
-        self.bind()
-        pixels = GL.glReadPixels(0, 0, *self.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
-        upside_down = Image.frombytes("RGBA", self.size, bytes(pixels))
-        return upside_down.transpose(Image.Transpose.FLIP_TOP_BOTTOM).convert("RGB")
-
-    def release(self) -> None:
-        if self._id:
-            GL.glDeleteFramebuffers(1, [self._id])
-            GL.glDeleteRenderbuffers(2, self._stores)

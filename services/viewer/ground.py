@@ -54,13 +54,19 @@ class Ground:
             return max(step, FLAT_STEP_CELLS)
         return min(step, max(2, max(self._heights.shape) // 32))
 
-    def draw(self, view: View, seconds: float, program: gl.Program | None = None) -> None:
+    def draw(self, view: View, seconds: float, hurried: bool = False) -> None:
+        """`hurried` leaves the picture unsmoothed, which does not show while the camera moves."""
+        self._picture.blend_texels(not hurried)
+        self.draw_with(self._marked if self._marks_box else self._plain, view, seconds)
+        self._picture.blend_texels(True)
+
+    def draw_with(self, program: gl.Program, view: View, seconds: float) -> None:
         step = self.step_cells(view)
         if step not in self._tiles:
             # The first knot lies before the map, and is drawn in to its edge.
             self._tiles[step] = Tiles(self._heights, step * PATCH_QUADS, first_cell=-step)
         corners = self._tiles[step].corners[self._tiles[step].in_sight(view)]
-        (program or (self._marked if self._marks_box else self._plain)).use(
+        program.use(
             **view.uniforms,
             picture=self._picture.bind(0),
             heights=self._height_field.bind(1),

@@ -135,7 +135,7 @@ def hint_for(session: Session) -> str:
         return HINTS.get(tool, "")
     if not len(state.ids):
         return "Choose Add on the toolbar, and put down some agents"
-    if state.last_id:  # an order has been given
+    if state.last_order:  # an order has been given
         return ""
     return "Now draw a path for them" if state.agents["selected"].any() else FIRST_HINT
 

@@ -15,6 +15,7 @@ from services.viewer.overlay import Overlay
 from services.viewer.poses import Poses
 from services.viewer.routes import Routes, orders_to_show
 from services.viewer.scenery import Scenery
+from services.viewer.targets import Offscreen, Target, WindowCopy
 from services.viewer.view import View
 
 SAMPLES = 4
@@ -34,8 +35,8 @@ class Renderer:
         self._scenery: Scenery | None = None
         self._terrain_hash = ""
         self._view: View | None = None
-        self._window = self._canvas = self._spare = gl.Target((0, 0))
-        self._last_seen: Hashable = None
+        self._window = self._canvas = self._spare = Target((0, 0))
+        self._last_seen: tuple[Camera, str, int] | None = None
         self._kept: Hashable = None
 
     def begin(self, size_pixels: gl.Size) -> None:
@@ -43,8 +44,11 @@ class Renderer:
             return
         self._canvas.release()
         self._spare.release()
-        self._window, self._spare = gl.Target(size_pixels), gl.Target(size_pixels, samples=0)
-        self._canvas = self._window if self._thrifty else gl.Target(size_pixels, SAMPLES)
+        self._window = Target(size_pixels)
+        if self._thrifty:
+            self._canvas, self._spare = self._window, WindowCopy(size_pixels)
+        else:
+            self._canvas, self._spare = Offscreen(size_pixels, SAMPLES), Offscreen(size_pixels)
         self._kept = None
 
     def draw_nothing(self) -> None:
@@ -89,7 +93,7 @@ class Renderer:
             self._terrain_hash = state.terrain_hash
         return self._scenery
 
-    def _resolved(self) -> gl.Target:
+    def _resolved(self) -> Target:
         """The frame with one sample a pixel. A window's format may not be fit to resolve into."""
         if self._canvas is self._window:
             return self._window
@@ -98,13 +102,14 @@ class Renderer:
 
     def _draw_scenery(self, scenery: Scenery, view: View, seconds: float) -> None:
         seen = view.camera, self._terrain_hash, scenery.version
+        moved = self._last_seen is not None and self._last_seen[0] != view.camera
         if seen == self._kept:
-            self._spare.copy_to(self._canvas, depths=True)
+            self._spare.mirror_to(self._canvas)
         else:
             self._canvas.clear(palette.BACKDROP)
-            scenery.draw(view, seconds)
+            scenery.draw(view, seconds, hurried=self._thrifty and moved)
             if self._thrifty and seen == self._last_seen:
-                self._canvas.copy_to(self._spare, depths=True)
+                self._canvas.mirror_to(self._spare)
                 self._canvas.bind()
                 self._kept = seen
         self._last_seen = seen

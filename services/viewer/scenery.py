@@ -50,12 +50,12 @@ class Scenery:
         ]
         self._fences = _upload(join(*fences))
 
-    def draw(self, view: View, seconds: float) -> None:
+    def draw(self, view: View, seconds: float, hurried: bool) -> None:
         step = self.ground.step_cells(view)
         if step not in self._cut_sides:
             self._cut_sides[step] = _upload(self.ground.cut_sides(step))
         batches = [*self._props_in_sight(view), self._fences, self._cut_sides[step]]
-        self.ground.draw(view, seconds)
+        self.ground.draw(view, seconds, hurried)
         self._program.use(**view.uniforms)
         for batch in batches:
             if batch:

@@ -16,7 +16,7 @@ MAIN_ROW: Groups = (
     ("path", "fence", "area", "add"),
     ("spawn", "remove", "block", "unblock"),
     ("undo", "redo", "stop"),
-    ("pause", "step", "speed"),
+    ("pause", "step", "speed", "restart"),
     ("staging", "groups", "view"),
     ("save", "debug", "help"),
 )
