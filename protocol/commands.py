@@ -27,6 +27,8 @@ class Assignment(Wire, frozen=True):
     staging: Staging = Staging()
     # Agents whose present route has the same first so many points keep their progress along it.
     shared_points: Count = 0
+    # An order already under way: int32 (agent, progress, ticks still to wait, 1 if it has arrived).
+    resume: bytes = b""
 
 
 class Assign(_Command, frozen=True):

@@ -7,20 +7,59 @@ from msgspec import Meta
 
 from .documents import convert
 from .errors import BadInput
-from .limits import MAX_AGENTS
-from .values import Agent, AgentId, Cell, Count, Kind, Mode, Name, Point, Seconds, Staging, Value
+from .limits import MAX_AGENTS, MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS
+from .values import (
+    Agent,
+    AgentId,
+    Cell,
+    Count,
+    Kind,
+    Mode,
+    Name,
+    Point,
+    Seconds,
+    Staging,
+    Value,
+)
 
 FORMAT = 1
 Agents = list[AgentId] | Literal["all"]
+GroupNumber = Annotated[int, Meta(ge=0, le=9)]
+Line = Annotated[list[Point], Meta(min_length=1)]
+# [x, y] is one cell, and [x, y, n] is n cells from there to the right.
+Run = Annotated[
+    list[Annotated[int, Meta(ge=0, le=MAX_MAP_SIDE_CELLS)]], Meta(min_length=2, max_length=3)
+]
+Runs = Annotated[list[Run], Meta(min_length=1)]
 
 
 class ScriptedOrder(Value, frozen=True):
-    """An order that names its agents and needs no gesture. Give `path`, `goal` or `area`."""
+    """An order that names its agents and needs no gesture. Give one of the four targets."""
 
     agents: Agents
-    path: Annotated[list[Point], Meta(min_length=1)] | None = None
+    path: Line | None = None
     goal: Point | None = None
     area: Annotated[list[Point], Meta(min_length=3)] | None = None  # a polygon
+    cells: Runs | None = None  # an area, cell by cell
+    remainder: list[Point] = []  # the dimmed part beyond a deleted stretch
+    shared: Count = 0  # an edit: so many of the first points are those of the present route
+    staging: Staging | None = None  # in place of the step's
+    # An order that is already under way. The first two have a number for each of `agents`.
+    progress: list[Count] | None = None  # how many of the path's points lie behind it
+    wait: list[Seconds] | None = None  # until it sets off, in place of the staging's delays
+    arrived: list[AgentId] = []
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.progress is not None or self.wait is not None or bool(self.arrived)
+
+
+class ScriptedFence(Value, frozen=True):
+    """Give `loop` or `line`. With `cells`, those are fenced, and the shape is only shown."""
+
+    loop: Line | None = None
+    line: Line | None = None
+    cells: Runs | None = None
 
 
 class Step(Value, frozen=True):
@@ -30,13 +69,16 @@ class Step(Value, frozen=True):
     stroke: list[Point] | None = None
     strokes: list[list[Point]] | None = None
     select: Agents | None = None
-    order: ScriptedOrder | None = None
+    order: ScriptedOrder | Annotated[list[ScriptedOrder], Meta(min_length=1)] | None = None
     stop: Agents | None = None
     spawn: list[Agent] | None = None
     remove: list[AgentId] | None = None
     block: list[Cell] | None = None
     unblock: list[Cell] | None = None
+    fence: ScriptedFence | None = None
     lift: list[Count] | None = None
+    store: GroupNumber | None = None
+    recall: GroupNumber | None = None
     undo: Literal[True] | None = None
     redo: Literal[True] | None = None
     mode: Mode = "path"
@@ -48,6 +90,10 @@ class Step(Value, frozen=True):
     @property
     def actions(self) -> list[str]:
         return [name for name in ACTIONS if getattr(self, name) is not None]
+
+    @property
+    def orders(self) -> list[ScriptedOrder]:
+        return [self.order] if isinstance(self.order, ScriptedOrder) else self.order or []
 
 
 ACTIONS = Step.__struct_fields__[1 : Step.__struct_fields__.index("mode")]
@@ -65,7 +111,7 @@ class Scene(Value, frozen=True):
 def scene_from_json(document: Any, path: Path) -> Scene:
     """Checks all that can be checked without the map."""
     scene = convert(document, Scene, path, FORMAT)
-    known: dict[int, str] = {}
+    known: dict[int, str] = {}  # where each id was given out; empty once it is free again
     _check_agents(scene, scene.agents, "agents", known, path)
     for index, step in sorted(enumerate(scene.script), key=lambda pair: pair[1].t):
         place = f"script[{index}]"
@@ -76,6 +122,7 @@ def scene_from_json(document: Any, path: Path) -> Scene:
             )
         _check_agents(scene, step.spawn or [], f"{place}.spawn", known, path)
         _check_step(step, known, f"{path}: at {place}")
+        known.update(dict.fromkeys(step.remove or [], ""))
     return scene
 
 
@@ -84,7 +131,7 @@ def _check_agents(
 ) -> None:
     for index, agent in enumerate(agents):
         here = f"{place}[{index}]"
-        if agent.id in known:
+        if known.get(agent.id):
             raise BadInput(
                 f"{path}: at {here}: the id {agent.id} is repeated; {known[agent.id]} has it too"
             )
@@ -94,10 +141,40 @@ def _check_agents(
 
 
 def _check_step(step: Step, known: dict[int, str], where: str) -> None:
-    named = step.order.agents if step.order else step.select or step.stop or step.remove or []
+    where = f"{where}.{step.actions[0]}"
+    _check_known(step.select or step.stop or step.remove or [], known, where)
+    for index, order in enumerate(step.orders):
+        here = f"{where}[{index}]" if isinstance(step.order, list) else where
+        _check_known(order.agents, known, here)
+        _check_order(order, here)
+    if fence := step.fence:
+        if (fence.loop and fence.line) or not (fence.loop or fence.line or fence.cells):
+            raise BadInput(f"{where}: a fence has a loop or a line, or only cells")
+        _check_runs(fence.cells or [], where)
+
+
+def _check_known(named: Agents, known: dict[int, str], where: str) -> None:
     if named != "all" and (strangers := [agent for agent in named if agent not in known]):
-        raise BadInput(f"{where}.{step.actions[0]}: there is no agent with the id {strangers[0]}")
-    if step.order:
-        targets = step.order.path, step.order.goal, step.order.area
-        if sum(target is not None for target in targets) != 1:
-            raise BadInput(f"{where}.order: an order has one of path, goal and area")
+        raise BadInput(f"{where}: there is no agent with the id {strangers[0]}")
+
+
+def _check_order(order: ScriptedOrder, where: str) -> None:
+    targets = order.path, order.goal, order.area, order.cells
+    if sum(target is not None for target in targets) != 1:
+        raise BadInput(f"{where}: an order has one of path, goal, area and cells")
+    _check_runs(order.cells or [], where)
+    if not order.is_under_way:
+        return
+    if order.agents == "all":
+        raise BadInput(f'{where}: progress, wait and arrived need a list of agents, not "all"')
+    for name, numbers in (("progress", order.progress), ("wait", order.wait)):
+        if numbers is not None and len(numbers) != len(order.agents):
+            counts = f"it has {len(numbers)}, and agents has {len(order.agents)}"
+            raise BadInput(f"{where}.{name}: give a number for each agent; {counts}")
+    if strangers := set(order.arrived) - set(order.agents):
+        raise BadInput(f"{where}.arrived: {min(strangers)} is not among the order's agents")
+
+
+def _check_runs(runs: list[list[int]], where: str) -> None:
+    if sum(run[2] if run[2:] else 1 for run in runs) > MAX_REGION_CELLS:
+        raise BadInput(f"{where}.cells: there can be no more than {MAX_REGION_CELLS} cells")

@@ -16,7 +16,7 @@ HEADING_CELLS = 8.0  # the route's first heading is taken over this length
 def in_lanes(state: State, assignment: Assignment) -> list[Assignment]:
     """Each band of the crowd, side by side, gets the route moved sideways to where it stands."""
     route, slots = unpack_floats(assignment.route, 2), np.unique(state.slots(assignment.agents))
-    spread = assignment.staging.keep_spread and not assignment.shared_points
+    spread = assignment.staging.keep_spread and not (assignment.shared_points or assignment.resume)
     if not spread or len(route) < 2 or not len(slots):
         return [assignment]
     arc = arc_lengths(route)

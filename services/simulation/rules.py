@@ -14,7 +14,7 @@ from protocol.values import Agent, Event, Fence
 from services.common import intervals
 from services.common.grid import footprints
 from services.common.world import World
-from services.simulation import acceptance, orders, terrain_changes
+from services.simulation import acceptance, orders, resuming, terrain_changes
 from services.simulation.history import History, Memento, postings_of
 from services.simulation.transaction import Refused, Transaction
 
@@ -102,12 +102,14 @@ class Rules:
         everyone = np.concatenate([np.zeros(0, np.int64), *(slots for slots, *_ in checked)])
         if not checked or len(np.unique(everyone)) < len(everyone):
             raise Refused("each agent must be in exactly one assignment")
+        standings = resuming.check(world, command)
         self.history.record(transaction, Memento(postings_of(world, everyone)))
         for slots, order, shared_points in checked:
             if shared_points:
                 orders.amend(transaction, slots, order, shared_points)
             else:
                 orders.give(transaction, slots, order)
+        resuming.take_up(transaction, standings)
         transaction.retry_stuck()  # whoever was in their way may be leaving
 
     def _restart(self, transaction: Transaction) -> None:

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from protocol import commands
-from protocol.arrays import pack_floats, pack_ints
+from protocol.arrays import Ints, pack_floats, pack_ints
+from protocol.limits import MAX_MAP_SIDE_CELLS
 from protocol.messages import SCRIPT, Cue, Submit
-from protocol.scene import Agents, ScriptedOrder, Step
+from protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
 from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Staging, Tool
+from protocol.values import TICKS_PER_SECOND, Point, Staging, Tool
 
 
 def ticks_of(seconds: float) -> int:
@@ -39,13 +40,19 @@ def _command(step: Step, state: State) -> commands.Command:
     if step.select is not None:
         return commands.Select(_ids(step.select, state))
     if step.order is not None:
-        return commands.Assign([_assignment(step.order, step.staging, state)])
+        return commands.Assign([_assignment(order, step.staging, state) for order in step.orders])
     if step.stop is not None:
         return commands.Stop(_ids(step.stop, state))
     if step.spawn is not None:
         return commands.Spawn(step.spawn)
     if step.remove is not None:
         return commands.Remove(step.remove)
+    if step.fence is not None:
+        return _enclosure(step.fence, state)
+    if step.store is not None:
+        return commands.Group(step.store, store=True)
+    if step.recall is not None:
+        return commands.Group(step.recall)
     if step.lift is not None:
         return commands.Lift(step.lift)
     if step.undo or step.redo:
@@ -55,12 +62,44 @@ def _command(step: Step, state: State) -> commands.Command:
 
 def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> commands.Assignment:
     agents = _ids(order.agents, state)
-    if order.area is None:
-        return commands.Assignment(agents, pack_floats(order.path or order.goal), staging=staging)
-    from services.common.regions import cells_inside  # shapely is slow to import
+    area = _cells_under(order.area, True, state) if order.area else _cells_of(order.cells or [])
+    return commands.Assignment(
+        agents,
+        route=pack_floats(order.path or order.goal or []),
+        area=pack_ints(area),
+        remainder=pack_floats(order.remainder),
+        staging=order.staging or staging,
+        shared_points=order.shared,
+        resume=_standing(order, agents) if order.is_under_way else b"",
+    )
 
-    cells = cells_inside(np.array(order.area), state.terrain.width, state.terrain.height)
-    return commands.Assignment(agents, area=pack_ints(cells), staging=staging)
+
+def _standing(order: ScriptedOrder, agents: list[int]) -> bytes:
+    zeros = [0] * len(agents)
+    waits = [ticks_of(seconds) for seconds in order.wait or zeros]
+    columns = agents, order.progress or zeros, waits, np.isin(agents, order.arrived).tolist()
+    return pack_ints(np.column_stack(columns))
+
+
+def _enclosure(fence: ScriptedFence, state: State) -> commands.Enclose:
+    outline, closed = fence.loop or fence.line or [], fence.line is None
+    cells = _cells_of(fence.cells) if fence.cells else _cells_under(outline, closed, state)
+    return commands.Enclose(pack_ints(cells), pack_floats(outline), closed)
+
+
+def _cells_under(points: list[Point], closed: bool, state: State) -> Ints:
+    from services.common.regions import cells_along, cells_inside  # shapely is slow to import
+
+    size = state.terrain.width, state.terrain.height
+    if closed:
+        return cells_inside(np.array(points), *size)
+    # Far-off points would take long to fill in between, and end on the map's edge anyway.
+    return cells_along(np.clip(points, -MAX_MAP_SIDE_CELLS, 2 * MAX_MAP_SIDE_CELLS), *size)
+
+
+def _cells_of(runs: list[list[int]]) -> Ints:
+    cells = [(x + step, y) for x, y, *count in runs for step in range(count[0] if count else 1)]
+    return np.array(cells, np.int32)
 
 
 def _ids(agents: Agents, state: State) -> list[int]:
