@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import interpolate, ndimage
+from scipy import interpolate, ndimage, spatial
 
 from maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX
 from maps.native import format_terrain
@@ -57,7 +57,7 @@ class Land:
 
     def road(self, course: Points) -> None:
         distance = self._distance_to(course)
-        self._roads |= distance < 1.3
+        self._roads |= distance < 1.6
         self._kept_clear |= distance < 4
         eased = ndimage.gaussian_filter(self.heights.clip(0), 3)
         share = np.exp(-((distance / 4) ** 2)) * (self.heights > 1)
@@ -99,11 +99,8 @@ class Land:
         return np.asarray(grows & (self._random.random(self.x.shape) < chance))
 
     def _distance_to(self, course: Points) -> Floats:
-        x, y = curve(course, 2000).round().astype(int).T
-        height, width = self.x.shape
-        elsewhere = np.ones((height, width), np.bool_)
-        elsewhere[y.clip(0, height - 1), x.clip(0, width - 1)] = False
-        return np.asarray(ndimage.distance_transform_edt(elsewhere))
+        tree = spatial.KDTree(curve(course, 2000))
+        return np.asarray(tree.query(np.stack([self.x, self.y], axis=-1))[0])
 
 
 def curve(points: Points, count: int) -> Floats:

@@ -9,16 +9,17 @@ from protocol.arrays import Bools, Floats, Singles
 Colour = tuple[int, int, int]
 SUN = (-0.55, 0.35, 0.76)  # towards it: low in the south-west, so that the opening view is lit
 MEADOW, UPLAND, LUSH = (128, 180, 88), (178, 194, 104), (92, 156, 82)
-SHALLOWS, DEEPS = (104, 194, 204), (44, 122, 180)
+SHALLOWS, DEEPS, SHADED_WATER = (104, 194, 204), (44, 122, 180), (36, 88, 128)
 SNOW = (240, 243, 248)
 COVERS: dict[Surface, Colour] = {
     Surface.SAND: (228, 210, 158),
     Surface.ROAD: (200, 172, 124),
     Surface.ROCK: (146, 142, 138),
 }
-FOREST_FLOOR, CANOPY, WALL, DECK = (78, 132, 72), (44, 104, 66), (112, 116, 130), (164, 118, 74)
+FOREST_FLOOR, CANOPY, WALL, DECK = (96, 150, 76), (44, 104, 66), (112, 116, 130), (164, 118, 74)
 SHADOW = (150, 164, 190)  # multiplies the ground
-DEEP_CELLS = 1.6
+DEEP_CELLS, SHADOW_CELLS = 1.6, 0.7
+SHORE_STEEPNESS = 330  # in steps of alpha for a cell of depth
 SNOW_LINE_CELLS = 17.0  # above the lowest ground
 SHADOW_REACH_CELLS = (1, 2, 3, 5, 8, 12)
 FULL_LIGHT = 200  # level ground's value in the light picture; slopes facing the sun have more
@@ -29,20 +30,22 @@ def paint_ground(terrain: Terrain, pixels_per_cell: int) -> Image.Image:
     surface, size = terrain.surface, _size(terrain, pixels_per_cell)
     grain = _noise(size, max(1.0, pixels_per_cell / 2), seed=1)
     picture = _grass(terrain).resize(size, Image.Resampling.BILINEAR)
-    wet = (surface == Surface.WATER) | (surface == Surface.BRIDGE)
+    spans = bridge_spans(terrain)
+    wet = (surface == Surface.WATER) | spans
     peaks = (surface == Surface.ROCK) & (terrain.top > terrain.top_range[0] + SNOW_LINE_CELLS)
-    covers = [(surface == kind, colour) for kind, colour in COVERS.items()]
+    below = np.where(surface == Surface.BRIDGE, np.uint8(Surface.ROAD), surface)
+    covers = [(below == kind, colour) for kind, colour in COVERS.items()]
     for cells, colour in [*covers, (peaks, SNOW)]:
         if cells.any():
             picture.paste(colour, mask=_sharpen(Image.blend(_field(cells, size), grain, 0.22)))
     picture = _lit(picture, Image.blend(_grey(_light(terrain), size), grain, 0.06))
     water = Image.new("L", size)
     if wet.any():
-        water = _field(wet, size)
+        water = _wetness(terrain, wet).resize(size, Image.Resampling.BICUBIC)
         picture.paste(_water(terrain).resize(size, Image.Resampling.BILINEAR), mask=_sharpen(water))
     _cast_shadows(picture, terrain, pixels_per_cell)
-    for kind, colour in ((Surface.WALL, WALL), (Surface.BRIDGE, (36, 88, 128))):
-        _paste_cells(picture, surface == kind, colour)
+    _paste_cells(picture, surface == Surface.WALL, WALL)
+    _paste_cells(picture, spans, SHADED_WATER)
     picture.putalpha(water)
     return picture
 
@@ -60,6 +63,13 @@ def paint_map(terrain: Terrain, pixels_per_cell: int) -> Image.Image:
     return picture
 
 
+def bridge_spans(terrain: Terrain) -> Bools:
+    """The bridge cells with water below them. Those that touch land rest on it."""
+    land = Image.fromarray(terrain.surface < Surface.BRIDGE).convert("L")
+    spans: Bools = terrain.surface == Surface.BRIDGE
+    return spans & (np.asarray(land.filter(ImageFilter.BoxBlur(1))) < 80) if spans.any() else spans
+
+
 def _size(terrain: Terrain, pixels_per_cell: int) -> tuple[int, int]:
     return terrain.width * pixels_per_cell, terrain.height * pixels_per_cell
 
@@ -69,9 +79,17 @@ def _grass(terrain: Terrain) -> Image.Image:
     picture = Image.new("RGB", size, MEADOW)
     picture.paste(LUSH, mask=_noise(size, 7, seed=2).point(lambda value: (value - 70) * 0.9))
     picture.paste(UPLAND, mask=_grey((terrain.top - terrain.top_range[0] - 2.5) * 26, size))
-    woods = _field(terrain.surface == Surface.TREE, size).filter(ImageFilter.BoxBlur(1))
-    picture.paste(FOREST_FLOOR, mask=woods)
+    _paste_cells(picture, terrain.surface == Surface.TREE, FOREST_FLOOR)
     return picture
+
+
+def _wetness(terrain: Terrain, wet: Bools) -> Image.Image:
+    """Over a half in wet cells. Along a shore the heights say where the water line runs."""
+    size = _size(terrain, 1)
+    around = np.asarray(Image.fromarray(wet).convert("L").filter(ImageFilter.BoxBlur(1)))
+    depth = terrain.water_level - terrain.heights
+    telling = (around > 0) & (around < 255) & (depth != 0) & ((depth > 0) == wet)
+    return _grey(np.where(telling, 128 + depth * SHORE_STEEPNESS, wet * np.float32(255)), size)
 
 
 def _water(terrain: Terrain) -> Image.Image:
@@ -84,7 +102,7 @@ def _water(terrain: Terrain) -> Image.Image:
 
 def _light(terrain: Terrain) -> Singles:
     """Sunlight by slope, less the shadows that hills cast."""
-    top = np.where(terrain.surface == Surface.BRIDGE, np.float32(terrain.water_level), terrain.top)
+    top = np.where(bridge_spans(terrain), np.float32(terrain.water_level), terrain.top)
     if top.min() == top.max():
         return np.full((1, 1), FULL_LIGHT, np.float32)
     reach = SHADOW_REACH_CELLS[-1]
@@ -112,10 +130,11 @@ def _cast_shadows(picture: Image.Image, terrain: Terrain, pixels_per_cell: int) 
     tall = (terrain.surface == Surface.TREE) | (terrain.surface == Surface.WALL)
     if tall.any():
         shadows = Image.new("L", picture.size)
-        away = round(-SUN[0] * pixels_per_cell), round(-SUN[1] * pixels_per_cell)
-        shadows.paste(_field(tall, picture.size), away)
+        away = [round(-part * SHADOW_CELLS * pixels_per_cell) for part in SUN[:2]]
+        outlines = Image.fromarray(tall).convert("L").resize(picture.size, Image.Resampling.BICUBIC)
+        shadows.paste(outlines, (away[0], away[1]))
         dark = ImageChops.multiply(picture, Image.new("RGB", picture.size, SHADOW))
-        picture.paste(dark, mask=shadows.point(lambda value: value * 1.6))
+        picture.paste(dark, mask=shadows)
 
 
 def _paste_cells(picture: Image.Image, cells: Bools, colour: Colour) -> None:

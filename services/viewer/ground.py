@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from maps.picture import DEEPS, paint_ground
+from maps.picture import DEEPS, bridge_spans, paint_ground
 from maps.terrain import Surface, Terrain
 from protocol.arrays import Floats
 from services.viewer import gl
@@ -17,6 +17,7 @@ PATCH_QUADS = 16
 SOFTWARE_QUAD_PIXELS, QUAD_PIXELS = 16.0, 4.0  # a quad in the view's middle is at least this wide
 SOFTWARE_PICTURE_PIXELS, PICTURE_PIXELS, MOST_PIXELS_PER_CELL = 1536, 2048, 16
 FLAT_STEP_CELLS = 16
+UNDER_DECK_CELLS = 0.1
 EARTH, EARTH_CELLS = (122, 94, 70), 3.0
 
 
@@ -24,7 +25,8 @@ class Ground:
     def __init__(self, terrain: Terrain, software: bool) -> None:
         self._terrain = terrain
         under_bridges = np.minimum(terrain.top, terrain.water_level)
-        self._heights = np.where(terrain.surface == Surface.BRIDGE, under_bridges, terrain.top)
+        self._heights = np.where(bridge_spans(terrain), under_bridges, terrain.top)
+        self._heights[terrain.surface == Surface.BRIDGE] -= UNDER_DECK_CELLS
         self._is_flat = self._heights.min() == self._heights.max()
         self._quad_pixels = SOFTWARE_QUAD_PIXELS if software else QUAD_PIXELS
         side = SOFTWARE_PICTURE_PIXELS if software else PICTURE_PIXELS

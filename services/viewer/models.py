@@ -8,7 +8,7 @@ from services.viewer.meshes import Mesh, box, join, lathe
 FINE, PLAIN, COARSE = GRADES = range(3)
 SKIN, HAIR, BOOTS = (255, 216, 178), (92, 58, 40), (54, 46, 58)
 WOOD, DARK_WOOD, CANVAS = (170, 120, 72), (92, 64, 44), (248, 242, 226)
-NEEDLES, LEAVES, STONE = (52, 124, 82), (104, 164, 66), (150, 148, 150)
+NEEDLES, LEAVES, HEDGE, STONE = (52, 124, 82), (104, 164, 66), (62, 124, 66), (150, 148, 150)
 
 
 def model_name(kind: Kind) -> str:
@@ -97,6 +97,12 @@ def broadleaf(grade: int) -> Mesh:
         COARSE: [(0.9, 0.5), (0, 1.8)],
     }[grade]
     return join(lathe(crown, (6, 5, 4)[grade], LEAVES), *_trunk(grade)).faceted()
+
+
+@cache
+def bush(grade: int) -> Mesh:
+    outline = [(0.5, -0.1), (0.56, 0.45), (0, 0.8)] if grade == FINE else [(0.66, 0), (0, 0.85)]
+    return lathe(outline, 4 if grade == COARSE else 5, HEDGE).faceted()
 
 
 @cache

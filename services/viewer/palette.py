@@ -1,7 +1,7 @@
 """The colours that mean something.
 
-They follow Okabe and Ito's set and differ in lightness too, so that they stay apart without red,
-green or blue cones. Whatever a colour says, a shape or a word says as well.
+They differ in lightness as well as in hue, so that they stay apart without red, green or blue
+cones. Whatever a colour says, a shape or a word says as well.
 """
 
 Colour = tuple[int, int, int]
@@ -20,7 +20,7 @@ AREA = (110, 190, 245)
 FENCE = (96, 24, 72)
 OPENED = (200, 172, 124)
 KINDS = ((28, 100, 226), (232, 140, 20), (236, 150, 200), (50, 44, 60), (236, 236, 230))
-STAGES = ((255, 255, 255), (240, 170, 0), (20, 70, 200), (20, 20, 24), (236, 150, 200))
+STAGES = ((255, 255, 255), (240, 170, 0), (20, 70, 200), (20, 20, 24), (130, 220, 230))
 
 
 def unit(colour: Colour) -> tuple[float, float, float]:

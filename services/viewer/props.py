@@ -67,22 +67,28 @@ def _chance(places: Floats, salt: int) -> Floats:
 
 
 def _trees(plot: Plot, grade: int) -> Mesh:
-    # Inside a solid wood, a few large trees look like many small ones.
-    deep, every = plot.amid(Surface.TREE), 3 if grade == models.COARSE else 2
+    """A solid wood is a few large trees within a low hedge, which hides nobody who walks past."""
+    wood, deep = plot.has(Surface.TREE), plot.amid(Surface.TREE)
+    company = np.sum([plot.has(Surface.TREE, x, y) for x, y in SIDES], axis=0)
+    hedge, every = wood & ~deep & (company >= 2), 3 if grade == models.COARSE else 2
     inner = plot.centres(deep)
     inner = inner[(inner[:, :2] % every == 0).all(axis=1)]
-    outer = plot.centres(plot.has(Surface.TREE) & ~deep)
-    places = np.vstack([outer, inner])
-    scales = np.repeat([0.78, 0.3 + every * 0.42], [len(outer), len(inner)])
-    scales *= 0.85 + 0.4 * _chance(places, 1)
-    tints = 0.85 + np.outer(_chance(places, 2), (0.4, 0.25, 0.1))
+    lone = plot.centres(wood & ~deep & ~hedge)
+    places = np.vstack([lone, inner])
+    sizes = np.repeat([0.8, 0.2 + every * 0.42], [len(lone), len(inner)])
     leafy = _chance(places, 3) < 0.5 - (places[:, 2] - plot.terrain.top_range[0]) / 12
-    turns = _chance(places, 4) * 2 * np.pi
-    places[:, :2] += 0.15 * np.column_stack([np.cos(turns), np.sin(turns)])
-    kinds = (models.broadleaf(grade), leafy), (models.pine(grade), ~leafy)
     return join(
-        *(scattered(tree, places[at], scales[at], turns[at], tints[at]) for tree, at in kinds)
+        _planted(models.broadleaf(grade), places[leafy], sizes[leafy]),
+        _planted(models.pine(grade), places[~leafy], sizes[~leafy]),
+        _planted(models.bush(grade), plot.centres(hedge), 1.0),
     )
+
+
+def _planted(plant: Mesh, places: Floats, sizes: Floats | float) -> Mesh:
+    tints = 0.85 + np.outer(_chance(places, 2), (0.4, 0.25, 0.1))
+    scales, turns = sizes * (0.85 + 0.35 * _chance(places, 1)), _chance(places, 4) * 2 * np.pi
+    stray = (scales**3 * 0.12)[:, None] * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
+    return scattered(plant, places + stray, scales, turns, tints)
 
 
 def _rocks(plot: Plot, grade: int) -> Mesh:

@@ -13,10 +13,12 @@ from services.common.camera import axes, eye, rays, to_pixels
 
 FIELD_OF_VIEW_DEGREES = 32.0
 OPENING_YAW_DEGREES, OPENING_PITCH_DEGREES = 18.0, 46.0
+FLAT_PITCH_DEGREES = 58.0  # a grid map has no hills to show, and narrow ways to look into
 LOWEST_PITCH_DEGREES = 24.0  # keeps the horizon out of sight
 NEAREST_CELLS, OPENING_CELLS = 8.0, 74.0
-FRAMED_SHARE = 0.7  # of the window, so that what is framed is clear of the toolbar
+FRAMED_SHARE, WHOLE_MAP_SHARE = (0.7, 0.7), (0.92, 0.78)  # of the window: clear of the toolbar
 CLEARANCE_CELLS = 3.0
+LEANING_STEPS = 64
 SMALL_MAP_CELLS = 64  # shown whole, and square to the window
 Pixel = tuple[float, float]
 
@@ -25,28 +27,42 @@ class Rig:
     def __init__(self, terrain: Terrain, size: tuple[int, int]) -> None:
         self.terrain = terrain
         self._longest_side = max(terrain.width, terrain.height)
-        self._farthest_cells = max(2 * OPENING_CELLS, 2.6 * self._longest_side)
-        yaw = OPENING_YAW_DEGREES if self._longest_side > SMALL_MAP_CELLS else 0.0
-        self.camera = Camera(
-            0, 0, 0, OPENING_CELLS, *size, yaw, OPENING_PITCH_DEGREES, FIELD_OF_VIEW_DEGREES
-        )
+        self._farthest_cells = max(2 * OPENING_CELLS, 4.0 * self._longest_side)
+        self._is_small = self._longest_side <= SMALL_MAP_CELLS
+        yaw = 0.0 if self._is_small else OPENING_YAW_DEGREES
+        is_flat = terrain.top_range[1] - terrain.top_range[0] < 1
+        pitch = FLAT_PITCH_DEGREES if is_flat else OPENING_PITCH_DEGREES
+        self.camera = Camera(0, 0, 0, OPENING_CELLS, *size, yaw, pitch, FIELD_OF_VIEW_DEGREES)
 
     def resize(self, size: tuple[int, int]) -> None:
         self.camera = replace(self.camera, width_pixels=size[0], height_pixels=size[1])
 
     def frame(self, points: Floats, least_cells: float = OPENING_CELLS) -> None:
         """Look at these (x, y, z) points, from far enough to see them all."""
-        if not len(points) or self._longest_side <= SMALL_MAP_CELLS:
+        share = FRAMED_SHARE
+        if not len(points) or self._is_small:
             right, bottom = self.terrain.width - 1, self.terrain.height - 1
             corners = [(x, y, self.terrain.top[y, x]) for x in (0, right) for y in (0, bottom)]
             points, least_cells = np.array(corners, np.float64), 3 * NEAREST_CELLS
+            share = WHOLE_MAP_SHARE
         x, y, z = ((points.min(axis=0) + points.max(axis=0)) / 2).tolist()
         self.camera = replace(self.camera, x=x, y=y, z=z, distance=least_cells)
-        half = np.array([self.camera.width_pixels, self.camera.height_pixels]) / 2
-        while self.camera.distance < self._farthest_cells:
-            if (np.abs(to_pixels(self.camera, points) - half) <= half * FRAMED_SHARE).all():
-                break
+        while self.camera.distance < self._farthest_cells and not _frames(
+            self.camera, points, share
+        ):
             self.camera = replace(self.camera, distance=self.camera.distance * 1.05)
+        self._settle()
+
+    def open_on(self, points: Floats) -> None:
+        """Frame the points, and lean towards the map's middle, where there is room to draw."""
+        self.frame(points)
+        if self._is_small:
+            return
+        start, middle = self.camera, ((self.terrain.width - 1) / 2, (self.terrain.height - 1) / 2)
+        for x, y in np.linspace((start.x, start.y), middle, LEANING_STEPS).tolist():
+            if not _frames(leaning := replace(start, x=x, y=y), points, FRAMED_SHARE):
+                break
+            self.camera = leaning
         self._settle()
 
     def look_at(self, x: float, y: float) -> None:
@@ -64,6 +80,7 @@ class Rig:
         self._shift(*(before - after)[:2].tolist())
 
     def orbit(self, yaw_degrees: float, pitch_degrees: float = 0.0) -> None:
+        self._anchor()
         pitch = min(max(self.camera.pitch_degrees + pitch_degrees, LOWEST_PITCH_DEGREES), 90.0)
         yaw = (self.camera.yaw_degrees + yaw_degrees) % 360
         self.camera = replace(self.camera, yaw_degrees=yaw, pitch_degrees=pitch)
@@ -71,6 +88,7 @@ class Rig:
 
     def zoom(self, factor: float, about: Pixel | None = None) -> None:
         """Above 1 moves closer. The ground under the pixel stays under it."""
+        self._anchor()
         camera = self.camera
         distance = min(max(camera.distance / factor, NEAREST_CELLS), self._farthest_cells)
         focus = np.array([camera.x, camera.y, camera.z])
@@ -97,6 +115,16 @@ class Rig:
         self.camera = replace(self.camera, x=self.camera.x + east, y=self.camera.y + south)
         self._settle()
 
+    def _anchor(self) -> None:
+        """Panning keeps the eye level; turning and zooming are about the ground in the middle."""
+        camera = self.camera
+        if abs(camera.z - float(self.terrain.top_at(camera.x, camera.y))) < CLEARANCE_CELLS:
+            return
+        hit = self.pick((camera.width_pixels / 2, camera.height_pixels / 2))
+        if hit is not None and (distance := math.dist(hit, eye(camera))) >= NEAREST_CELLS:
+            x, y, z = hit.tolist()
+            self.camera = replace(camera, x=x, y=y, z=z, distance=distance)
+
     def _settle(self) -> None:
         """Keep looking at the map, and keep the eye out of the hills."""
         x = min(max(self.camera.x, 0.0), self.terrain.width - 1.0)
@@ -105,3 +133,8 @@ class Rig:
         east, south, height = eye(self.camera).tolist()
         if (lack := float(self.terrain.top_at(east, south)) + CLEARANCE_CELLS - height) > 0:
             self.camera = replace(self.camera, z=self.camera.z + lack)
+
+
+def _frames(camera: Camera, points: Floats, share: tuple[float, float]) -> bool:
+    half = np.array([camera.width_pixels, camera.height_pixels]) / 2
+    return bool((np.abs(to_pixels(camera, points) - half) <= half * share).all())

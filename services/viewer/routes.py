@@ -12,6 +12,7 @@ from services.viewer.polylines import circle, distances_along, on_ground
 from services.viewer.view import View
 
 GOAL_RING_CELLS = 1.1
+ROUNDINGS = 3
 STRENGTH, DIMMED = 0.95, 0.38
 MOST_ROUTES = 2048  # two texture rows each; more could not be told apart anyway
 NEVER_WALKED = 1e9  # as a point's number; but a route that nobody walks fades whole
@@ -86,6 +87,9 @@ def _ribbons_of(terrain: Terrain, order: Order) -> list[Floats]:
 
 def _ribbon(terrain: Terrain, line: Floats, row: int) -> Floats:
     """Vertices by (point, side), with the columns that route.vert names."""
+    line = line.copy()
+    for _ in range(ROUNDINGS):  # a ribbon folds over at a sharp corner
+        line[1:-1] = (line[:-2] + 2 * line[1:-1] + line[2:]) / 4
     padded = np.pad(line, ((2, 2), (0, 0)), mode="edge")
     ahead = padded[4:] + padded[3:-1] - padded[1:-3] - padded[:-4]
     ahead /= np.linalg.norm(ahead, axis=1, keepdims=True).clip(1e-9)

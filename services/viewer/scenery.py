@@ -8,7 +8,7 @@ from maps.terrain import Surface, Terrain
 from protocol.arrays import unpack_floats
 from protocol.state import State
 from protocol.values import Order
-from services.viewer import gl, models
+from services.viewer import gl
 from services.viewer.ground import Ground
 from services.viewer.marks import find_marks
 from services.viewer.meshes import Mesh, join
@@ -16,8 +16,8 @@ from services.viewer.props import BOULDER, Plot, build_fence, build_props
 from services.viewer.view import Tiles, View
 
 TILE_CELLS = 32
-# The pixels a cell needs for the fine, plain and coarse props. Below that the paint must do.
-GRADE_PIXELS, SOFTWARE_GRADE_PIXELS = (7.0, 3.5, 2.0), (15.0, 8.0, 3.0)
+GRADE_PIXELS, SOFTWARE_GRADE_PIXELS = (7.0, 3.5), (15.0, 8.0)  # a cell's, for fine and plain props
+MOST_TILES, SOFTWARE_MOST_TILES = 300, 110  # with more in sight, the ground's paint must do
 MOST_BUILT_TILES = 1500
 
 
@@ -26,6 +26,7 @@ class Scenery:
         self.terrain, self.ground = terrain, Ground(terrain, software)
         self.version = 0  # rises whenever it would look different
         self._grade_pixels = np.array(SOFTWARE_GRADE_PIXELS if software else GRADE_PIXELS)
+        self._most_tiles = SOFTWARE_MOST_TILES if software else MOST_TILES
         self._program, self._tiles = gl.Program("prop"), Tiles(terrain.top, TILE_CELLS)
         self._surface = terrain.surface.copy()
         self._edits: dict[tuple[int, int], bool] = {}
@@ -35,9 +36,7 @@ class Scenery:
         self._shown: Hashable = None
 
     def update(self, state: State, areas: Sequence[Order], bands: bool) -> None:
-        # A restart counts versions from 0 again, so a version alone does not name the ground.
-        ground = state.ground_version, len(state.edits), tuple(state.fences.values())
-        if (shown := (ground, tuple(areas), bands)) == self._shown:
+        if (shown := (state.ground_version, tuple(areas), bands)) == self._shown:
             return
         self._shown, self.version = shown, self.version + 1
         self.ground.mark(find_marks(state, self.terrain, areas, bands))
@@ -71,8 +70,10 @@ class Scenery:
             self._props.clear()
         seen = self._tiles.in_sight(view)
         pixels = view.pixels_per_cell_at(self._tiles.centres[seen])
+        if len(pixels) > self._most_tiles:  # all or none: a line where the trees end would show
+            return []
         grades = (pixels[:, None] < self._grade_pixels).sum(axis=1)
-        wanted = np.column_stack([self._tiles.corners[seen], grades])[grades <= models.COARSE]
+        wanted = np.column_stack([self._tiles.corners[seen], grades])
         return [self._props_of(x, y, grade) for x, y, grade in wanted.tolist()]
 
     def _props_of(self, x: int, y: int, grade: int) -> gl.Batch | None:

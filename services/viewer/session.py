@@ -44,7 +44,7 @@ class Session:
         self.shift_held = False
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id
         self.rig = Rig(Terrain.from_data(self.state.terrain), size)
-        self.rig.frame(self.state.positions(self.ticks))
+        self.rig.open_on(self.state.positions(self.ticks))
 
     @property
     def state(self) -> State:

@@ -22,6 +22,8 @@ class Vitals:
         return [*ROLES, *sorted(self._heard.keys() - ROLES)]
 
     def status(self, role: str, now: float) -> str:
+        if role == "viewer":  # or nobody would be asking
+            return "ready"
         if role not in self._heard:
             return "not heard"
         health, at = self._heard[role]

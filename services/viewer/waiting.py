@@ -17,7 +17,7 @@ CENTRE = (0.5, 0.5)
 
 def hold_up(vitals: Vitals, clock: Clock | None, now: float) -> str:
     """Why the world is not running, or nothing if it is."""
-    statuses = {role: vitals.status(role, now) for role in ROLES if role != "viewer"}
+    statuses = {role: vitals.status(role, now) for role in ROLES}
     if compiling := [role for role, status in statuses.items() if status == "compiling"]:
         return f"Compiling the {_listed(compiling)}. {FIRST_START}"
     if silent := [role for role, status in statuses.items() if status.startswith("silent")]:

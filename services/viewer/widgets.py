@@ -154,7 +154,8 @@ def _paint_button(face: Face, scale: float) -> Image.Image:
         sheet.text(face.value, (middle, 21), 17, ink, "mm")
     else:
         sheet.lines(ICONS[face.name], (middle - 12, 9), ink)
-    sheet.text(face.label, (middle, 44), 11, ink, "mm")
+    size = 11 if text_width(face.label, 11, scale) < BUTTON - 9 else 10
+    sheet.text(face.label, (middle, 44), size, ink, "mm")
     return sheet.image
 
 
