@@ -3,15 +3,14 @@
 import json
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from protocol.errors import BadInput, JobFailed
-from protocol.files import cause_of, write_atomically
+from protocol.files import write_atomically
 
 if TYPE_CHECKING:
     from services.planner.mapf.solver import Settings, Solution
@@ -47,7 +46,7 @@ def solve(
     if out is not None and out.resolve() in (map_path.resolve(), scenario.resolve()):
         raise BadInput(f"{out}: --out would overwrite an input file")
     # Opened first, so that a path which cannot be written does not cost a whole search.
-    with _opened(out) as file:
+    with write_atomically(out) if out else nullcontext() as file:
         solver.warm_up(settings)
         began = time.perf_counter()
         try:
@@ -60,21 +59,6 @@ def solve(
         if file is not None:
             file.writelines(line.encode() for line in format_steps(solution.points))
     print(_as_json(solution) if as_json else _in_words(solution))
-
-
-@contextmanager
-def _opened(out: Path | None) -> Iterator[BinaryIO | None]:
-    """A pipe or a device is written to as it is: putting a file in its place would destroy it."""
-    if out is None:
-        yield None
-        return
-    try:
-        with (
-            out.open("wb") if out.exists() and not out.is_file() else write_atomically(out) as file
-        ):
-            yield file
-    except OSError as error:
-        raise BadInput(f"{out}: cannot be written: {cause_of(error)}") from None
 
 
 def _settings(method: str, seed: int, time_limit: float | None, improve: float) -> "Settings":

@@ -16,6 +16,7 @@ from protocol.arrays import Singles, pack_floats
 from protocol.documents import convert
 from protocol.errors import BadInput
 from protocol.limits import MAX_HEIGHT_CELLS
+from protocol.values import Cell, Units
 
 FORMAT = 1
 LEGEND = {
@@ -37,6 +38,8 @@ class TerrainFile(msgspec.Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     water_level: Height = 0.0
     heights: list[list[Height]] | str | None = None  # a string is base64(zlib(float32 rows))
+    units: Units = Units()
+    starts: list[Cell] = []
 
 
 def terrain_from_json(document: Any, path: Path) -> Terrain:
@@ -50,12 +53,15 @@ def terrain_from_json(document: Any, path: Path) -> Terrain:
         heights = _unpack_heights(file.heights, width, height, path)
     else:
         heights = _listed_heights(file.heights, width, height, path)
-    return Terrain(surface, heights, file.water_level)
+    return Terrain(surface, heights, file.water_level, file.units, tuple(file.starts))
 
 
 def terrain_to_json(terrain: Terrain) -> dict[str, Any]:
+    units = {} if terrain.units == Units() else {"units": msgspec.to_builtins(terrain.units)}
     return {
         "format": FORMAT,
+        **units,
+        **({"starts": terrain.starts} if terrain.starts else {}),
         "water_level": terrain.water_level,
         "surface": format_rows(terrain.surface, {kind: key for key, kind in LEGEND.items()}),
         "heights": base64.b64encode(zlib.compress(pack_floats(terrain.heights))).decode(),

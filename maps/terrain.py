@@ -1,6 +1,6 @@
 """The ground: a height and a surface for every cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from protocol.arrays import Bools, Bytes, Floats, Singles, pack_floats
-from protocol.values import TerrainData
+from protocol.values import TerrainData, Units
 
 
 class Surface(IntEnum):
@@ -37,20 +37,30 @@ class Terrain:
     surface: Bytes
     heights: Singles
     water_level: float = 0.0
+    units: Units = field(default_factory=Units)
+    starts: tuple[tuple[int, int], ...] = ()  # where a game puts its players
+    about: dict[str, str] = field(default_factory=dict)  # its file's format, title and the like
 
     @classmethod
     def flat(cls, surface: Bytes) -> "Terrain":
         return cls(surface, np.zeros(surface.shape, np.float32))
 
     @classmethod
+    def walled(cls, blocked: Bools, units: Units) -> "Terrain":
+        surface = np.where(blocked, np.uint8(Surface.WALL), np.uint8(Surface.GRASS))
+        return cls(surface, np.zeros(surface.shape, np.float32), units=units)
+
+    @classmethod
     def from_data(cls, data: TerrainData) -> "Terrain":
         shape = data.height, data.width
         surface = np.frombuffer(data.surface, np.uint8).reshape(shape)
-        return cls(surface, np.frombuffer(data.heights, "<f4").reshape(shape), data.water_level)
+        heights = np.frombuffer(data.heights, "<f4").reshape(shape)
+        return cls(surface, heights, data.water_level, data.units)
 
     def to_data(self) -> TerrainData:
         surface, heights = self.surface.tobytes(), pack_floats(self.heights)
-        return TerrainData(self.width, self.height, surface, heights, float(self.water_level))
+        level = float(self.water_level)
+        return TerrainData(self.width, self.height, surface, heights, level, self.units)
 
     @property
     def width(self) -> int:

@@ -10,13 +10,22 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .errors import BadInput
+from .limits import MAX_FILE_BYTES
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """The whole file, or no more than its first `most` bytes."""
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            if most is not None:
+                return file.read(most)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            data = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         raise BadInput(f"{path}: cannot be read: {cause_of(error)}") from None
+    if max(size, len(data)) > MAX_FILE_BYTES:
+        raise BadInput(f"{path}: is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data
 
 
 def read_text(path: Path) -> str:
@@ -43,17 +52,25 @@ def decode_text(data: bytes, path: Path) -> str:
 
 @contextmanager
 def write_atomically(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """The file appears when the block ends; on any failure an older one stays as it was."""
-    draft = path.parent / f".{secrets.token_hex(4)}.part"
+    """The file appears when the block ends; on any failure an older one stays as it was.
+
+    A pipe or a device is written to as it is: putting a file in its place would destroy it.
+    """
+    target = Path(os.path.realpath(path))  # a link stays a link
+    draft = target.parent / f".{secrets.token_hex(4)}.part"
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as file:
+                yield file
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with os.fdopen(os.open(draft, flags, mode), "wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -65,10 +82,17 @@ def check_writable(path: Path) -> None:
     try:
         if path.is_dir():
             raise IsADirectoryError("it is a folder")
+        if path.exists() and not path.is_file():
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
+
+
+def check_no_input(out: Path, *inputs: Path) -> None:
+    if out.resolve() in (path.resolve() for path in inputs):
+        raise BadInput(f"{out}: writing it would overwrite an input file")
 
 
 def cause_of(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """The sizes beyond which input is refused."""
 
 MAX_MAP_SIDE_CELLS = 4096
+MAX_FILE_BYTES = 2**29  # of one that is read whole
 MAX_HEIGHT_CELLS = 10_000.0
 MAX_AGENTS = 50_000
 MAX_AGENT_ID = 2**31 - 1
@@ -10,3 +11,4 @@ MAX_ROUTE_POINTS = 100_000
 MAX_SECONDS = 10_000_000.0  # ticks are 32-bit
 MAX_REGION_CELLS = 2**20  # of one area, fence or edit
 MAX_FRAME_BYTES = 32 * 2**20
+MAX_GUEST_FRAME_BYTES = 10 * 2**20  # from the holder of a join file; it fits the largest region

@@ -8,6 +8,7 @@ from msgspec import Meta
 from .documents import convert
 from .errors import BadInput
 from .limits import MAX_AGENTS, MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS
+from .sources import MapOptions, Scatter
 from .values import (
     Agent,
     AgentId,
@@ -106,6 +107,9 @@ class Scene(Value, frozen=True):
     kinds: Annotated[dict[Name, Kind], Meta(max_length=256)] = {}
     agents: Annotated[list[Agent], Meta(max_length=MAX_AGENTS)] = []
     script: list[Step] = []
+    map_options: MapOptions = MapOptions()
+    agents_from: Annotated[str, Meta(min_length=1)] | None = None  # the path of a CSV file
+    scatter: list[Scatter] = []
 
 
 def scene_from_json(document: Any, path: Path) -> Scene:

@@ -17,6 +17,7 @@ Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 AgentId = Annotated[int, Meta(ge=0, le=limits.MAX_AGENT_ID)]
 Name = Annotated[str, Meta(min_length=1, max_length=64)]
 Real = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Extent = Annotated[float, Meta(gt=0, le=1e9)]
 Seconds = Annotated[float, Meta(ge=0, le=limits.MAX_SECONDS)]
 Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Point = tuple[Real, Real]
@@ -118,6 +119,17 @@ class Tool(Wire, frozen=True):
     staging: Staging = Staging()
 
 
+class Units(Wire, frozen=True):
+    """A map's own units and axes: the point `anchor`, given in cells, lies at `origin`."""
+
+    name: Name = "cell"  # or "m", "px", "glest"
+    cell_size: tuple[Extent, Extent] = (1.0, 1.0)  # along x and y; heights go by the first
+    anchor: Point = (0.0, 0.0)
+    origin: Point = (0.0, 0.0)
+    y_up: bool = False  # y grows towards the first row
+    yaw_radians: Real = 0.0  # of the rows, from +x towards +y
+
+
 class TerrainData(Wire, frozen=True):
     """A map, row by row."""
 
@@ -126,3 +138,4 @@ class TerrainData(Wire, frozen=True):
     surface: bytes  # uint8: 0 grass, 1 road, 2 sand, 3 bridge, 4 water, 5 tree, 6 rock, 7 wall
     heights: bytes  # float32
     water_level: Real
+    units: Units = Units()
