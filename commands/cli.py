@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from commands import map as map_commands
+from commands.check import check
 from commands.demo import demo
 from commands.route import route
 from commands.run import run
@@ -19,6 +21,8 @@ app = typer.Typer(
 app.command()(run)
 app.command()(solve)
 app.command()(route)
+app.command()(check)
+app.add_typer(map_commands.app, name="map")
 
 
 @app.callback(invoke_without_command=True)

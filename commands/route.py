@@ -7,12 +7,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from commands.flags import MapName, reads_a_map
 from protocol.errors import BadInput
+from protocol.sources import MapOptions
 
 
+@reads_a_map
 def route(
-    map_name: Annotated[str, Argument(metavar="MAP", help="A map file, or a bundled name.")],
+    map_name: MapName,
     scenario: Annotated[Path, Argument(metavar="SCEN", help="A MovingAI .scen file.")],
+    reading: MapOptions,
     as_json: Annotated[bool, Option("--json", help="Print the lengths as JSON.")] = False,
     method: Annotated[str, Option(help="jps (jump point search) or astar.")] = "jps",
 ) -> None:
@@ -23,7 +27,7 @@ def route(
 
     if method not in octile.METHODS:
         raise BadInput(f"--method: {method!r} is none of {', '.join(octile.METHODS)}")
-    free = read_map(locate(map_name)).walkable
+    free = read_map(locate(map_name), reading).walkable
     rows = read_scenario(scenario, free)
     octile.warm_up()
     began = time.perf_counter()

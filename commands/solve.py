@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from commands.flags import MapName, reads_a_map
 from protocol.errors import BadInput, JobFailed
 from protocol.files import write_atomically
+from protocol.sources import MapOptions
 
 if TYPE_CHECKING:
     from services.planner.mapf.solver import Settings, Solution
@@ -18,9 +20,11 @@ if TYPE_CHECKING:
 NO_FIGURES = dict.fromkeys(["sum_of_costs", "lower_bound", "makespan"])
 
 
+@reads_a_map
 def solve(
-    map_name: Annotated[str, Argument(metavar="MAP", help="A map file, or a bundled name.")],
+    map_name: MapName,
     scenario: Annotated[Path, Argument(metavar="SCEN", help="A MovingAI .scen file.")],
+    reading: MapOptions,
     count: Annotated[
         int | None, Option("-n", "--agents", min=1, help="Take the first N rows. Default: all.")
     ] = None,
@@ -41,7 +45,7 @@ def solve(
     from services.planner.mapf.visualizer import format_steps
 
     settings, map_path = _settings(method, seed, time_limit, improve), locate(map_name)
-    free = read_map(map_path).walkable
+    free = read_map(map_path, reading).walkable
     agents = read_agents(scenario, free, count)
     if out is not None and out.resolve() in (map_path.resolve(), scenario.resolve()):
         raise BadInput(f"{out}: --out would overwrite an input file")

@@ -1,16 +1,33 @@
 """Finding a map or scene by path or bundled name, and reading a map by its content."""
 
+import dataclasses
+from contextlib import suppress
 from pathlib import Path
 
-from maps.movingai import parse_map
+import msgspec
+
+from maps import floorplan, glest, heightmap, movingai, rasters, ros
 from maps.native import terrain_from_json
 from maps.terrain import Terrain
 from protocol.documents import parse_json
 from protocol.errors import BadInput
-from protocol.files import read_text
+from protocol.files import decode_text, read_bytes, read_text
+from protocol.sources import MapOptions
 
 BUNDLED = Path(__file__).parent / "bundled"
 MAP_SUFFIX, SCENE_SUFFIX = ".terrain", ".json"
+AS_IT_IS = MapOptions()
+HEIGHT_OPTIONS = {"height_scale", "water_level", "max_slope", "mask"}
+OPTIONS = {
+    "movingai": set[str](),
+    "sketchpath": set[str](),
+    "glest": set[str](),
+    "height-map": {"read_as", "invert", "resolution", *HEIGHT_OPTIONS},
+    "floor-plan": {"read_as", "invert", "resolution", "pixels_per_cell"},
+    "ros": {"pixels_per_cell"},
+    "tiled": {"collision_layer"},
+}
+KNOWN = "MovingAI, Glest, Tiled, ROS YAML, a picture, .npy or .terrain"
 
 
 def locate(name: str, folder: Path = Path(), suffixes: tuple[str, ...] = (MAP_SUFFIX,)) -> Path:
@@ -35,10 +52,86 @@ def is_json(text: str) -> bool:
     return text.lstrip().startswith(("{", "["))
 
 
-def read_map(path: Path) -> Terrain:
-    text = read_text(path)
-    if not text.strip():
+def text_head(path: Path) -> str:
+    """The first lines of a text file, or nothing for any other file."""
+    head = read_bytes(path, rasters.HEAD_BYTES)
+    for torn in range(4):  # the cut may fall inside a character
+        with suppress(BadInput):
+            return decode_text(head[: len(head) - torn], path)
+    return ""
+
+
+def top_level(text: str, path: Path) -> dict[str, msgspec.Raw]:
+    """The keys of a JSON object, with their values unparsed: quick even for a huge file."""
+    try:
+        return msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        parse_json(text, path)  # names the line
+        return {}
+
+
+def read_map(path: Path, options: MapOptions = AS_IT_IS) -> Terrain:
+    if not path.is_file() and path.exists() and not path.is_dir():
+        name, terrain = _read_text_map(read_text(path), path, options)  # a pipe is read once
+    else:
+        name, terrain = _read_file(path, options)
+    for option in sorted(msgspec.to_builtins(options).keys() - OPTIONS[name]):
+        flag = "--" + option.replace("_", "-")
+        raise BadInput(f"{path}: {flag} does not apply: the map's format is {name}")
+    return dataclasses.replace(terrain, about={"format": name, **terrain.about})
+
+
+def _read_file(path: Path, options: MapOptions) -> tuple[str, Terrain]:
+    """What the first bytes claim is checked before the rest is read."""
+    head = read_bytes(path, rasters.HEAD_BYTES)
+    if head.startswith(rasters.NPY):
+        return "height-map", heightmap.array_heights(path, options)
+    if rasters.is_picture(head):
+        return _read_picture(path, options)
+    if glest.is_glest(head):
+        glest.parse_header(head, path)
+        return "glest", glest.parse_glest(read_bytes(path), path)
+    start = text_head(path)
+    if head and not start:
+        raise BadInput(f"{path}: byte 0: is not a map in a known format ({KNOWN})")
+    if start.lstrip().startswith("<"):
+        from maps.tiled.document import check_xml_head
+
+        check_xml_head(start, path)
+    elif not is_json(start):
+        movingai.check_head(start, path)
+    return _read_text_map(read_text(path), path, options)
+
+
+def _read_picture(path: Path, options: MapOptions) -> tuple[str, Terrain]:
+    picture, name = rasters.read_picture(path), options.read_as
+    if name is None:
+        given = msgspec.to_builtins(options).keys()
+        is_plan = "pixels_per_cell" in given or floorplan.looks_like_a_plan(picture)
+        name = "floor-plan" if is_plan and not given & HEIGHT_OPTIONS else "height-map"
+    if name == "floor-plan":
+        return name, floorplan.floor_plan(picture, options)
+    return name, heightmap.picture_heights(picture, options, path)
+
+
+def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Terrain]:
+    start = text[: rasters.HEAD_BYTES].lstrip()
+    if not start:
         raise BadInput(f"{path}: the file is empty")
-    if is_json(text):
-        return terrain_from_json(parse_json(text, path), path)
-    return parse_map(text, path)
+    is_xml, keys = start.startswith("<"), top_level(text, path) if is_json(start) else {}
+    if is_xml or "layers" in keys:
+        from maps.tiled import collision, document
+
+        tiled = (
+            document.from_xml(text, path)
+            if is_xml
+            else document.from_json(text, path, document.Document)
+        )
+        return "tiled", collision.tiled_terrain(tiled, options.collision_layer, path)
+    if "map" in keys and "surface" not in keys:
+        raise BadInput(f"{path}: is a scene, not a map; give the map that it names")
+    if is_json(start):
+        return "sketchpath", terrain_from_json(parse_json(text, path), path)
+    if ros.KEY.search(start):
+        return "ros", ros.parse_ros(text, path, options)
+    return "movingai", movingai.parse_map(text, path)

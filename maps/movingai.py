@@ -1,5 +1,6 @@
 """MovingAI `.map` files: a four-line header, then a character per cell."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ SYMBOLS = dict.fromkeys(Surface, ".") | {
     Surface.ROCK: "@",
     Surface.WALL: "@",
 }
+KEYS, MOST_HEADER_LINES = ("type", "width", "height"), 20
+HEADER_END = re.compile(r"^[ \t]*map[ \t]*$", re.MULTILINE | re.IGNORECASE)
 WATER_LEVEL_CELLS, BED_CELLS = -0.15, -0.6
 
 
@@ -30,6 +33,11 @@ def parse_map(text: str, path: Path) -> Terrain:
     lines = [line.strip() for line in text.rstrip().split("\n")]
     width, height, first_row = _parse_header(lines, path)
     numbers = [n for n in range(first_row, len(lines)) if lines[n]]
+    if width != height and (len(numbers), len(lines[-1])) == (width, height):
+        raise BadInput(
+            f"{path}: line {first_row}: the map has {width} rows of {height} cells, "
+            f"but the header says height {height} and width {width}; are they swapped?"
+        )
     if len(numbers) != height:
         raise BadInput(
             f"{path}: line {len(lines)}: the map has {len(numbers)} rows, "
@@ -41,9 +49,19 @@ def parse_map(text: str, path: Path) -> Terrain:
     return Terrain(surface, heights, WATER_LEVEL_CELLS)
 
 
+def check_head(head: str, path: Path) -> None:
+    """Refuses a map that is too large by its first lines alone."""
+    if header_end := HEADER_END.search(head):
+        _parse_header([line.strip() for line in head[: header_end.end()].split("\n")], path)
+
+
 def format_map(terrain: Terrain) -> str:
     header = ["type octile", f"height {terrain.height}", f"width {terrain.width}", "map"]
     return "\n".join([*header, *format_rows(terrain.surface, SYMBOLS), ""])
+
+
+def _has_header(lines: list[str]) -> bool:
+    return "map" in (line.lower() for line in lines)
 
 
 def _parse_header(lines: list[str], path: Path) -> tuple[int, int, int]:
@@ -63,6 +81,14 @@ def _parse_header(lines: list[str], path: Path) -> tuple[int, int, int]:
                     raise BadInput(f"{where}: the header gives no {missing[0]}")
                 check_size(sizes["width"], sizes["height"], where)
                 return sizes["width"], sizes["height"], index + 1
+            case [word, *_] if (
+                not sizes
+                and word not in KEYS
+                and _has_header(lines[index : index + MOST_HEADER_LINES])
+            ):
+                pass  # a title
+            case ["version", _]:
+                raise BadInput(f"{where}: this is a scenario, not a map")
             case _:
                 raise BadInput(
                     f"{where}: expected 'type octile', 'height H', 'width W' or 'map', "

@@ -9,10 +9,12 @@ import numpy as np
 from protocol.arrays import Bools, Floats, Ints
 from protocol.errors import BadInput
 from protocol.files import read_text
+from protocol.limits import MAX_AGENTS
 
 FIELDS = ("bucket", "map", "width", "height", "start x", "start y", "goal x", "goal y", "length")
 WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}")
-VERSION = re.compile(r"version(\s+\S+)?", re.IGNORECASE)
+VERSION = re.compile(r'"?version([\s;,]+\S+)?[\s;,]*', re.IGNORECASE)
+MOST_TITLE_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,17 @@ class Scenario:
     lines: list[int]  # where each row stands in the file
 
 
-def read_scenario(path: Path, free: Bools, count: int | None = None) -> Scenario:
+def read_scenario(
+    path: Path, free: Bools, count: int | None = None, most: int | None = None
+) -> Scenario:
     """The first `count` rows, or all. They are independent queries, and may end in a wall."""
     rows = [(n, line.strip()) for n, line in enumerate(read_text(path).split("\n"), 1)]
-    rows = [(n, line) for n, line in rows if line and not line.startswith("#")]
+    rows = [(n, line) for n, line in rows if line.strip(";,") and not line.startswith("#")]
     if not rows:
         raise BadInput(f"{path}: the file is empty")
-    if VERSION.fullmatch(rows[0][1]):
-        del rows[0]
+    rows = rows[_heading_lines(rows) :]
+    if most is not None and len(rows[:count]) > most:
+        raise BadInput(f"{path}: line {rows[most][0]}: over the limit of {most} agents; use -n")
     parsed = [_parse_row(line, free, f"{path}: line {n}") for n, line in rows[:count]]
     if count is not None and len(rows) < count:
         raise BadInput(f"{path}: has {len(rows)} rows, but {count} agents were asked for")
@@ -44,7 +49,7 @@ def read_scenario(path: Path, free: Bools, count: int | None = None) -> Scenario
 
 def read_agents(path: Path, free: Bools, count: int | None = None) -> Scenario:
     """Rows as agents that share the map: each needs a free start and a free goal of its own."""
-    scenario = read_scenario(path, free, count)
+    scenario = read_scenario(path, free, count, MAX_AGENTS)
     if not scenario.lines:
         raise BadInput(f"{path}: has no rows after the version line")
     for role, points in ("start", scenario.starts), ("goal", scenario.goals):
@@ -52,10 +57,26 @@ def read_agents(path: Path, free: Bools, count: int | None = None) -> Scenario:
         for line, (x, y) in zip(scenario.lines, points.tolist(), strict=True):
             where = f"{path}: line {line}: the {role} ({x}, {y})"
             if not free[y, x]:
-                raise BadInput(f"{where} is in a wall")
+                raise BadInput(f"{where} is in a wall{_swap_hint(scenario, free)}")
             if first_use.setdefault((x, y), line) != line:
                 raise BadInput(f"{where} is also the {role} on line {first_use[x, y]}")
     return scenario
+
+
+def _heading_lines(rows: list[tuple[int, str]]) -> int:
+    """The version line, and any title above it."""
+    for index, (_, line) in enumerate(rows[:MOST_TITLE_LINES]):
+        if VERSION.fullmatch(line):
+            return index + 1
+        if sum(bool(WHOLE_NUMBER.fullmatch(field)) for field in _split(line)) > len(FIELDS) // 2:
+            break
+    return 0
+
+
+def _swap_hint(scenario: Scenario, free: Bools) -> str:
+    y, x = np.concatenate([scenario.starts, scenario.goals]).T
+    fits = y.max() < free.shape[0] and x.max() < free.shape[1] and free[y, x].all()
+    return "; are x and y swapped? All would fit" if fits else ""
 
 
 def _parse_row(line: str, free: Bools, where: str) -> tuple[list[int], float]:
@@ -73,10 +94,14 @@ def _parse_row(line: str, free: Bools, where: str) -> tuple[list[int], float]:
         raise BadInput(
             f"{where}: the row is for a map of {width} x {height} cells, "
             f"but this map is {free.shape[1]} x {free.shape[0]}"
+            + ("; are they swapped?" if (width, height) == free.shape else "")
         )
     for role, (x, y) in ("start", ends[:2]), ("goal", ends[2:]):
         if not (0 <= x < width and 0 <= y < height):
-            raise BadInput(f"{where}: the {role} ({x}, {y}) is off the {width} x {height} map")
+            hint = "; are x and y swapped?" if 0 <= y < width and 0 <= x < height else ""
+            raise BadInput(
+                f"{where}: the {role} ({x}, {y}) is off the {width} x {height} map{hint}"
+            )
     try:
         return ends, float(fields[-1].replace(",", "."))
     except ValueError:
@@ -84,6 +109,9 @@ def _parse_row(line: str, free: Bools, where: str) -> tuple[list[int], float]:
 
 
 def _split(line: str) -> list[str]:
-    """Between tabs, the name of the map may hold spaces."""
-    by_tabs = [field.strip() for field in line.split("\t")]
-    return by_tabs if len(by_tabs) == len(FIELDS) else line.split()
+    """Between tabs, or a spreadsheet's delimiters, the name of the map may hold spaces."""
+    for delimiter in "\t;,":
+        fields = [field.strip(' "') for field in line.rstrip(";,").split(delimiter)]
+        if len(fields) == len(FIELDS):
+            return fields
+    return line.split()

@@ -1,19 +1,35 @@
 """Opening a scene, or a bare map as a scene, and checking it against its terrain."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import DecodeError, Raw, to_builtins
+from msgspec.json import decode
+from msgspec.structs import replace
 
-from maps.formats import MAP_SUFFIX, SCENE_SUFFIX, is_json, locate, read_map
-from maps.placement import passable, scatter, standing_heights
-from maps.terrain import Surface, Terrain
+from maps.crowds import Crowd
+from maps.formats import (
+    AS_IT_IS,
+    MAP_SUFFIX,
+    SCENE_SUFFIX,
+    is_json,
+    locate,
+    read_map,
+    text_head,
+    top_level,
+)
+from maps.placement import loose_group, standing_heights
+from maps.terrain import Terrain
 from protocol.arrays import pack_ints
 from protocol.changes import Born
 from protocol.documents import parse_json
 from protocol.errors import BadInput
 from protocol.files import read_text
-from protocol.scene import Scene, scene_from_json
+from protocol.limits import MAX_AGENTS
+from protocol.scene import Scene, check_ids, scene_from_json
+from protocol.sources import MapOptions, Scatter
 from protocol.state import DEFAULT_KIND, Snapshot, State, hash_terrain
 from protocol.values import Agent, Kind
 
@@ -46,69 +62,84 @@ def births(terrain: Terrain, kinds: dict[str, Kind], agents: list[Agent]) -> Bor
     return Born(pack_ints(born))
 
 
-def open_stage(name: str) -> Stage:
-    """`name` is the path of a scene or a map, or the name of a bundled one."""
+@dataclass(frozen=True)
+class Extras:
+    """What the command line adds to a scene or a map. Paths are from the working folder."""
+
+    map_options: MapOptions = AS_IT_IS
+    agents_from: Path | None = None
+    scatter: int | None = None
+
+
+def open_stage(name: str, extras: Extras | None = None) -> Stage:
+    """`name` is the path of a scene or a map, or the name of a bundled one.
+
+    The stage's scene lists every agent, wherever it came from, and has the mask's full path.
+    """
+    extras = extras or Extras()
     path = locate(name, suffixes=(SCENE_SUFFIX, MAP_SUFFIX))
     document = _scene_document(path)
-    if document is None:
-        terrain = read_map(path)
-        if not terrain.walkable.any():
-            raise BadInput(f"{path}: no cell of the map is walkable")
-        cells = scatter(terrain, AGENTS_ON_A_BARE_MAP)
-        agents = [Agent(number, cell) for number, cell in enumerate(cells, start=1)]
-        return Stage(Scene(str(path.resolve()), agents=agents), terrain)
-    scene = scene_from_json(document, path)
+    scene = Scene(str(path.resolve())) if document is None else scene_from_json(document, path)
     try:
-        map_path = locate(scene.map, path.parent)
+        map_path = path if document is None else locate(scene.map, path.parent)
     except BadInput as error:
         raise BadInput(f"{path}: at map: {error}") from None
-    stage = Stage(scene, read_map(map_path))
-    _check_agents(stage, path)
+    flags = to_builtins(_from_folder(extras.map_options, Path()))
+    options = replace(_from_folder(scene.map_options, path.parent), **flags)
+    terrain = read_map(map_path, options)
+    if document is None and not terrain.walkable.any():
+        raise BadInput(f"{path}: no cell of the map is walkable")
+    agents = _all_agents(scene, terrain, extras, path)
+    if document is None and not agents:
+        cells = loose_group(terrain, AGENTS_ON_A_BARE_MAP)
+        agents = [Agent(number, cell) for number, cell in enumerate(cells, start=1)]
+    scene = replace(scene, agents=agents, map_options=options, agents_from=None, scatter=[])
+    check_ids(scene, path)
+    stage = Stage(scene, terrain)
     _check_cells(stage, path)
     return stage
 
 
+def _from_folder(options: MapOptions, folder: Path) -> MapOptions:
+    return replace(options, mask=options.mask and str((folder / options.mask).absolute()))
+
+
 def _scene_document(path: Path) -> object | None:
     """The file's JSON, unless the file is a map."""
+    if not is_json(head := text_head(path)) and not (head and path.suffix.lower() == SCENE_SUFFIX):
+        return None
     text = read_text(path)
-    if not is_json(text) and path.suffix.lower() != SCENE_SUFFIX:
+    keys = top_level(text, path)
+    if "map" not in keys and ({"surface", "layers"} & keys.keys() or path.suffix == MAP_SUFFIX):
         return None
+    with suppress(DecodeError):  # counted before they are read; the full check names other faults
+        if (count := len(decode(keys.get("agents", b"[]"), type=list[Raw]))) > MAX_AGENTS:
+            raise BadInput(f"{path}: at agents: there are {count}, and the limit is {MAX_AGENTS}")
     document: object = parse_json(text, path)
-    keys = document.keys() if isinstance(document, dict) else set()
-    if "map" not in keys and ("surface" in keys or path.suffix == MAP_SUFFIX):
-        return None
     return document if document is not None else []
 
 
-def _check_agents(stage: Stage, path: Path) -> None:
-    terrain, taken = stage.terrain, dict[tuple[bool, int, int], int]()
-    kinds = {DEFAULT_KIND: Kind(), **stage.scene.kinds}
-    allowed = {kind.moves: passable(terrain, kind.moves) for kind in kinds.values()}
-    for index, agent in enumerate(stage.scene.agents):
-        kind, (left, top) = kinds[agent.kind or DEFAULT_KIND], agent.at
-        where = f"{path}: at agents[{index}]: agent {agent.id} at [{left}, {top}]"
-        if not _is_on_map(terrain, left, top, kind.size):
-            raise BadInput(f"{where} is outside the {terrain.width} x {terrain.height} map")
-        for y in range(top, top + kind.size):
-            for x in range(left, left + kind.size):
-                if not allowed[kind.moves][y, x]:
-                    surface = Surface(terrain.surface[y, x]).name.lower()
-                    raise BadInput(f"{where} is on a blocked cell: [{x}, {y}] is {surface}")
-                other = taken.setdefault((kind.moves == "fly", x, y), agent.id)
-                if other != agent.id:
-                    raise BadInput(f"{where} overlaps agent {other} on the cell [{x}, {y}]")
+def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> list[Agent]:
+    crowd = Crowd(scene, terrain)
+    if misfit := crowd.misfit(scene.agents):
+        raise BadInput(f"{path}: at agents[{misfit[0]}]: {misfit[1]}")
+    if scene.agents_from is not None:
+        crowd.add_table(path.parent / scene.agents_from)
+    for index, wish in enumerate(scene.scatter):
+        crowd.scatter(wish, f"{path}: at scatter[{index}]")
+    if extras.agents_from is not None:
+        crowd.add_table(extras.agents_from)
+    if extras.scatter is not None:
+        crowd.scatter(Scatter(extras.scatter), f"{path}: --scatter")
+    return crowd.agents
 
 
 def _check_cells(stage: Stage, path: Path) -> None:
     terrain = stage.terrain
     for index, step in enumerate(stage.scene.script):
         for x, y in step.block or step.unblock or [agent.at for agent in step.spawn or []]:
-            if not _is_on_map(terrain, x, y, 1):
+            if not terrain.holds(x, y):
                 raise BadInput(
                     f"{path}: at script[{index}].{step.actions[0]}: the cell [{x}, {y}] "
                     f"is outside the {terrain.width} x {terrain.height} map"
                 )
-
-
-def _is_on_map(terrain: Terrain, left: int, top: int, size: int) -> bool:
-    return 0 <= left <= terrain.width - size and 0 <= top <= terrain.height - size

@@ -84,6 +84,10 @@ class Terrain:
     def top_range(self) -> tuple[float, float]:
         return float(self.top.min()), float(self.top.max())
 
+    def holds(self, left: int, top: int, size: int = 1) -> bool:
+        """Whether a square of cells lies on the map."""
+        return 0 <= left <= self.width - size and 0 <= top <= self.height - size
+
     def contains(self, x: ArrayLike, y: ArrayLike) -> Bools:
         x, y = np.asarray(x), np.asarray(y)
         inside: Bools = (x >= -0.5) & (x < self.width - 0.5) & (y >= -0.5) & (y < self.height - 0.5)

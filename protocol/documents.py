@@ -52,10 +52,11 @@ def convert(document: Any, into: type[T], path: Path, newest_format: int) -> T:
     try:
         return msgspec.convert(document, into)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}: {_explain(str(error), into)}") from None
+        raise BadInput(f"{path}: {explain(str(error), into)}") from None
 
 
-def _explain(message: str, into: type) -> str:
+def explain(message: str, into: type) -> str:
+    """msgspec's complaint in our words."""
     cause, _, place = message.partition(" - at ")
     place = place.replace("`", "").replace("$.", "") or "the top level"
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):

@@ -114,7 +114,18 @@ class Scene(Value, frozen=True):
 
 def scene_from_json(document: Any, path: Path) -> Scene:
     """Checks all that can be checked without the map."""
+    if isinstance(document, dict):  # the key that tells an editor where the JSON Schema is
+        document = {key: value for key, value in document.items() if key != "$schema"}
     scene = convert(document, Scene, path, FORMAT)
+    if scene.agents_from or scene.scatter:  # the script may name agents that are still to come
+        _check_agents(scene, scene.agents, "agents", {}, path)
+    else:
+        check_ids(scene, path)
+    return scene
+
+
+def check_ids(scene: Scene, path: Path) -> None:
+    """Follows the script, with every agent of the start listed."""
     known: dict[int, str] = {}  # where each id was given out; empty once it is free again
     _check_agents(scene, scene.agents, "agents", known, path)
     for index, step in sorted(enumerate(scene.script), key=lambda pair: pair[1].t):
@@ -127,7 +138,6 @@ def scene_from_json(document: Any, path: Path) -> Scene:
         _check_agents(scene, step.spawn or [], f"{place}.spawn", known, path)
         _check_step(step, known, f"{path}: at {place}")
         known.update(dict.fromkeys(step.remove or [], ""))
-    return scene
 
 
 def _check_agents(

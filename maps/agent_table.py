@@ -1,0 +1,121 @@
+"""Agents from a CSV file, as spreadsheets save it: columns x and y, and perhaps id and kind."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maps.units import METRES, to_cells
+from protocol.errors import BadInput
+from protocol.files import read_text
+from protocol.limits import MAX_AGENT_ID, MAX_AGENTS
+from protocol.values import Units
+
+DELIMITERS = ("\t", ";", ",", "|", " ")
+COLUMNS = {
+    "x": ("x", "col", "column", "startx", "posx"),
+    "y": ("y", "row", "starty", "posy"),
+    "x_m": ("xm",),
+    "y_m": ("ym",),
+    "id": ("id", "agent", "agentid"),
+    "kind": ("kind",),
+}
+ROLES = {name: role for role, names in COLUMNS.items() for name in names}
+UNNAMED = {2: ["x", "y"], 3: ["id", "x", "y"]}
+NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+MOST_TITLE_LINES = 30
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    id: int | None
+    at: tuple[int, int]
+    kind: str | None
+
+
+def read_agent_table(path: Path, units: Units) -> list[Row]:
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")
+    lines = []
+    for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
+        if match[0].strip(' \t,;|"'):
+            lines.append((number, match[0].strip(" ")))
+        if len(lines) > MAX_AGENTS + MOST_TITLE_LINES:
+            break
+    if not lines:
+        raise BadInput(f"{path}: the file is empty")
+    delimiter, roles, body = _layout(lines, path)
+    body = [line for line in body if not line[1].startswith("#")]
+    if len(body) > MAX_AGENTS:
+        raise BadInput(f"{path}: line {body[MAX_AGENTS][0]}: over the limit of {MAX_AGENTS} agents")
+    if not body:
+        raise BadInput(f"{path}: has no rows below its header")
+    if "x" not in roles and units.name != METRES:
+        raise BadInput(
+            f"{path}: x_m and y_m are metres, but the map has none; use x and y, in cells"
+        )
+    return [
+        _row(n, _fields(line, delimiter), roles, units, f"{path}: line {n}") for n, line in body
+    ]
+
+
+def _fields(line: str, delimiter: str) -> list[str]:
+    try:
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        fields = [line]
+    return [field.strip() for field in fields]
+
+
+def _layout(lines: list[Line], path: Path) -> tuple[str, list[str], list[Line]]:
+    """The delimiter, each column's role, and the rows. Only words may stand above the header."""
+    for index, (number, line) in enumerate(lines[:MOST_TITLE_LINES]):
+        for delimiter in DELIMITERS:
+            fields = _fields(line, delimiter)
+            roles = [ROLES.get(re.sub(r"[\W_]", "", field.lower()), "") for field in fields]
+            is_title = delimiter == " " and not all(roles) and line.startswith("#")
+            if ({"x", "y"} <= set(roles) or {"x_m", "y_m"} <= set(roles)) and not is_title:
+                if twice := [role for role in roles if role and roles.count(role) > 1]:
+                    raise BadInput(f"{path}: line {number}: two columns give the {twice[0]}")
+                return delimiter, roles, lines[index + 1 :]
+            fields = _trimmed(fields)
+            if len(fields) > 1 and all(map(NUMBER.fullmatch, fields)):
+                if index or len(fields) not in UNNAMED:
+                    raise BadInput(f"{path}: line {number}: no header above names columns x and y")
+                return delimiter, UNNAMED[len(fields)], lines
+    raise BadInput(f"{path}: line {lines[0][0]}: expected a header that names columns x and y")
+
+
+def _trimmed(fields: list[str]) -> list[str]:
+    return fields[: max((n for n, field in enumerate(fields, 1) if field), default=0)]
+
+
+def _row(line: int, fields: list[str], roles: list[str], units: Units, where: str) -> Row:
+    if len(_trimmed(fields)) > len(roles):
+        raise BadInput(
+            f"{where}: the row has {len(fields)} fields for {len(roles)} columns; "
+            "decimal commas need semicolons between the fields"
+        )
+    given = dict(zip(roles, fields, strict=False))
+    names = ("x", "y") if "x" in roles and "y" in roles else ("x_m", "y_m")
+    point = np.array([[_number(given, name, where) for name in names]])
+    x, y = np.floor((point if names[0] == "x" else to_cells(units, point))[0] + 0.5).tolist()
+    number = _number(given, "id", where) if "id" in roles else None
+    if number is not None and not (number.is_integer() and 0 <= number <= MAX_AGENT_ID):
+        raise BadInput(f"{where}: the id {given['id']} is not a whole number, 0 to {MAX_AGENT_ID}")
+    return Row(
+        line, None if number is None else int(number), (int(x), int(y)), given.get("kind") or None
+    )
+
+
+def _number(given: dict[str, str], name: str, where: str) -> float:
+    if not (text := given.get(name, "")):
+        raise BadInput(f"{where}: the row is short: it has no {name}")
+    value = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else math.nan
+    if not abs(value) <= MAX_AGENT_ID:
+        raise BadInput(f"{where}: the {name} {text[:40]!r} is not a number in range")
+    return value

@@ -1,0 +1,119 @@
+"""ROS map_server maps: a YAML file that names a picture. Whatever is not known free is blocked."""
+
+import io
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+import yaml
+from PIL import Image
+
+from maps.rasters import Picture, any_in_blocks, read_picture
+from maps.terrain import Terrain
+from maps.units import METRES, picture_units, to_units
+from protocol.arrays import Bools
+from protocol.documents import explain
+from protocol.errors import BadInput
+from protocol.files import write_atomically
+from protocol.sources import MapOptions, Text
+from protocol.values import Real, Units
+
+KEY = re.compile(r"""^[\s{]*["']?(image|resolution|free_thresh)["']?\s*:""", re.M | re.I)
+DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+MOST_CHARACTERS = 2**16
+FREE, OCCUPIED = 254, 0  # the shades that map_saver writes
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Description(msgspec.Struct):
+    image: Text
+    resolution: Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
+    origin: tuple[Real, Real, Real] = (0.0, 0.0, 0.0)  # x, y and yaw of the lower left corner
+    negate: bool = False
+    occupied_thresh: Share = 0.65
+    free_thresh: Share = 0.196
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+
+def parse_ros(text: str, path: Path, options: MapOptions) -> Terrain:
+    about = _description(text, path)
+    image = path.parent / about.image.replace("\\", "/")
+    try:
+        picture = read_picture(image)
+    except BadInput as error:
+        raise BadInput(f"{path}: at image: {error}") from None
+    side = options.pixels_per_cell or 1
+    units = picture_units(len(picture.greys), side, about.resolution)
+    units = msgspec.structs.replace(units, origin=about.origin[:2], yaw_radians=about.origin[2])
+    terrain = Terrain.walled(any_in_blocks(~_free(picture, about), side), units)
+    terrain.about["image"] = str(image)
+    return terrain
+
+
+def ros_files(path: Path) -> list[Path]:
+    """The YAML and the PGM, given either."""
+    is_picture = path.suffix.lower() == ".pgm"
+    return [path.with_suffix(".yaml"), path] if is_picture else [path, path.with_suffix(".pgm")]
+
+
+def write_ros(blocked: Bools, units: Units, path: Path) -> None:
+    text, picture = ros_files(path)
+    corner = to_units(units, np.array([[-0.5, len(blocked) - 0.5]]))[0].round(9) + 0
+    origin = (*corner.tolist(), units.yaw_radians) if units.y_up else (0.0, 0.0, 0.0)
+    resolution = units.cell_size[0] if units.name == METRES else 1.0
+    about = msgspec.to_builtins(Description(picture.name, round(resolution, 12)))
+    about |= {"origin": list(origin), "negate": 0}
+    pixels = io.BytesIO()
+    Image.fromarray(np.where(blocked, np.uint8(OCCUPIED), np.uint8(FREE))).save(pixels, "PPM")
+    with write_atomically(text) as text_file, write_atomically(picture) as picture_file:
+        picture_file.write(pixels.getbuffer())
+        style: dict[str, Any] = {"default_flow_style": None, "sort_keys": False}
+        text_file.write(yaml.safe_dump(about, allow_unicode=True, **style).encode())
+
+
+def _description(text: str, path: Path) -> Description:
+    if len(text) > MOST_CHARACTERS:
+        raise BadInput(f"{path}: is too long for the YAML of a ROS map")
+    try:
+        # Every value as text: YAML 1.1 would take 5e-2 for a word, and an image 007 for a number.
+        document = yaml.load(text.replace("\t", " "), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}: line {mark.line + 1}" if mark else str(path)
+        raise BadInput(
+            f"{where}: not valid YAML: {getattr(error, 'problem', 'unreadable')}"
+        ) from None
+    if isinstance(document, dict):
+        document = {key.lower(): _tidied(key.lower(), value) for key, value in document.items()}
+    try:
+        about = msgspec.convert(document, Description, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path}: {explain(str(error), Description)}") from None
+    if about.free_thresh > about.occupied_thresh:
+        raise BadInput(f"{path}: at free_thresh: it is above occupied_thresh; are they swapped?")
+    return about
+
+
+def _tidied(key: str, value: object) -> object:
+    if key == "origin" and isinstance(value, list):
+        return [_tidied("", number) for number in value]
+    if key == "image" or not isinstance(value, str):
+        return value
+    if key in ("negate", "mode"):
+        return value.lower()
+    try:
+        return float(value.replace(",", ".") if DECIMAL_COMMA.fullmatch(value) else value)
+    except ValueError:
+        return value
+
+
+def _free(picture: Picture, about: Description) -> Bools:
+    shades = np.arange(picture.white + 1)
+    if about.mode == "raw":  # a pixel is a percentage, and anything over 100 is unknown
+        occupancy = np.rint(shades * 255 / picture.white) / 100
+    else:
+        occupancy = (shades if about.negate else picture.white - shades) / picture.white
+    free: Bools = (occupancy < about.free_thresh)[picture.greys]
+    return free if picture.clear is None else free & ~picture.clear
