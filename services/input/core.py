@@ -40,7 +40,8 @@ class Input:
         self.replica.handle(message, now)
         if isinstance(message, Cue):
             return _scripted(message)
-        if isinstance(message, Pen):
+        # A tablet's samples are not in pixels yet: the viewer maps them, and sends them again.
+        if isinstance(message, Pen) and message.source != "tablet":
             if message.source in self._poolers or len(self._poolers) < MOST_SOURCES:
                 pooler = self._poolers.setdefault(message.source, Pooler())
                 self._queue(pooler.feed(message, now))
