@@ -8,20 +8,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from commands.desk import Desk, attending, has_a_desk
+from protocol.bus import Address
 from protocol.errors import BadInput
 from protocol.files import check_writable
 from protocol.joining import write_join_file
 from protocol.limits import MAX_SECONDS
 from services.common.setup import Options
 from services.supervisor.children import ProcessTable
+from services.supervisor.keeping.unsaved import resolve_latest
 from services.supervisor.stack import NoWindow, Stack
 
 if TYPE_CHECKING:
     from exports.trajectories import History
 
 
+@has_a_desk
 def run(
     context: typer.Context,
+    desk: Desk,
     scene: Annotated[str, typer.Argument(help="A scene or a map: a file, or a bundled name.")],
     headless: Annotated[
         bool, typer.Option("--headless", help="No window; as fast as it goes, and repeatable.")
@@ -48,8 +53,9 @@ def run(
     for path in (out and out / "trajectories.csv", screenshot, join_file):
         if path:
             check_writable(path)
+    scene = resolve_latest(scene)
     options = Options(
-        clock="stepped" if headless and not realtime else "live",
+        clock="stepped" if headless and not (realtime or desk.web_listen) else "live",
         window=not headless,
         until_seconds=until,
         title=Path(scene).stem,
@@ -57,7 +63,7 @@ def run(
     )
     try:
         history = play(
-            context.obj, scene, options, join_file, bool(out or (screenshot and headless))
+            context.obj, scene, options, join_file, bool(out or (screenshot and headless)), desk
         )
     except NoWindow as error:
         raise NoWindow(f"{error}; --headless runs without one") from None
@@ -73,7 +79,12 @@ def run(
 
 
 def play(
-    table: ProcessTable, scene: str, options: Options, join_file: Path | None, keep_history: bool
+    table: ProcessTable,
+    scene: str,
+    options: Options,
+    join_file: Path | None,
+    keep_history: bool,
+    desk: Desk | None = None,
 ) -> "History | None":
     from exports.trajectories import History
     from maps.scenes import open_stage
@@ -87,7 +98,16 @@ def play(
             raise BadInput(f"{scene}: a patrol never ends; say when to stop with --until")
     with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
         folder, snapshot = Path(name), stage.snapshot()
-        write_start(folder, Start(snapshot, stage.scene.script))
-        with Stack(table, folder, options) as stack:
-            stack.run(lambda address: write_join_file(join_file, address) if join_file else None)
+        write_start(folder, start := Start(snapshot, stage.scene.script))
+        with (
+            attending(desk or Desk(), scene, stage.scene, start, folder, options) as attend,
+            Stack(table, folder, options) as stack,
+        ):
+
+            def on_ready(address: Address) -> None:
+                attend(address)
+                if join_file:
+                    write_join_file(join_file, address)
+
+            stack.run(on_ready)
         return History(snapshot, read_journal(folder)) if keep_history else None

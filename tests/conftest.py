@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,22 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_folder(tmp_path_factory):
+    """No run that a test starts may keep drafts in the user's own data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKETCHPATH_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Nor may one test be offered another's."""
+    folder = tmp_path_factory.getbasetemp() / "homes" / uuid.uuid4().hex
+    monkeypatch.setenv("SKETCHPATH_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -9,9 +9,11 @@ from protocol.arrays import unpack_floats
 from protocol.messages import SCRIPT, Cue, Message, Pen, PenSample, Stroke
 from protocol.replica import LISTENS, RESEND_SECONDS, Replica
 from protocol.state import State
+from services.common.announcer import Announcer
 from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 from services.input.strokes import MOST_POINTS, Ink, Pooler
 
+TABLET = "tablet"  # its samples are not in pixels yet: the viewer maps them, and sends them again
 MOST_SOURCES = 64
 MOST_WAITING_STROKES = 256
 IDLE_SECONDS = 0.1
@@ -22,6 +24,7 @@ class Input:
 
     def __init__(self, name: str) -> None:
         self.replica = Replica(name, State)
+        self.announcer = Announcer(f"{name}.notices")
         self._poolers: dict[str, Pooler] = {}
         # One stroke is under way at a time, so that each is read in the light of the one before.
         self._waiting: deque[Stroke] = deque()
@@ -40,15 +43,14 @@ class Input:
         self.replica.handle(message, now)
         if isinstance(message, Cue):
             return _scripted(message)
-        # A tablet's samples are not in pixels yet: the viewer maps them, and sends them again.
-        if isinstance(message, Pen) and message.source != "tablet":
-            if message.source in self._poolers or len(self._poolers) < MOST_SOURCES:
-                pooler = self._poolers.setdefault(message.source, Pooler())
-                self._queue(pooler.feed(message, now))
+        if isinstance(message, Pen) and self._admits(message.source):
+            pooler = self._poolers.setdefault(message.source, Pooler())
+            self._queue(pooler.feed(message, now))
         return []
 
     def poll(self, now: float) -> list[Message]:
         out = self.replica.poll(now)
+        out += self.announcer.poll(self.replica.state, self.replica.clock, now)
         for source, pooler in list(self._poolers.items()):
             self._queue(pooler.poll(now))
             if ink := pooler.take_preview(now):
@@ -64,6 +66,9 @@ class Input:
             self._sent = now
             out.append(self._waiting[0])
         return out
+
+    def _admits(self, source: str) -> bool:
+        return source != TABLET and (source in self._poolers or len(self._poolers) < MOST_SOURCES)
 
     def _queue(self, inks: list[Ink]) -> None:
         for ink in inks[: MOST_WAITING_STROKES - len(self._waiting)]:

@@ -1,5 +1,6 @@
 """Pooling one source's pen samples into strokes (thesis 5.3)."""
 
+import math
 from dataclasses import dataclass, field
 
 from protocol.arrays import pack_floats
@@ -9,6 +10,7 @@ from protocol.values import Camera, Tool
 BRIDGE_SECONDS = 0.02  # a lift shorter than this is a drop-out. It delays every order as much.
 BRIDGE_PIXELS = 40.0
 SILENCE_SECONDS = 10.0  # a source that says nothing for this long has lost its release
+GAP_SECONDS = 2.0  # so has one that turns up elsewhere after this long: a held pen repeats itself
 PREVIEW_SECONDS = 0.08
 MOST_POINTS = 8192
 MOST_CAMERAS = 2048
@@ -25,15 +27,22 @@ class Ink:
     pixels: list[tuple[float, float]] = field(default_factory=list)
     cameras: list[tuple[int, Camera]] = field(default_factory=list)
     seconds: float = 0.0
+    _stride: int = 1  # once a stroke has been thinned, what follows is kept as sparsely
+    _passed: int = 0  # points since the last one that is kept; the latest stands in for them
 
     def add(self, sample: PenSample, camera: Camera) -> None:
         self.seconds = max(self.seconds, min(sample.seconds - self.began_seconds, 1e6))
-        moved_camera = not self.cameras or self.cameras[-1][1] != camera
-        if moved_camera:
+        if self.pixels and (self.pixels[-1], self.cameras[-1][1]) == ((sample.x, sample.y), camera):
+            return
+        if self._passed:
+            self.pixels.pop()
+            if self.cameras[-1][0] == len(self.pixels):
+                self.cameras.pop()
+        if not self.cameras or self.cameras[-1][1] != camera:
             self.cameras.append((len(self.pixels), camera))
-        if moved_camera or self.pixels[-1] != (sample.x, sample.y):
-            self.pixels.append((sample.x, sample.y))
-        if len(self.pixels) > MOST_POINTS or len(self.cameras) > MOST_CAMERAS:
+        self.pixels.append((sample.x, sample.y))
+        self._passed = (self._passed + 1) % self._stride
+        while len(self.pixels) > MOST_POINTS or len(self.cameras) > MOST_CAMERAS:
             self._thin()
 
     def stroke(self, sender: str, number: int, whole: bool) -> Stroke:
@@ -44,6 +53,7 @@ class Ink:
     def _thin(self) -> None:
         """Keep every second point and the last, each with its own camera."""
         starts, pixels = dict(self.cameras), self.pixels
+        self._stride, self._passed = 2 * self._stride, 0
         camera, self.pixels, self.cameras = self.cameras[0][1], [], []
         for index, pixel in enumerate(pixels):
             camera = starts.get(index, camera)
@@ -58,25 +68,29 @@ class Pooler:
         self.ink: Ink | None = None
         self._lifted: tuple[float, float] | None = None  # on our clock, and on the source's
         self._heard = 0.0
-        self._previewed = -PREVIEW_SECONDS
+        self._sampled_seconds = 0.0  # on the source's clock
+        self._previewed = -math.inf
 
     def feed(self, pen: Pen, now: float) -> list[Ink]:
         """Returns the strokes that this has shown to be over."""
         self._heard, over = now, []
         for sample in pen.samples:
-            if self.ink and self._lifted and sample.contact and not self._bridges(sample):
+            if self._lifted and sample.contact and not self._bridges(sample):
                 over += self._end()
+            elif self._lost_its_release(sample):
+                self._end()
+            self._sampled_seconds = sample.seconds
             if sample.contact:
                 if self.ink is None:
                     self.ink = Ink(pen.source, pen.tool, sample.barrel[0], sample.seconds)
-                    self._previewed = now - PREVIEW_SECONDS
+                    self._previewed = -math.inf
                 self._lifted = None
                 self.ink.add(sample, pen.camera)
             elif self.ink and self._lifted is None:
                 if sample.hover:
                     self.ink.add(sample, pen.camera)
                 self._lifted = now, sample.seconds
-        if pen.cancel:
+        if pen.cancel and not self._lifted:  # a stroke that is already over stands
             self._end()
         return over
 
@@ -97,11 +111,16 @@ class Pooler:
         return self.ink
 
     def _bridges(self, sample: PenSample) -> bool:
-        assert self.ink is not None
         assert self._lifted is not None
-        x, y = self.ink.pixels[-1]
-        near = abs(complex(sample.x - x, sample.y - y)) <= BRIDGE_PIXELS
-        return near and sample.seconds - self._lifted[1] <= BRIDGE_SECONDS
+        return self._is_near(sample) and 0 <= sample.seconds - self._lifted[1] <= BRIDGE_SECONDS
+
+    def _lost_its_release(self, sample: PenSample) -> bool:
+        late = abs(sample.seconds - self._sampled_seconds) >= GAP_SECONDS
+        return late and not self._lifted and not self._is_near(sample)
+
+    def _is_near(self, sample: PenSample) -> bool:
+        last = self.ink.pixels[-1] if self.ink else (math.inf, math.inf)
+        return math.dist(last, (sample.x, sample.y)) <= BRIDGE_PIXELS
 
     def _end(self) -> list[Ink]:
         ink, self.ink, self._lifted = self.ink, None, None

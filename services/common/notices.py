@@ -1,0 +1,75 @@
+"""Short messages about what happened, some with a place."""
+
+from dataclasses import dataclass
+
+from protocol.commands import Propose
+from protocol.messages import Entry
+from protocol.values import Event, Point
+
+SHOWN_SECONDS, TROUBLE_SECONDS = 3.0, 7.0
+MOST_NOTICES, MOST_CHARACTERS = 4, 120
+# For one agent, and for more.
+PHRASES = {
+    "arrived": ("has arrived", "have arrived"),
+    "removed": ("was removed", "were removed"),
+    "stuck": ("cannot reach the goal", "cannot reach the goal"),
+    "rerouted": ("takes another way", "take another way"),
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    event: Event
+    until: float
+
+    @property
+    def is_trouble(self) -> bool:
+        return self.event.event in ("stuck", "refused")
+
+    @property
+    def text(self) -> str:
+        event = self.event
+        if event.event in PHRASES:
+            count = len(event.agents)
+            text = f"{count_of(count, 'agent')} {PHRASES[event.event][count != 1]}"
+            text += f": {event.reason}" if event.reason else ""
+        else:
+            text = event.reason[:1].upper() + event.reason[1:]
+        text = " ".join(text.split())
+        return text if len(text) <= MOST_CHARACTERS else text[: MOST_CHARACTERS - 3] + "..."
+
+
+class Notices:
+    def __init__(self) -> None:
+        self._notices: list[Notice] = []
+
+    def current(self, now: float) -> list[Notice]:
+        self._notices = [notice for notice in self._notices if notice.until > now]
+        return self._notices
+
+    def say(self, text: str, now: float, at: Point | None = None) -> None:
+        self._add(Event("notice", reason=text, at=at), now)
+
+    def hear(self, entry: Entry, now: float) -> None:
+        # The planner's proposals are refused and made again as a matter of course.
+        if entry.refusal and entry.submit and not isinstance(entry.submit.command, Propose):
+            self._add(Event("refused", reason=entry.refusal), now)
+        for event in entry.events:
+            if event.event in PHRASES or event.reason:
+                self._add(event, now)
+
+    def _add(self, event: Event, now: float) -> None:
+        """Like events add up to one notice: a crowd arrives agent by agent."""
+        agents, others = set(event.agents), []
+        for notice in self.current(now):
+            if (notice.event.event, notice.event.reason) == (event.event, event.reason):
+                agents.update(notice.event.agents)
+            else:
+                others.append(notice)
+        merged = Event(event.event, sorted(agents), reason=event.reason, at=event.at)
+        seconds = TROUBLE_SECONDS if event.event == "stuck" else SHOWN_SECONDS
+        self._notices = [*others, Notice(merged, now + seconds)][-MOST_NOTICES:]
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

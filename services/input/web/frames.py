@@ -1,0 +1,46 @@
+"""The state as a page needs it, in parts. A frame holds the parts that the page has not got.
+
+Arrays are base64 of the same little-endian bytes as on the bus.
+"""
+
+import numpy as np
+
+from protocol.arrays import pack_floats, pack_ints
+from protocol.state import IDLE, STUCK, State
+from protocol.values import TICKS_PER_SECOND, Order
+
+Parts = dict[str, object]
+
+
+def standing_parts(state: State) -> Parts:
+    """What only an entry of the journal can change."""
+    agents, terrain = state.agents, state.terrain
+    columns = state.ids, agents["kind"], state.sizes, agents["selected"], agents["phase"] == STUCK
+    return {
+        "map": {"width": terrain.width, "height": terrain.height, "hash": state.terrain_hash},
+        "crowd": pack_ints(np.column_stack(columns)),
+        "edits": pack_ints([(x, y, closed) for (x, y), closed in state.edits.items()]),
+        "fences": list(state.fences.values()),
+        "orders": _shown_orders(state),
+        "groups": sorted(state.groups),
+        "controls": state.controls,
+    }
+
+
+def moving_parts(state: State, orders: list[Order], ticks: float) -> Parts:
+    agents, progress = state.agents, state.progress(ticks)
+    walks = []  # for each order: the points that all have behind them, and whether it is selected
+    for order in orders:
+        ours = agents["order"] == order.id
+        behind = progress[ours & (agents["phase"] != IDLE)].min(initial=2**30)
+        walks.append((0 if order.staging.patrol else behind, agents["selected"][ours].any()))
+    return {
+        "positions": pack_floats(state.positions(ticks)[:, :2]),
+        "walks": pack_ints(walks),
+        "seconds": round(ticks / TICKS_PER_SECOND, 1),
+    }
+
+
+def _shown_orders(state: State) -> list[Order]:
+    busy = set(np.unique(state.agents["order"][state.agents["phase"] != IDLE]).tolist())
+    return [order for key, order in sorted(state.orders.items()) if key in busy or order.remainder]

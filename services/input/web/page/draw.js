@@ -1,0 +1,142 @@
+// Drawing the world on the canvas. Units are cells. Whatever a colour says, a shape says too.
+
+const style = getComputedStyle(document.documentElement);
+const colour = (name) => style.getPropertyValue(`--${name}`);
+const KINDS = 5;
+const LEAST_AGENT_PIXELS = 3;
+const GOAL_RING_CELLS = 1.1;
+const CHEVRON_PIXELS = 44;
+
+export function draw(canvas, view, world, ink) {
+  const context = canvas.getContext("2d");
+  const density = canvas.width / view.width;
+  context.resetTransform();
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  if (!world.map) return;
+  const [left, top] = view.toPixel(0, 0);
+  context.setTransform(view.scale * density, 0, 0, view.scale * density, left * density, top * density);
+  context.lineCap = context.lineJoin = "round";
+  const painter = new Painter(context, 1 / view.scale);
+  drawGround(painter, world);
+  world.fences.forEach((fence) => drawFence(painter, fence));
+  world.orders.forEach((order, index) => drawOrder(painter, order, ...world.walks[index]));
+  drawCrowd(painter, world);
+  world.notices.filter((notice) => notice.at).forEach((notice) => drawMark(painter, notice));
+  if (ink) painter.edged(line(ink.cells), ink.brush ? "selected" : "highlighted", ink.brush ? 7 : 3);
+}
+
+class Painter {
+  constructor(context, pixel) {
+    Object.assign(this, { context, pixel });
+  }
+
+  fill(path, name, opacity = 1) {
+    Object.assign(this.context, { fillStyle: colour(name), globalAlpha: opacity });
+    this.context.fill(path);
+  }
+
+  stroke(path, name, pixels, opacity = 1, dashPixels = []) {
+    const lineWidth = pixels * this.pixel;
+    Object.assign(this.context, { strokeStyle: colour(name), lineWidth, globalAlpha: opacity });
+    this.context.setLineDash(dashPixels.map((length) => length * this.pixel));
+    this.context.stroke(path);
+  }
+
+  // With a dark edge, so that it shows on any ground.
+  edged(path, name, pixels, opacity = 1, dashPixels = []) {
+    this.stroke(path, "panel", pixels + 2.5, opacity * 0.8, dashPixels);
+    this.stroke(path, name, pixels, opacity, dashPixels);
+  }
+}
+
+function line(points, path = new Path2D()) {
+  if (points.length) path.moveTo(...points[0]);
+  for (const point of points) path.lineTo(...point);
+  return path;
+}
+
+function disc(x, y, radius, path = new Path2D()) {
+  path.moveTo(x + radius, y);
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
+}
+
+function drawGround(painter, { map, picture, edits }) {
+  painter.context.globalAlpha = 1;
+  if (picture) painter.context.drawImage(picture, -0.5, -0.5, map.width, map.height);
+  painter.fill(edits.opened, "opened");
+  const boulders = new Path2D();
+  for (const [x, y] of edits.closed) boulders.rect(x - 0.45, y - 0.45, 0.9, 0.9);
+  painter.stroke(boulders, "panel", 2);
+  painter.fill(boulders, "boulder");
+}
+
+function drawFence(painter, { cells, outline, closed }) {
+  const rail = line(outline);
+  if (closed) rail.closePath();
+  painter.fill(cells, "fence", 0.42);
+  painter.stroke(rail, "fence", 4);
+  painter.stroke(rail, "fence", 9, 1, [0, 16]);
+  painter.stroke(rail, "text", 3.5, 1, [0, 16]);
+}
+
+function drawOrder(painter, { route, remainder, area }, behind, selected) {
+  const name = selected ? "selected" : "text";
+  painter.fill(area, "area", 0.6);
+  painter.edged(line(remainder), "text", 3, 0.55, [2, 9]);
+  if (!route.length) return;
+  painter.stroke(line(route.slice(0, behind)), name, 3, 0.35);
+  const ahead = route.slice(Math.max(behind - 1, 0));
+  const ring = Math.max(GOAL_RING_CELLS, 7 * painter.pixel);
+  const path = disc(...route[route.length - 1], ring, line(ahead));
+  addChevrons(path, ahead, painter.pixel);
+  painter.edged(path, name, 3);
+}
+
+// Counted from the end, so that they stay in place while the route is walked.
+function addChevrons(path, points, pixel) {
+  let since = 0;
+  for (let at = points.length - 1; at > 0; at--) {
+    const [x, y] = points[at];
+    const [dx, dy] = [x - points[at - 1][0], y - points[at - 1][1]];
+    const length = Math.hypot(dx, dy);
+    since += length;
+    if (since < CHEVRON_PIXELS * pixel || !length) continue;
+    const [u, v] = [(5 * pixel * dx) / length, (5 * pixel * dy) / length];
+    line([[x - u - v, y - v + u], [x, y], [x - u + v, y - v - u]], path);
+    since = 0;
+  }
+}
+
+function drawCrowd(painter, { crowd, positions, preview }) {
+  const lit = new Set(preview?.gesture === "select" ? preview.agents : []);
+  const bodies = Array.from({ length: KINDS }, () => new Path2D());
+  const [selected, highlighted, crosses] = [new Path2D(), new Path2D(), new Path2D()];
+  crowd.forEach((agent, slot) => {
+    const [x, y] = positions[slot];
+    const radius = Math.max(agent.size / 2 - 0.14, LEAST_AGENT_PIXELS * painter.pixel);
+    disc(x, y, radius, bodies[agent.kind % KINDS]);
+    if (agent.selected) disc(x, y, radius + 3 * painter.pixel, selected);
+    if (lit.has(agent.id)) disc(x, y, radius + 5 * painter.pixel, highlighted);
+    if (agent.stuck) {
+      line([[x - radius, y - radius], [x + radius, y + radius]], crosses);
+      line([[x - radius, y + radius], [x + radius, y - radius]], crosses);
+    }
+  });
+  for (const [path, name] of [[highlighted, "highlighted"], [selected, "selected"]]) {
+    painter.stroke(path, "panel", 2, 0.8);
+    painter.fill(path, name);
+  }
+  bodies.forEach((path, kind) => {
+    painter.stroke(path, "panel", 2);
+    painter.fill(path, `kind-${kind}`);
+  });
+  painter.stroke(crosses, "text", 4.5);
+  painter.stroke(crosses, "trouble", 2.5);
+}
+
+function drawMark(painter, { at, trouble }) {
+  const rings = disc(...at, 18 * painter.pixel, disc(...at, 9 * painter.pixel));
+  painter.stroke(rings, trouble ? "text" : "panel", 6);
+  painter.stroke(rings, trouble ? "trouble" : "text", 3);
+}

@@ -1,0 +1,62 @@
+// What the page knows of the run: the parts of frames (see frames.py), unpacked.
+
+function bytes(base64) {
+  const text = atob(base64);
+  const found = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) found[at] = text.charCodeAt(at);
+  return found.buffer;
+}
+
+function rows(flat, columns) {
+  const count = flat.length / columns;
+  return Array.from({ length: count }, (_, row) => flat.subarray(row * columns, (row + 1) * columns));
+}
+
+const ints = (base64, columns) => rows(new Int32Array(bytes(base64)), columns);
+const points = (base64) => rows(new Float32Array(bytes(base64)), 2);
+
+function squares(cells) {
+  const path = new Path2D();
+  for (const [x, y] of cells) path.rect(x - 0.5, y - 0.5, 1, 1);
+  return path;
+}
+
+const UNPACK = {
+  crowd: (part) =>
+    ints(part, 5).map(([id, kind, size, selected, stuck]) => ({ id, kind, size, selected, stuck })),
+  positions: points,
+  walks: (part) => ints(part, 2),
+  edits(part) {
+    const cells = ints(part, 3);
+    return { closed: cells.filter((cell) => cell[2]), opened: squares(cells.filter((cell) => !cell[2])) };
+  },
+  fences: (part) =>
+    part.map((fence) => ({ ...fence, cells: squares(ints(fence.cells, 2)), outline: points(fence.outline) })),
+  orders: (part) =>
+    part.map((order) => ({
+      route: points(order.route),
+      remainder: points(order.remainder),
+      area: squares(ints(order.area, 2)),
+    })),
+};
+
+export const world = {
+  map: null,
+  picture: null,
+  title: "",
+  seconds: 0,
+  crowd: [],
+  positions: [],
+  edits: UNPACK.edits(""),
+  fences: [],
+  orders: [],
+  walks: [],
+  groups: [],
+  notices: [],
+  preview: null,
+  controls: { paused: false, speed: 1, undoable: 0, redoable: 0, finished: false },
+};
+
+export function takeFrame(frame) {
+  for (const [name, part] of Object.entries(frame)) world[name] = UNPACK[name] ? UNPACK[name](part) : part;
+}

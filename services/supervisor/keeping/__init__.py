@@ -1,0 +1,1 @@
+"""Keeping work: saved scenes and scripts, and what a crash would otherwise lose."""

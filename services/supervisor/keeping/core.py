@@ -1,0 +1,144 @@
+"""The keeper: it follows the journal, saves when asked, and keeps a draft of unsaved work."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+
+from protocol.errors import BadInput
+from protocol.files import write_atomically
+from protocol.messages import Clock, Entry, Message, Save
+from services.common.announcer import Announcer
+from services.common.runfiles import Start
+from services.supervisor.keeping import unsaved
+from services.supervisor.keeping.ledger import Ledger
+from services.supervisor.keeping.places import Places
+from services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
+
+NAME = "keeper"
+DRAFT_SECONDS = 0.5  # at least, between drafts while commands keep coming
+REFRESH_SECONDS = 5.0  # between drafts while agents only walk on
+REOPEN = f"sketchpath run {unsaved.LATEST}"
+
+
+class Keeper:
+    """With no `drafts` folder, nothing is read or written but what is asked for."""
+
+    listens: tuple[type[Message], ...] = (Save, Clock, Entry)
+
+    def __init__(
+        self,
+        start: Start,
+        places: Places,
+        journal: Callable[[], Iterable[Entry]],
+        report: Callable[[str], None],
+        drafts: Path | None = None,
+    ) -> None:
+        self._ledger, self._places = Ledger(start), places
+        self._journal, self._report = journal, report
+        self._announcer, self._clock = Announcer(NAME), Clock(0, 0, 0, waiting_for=[NAME])
+        self._files: tuple[Path, Path] | None = None
+        self._saved_through = 0  # journal positions
+        self._drafted_through, self._drafted_tick, self._drafted_when = 0, 0, -REFRESH_SECONDS
+        self._draft = unsaved.Draft(drafts, places.title) if drafts else None
+        self._draft_failed = False
+        self._drafts = drafts
+
+    def handle(self, message: Message) -> None:
+        ledger = self._ledger
+        if isinstance(message, Entry | Clock):
+            if isinstance(message, Entry):
+                ledger.enter(message)
+            if message.sequence > ledger.state.sequence:
+                self.catch_up()
+        if isinstance(message, Clock):
+            self._clock = message
+            if message.sequence == ledger.state.sequence:
+                ledger.tick = max(int(message.ticks), ledger.state.tick)
+        elif isinstance(message, Save):
+            try:
+                self.save()
+            except BadInput as error:
+                self._say(f"Not saved: {error}")
+
+    def poll(self, now: float) -> list[Message]:
+        ledger, since = self._ledger, now - self._drafted_when
+        if self._drafts and not self._clock.waiting_for:  # so a start that fails uses up no offer
+            self._offer(self._drafts)
+            self._drafts = None
+        fresh_work = ledger.worked_at > self._drafted_through and since >= DRAFT_SECONDS
+        moved_on = (ledger.state.sequence, ledger.tick) != (
+            self._drafted_through,
+            self._drafted_tick,
+        )
+        if fresh_work or (moved_on and since >= REFRESH_SECONDS):
+            self._write_draft(now)
+        return self._announcer.poll(ledger.state, self._clock, now)
+
+    def catch_up(self) -> None:
+        for entry in self._journal():
+            self._ledger.enter(entry)
+
+    def save(self, scene: bool = True, script: bool = True) -> None:
+        """Raises BadInput, and then the draft stays."""
+        files = self._files or self._places.choose()
+        written = []
+        for wanted, path, make in (
+            (scene, files[0], scene_now),
+            (script, files[1], scene_as_played),
+        ):
+            if wanted:
+                with write_atomically(path) as file:
+                    file.write(format_scene(make(self._ledger, self._places.blank_scene(path))))
+                self._files = files
+                written.append(path)
+        self._saved_through = self._ledger.state.sequence
+        if self._draft:
+            self._draft.discard()
+        self._report("saved " + " and ".join(map(str, written)))
+        self._announcer.say(f"Saved as {_briefly(written[0])}")
+
+    def close(self, now: float) -> None:
+        """Work that is unsaved at a proper end is kept just as after a crash."""
+        if self._draft:
+            self.catch_up()
+            if self._write_draft(now):
+                self._report(f"your unsaved work is kept; open it with: {REOPEN}")
+            self._draft.release()
+
+    def _write_draft(self, now: float) -> bool:
+        ledger = self._ledger
+        if self._draft is None or ledger.worked_at <= self._saved_through:
+            return False
+        walking = ledger.tick != self._drafted_tick and not ledger.state.is_idle(self._drafted_tick)
+        stale = ledger.state.sequence != self._drafted_through or walking or self._draft_failed
+        self._drafted_through, self._drafted_tick = ledger.state.sequence, ledger.tick
+        self._drafted_when = now
+        try:
+            if stale:
+                blank = self._places.blank_scene(self._draft.path)
+                self._draft.write(format_scene(scene_now(ledger, blank)))
+            self._draft_failed = False
+        except BadInput as error:
+            if not self._draft_failed:
+                self._say(f"Unsaved work would not survive a crash: {error}")
+            self._draft_failed = True
+        return not self._draft_failed
+
+    def _offer(self, folder: Path) -> None:
+        offers = [path for path in unsaved.take_offers(folder) if path != self._places.source]
+        for path in offers:
+            when = datetime.fromtimestamp(path.stat().st_mtime)
+            about = f"work on {unsaved.title_of(path)} from {when:%d %b, %H:%M}"
+            self._report(f"unsaved {about} is kept in {path}")
+            if path == offers[0]:
+                self._say(f"Unsaved {about} can be opened with: {REOPEN}")
+
+    def _say(self, text: str) -> None:
+        self._report(text[0].lower() + text[1:])
+        self._announcer.say(text)
+
+
+def _briefly(path: Path) -> str:
+    """The name first, since a long notice loses its end."""
+    folder = path.absolute().parent
+    return f"{path.name} in {folder}"

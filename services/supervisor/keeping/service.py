@@ -1,0 +1,77 @@
+"""The keeper's thread in the launcher, for as long as a run lasts."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from protocol.bus import Address, Bus
+from services.common.runfiles import Start, read_journal
+from services.common.setup import Options
+from services.supervisor.keeping.core import NAME, Keeper
+from services.supervisor.keeping.places import Places
+from services.supervisor.keeping.unsaved import HOME_VARIABLE, unsaved_folder
+
+POLL_SECONDS = 0.05
+
+
+@contextmanager
+def keeping_work(
+    start: Start, places: Places, folder: Path, options: Options
+) -> Iterator[Callable[[Address], None]]:
+    """Yields what to call once the stack is ready. A headless run saves at its end, if asked."""
+    live = options.clock != "stepped"
+    drafts = live and (options.window or bool(os.environ.get(HOME_VARIABLE)))
+    over, threads = threading.Event(), list[threading.Thread]()
+    keepers: list[Keeper] = []
+
+    def begin(address: Address) -> None:
+        if not (live or places.scene or places.script):
+            return
+        journal = partial(read_journal, folder)
+        keepers.append(
+            Keeper(start, places, journal, _report, unsaved_folder() if drafts else None)
+        )
+        if live:
+            bus = Bus(address, NAME, Keeper.listens)
+            bus.join()
+            threads.append(
+                threading.Thread(target=_serve, args=(keepers[0], bus, over), daemon=True)
+            )
+            threads[0].start()
+
+    completed = False
+    try:
+        yield begin
+        completed = True
+    finally:
+        over.set()
+        for thread in threads:
+            thread.join()
+        for keeper in keepers:
+            _end(keeper, places, completed and not options.window)
+
+
+def _end(keeper: Keeper, places: Places, saves: bool) -> None:
+    try:
+        if saves and (places.scene or places.script):
+            keeper.catch_up()
+            keeper.save(scene=bool(places.scene), script=bool(places.script))
+    finally:
+        keeper.close(time.monotonic())
+
+
+def _serve(keeper: Keeper, bus: Bus, over: threading.Event) -> None:
+    with bus:
+        while not over.is_set():
+            for message in bus.receive(POLL_SECONDS):
+                keeper.handle(message)
+            bus.publish(*keeper.poll(time.monotonic()))
+
+
+def _report(text: str) -> None:
+    print(f"sketchpath: {text}", file=sys.stderr, flush=True)
