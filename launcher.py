@@ -14,11 +14,14 @@ def main() -> None:
     table = ProcessTable(
         HERE,
         (
-            Process("viewer", "services.viewer.service", needs_window=True),
+            # Some systems hold a window's loop for as long as the window is dragged.
+            Process("viewer", "services.viewer.service", lambda run: run.window, silent_seconds=10),
             Process("simulation", "services.simulation.service"),
-            Process("planner", "services.planner.service"),
+            Process("planner", "services.planner.service", busy_seconds=180),
             Process("sketch", "services.sketch.service"),
             Process("input", "services.input.service"),
+            Process("recorder", "services.recorder.service", lambda run: run.record, tidies=True),
+            Process("player", "services.player.service", lambda run: run.replay),
         ),
     )
     match sys.argv[1:]:

@@ -21,6 +21,10 @@ class BadMessage(ValueError):
     """Frames that are no message of this version."""
 
 
+class WrongVersion(BadMessage):
+    """Frames from another version of the protocol."""
+
+
 def pack(value: Any) -> bytes:
     data: bytes = msgpack.packb([VERSION, msgspec.to_builtins(value, builtin_types=(bytes,))])
     return data
@@ -37,11 +41,11 @@ def unpack(data: bytes, into: type[T], *, trusted: bool = False) -> T:
             max_ext_len=0,
         )
         version, body = msgspec.convert(envelope, tuple[int, Any])
-        if version != VERSION:
-            raise ValueError(f"protocol version {version}, but this side speaks {VERSION}")
-        return msgspec.convert(body, into, builtin_types=(bytes,))
-    except (ValueError, msgspec.ValidationError, msgpack.UnpackException) as error:
+        if version == VERSION:
+            return msgspec.convert(body, into, builtin_types=(bytes,))
+    except (ValueError, OverflowError, msgspec.ValidationError, msgpack.UnpackException) as error:
         raise BadMessage(str(error) or type(error).__name__) from None
+    raise WrongVersion(f"protocol version {version}, but this side speaks {VERSION}")
 
 
 def encode(message: Message) -> list[bytes]:

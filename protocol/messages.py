@@ -25,6 +25,33 @@ class Health(Wire, frozen=True):
     role: Name
     pid: Count
     status: Literal["compiling", "starting", "ready"]
+    remote: bool = False  # it joined by the join file, and is no child of the launcher
+
+
+class Inquiry(Wire, frozen=True):
+    """Asks the launcher for a `Status`."""
+
+    sender: Name
+
+
+class ServiceStatus(Wire, frozen=True):
+    """One process of the stack."""
+
+    name: Name
+    pid: Count
+    alive: bool
+    restarts: Count
+    remote: bool
+    status: str = ""  # its latest heartbeat's, or "silent", or "restarting"
+    active: bool = True  # false for a planner that stands by
+
+
+class Status(Wire, frozen=True):
+    """How the stack is doing."""
+
+    t: Real  # simulated seconds
+    services: list[ServiceStatus]
+    dropped: dict[str, int] = {}  # guests' messages that the hub did not pass on, by cause
 
 
 class PenSample(Wire, frozen=True):
@@ -132,6 +159,17 @@ class Clock(Wire, frozen=True):
     stepped: bool = False
     waiting_for: list[Name] = []  # roles that are not ready yet
     finished: bool = False
+    planner: str = ""  # the remote planner that is to plan; empty for the launcher's own
+    external: bool = False  # a client drives it, with `pace`
+    stepping: bool = False  # the external clock has not yet finished its step
+    playhead: tuple[Real, Real] | None = None  # in a replay: ticks played, and ticks in all
+
+
+class Digest(Wire, frozen=True):
+    """The hash of the simulation's state at this journal position, for `log verify`."""
+
+    sequence: Count
+    digest: Name
 
 
 class Turn(Wire, frozen=True):
@@ -147,11 +185,31 @@ class Done(Wire, frozen=True):
     sequence: Count
 
 
+class Work(Wire, frozen=True):
+    """What a planner chose by the wall clock for one batch, so that it can be planned again."""
+
+    sender: Name
+    sequence: Count
+    fresh: bool  # it forgot what it had worked out before
+    start_tick: Count | None = None  # none where it only laid out a course
+    budget: Count = 0
+
+
+class Seek(Wire, frozen=True):
+    """Moves a replay to this many ticks from its beginning."""
+
+    ticks: Real
+
+
 class SnapshotRequest(Wire, frozen=True):
     """Asks for the whole state. The terrain is left out if the asker has it."""
 
     sender: Name
     terrain_hash: str = ""
+    after: Count | None = (
+        None  # the asker's position; recent entries come again in place of a state
+    )
+    opening: bool = False  # a recorder wants an `Opening`, not a `Snapshot`
 
 
 class SnapshotChunk(Wire, frozen=True):
@@ -167,6 +225,8 @@ class SnapshotChunk(Wire, frozen=True):
 Message = (
     Probe
     | Health
+    | Inquiry
+    | Status
     | Pen
     | Cue
     | Stroke
@@ -178,6 +238,9 @@ Message = (
     | Clock
     | Turn
     | Done
+    | Digest
+    | Work
+    | Seek
     | SnapshotRequest
     | SnapshotChunk
 )

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from protocol.arrays import Bools, Bytes, Ints
 from protocol.plans import Z_PER_CELL
 from protocol.values import TICKS_PER_SECOND
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined, kernel
 
 OPEN, FENCED, CLOSED, NEVER = range(4)  # a cell's condition; NEVER is closed in the map itself
 
@@ -75,18 +75,18 @@ def pace_of(speed: float) -> float:
     return TICKS_PER_SECOND / speed
 
 
-@kernel
+@inlined
 def may_move(grid: Grid, cell: int, direction: int) -> bool:
     return bool(grid.moves[np.uint64(cell)] >> direction & 1)
 
 
-@kernel
+@inlined
 def neighbour(grid: Grid, cell: int, direction: int) -> int:
     found: int = cell + DY[np.uint64(direction)] * grid.width + DX[np.uint64(direction)]
     return found
 
 
-@kernel
+@inlined
 def direction_of(dx: int, dy: int) -> int:
     """NO_DIRECTION unless this is a step to a neighbouring cell."""
     if abs(dx) > 1 or abs(dy) > 1:
@@ -101,19 +101,19 @@ def direction_between(grid: Grid, source: int, target: int) -> int:
     return direction_of(dx, target // grid.width - source // grid.width)
 
 
-@kernel
+@inlined
 def climb_cells(grid: Grid, source: int, target: int) -> float:
     climb: float = abs(grid.z[np.uint64(target)] - grid.z[np.uint64(source)]) / Z_PER_CELL
     return climb
 
 
-@kernel
+@inlined
 def step_ticks(pace: float, direction: int, climb: float) -> int:
     length = 1.0 if direction < STRAIGHT_DIRECTIONS else math.sqrt(2)
     return math.ceil(pace * (length + SLOPE_SLOWING * climb) - 1e-9)
 
 
-@kernel
+@inlined
 def _worst(conditions: Bytes, size: int, x: int, y: int, from_x: int, from_y: int) -> int:
     """The worst condition under the footprint at (x, y) and not under that at (from_x, from_y)."""
     if x < 0 or y < 0 or x + size > conditions.shape[1] or y + size > conditions.shape[0]:

@@ -17,7 +17,7 @@ from services.common.grid import (
     may_move,
     neighbour,
 )
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined
 
 STRAIGHT, DIAGONAL = 100, 141  # the cost of a step
 SLOPE_DISLIKE = 1.0  # on top of the time that it takes, a cell of climb counts as this many cells
@@ -112,7 +112,7 @@ def _flat(cells: ArrayLike) -> Ints:
     return np.array(cells, np.int32).ravel()
 
 
-@kernel
+@inlined
 def octile(grid: Grid, source: int, target: int) -> int:
     """The cost between two cells on open, level ground."""
     dx = abs(source % grid.width - target % grid.width)
@@ -156,7 +156,7 @@ def _flood(grid: Grid, work: Scratch, rule: Rule, sources: Ints, until: Ints, ba
     return count
 
 
-@kernel
+@inlined
 def _expand(grid: Grid, work: Scratch, rule: Rule, cell: int, target: int) -> None:
     for direction in range(rule.directions):
         other = neighbour(grid, cell, direction)
@@ -176,7 +176,7 @@ def _expand(grid: Grid, work: Scratch, rule: Rule, cell: int, target: int) -> No
             _reach(grid, work, other, cost, direction, target)
 
 
-@kernel
+@inlined
 def _reach(grid: Grid, work: Scratch, cell: int, cost: int, direction: int, target: int) -> None:
     if not heap.has_room(work.heap, 1):
         return

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from protocol.arrays import Ints, Longs
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined, kernel
 
 FOREVER = 2**30
 NOBODY = -1
@@ -47,14 +47,14 @@ def repacked(table: Intervals, spare: int = 0) -> Intervals:
     return packed
 
 
-@kernel
+@inlined
 def end_of(table: Intervals, cell: int) -> int:
     """One past the cell's last row of `spans`."""
     end: int = table.blocks[cell, FIRST] + table.blocks[cell, COUNT]
     return end
 
 
-@kernel
+@inlined
 def first_after(table: Intervals, cell: int, tick: int) -> int:
     """The row of the cell's first span that lasts beyond `tick`, or `end_of` the cell."""
     low: int = table.blocks[cell, FIRST] + 0
@@ -111,7 +111,7 @@ def release(table: Intervals, cell: int, since: int, until: int, owner: int) -> 
             _delete(table, cell, row, row + 1)
 
 
-@kernel
+@inlined
 def keeper(table: Intervals, cell: int) -> int:
     """Who holds the cell for good, or NOBODY."""
     last = end_of(table, cell) - 1
@@ -121,7 +121,7 @@ def keeper(table: Intervals, cell: int) -> int:
     return NOBODY
 
 
-@kernel
+@inlined
 def _copy(source: Ints, row: int, target: Ints, to: int) -> None:
     for column in range(3):
         target[np.uint64(to), column] = source[np.uint64(row), column]

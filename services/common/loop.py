@@ -2,12 +2,14 @@
 
 import os
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, NoReturn, Protocol
+from typing import Literal, Protocol
 
 from protocol.bus import Bus
-from protocol.messages import Health, Message
+from protocol.messages import Health, Message, Pen, Stroke, Submit
+from protocol.values import Event
 from services.common.setup import Setup
 
 HEARTBEAT_SECONDS = 0.5
@@ -42,21 +44,38 @@ class Heartbeat:
         if status == self._status and now - self._sent < HEARTBEAT_SECONDS:
             return []
         self._status, self._sent = status, now
-        return [Health(self._setup.name, self._setup.role, os.getpid(), status)]
+        setup = self._setup
+        return [Health(setup.name, setup.role, os.getpid(), status, setup.remote)]
 
 
-def serve(setup: Setup, build: Callable[[], Core]) -> NoReturn:
+def serve(
+    setup: Setup, build: Callable[[], Core], is_over: Callable[[float], bool] = lambda now: False
+) -> None:
     """Run a service. `build` may compile for a long time; the heartbeat says so meanwhile."""
     heartbeat = Heartbeat(setup)
     core = _build_aloud(setup, build, heartbeat)
     with Bus(setup.address, setup.name, core.listens) as bus:
         bus.join()
-        while True:
+        while not is_over(time.monotonic()):
             patience = min(core.patience_seconds(time.monotonic()), HEARTBEAT_SECONDS / 4)
             for message in bus.receive(patience):
-                bus.publish(*core.handle(message, time.monotonic()))
+                bus.publish(*_handle(core, message))
             bus.publish(*core.poll(time.monotonic()))
             bus.publish(*heartbeat.poll("ready" if core.is_ready else "starting", time.monotonic()))
+
+
+def _handle(core: Core, message: Message) -> list[Message]:
+    try:
+        return core.handle(message, time.monotonic())
+    except Exception as error:
+        # Drawings come from anyone and change no replica. A crash would only meet them again.
+        if not isinstance(message, Pen | Stroke):
+            raise
+        traceback.print_exc()
+        if isinstance(message, Pen) or not message.whole:
+            return []
+        notice = Event("notice", reason=f"the stroke could not be read: {error!r:.200}")
+        return [Submit(message.sender, message.number, None, "ignored", [notice])]
 
 
 def _build_aloud(setup: Setup, build: Callable[[], Core], heartbeat: Heartbeat) -> Core:

@@ -16,7 +16,7 @@ from protocol.arrays import Ints
 from protocol.plans import ARRIVE, DEPART, X, Y
 from services.common import intervals
 from services.common.intervals import FOREVER, HELD, NO_ROOM, NOBODY, PAST, Intervals
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined
 
 
 class Body(NamedTuple):
@@ -70,29 +70,29 @@ class Reservations:
         return found
 
 
-@kernel
+@inlined
 def takes_after(ticks: int) -> int:
     return 3 * ticks // 10
 
 
-@kernel
+@inlined
 def frees_after(ticks: int) -> int:
     return (7 * ticks + 9) // 10
 
 
-@kernel
+@inlined
 def covered(body: Body, cell: int, part: int) -> int:
     """The table's number for one of the size * size cells of a footprint."""
     return body.layer + cell + (part // body.size * body.width + part % body.size if part else 0)
 
 
-@kernel
+@inlined
 def cell_of(body: Body, plan: Ints, row: int) -> int:
     cell: int = plan[row, Y] * body.width + plan[row, X]
     return cell
 
 
-@kernel
+@inlined
 def needed_by(body: Body, plan: Ints, row: int, which: int) -> tuple[int, int]:
     """The cell and the first tick of a step's holds: 0 its target, 1 and 2 a diagonal's corners."""
     depart = plan[row, DEPART] + 0
@@ -101,13 +101,13 @@ def needed_by(body: Body, plan: Ints, row: int, which: int) -> tuple[int, int]:
     return plan[row - 2 + which, Y] * body.width + plan[row + 1 - which, X], depart
 
 
-@kernel
+@inlined
 def holds_of(plan: Ints, row: int) -> int:
     """How many cells a step needs."""
     return 3 if plan[row, X] != plan[row - 1, X] and plan[row, Y] != plan[row - 1, Y] else 1
 
 
-@kernel
+@inlined
 def keeper_of(table: Intervals, body: Body, cell: int) -> int:
     """Another agent that rests for good under this footprint, or NOBODY."""
     for part in range(body.size * body.size):
@@ -117,7 +117,7 @@ def keeper_of(table: Intervals, body: Body, cell: int) -> int:
     return NOBODY
 
 
-@kernel
+@inlined
 def _left_at(plan: Ints, row: int) -> int:
     if row + 1 == len(plan):
         return FOREVER
@@ -125,7 +125,7 @@ def _left_at(plan: Ints, row: int) -> int:
     return depart + frees_after(plan[row + 1, ARRIVE] - depart)
 
 
-@kernel
+@inlined
 def _hold_of(body: Body, plan: Ints, row: int, which: int) -> tuple[int, int, int]:
     if row == 0:
         return cell_of(body, plan, row), plan[0, ARRIVE] + 0, _left_at(plan, row)

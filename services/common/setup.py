@@ -1,21 +1,25 @@
 """What the launcher tells a service when it starts it."""
 
+import threading
 from typing import Literal
 
 from protocol.bus import Address
 from protocol.values import Wire
 
 NO_WINDOW = 3  # the viewer's exit status where there is no screen or no OpenGL 3.3
+LEAVE = threading.Event()  # set when it is time to go, in a process that has to tidy up first
 
 
 class Options(Wire, frozen=True):
     """How this run was asked for."""
 
-    clock: Literal["live", "stepped"] = "live"
+    clock: Literal["live", "stepped", "external"] = "live"
     window: bool = False
     until_seconds: float | None = None
     title: str = ""
     screenshot: str | None = None  # where the window saves its last view
+    record: str | None = None  # the file that the recorder writes
+    replay: str | None = None  # the recording that plays in place of a simulation
 
 
 class Setup(Wire, frozen=True):
@@ -24,3 +28,4 @@ class Setup(Wire, frozen=True):
     address: Address
     folder: str  # the run's own: the journal lives there
     options: Options
+    remote: bool = False  # started by hand with a join file, and not by the launcher

@@ -42,7 +42,9 @@ def make_viable(
     kept = np.flatnonzero(parts[cells] == part)
     points, progress, reaches_end = route[kept], kept + 1, bool(parts[cells[-1]] == part)
     if not reaches_end:
-        nearest = _nearest_cell(grid, parts, part, route[-1])
+        # Of cells equally near, the one on the side that the route comes from.
+        back = points[-1] - route[-1] if len(kept) else np.zeros(2)
+        nearest = _nearest_cell(grid, parts, part, route[-1] + back / (np.hypot(*back) + 1) / 100)
         centre = _centres(grid, np.array([nearest]))
         beside = np.hypot(*(centre[0] - route[-1])) <= NEAR_ENOUGH_CELLS + (grid.size - 1) / 2
         reaches_end = bool(beside and parts[cells[-1]] == NO_PART)

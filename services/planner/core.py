@@ -1,25 +1,28 @@
 """The planner: it serves whatever order is unfinished in its replica.
 
 One proposal is under way at a time, and the planner takes it up only from the journal, like any
-other reader. So a refusal leaves nothing to undo.
+other reader. So a refusal leaves nothing to undo. Several planners may be there; the one that
+the simulation names works, and the others only keep up.
 """
 
 from protocol.commands import LATE
-from protocol.messages import Done, Entry, Message, Turn
+from protocol.messages import Done, Entry, Message, Turn, Work
 from protocol.replica import LISTENS, Replica
 from services.common.world import World
-from services.planner.dispatcher import Dispatcher
+from services.planner.dispatcher import FULL_BUDGET, Dispatcher
 from services.planner.lead import Lead
 from services.planner.search import Search
 
 IDLE_SECONDS = 0.1
+DEAF_SECONDS = 1.5  # without the clock for this long, it asks to be passed over
+LARGEST_BUDGET = 16 * FULL_BUDGET
 
 
 class Planner:
     listens: tuple[type[Message], ...] = (*LISTENS, Turn)
 
-    def __init__(self, name: str) -> None:
-        self.replica = Replica(name, World)
+    def __init__(self, name: str, remote: bool = False) -> None:
+        self.replica, self._remote = Replica(name, World), remote
         self._search, self._lead = Search(), Lead()
         self._dispatcher: Dispatcher | None = None
         self._turn: Turn | None = None
@@ -27,10 +30,13 @@ class Planner:
         self._began = 0.0
         self._sent: float | None = None
         self._budget = 0
+        self._fresh = True  # the dispatcher has done nothing yet
+        self._hears = True
+        self._timing = False  # the proposal under way is a fair measure of the link
 
     @property
     def is_ready(self) -> bool:
-        return self._dispatcher is not None
+        return self._dispatcher is not None and self._hears
 
     def patience_seconds(self, now: float) -> float:
         unsent = self.replica.is_submitting and self._sent is None
@@ -42,14 +48,16 @@ class Planner:
         entries, world = self.replica.handle(message, now), self.replica.state
         if world and (self._dispatcher is None or self._dispatcher.world is not world):
             world.prepare(parts=True)
-            self._dispatcher, self._idle_at = Dispatcher(world, self._search), -1
+            self._start_afresh(world)
         for entry in entries:
             self._note(entry, now)
         return []
 
     def poll(self, now: float) -> list[Message]:
+        self._hears = now - self.replica.clock_heard < DEAF_SECONDS
+        self._timing &= self._hears
         if self.replica.is_submitting and self._sent is None:
-            self._sent = now
+            self._sent, self._timing = now, True
             self._lead.worked(self._budget, now - self._began)
         out = self.replica.poll(now)
         if self._may_work():
@@ -59,6 +67,8 @@ class Planner:
     def _may_work(self) -> bool:
         replica, world = self.replica, self.replica.state
         if not (world and replica.clock and replica.in_step) or replica.is_submitting:
+            return False
+        if replica.clock.planner != (replica.name if self._remote else ""):
             return False
         if replica.clock.stepped:
             return self._turn is not None and self._turn.sequence == world.sequence
@@ -71,20 +81,31 @@ class Planner:
         if not dispatcher.has_work():
             self._idle_at, self._turn = dispatcher.world.sequence, None
             return [Done(self._idle_at)] if clock.stepped else []
+        batch = self.replica.name, dispatcher.world.sequence, self._fresh
+        self._fresh = False
         if dispatcher.prepare():
-            return []  # the start tick is chosen on the next poll, by a fresh time
+            return [Work(*batch)]  # the start tick is chosen on the next poll, by a fresh time
         self._budget, self._began = dispatcher.next_budget(), now
+        if self._remote and not clock.stepped:
+            # It idles for a round trip after each batch, so it works at least as long.
+            self._budget = max(self._budget, min(self._lead.round_trip_budget(), LARGEST_BUDGET))
         start_tick = self._lead.start_tick(self.replica.ticks(now), clock.rate, self._budget)
-        proposal = dispatcher.propose(
-            turn.tick if clock.stepped and turn else start_tick, self._budget
-        )
-        if proposal:
+        start_tick = turn.tick if clock.stepped and turn else start_tick
+        if proposal := dispatcher.propose(start_tick, self._budget):
             self.replica.submit(proposal)
             self._sent = None
-        return []
+        return [Work(*batch, start_tick, self._budget)]
+
+    def _start_afresh(self, world: World) -> None:
+        self._dispatcher, self._idle_at, self._fresh = Dispatcher(world, self._search), -1, True
 
     def _note(self, entry: Entry, now: float) -> None:
-        if self._dispatcher:
-            self._dispatcher.note(entry)
-        if entry.submit and entry.submit.sender == self.replica.name and self._sent is not None:
+        assert self._dispatcher is not None
+        self._dispatcher.note(entry)
+        if not (entry.submit and entry.submit.is_proposal):
+            return
+        if entry.submit.sender != self.replica.name:
+            if not entry.refusal:  # another planner has moved on what this one had in mind
+                self._start_afresh(self._dispatcher.world)
+        elif self._sent is not None and self._timing:
             self._lead.answered(now - self._sent, now - self._began, entry.refusal == LATE)

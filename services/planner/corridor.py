@@ -15,7 +15,7 @@ from protocol.arrays import Ints, Longs
 from services.common import heap
 from services.common.grid import DIRECTIONS, Grid, climb_cells, may_move, neighbour, step_ticks
 from services.common.grid_search import SLOPE_DISLIKE, STRAIGHT, octile
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined
 
 COST_PER_TICK = 8
 NO_STATE = -1
@@ -27,7 +27,7 @@ STATE_BITS = 28
 class Leg:
     cells: Ints
     toll: Ints  # for stepping onto each cell, in hundredths of a level step
-    progress: Ints  # what standing on each cell stands for
+    point: Ints  # of the route, that each cell is beside
     exits: Ints  # the gate to the next leg; for the last leg, the goals
 
 
@@ -36,7 +36,7 @@ class Graph(NamedTuple):
 
     cell: Ints
     toll: Ints
-    progress: Ints
+    point: Ints
     next: Ints  # by direction
     field: Ints  # the cost to the nearest goal, at `pace`
     pace: float
@@ -54,9 +54,9 @@ class Aim(NamedTuple):
 class Corridor:
     def __init__(self, grid: Grid, pace: float, legs: list[Leg]) -> None:
         total = sum(len(leg.cells) for leg in legs)
-        cell, toll, progress, field = np.empty((4, total), np.int32)
+        cell, toll, point, field = np.empty((4, total), np.int32)
         links = np.empty((total, DIRECTIONS), np.int32)
-        graph = Graph(cell, toll, progress, links, field, pace, len(legs[-1].cells))
+        graph = Graph(cell, toll, point, links, field, pace, len(legs[-1].cells))
         landing = np.zeros(len(grid.moves), np.int32)
         queue = heap.new_heap(DIRECTIONS * max(len(leg.cells) for leg in legs))
         keys, states, count, later = [], [], 0, np.zeros(0, np.int32)
@@ -65,12 +65,12 @@ class Corridor:
             first = count
             count = _place(graph, count, landing, later, leg.cells, leg.exits, landed)
             new = landed >= first
-            toll[first:count], progress[first:count] = leg.toll[new], leg.progress[new]
+            toll[first:count], point[first:count] = leg.toll[new], leg.point[new]
             _link(grid, graph, first, count, landing, leg.exits, queue)
             keys.append(leg.cells + np.int64(number * len(grid.moves)))
             states.append(landed)
             later = leg.cells
-        self.grid, self.last_leg = grid, len(legs) - 1
+        self.grid = grid
         self.graph = graph._replace(cell=cell[:count])
         order = np.argsort(all_keys := np.concatenate(keys))
         self._keys: Longs = all_keys[order]
@@ -85,12 +85,12 @@ class Corridor:
         return np.where(found, states, np.int32(NO_STATE))
 
 
-@kernel
+@inlined
 def step_cost(pace: float, ticks: int, climb: float, toll: int) -> int:
     return int(COST_PER_TICK * (ticks + pace * (SLOPE_DISLIKE * climb + toll / STRAIGHT)))
 
 
-@kernel
+@inlined
 def estimate(grid: Grid, graph: Graph, aim: Aim, state: int) -> int:
     """The cost from a state to the aim."""
     cost = graph.field[np.uint64(state)] + 0
@@ -153,7 +153,7 @@ def _link(
             _relax_into(grid, graph, first, landing, state, queue)
 
 
-@kernel
+@inlined
 def _relax_into(
     grid: Grid, graph: Graph, first: int, landing: Ints, state: int, queue: Longs
 ) -> None:

@@ -1,7 +1,5 @@
 """Sharing the planner among the unfinished orders, a bounded batch of work at a time."""
 
-from functools import partial
-
 import numpy as np
 
 from protocol import changes
@@ -14,8 +12,9 @@ from services.common.grid_search import NOTHING
 from services.common.ground import NO_PART
 from services.common.world import World
 from services.planner.draft import NO_STEPS, Draft
+from services.planner.escort import Patience
 from services.planner.gathering import lane_of
-from services.planner.homing import Homing, away_from_home
+from services.planner.homing import Homing
 from services.planner.journey import Journey
 from services.planner.search import Search
 
@@ -74,18 +73,17 @@ class Dispatcher:
         draft = Draft(self.world, start_tick, budget)
         self._batches += 1
         groups = self._groups(draft)
-        for patient in (True, False):
+        for patience in reversed(Patience):
             for key, slots in groups.items():
-                if self._serve(draft, key, slots, patient) or not draft.is_empty:
-                    self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
+                self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
+                if self._serve(draft, key, slots, patience) or not draft.is_empty:
                     return draft.close()
-        if len(away_from_home(draft)):
-            self._homing.advance(draft)
+        self._homing.advance(draft)
         return draft.close()
 
-    def _serve(self, draft: Draft, key: Key, slots: Longs, patient: bool) -> bool:
+    def _serve(self, draft: Draft, key: Key, slots: Longs, patience: Patience) -> bool:
         if key[3] != NO_PART:
-            return self._journey(key).advance(draft, partial(_unplanned, draft, slots), patient)
+            return self._journey(key).advance(draft, slots, patience)
         for slot in slots:
             draft.add(slot, NO_STEPS, SHORT)
         draft.report("stuck", slots, ENCLOSED)
@@ -125,7 +123,7 @@ class Dispatcher:
         return {key: groups[key] for key in sorted(groups, key=urgency)}
 
     def _claims(self, asker: Journey) -> tuple[Ints, Ints]:
-        """What `asker` should not park on, and what it must leave to larger members of its group."""
+        """What `asker` should not park on, and what it must leave to its larger members."""
         lanes, places = [NOTHING], [NOTHING]
         for other in self._journeys.values():
             if other is asker or other.grid.layer != asker.grid.layer:
@@ -140,7 +138,3 @@ class Dispatcher:
                 )
                 (places if larger else lanes).append(goals)
         return np.concatenate(lanes), np.concatenate(places)
-
-
-def _unplanned(draft: Draft, slots: Longs) -> Longs:
-    return slots[draft.phase[slots] == UNPLANNED]

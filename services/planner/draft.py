@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from protocol import commands
-from protocol.arrays import Ints, Longs, pack_ints
+from protocol.arrays import Bools, Ints, Longs, pack_ints
 from protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
 from protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
 from protocol.values import Event, Point
@@ -63,6 +63,15 @@ class Draft:
         grid = self.grid(slot)
         keepers = self.keepers(grid, footprints(grid, cells))
         return np.asarray(np.where(keepers == slot, NOBODY, keepers).max(axis=-1))
+
+    def covered(self, grid: Grid, chosen: Bools, cells: Ints) -> Ints:
+        """The cells under the chosen agents of this grid's layer, were they on `cells`."""
+        world, found = self.world, [np.zeros(0, np.int32)]
+        chosen, kinds = chosen & (world.layers() == grid.layer), world.agents["kind"]
+        for number in np.unique(kinds[chosen]):
+            theirs = world.ground.grid(world.kind_list[number])
+            found.append(footprints(theirs, cells[chosen & (kinds == number)]).ravel())
+        return np.concatenate(found)
 
     def add(self, slot: int, steps: Ints, outcome: int) -> None:
         """The steps must fit the reservations."""

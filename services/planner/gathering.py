@@ -15,6 +15,7 @@ from services.common.viability import Viable
 
 SPARE_SHARE = 0.8  # of the group's size; an agent has arrived on any of the 2N nearest free cells
 PARK_ENTRY_CELLS = 3  # all pass this near to where they park, so none skips any of the route
+VERGE_CELLS = 2
 WINDING = 1.25  # a last stretch this much longer than the shortest way is a curl, to be walked
 
 
@@ -26,6 +27,10 @@ class Gathering:
     patches: Ints  # for each goal: the connected patch of goals that it is in
     region: Ints  # the ground that leads to them
     entry: int = 0  # the route's point from which agents make straight for their goals
+
+    @classmethod
+    def of(cls, cells: Ints, counts: bool = True) -> "Gathering":
+        return cls(cells, len(cells), np.full(len(cells), counts), np.zeros_like(cells), cells)
 
 
 class Gatherer:
@@ -44,10 +49,18 @@ class Gatherer:
         places = np.concatenate([places[~in_lane], places[in_lane]])
         return self._ranked(places, count, region, route, entry, members)
 
-    def park(self, route: Viable, members: Ints, lanes: Ints, others: Ints) -> Gathering:
-        """Near the end, off all the `lanes`, and on this side of the cells of `others`."""
-        forbidden = np.union1d(self._taken, np.union1d(lanes, others))
-        region, places = self._nearest(route.cells[-1], 2 * len(members), forbidden, others)
+    def park(
+        self, route: Viable, members: Ints, own_lane: Ints, lanes: Ints, others: Ints
+    ) -> Gathering:
+        """Near the end, off every lane, and on this side of the cells of `others`."""
+        end, wanted = route.cells[-1], 2 * len(members)
+        forbidden = np.concatenate([self._taken, own_lane, lanes, others])
+        region, places = self._nearest(end, wanted, forbidden, others)
+        if len(near := np.intersect1d(lanes, region)):  # others pass sooner by a wide lane
+            verge = self._searcher.flood(self._grid, near, within_cells=VERGE_CELLS)
+            wide = self._nearest(end, wanted, np.concatenate([forbidden, verge]), others)
+            if len(wide[1]) == len(places) and len(wide[0]) < 2 * len(region):
+                region, places = wide
         self._searcher.flood(self._grid, route.cells[-1:], until=region)
         entry = self._entry(route, region, PARK_ENTRY_CELLS * STRAIGHT)
         return self._ranked(places, len(members), region, route, entry, members)
@@ -79,10 +92,10 @@ class Gatherer:
         near = searcher.flood(grid, places, within_cells=2)
         spare = near[np.isin(near, inside) & ~self._touch(near, taken) & ~np.isin(near, extra)]
         goals = np.concatenate([places, extra, spare])
-        counts = ~np.isin(goals, extra)
+        arrives = ~np.isin(goals, extra)
         patches = np.concatenate([self._patches(places), np.full(len(goals) - len(places), -1)])
         return Gathering(
-            goals, len(places) + len(extra), counts, patches, np.union1d(region, goals)
+            goals, len(places) + len(extra), arrives, patches, np.union1d(region, goals)
         )
 
     def _ranked(
@@ -167,5 +180,5 @@ def _apart(grid: Grid, cells: Ints, usable: Bools, count: int) -> Ints:
     for index, under in zip(candidates, footprints(grid, cells[candidates]).tolist(), strict=True):
         if len(chosen) < count and covered.isdisjoint(under):
             covered.update(under)
-            chosen.append(index)
+            chosen.append(int(index))
     return np.array(chosen, np.int32)

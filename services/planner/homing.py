@@ -35,16 +35,15 @@ class Homing:
         self._attempts.clear()
 
     def advance(self, draft: Draft) -> None:
-        while len(slots := away_from_home(draft)) and not draft.is_spent:
+        while len(away := away_from_home(draft)) and not draft.is_spent:
             # Those who moved last go back first, which undoes a chain of pushes.
-            slots = sorted(slots.tolist(), key=lambda slot: -draft.ready_tick(slot))
-            sent = [self._send(draft, slot) for slot in slots if not draft.is_spent]
-            if not any(sent) and len(sent) == len(slots):
+            slots, sent = sorted(away.tolist(), key=lambda slot: -draft.ready_tick(slot)), False
+            for slot in slots:
+                sent |= self._send(draft, slot)
+                if sent and draft.is_spent:
+                    return
+            if not sent:
                 self._force(draft, slots[0])
-            elif not any(sent):
-                draft.work = 0  # only look-ups so far: go on until something has been planned
-                if not any(self._send(draft, slot) for slot in slots[len(sent) :]):
-                    self._force(draft, slots[0])
 
     def _send(self, draft: Draft, slot: int) -> bool:
         if draft.blockers(slot, draft.homes[slot]) != NOBODY:
@@ -79,7 +78,7 @@ class Homing:
         ends = [draft.cells[slot], draft.homes[slot]]
         near = draft.world.ground.searcher.flood(grid, ends, within_cells=NEIGHBOURHOOD_CELLS)
         keepers = draft.keepers(grid, near)
-        slots = [other for other in np.unique(keepers[keepers != NOBODY]).tolist()]
+        slots = np.unique(keepers[keepers != NOBODY]).tolist()
         targets = {
             other: draft.homes[other : other + 1] for other in slots if draft.grid(other) is grid
         }
@@ -91,11 +90,10 @@ class Homing:
         home, cell = draft.homes[slot : slot + 1].copy(), draft.cells[slot : slot + 1]
         if not grid.standable[home[0]]:
             return None
-        gathering = Gathering(home, 1, np.ones(1, np.bool_), np.zeros(1, np.int32), home)
+        gathering = Gathering.of(home)
         pace, reached = pace_of(world.kind_of(slot).speed), np.zeros(1, np.int64)
         radius = RADIUS_CELLS + grid.size - 1
         course = Course(grid, world.ground.searcher, pace, radius, None, gathering, cell, reached)
-        course.graph.progress[:] = draft.progress[slot]
         draft.work += len(course.graph.cell) + 1000
         state = int(course.states_of(cell, reached)[0])
         if state == NO_STATE:

@@ -23,8 +23,13 @@ class Lead:
         # A step may start in the tick that is under way when it arrives, so rounding up is slack.
         return math.ceil(ticks + ahead - 0.5)
 
+    def round_trip_budget(self) -> int:
+        """The work that takes as long as a round trip."""
+        return int(self._round_trip_seconds / self._seconds_per_work)
+
     def worked(self, budget: int, seconds: float) -> None:
-        self._seconds_per_work += 0.3 * (min(seconds / budget, 5e-6) - self._seconds_per_work)
+        measured = min(max(seconds / budget, 1e-8), 5e-6)
+        self._seconds_per_work += 0.3 * (measured - self._seconds_per_work)
 
     def answered(self, round_trip_seconds: float, total_seconds: float, late: bool) -> None:
         faded = self._round_trip_seconds * FADING

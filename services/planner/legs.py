@@ -12,7 +12,9 @@ from services.common.jit import entry
 from services.common.viability import Viable
 from services.planner.corridor import Leg
 
+NOT_JOINED = -1  # in place of a point of the route, on the way to its start
 LONE_RADIUS_CELLS = 1.42
+LONE_GATE_CELLS = 1.0
 LONE_FREE_CELLS = 0.8  # a lone agent goes further than this from the line only to dodge
 LONE_TOLL = 150
 EDGE_TOLL = 25  # at a corridor's edge; it keeps a group centred on the line
@@ -48,10 +50,9 @@ class Surveyor:
 
     def approach(self, gate_cell: int, members: Ints) -> Leg:
         """From wherever the members are to the start of the route."""
-        gate = self._around([gate_cell])
-        cells = self._widened(gate, members, [gate_cell])
+        cells = self._widened(self._around([gate_cell]), members, [gate_cell])
         nothing = np.zeros(len(cells), np.int32)
-        return Leg(cells, nothing, nothing, gate)
+        return Leg(cells, nothing, nothing + NOT_JOINED, self._gate(gate_cell))
 
     def along(self, route: Viable, start: int, end: int, members: Ints) -> Leg:
         line, points = route.cells[start : end + 1], route.points[start : end + 1]
@@ -63,21 +64,25 @@ class Surveyor:
         if len(wider := self._widened(cells, members, line[-1:])) > len(cells):
             cells = wider
             nearest, offset, _ = _measured(self._grid, cells, line, points)
-        progress = route.progress[np.minimum(start + nearest, end - 1)]
-        return Leg(cells, self._toll(offset), progress, self._around(line[-1:]))
+        beside = np.minimum(start + nearest, end - 1)
+        return Leg(cells, self._toll(offset), beside, self._gate(line[-1]))
 
     def gathering(
         self, route: Viable | None, entry: int, region: Ints, goals: Ints, members: Ints
     ) -> Leg:
-        """The last leg: the rest of the route from `entry`, and the ground where the group rests."""
+        """The last leg: the route from `entry` on, and the ground where the group rests."""
         line = route.cells[entry:] if route else region[:0]
         cells = self._widened(self._around(np.concatenate([region, line])), members, goals)
-        progress = np.zeros(len(cells), np.int32)
+        beside = np.zeros(len(cells), np.int32)
         if route:
             stride = len(line) // 32 + 1
             sparse = np.ascontiguousarray(line[::stride]), route.points[entry::stride]
-            progress = route.progress[entry + stride * _measured(self._grid, cells, *sparse)[0]]
-        return Leg(cells, np.zeros(len(cells), np.int32), progress, goals)
+            beside = entry + stride * _measured(self._grid, cells, *sparse)[0]
+        return Leg(cells, np.zeros(len(cells), np.int32), beside, goals)
+
+    def _gate(self, cell: int) -> Ints:
+        radius = LONE_GATE_CELLS if self._radius == LONE_RADIUS_CELLS else self._radius
+        return self._searcher.flood(self._grid, [cell], within_cells=radius, backward=True)
 
     def _around(self, cells: Ints | list[int], radius: float = 0.0) -> Ints:
         radius = max(radius, self._radius)

@@ -78,8 +78,8 @@ class Usher:
     def _way_out(self, slot: int, swept: Ints, avoid: Ints, fixed: list[int]) -> Ints | None:
         """To the nearest place off the swept cells; past large agents only if there is no other."""
         draft, grid = self._draft, self._draft.grid(slot)
-        large = np.flatnonzero((draft.world.sizes > 1) & (draft.world.layers() == grid.layer))
-        large = [int(other) for other in large if other != slot]
+        are_large = (draft.world.sizes > 1) & (draft.world.layers() == grid.layer)
+        large = [other for other in np.flatnonzero(are_large).tolist() if other != slot]
         for obstacles in ([*fixed, *large], fixed) if large else (fixed,):
             way = self._search(slot, swept, avoid, self._overlapping(grid, obstacles))
             if way is not None:

@@ -58,9 +58,11 @@ class Passage:
     def reached(self, states: Ints) -> Bools:
         return self._trail.cost[states] < NO_WAY
 
-    def way(self, table: Intervals, body: Body, start: int, aim: Aim) -> Ints | None:
-        """The states of a way that disturbs few agents, with both its ends."""
-        if not _search(self._grid, self._graph, table, body, start, aim, True, self._trail):
+    def way(
+        self, table: Intervals, body: Body, start: int, aim: Aim, may_push: bool
+    ) -> Ints | None:
+        """The states of a way that disturbs few agents, or none, with both its ends."""
+        if not _search(self._grid, self._graph, table, body, start, aim, may_push, self._trail):
             return None
         states = [aim.state]
         while states[-1] != start:

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol import commands
 from protocol.arrays import Ints, Longs
 from protocol.plans import PROGRESS
-from services.common.grid import footprints
 from services.common.intervals import NOBODY
 from services.planner.course import Course
-from services.planner.draft import NO_STEPS, Draft
+from services.planner.draft import Draft
 from services.planner.jams import untangle
 from services.planner.making_way import Usher
 from services.planner.search import Query, Search
@@ -57,37 +55,36 @@ class Pilot:
         outcome_for: Callable[[int], int],
     ) -> None:
         self._draft, self._search, self._course = draft, search, course
-        self._slot, self._state, self._pace = slot, state, pace
+        self.slot, self.state, self._pace = slot, state, pace
         self._outcome_for, self._body = outcome_for, draft.world.body(slot)
         self._earliest = int(draft.world.agents["earliest"][slot])
 
     def can_reach(self, state: int) -> bool:
         passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
-        found = passage.is_open(self._draft.world.reservations.table, self._body, self._state, aim)
+        found = passage.is_open(self._draft.world.reservations.table, self._body, self.state, aim)
         self._draft.work += passage.states_seen // 4
         return found
 
-    def obstruction(self, state: int) -> Obstruction | None:
+    def obstruction(self, state: int, may_push: bool = True) -> Obstruction | None:
         passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
-        way = passage.way(self._draft.world.reservations.table, self._body, self._state, aim)
+        table = self._draft.world.reservations.table
+        way = passage.way(table, self._body, self.state, aim, may_push)
         self._draft.work += passage.states_seen // 3 + 300
         if way is None:
             return None
         cells = self._course.graph.cell[way]
-        return Obstruction(way, cells, self._draft.blockers(self._slot, cells))
+        return Obstruction(way, cells, self._draft.blockers(self.slot, cells))
 
     def go(self, state: int, outcome: int) -> None:
         """The state must be within reach."""
         steps = self._find(state, MOST_EXPANSIONS)
         if steps is None:
             # Waiting until each cell is free for good is slow to walk, but needs no search.
-            found = self.obstruction(state)
+            found = self.obstruction(state, may_push=False)
             assert found is not None
-            assert not len(found.slots)
-            steps = self._draft.walk(self._slot, found.cells[1:], self._earliest, self._pace)
-            steps[:, PROGRESS] = self._course.graph.progress[found.way[1:]]
-        self._draft.add(self._slot, steps, outcome)
-        self._state = state
+            steps = self._draft.walk(self.slot, found.cells[1:], self._earliest, self._pace)
+            steps[:, PROGRESS] = self._course.graph.point[found.way[1:]]
+        self._take(steps, state, outcome)
 
     def slip_past(self, found: Obstruction, outcome: int) -> bool:
         """Try to be through before those in the way have come to rest."""
@@ -99,12 +96,12 @@ class Pilot:
             return False
         steps = self._find(int(found.way[-1]), GAMBLE_EXPANSIONS)
         if steps is not None:
-            draft.add(self._slot, steps, outcome)
+            self._take(steps, int(found.way[-1]), outcome)
         return steps is not None
 
     def clear(self, found: Obstruction, avoid: Ints) -> bool:
         usher = Usher(self._draft, self._outcome_for)
-        cleared = usher.clear(self._slot, found.cells, avoid, self._needed_ticks(found))
+        cleared = usher.clear(self.slot, found.cells, avoid, self._needed_ticks(found))
         return cleared == len(found.cells)
 
     def move_queue_up(self, found: Obstruction) -> int:
@@ -117,14 +114,14 @@ class Pilot:
         """Go up to the first agent in the way. Returns how far along the way that is."""
         place = max(found.first - 1 - gap_cells, 0)
         if place:
-            self.go(int(found.way[place]), self._outcome_for(self._slot))
+            self.go(int(found.way[place]), self._outcome_for(self.slot))
         return place
 
     def force(self, found: Obstruction) -> bool:
         """Get past the first knot of agents, or at least to the next leg."""
         if self._course.grid.size > 1:
             return False
-        draft, progress = self._draft, self._course.graph.progress[found.way]
+        draft, course = self._draft, self._course
         start = self.approach(found, RUN_UP_CELLS)
         place, seen = start, set(found.cells[start : start + 1].tolist())
         while place + 1 < len(found.way) and found.cells[place + 1] not in seen:
@@ -132,29 +129,31 @@ class Pilot:
             seen.add(int(found.cells[place]))
             if place > found.first and found.blockers[place] == NOBODY:
                 break
-        targets = {self._slot: found.cells[place : place + 1]}
+        targets = {self.slot: found.cells[place : place + 1]}
         if not untangle(draft, self._course.grid, targets, self._outcome_for):
             return False
-        draft.note_progress(self._slot, int(progress[place]))
+        self.state = int(found.way[place])
+        reached = course.progress_at(course.graph.point[[self.state]], draft.progress[self.slot])
+        draft.note_progress(self.slot, int(reached[0]))
         return True
 
-    def give_up(self, outcome: int = commands.SHORT) -> None:
-        self._draft.add(self._slot, NO_STEPS, outcome)
-
-    def swept(self, found: Obstruction) -> Ints:
-        return np.unique(footprints(self._course.grid, found.cells))
+    def _take(self, steps: Ints, state: int, outcome: int) -> None:
+        so_far = self._draft.progress[self.slot]
+        steps[:, PROGRESS] = self._course.progress_at(steps[:, PROGRESS], so_far)
+        self._draft.add(self.slot, steps, outcome)
+        self.state = state
 
     def _find(self, state: int, most_expansions: int) -> Ints | None:
         course, draft = self._course, self._draft
         window_cells = WINDOW_CELLS + course.radius
-        query = Query(self._state, self._start_tick(), self._pace, window_cells, most_expansions)
+        query = Query(self.state, self._start_tick(), self._pace, window_cells, most_expansions)
         table, aim = draft.world.reservations.table, course.aim_at(state, self._pace)
         steps = self._search.find(course.grid, course.graph, table, self._body, aim, query)
         draft.work += self._search.expansions
         return steps
 
     def _start_tick(self) -> int:
-        return max(self._draft.ready_tick(self._slot), self._earliest)
+        return max(self._draft.ready_tick(self.slot), self._earliest)
 
     def _needed_ticks(self, found: Obstruction) -> Ints:
         """The soonest that the agent could be on each cell of the way."""

@@ -24,7 +24,7 @@ from services.common.grid import (
     step_ticks,
 )
 from services.common.intervals import FOREVER, OWNER, SINCE, UNTIL, Intervals
-from services.common.jit import entry, kernel
+from services.common.jit import entry, inlined, kernel
 from services.common.reservations import Body, covered, frees_after, takes_after
 from services.planner.corridor import COST_PER_TICK, NO_WAY, Aim, Graph, estimate, step_cost
 
@@ -76,7 +76,10 @@ class Search:
     def find(
         self, grid: Grid, graph: Graph, table: Intervals, body: Body, aim: Aim, query: Query
     ) -> Ints | None:
-        """The steps to rest at the aim for good; None if there are none, or too much work."""
+        """The steps to rest at the aim for good; None if there are none, or too much work.
+
+        In place of progress they have the graph's points.
+        """
         if len(self._memory.latest) < len(graph.cell):
             latest = np.full(2 * len(graph.cell), NO_NODE, np.int32)
             self._memory = self._memory._replace(latest=latest)
@@ -141,7 +144,7 @@ def _take_up_again(memory: Memory) -> None:
     memory.counts[ASIDE] = 0
 
 
-@kernel
+@inlined
 def _try_step(
     grid: Grid,
     graph: Graph,
@@ -189,7 +192,7 @@ def _try_step(
         depart = until - taking
 
 
-@kernel
+@inlined
 def _eighths_turned(before: int, after: int) -> int:
     if before in (after, NO_DIRECTION):
         return 0
@@ -197,7 +200,7 @@ def _eighths_turned(before: int, after: int) -> int:
     return 2 - agreement
 
 
-@kernel
+@inlined
 def _opening(table: Intervals, body: Body, cell: int, tick: int, ticks: int) -> tuple[int, int]:
     """The first span of at least `ticks`, from `tick` on, in which the footprint is free."""
     if body.size == 1:
@@ -212,7 +215,7 @@ def _opening(table: Intervals, body: Body, cell: int, tick: int, ticks: int) -> 
         tick = since
 
 
-@kernel
+@inlined
 def _gap(table: Intervals, cell: int, owner: int, tick: int, ticks: int) -> tuple[int, int]:
     spans = table.spans
     for row in range(intervals.first_after(table, cell, tick), intervals.end_of(table, cell)):
@@ -223,7 +226,7 @@ def _gap(table: Intervals, cell: int, owner: int, tick: int, ticks: int) -> tupl
     return tick, FOREVER
 
 
-@kernel
+@inlined
 def _node_for(memory: Memory, state: int, leave_by: int) -> int:
     """Found or new; NO_NODE if memory is full."""
     nodes, node = memory.nodes, memory.latest[state] + 0
@@ -246,5 +249,5 @@ def _write_steps(grid: Grid, graph: Graph, nodes: Ints, node: int, steps: Ints) 
         cell = graph.cell[nodes[node, STATE]]
         steps[row, DEPART], steps[row, ARRIVE] = nodes[node, DEPARTURE], nodes[node, ARRIVAL]
         steps[row, X], steps[row, Y] = cell % grid.width, cell // grid.width
-        steps[row, Z], steps[row, PROGRESS] = grid.z[cell], graph.progress[nodes[node, STATE]]
+        steps[row, Z], steps[row, PROGRESS] = grid.z[cell], graph.point[nodes[node, STATE]]
         node = nodes[node, PARENT]

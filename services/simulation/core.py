@@ -2,40 +2,44 @@
 
 On the live clock, ticks follow the wall clock. On the stepped clock nothing depends on timing:
 at each tick that has something due, the script's steps go first, one at a time, and then the
-planner has turns until it is done. Both clocks make their entries by the same code.
+planner has turns until it is done. The external clock is the stepped one, going only as far as a
+client has said. All make their entries by the same code.
 """
 
+import traceback
 from collections.abc import Callable, Iterable
 
-import msgspec
+from msgspec.structs import replace
 
 from protocol import commands
+from protocol.chunks import in_chunks
 from protocol.codec import pack
 from protocol.messages import (
     REPLAY,
     Clock,
     Cue,
+    Digest,
     Done,
     Entry,
     Health,
     Message,
-    SnapshotChunk,
     SnapshotRequest,
     Submit,
     Turn,
 )
 from protocol.plans import ARRIVE
-from protocol.replica import RESEND_SECONDS
+from protocol.replica import COAST_SECONDS, RESEND_SECONDS
 from protocol.values import TICKS_PER_SECOND
-from services.common.runfiles import Start
+from services.common.runfiles import Position, RunFiles, Saved, Start
 from services.common.setup import Options
-from services.simulation.rules import Rules
+from services.simulation.backlog import Backlog
+from services.simulation.checkpoints import Checkpoints
+from services.simulation.recovery import opening_of, recover
+from services.simulation.roster import Roster
 from services.simulation.script import Script, ticks_of
 
 CLOCK_SECONDS = 0.1
-LONGEST_STRIDE_SECONDS = 0.5  # after a freeze or a laptop's sleep, time goes on and does not leap
-CHUNK_BYTES = 2**20
-NEEDED_ROLES = ("input", "sketch", "planner")
+STANDING = -1  # the external clock's horizon between steps
 
 
 class Simulation:
@@ -48,22 +52,35 @@ class Simulation:
         options: Options,
         write: Callable[[Entry], None],
         journal: Iterable[Entry] = (),
+        files: RunFiles | None = None,
     ) -> None:
-        """`write` must keep an entry safe before it returns; `journal` is what it kept earlier."""
-        self.rules = Rules(start.snapshot)
-        for entry in journal:
-            self.rules.enter(entry.tick, entry.submit)
-        self._script, self._write = Script(start.script), write
-        self._stepped = options.clock == "stepped"
+        """`write` must keep an entry safe before it returns; `journal` is what it kept earlier.
+
+        With `files` the journal is read from there, and checkpoints and the time are kept too.
+        """
+        saved = files.recover() if files else Saved(None, list(journal), None)
+        self.rules = recover(start.snapshot, saved.checkpoint, saved.entries)
+        self._start, self._write, self._files = start, write, files
+        self._script, self._backlog, self._checkpoints = (
+            Script(start.script),
+            Backlog(),
+            Checkpoints(),
+        )
+        self._stepped, self._external = options.clock != "live", options.clock == "external"
         until = options.until_seconds
         self._last_tick = None if until is None else ticks_of(until)
-        self._waiting_for = [*NEEDED_ROLES, *(["viewer"] if options.window else [])]
-        self._ticks = float(self.rules.world.tick)
+        self._roster = Roster(options, has_begun=saved.position is not None)
         self._due_tick = self.rules.next_due_tick()
         self._advanced: float | None = None
         self._planned_through = -1  # the journal position at which the planner was last done
         self._asked: tuple[Message | None, float] = None, 0.0
         self._clock_sent: tuple[Clock | None, float] = None, 0.0
+        position = saved.position or Position(0, 0.0, STANDING)
+        _, self._ticks, self._horizon_tick = position
+        for entry in saved.entries:
+            self._backlog.add(entry)
+            if entry.sequence > position.sequence:
+                self._set_clock_by(entry)
 
     def patience_seconds(self, now: float) -> float:
         if self._due_tick is not None and self._due_tick <= self._ticks:
@@ -78,31 +95,35 @@ class Simulation:
         match message:
             case Submit() if message.number > world.applied.get(message.sender, 0):
                 out = self._advance(now)
-                return out if world.controls.finished else out + self._submit(message)
+                return out if world.controls.finished else out + self._submit(message, now)
             case SnapshotRequest():
-                return self._snapshot(message)
-            case Health(status="ready") if message.role in self._waiting_for:
-                self._waiting_for.remove(message.role)
-            case Done():
-                self._planned_through = max(self._planned_through, message.sequence)
+                return self._answer(message)
+            case Health():
+                self._roster.hear(message, now)
+            case Done() if message.sequence == world.sequence:
+                self._planned_through = message.sequence
         return []
 
     def poll(self, now: float) -> list[Message]:
         out = self._advance(now)
-        while not (self._waiting_for or self.rules.world.controls.finished):
+        while not (self._roster.waiting_for or self.rules.world.controls.finished):
             step = self._next_action()
             if step is None:
                 break
             if not isinstance(step, Submit):
                 out += self._ask(step, now)
                 break
-            out += self._submit(step)
+            out += self._submit(step, now)
+        if self._files and self._checkpoints.take(now):
+            bare = replace(self.rules.world.snapshot(), terrain=None)
+            self._files.save_checkpoint(bare, pack(self.rules.history))
+            out.append(Digest(bare.sequence, self.rules.world.digest()))
         return out + self._tell_time(now)
 
     def _next_action(self) -> Submit | Cue | Turn | None:
         """What is due now. On the stepped clock, time moves on until something is."""
         world = self.rules.world
-        while True:
+        while not (self._external and self._horizon_tick == STANDING):
             if (again := self.rules.history.to_replay) and again[0][0] <= self._ticks:
                 return Submit(REPLAY, world.applied.get(REPLAY, 0) + 1, again[0][1])
             scripted = self._script.next_tick(world)
@@ -117,13 +138,22 @@ class Simulation:
                 return Turn(world.sequence, int(self._ticks))
             if self._due_tick is not None and self._due_tick <= self._ticks:
                 return None  # the next poll enters it
+            if self._external:
+                if self._ticks >= self._horizon_tick:
+                    self._horizon_tick = STANDING
+                else:
+                    self._ticks = min(self._next_stop() or self._horizon_tick, self._horizon_tick)
+                continue
             rest = int(world.plans.last_rows()[:, ARRIVE].max(initial=0))
             if scripted is None and not again and self._due_tick is None and rest <= self._ticks:
                 return finish
             stops = [self._next_stop(), rest if rest > self._ticks else None]
             self._ticks = min(stop for stop in stops if stop is not None)
+        return None
 
     def _next_stop(self) -> int | None:
+        if self._external and self._horizon_tick == STANDING:
+            return None
         stops = [self._script.next_tick(self.rules.world), self._due_tick, self._last_tick]
         stops += [tick for tick, _ in self.rules.history.to_replay[:1]]
         return min((stop for stop in stops if stop is not None), default=None)
@@ -131,35 +161,57 @@ class Simulation:
     def _advance(self, now: float) -> list[Message]:
         """Move the live clock on, and enter what has fallen due, each at its own tick."""
         if self._advanced is not None:
-            elapsed = min(now - self._advanced, LONGEST_STRIDE_SECONDS)
-            self._pass(elapsed * self._rate() * TICKS_PER_SECOND)
+            # After a freeze or a laptop's sleep, time goes on from where the readers stopped.
+            elapsed = min(now - self._advanced, COAST_SECONDS)
+            self._ticks = self._later_by(elapsed * self._rate() * TICKS_PER_SECOND)
         self._advanced = now
         out: list[Message] = []
         while self._due_tick is not None and self._due_tick <= self._ticks:
-            out.append(self._enter(self._due_tick, None))
+            out.append(self._enter(self._due_tick, None, now))
         return out
 
-    def _pass(self, ticks: float) -> None:
-        self._ticks += ticks
-        if self._last_tick is not None:
-            self._ticks = min(self._ticks, self._last_tick)
+    def _later_by(self, ticks: float) -> float:
+        later = self._ticks + ticks
+        return later if self._last_tick is None else min(later, self._last_tick)
 
     def _rate(self) -> float:
         controls = self.rules.world.controls
-        stands = self._stepped or self._waiting_for or controls.paused or controls.finished
+        stands = self._stepped or self._roster.waiting_for or controls.paused or controls.finished
         return 0.0 if stands else controls.speed
 
-    def _submit(self, submit: Submit) -> list[Message]:
-        entry = self._enter(int(self._ticks), submit)
-        if isinstance(submit.command, commands.Pace) and submit.command.paused:
-            self._pass(submit.command.step_ticks)
-        if isinstance(submit.command, commands.Restart):
-            self._ticks, self._clock_sent = 0.0, (None, 0.0)
-        return [entry]
+    def _submit(self, submit: Submit, now: float) -> list[Message]:
+        entry, world = self._enter(int(self._ticks), submit, now), self.rules.world
+        self._set_clock_by(entry)
+        return (
+            [entry, Digest(world.sequence, world.digest())] if world.controls.finished else [entry]
+        )
 
-    def _enter(self, tick: int, submit: Submit | None) -> Entry:
-        entry = self.rules.enter(tick, submit)
+    def _set_clock_by(self, entry: Entry) -> None:
+        self._ticks = max(self._ticks, entry.tick)
+        match entry.submit and entry.submit.command:
+            case commands.Pace(step_ticks=ticks) if self._external:
+                self._horizon_tick = max(self._horizon_tick, entry.tick) + ticks
+            case commands.Pace(paused=True, step_ticks=ticks):
+                self._ticks = self._later_by(ticks)
+            case commands.Restart():
+                self._ticks, self._horizon_tick = 0.0, STANDING
+            case _:
+                return
+        self._clock_sent = None, 0.0
+
+    def _enter(self, tick: int, submit: Submit | None, now: float) -> Entry:
+        try:
+            entry = self.rules.enter(tick, submit)
+        except Exception as error:
+            # Its sender would repeat it to every new simulation. Take back its half, and refuse it.
+            if self._files is None or submit is None:
+                raise
+            traceback.print_exc()
+            self.rules = recover(self._start.snapshot, *self._files.recover()[:2])
+            entry = self.rules.enter(tick, Submit(submit.sender, submit.number, None))
+            entry = replace(entry, refusal=f"the command failed: {error!r:.200}")
         self._write(entry)
+        self._checkpoints.note(self._backlog.add(entry), now)
         self._due_tick = self.rules.next_due_tick()
         return entry
 
@@ -171,27 +223,35 @@ class Simulation:
         return [question]
 
     def _tell_time(self, now: float) -> list[Message]:
-        world, waiting_for = self.rules.world, list(self._waiting_for)
-        over = world.controls.finished
-        clock = Clock(world.sequence, self._ticks, self._rate(), self._stepped, waiting_for, over)
-        sent, when = self._clock_sent
-        news = not sent or (sent.rate, sent.waiting_for, sent.finished) != (
-            clock.rate,
-            waiting_for,
-            over,
+        world, (sent, when) = self.rules.world, self._clock_sent
+        clock = Clock(
+            world.sequence,
+            self._ticks,
+            self._rate(),
+            self._stepped,
+            list(self._roster.waiting_for),
+            world.controls.finished,
+            planner=self._roster.planner(now),
+            external=self._external,
+            stepping=self._horizon_tick != STANDING,
         )
+        news = not sent or clock != replace(sent, sequence=clock.sequence, ticks=clock.ticks)
         if not news and now - when < CLOCK_SECONDS:
             return []
         self._clock_sent = clock, now
+        if self._files and not clock.waiting_for:
+            # Should this be the last word, readers coast this far. Going on from there, none jumps.
+            coasted = self._later_by(COAST_SECONDS * clock.rate * TICKS_PER_SECOND)
+            self._files.save_position(Position(world.sequence, coasted, self._horizon_tick))
         return [clock]
 
-    def _snapshot(self, request: SnapshotRequest) -> list[Message]:
-        snapshot = self.rules.world.snapshot()
+    def _answer(self, request: SnapshotRequest) -> list[Message]:
+        world = self.rules.world
+        if request.after is not None and (missed := self._backlog.after(request.after)) is not None:
+            return [*missed]
+        if request.opening:
+            return in_chunks(opening_of(self.rules, self._start), request.sender, world.sequence)
+        snapshot = world.snapshot()
         if request.terrain_hash == snapshot.terrain_hash:
-            snapshot = msgspec.structs.replace(snapshot, terrain=None)
-        data = pack(snapshot)
-        chunks = [data[at : at + CHUNK_BYTES] for at in range(0, len(data), CHUNK_BYTES)]
-        return [
-            SnapshotChunk(request.sender, snapshot.sequence, index, len(chunks), chunk)
-            for index, chunk in enumerate(chunks)
-        ]
+            snapshot = replace(snapshot, terrain=None)
+        return in_chunks(snapshot, request.sender, world.sequence)

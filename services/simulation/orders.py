@@ -57,6 +57,7 @@ def give(
 ) -> None:
     """A new order takes effect at once. With `progress`, it is taken up again from there."""
     world = transaction.world
+    _close_up_behind(transaction, slots)
     transaction.cut(slots)
     fresh = progress is None
     _rebase(transaction, slots, np.zeros(len(slots), np.int32) if progress is None else progress)
@@ -120,6 +121,20 @@ def note_arrivals(transaction: Transaction) -> None:
     if len(done := slots[~lapping]):
         transaction.update("phase", done, IDLE)
         transaction.events.append(Event("arrived", world.ids[done].tolist()))
+
+
+def _close_up_behind(transaction: Transaction, leaving: Longs) -> None:
+    """Groups that were to gather round these agents' places can now gather on them."""
+    world = transaction.world
+    homes, finishing = world.homes(), world.agents["phase"] == FINISHING
+    finishing[leaving] = False
+    vacated = homes[leaving[world.agents["phase"][leaving] != UNPLANNED]]
+    for key in np.unique(world.agents["order"][finishing]).tolist():
+        if route := world.orders[key].route:
+            end, members = unpack_floats(route, 2)[-1], finishing & (world.agents["order"] == key)
+            reach = np.hypot(*(homes[members] - end).T).max()
+            if (np.hypot(*(vacated - end).T) < reach - 1).any():
+                transaction.update("phase", np.flatnonzero(members), UNPLANNED)
 
 
 def _amended_order(world: World, slots: Longs, assignment: commands.Assignment) -> Order | None:

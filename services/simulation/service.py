@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from services.common.loop import Core, serve
-from services.common.runfiles import JournalWriter, read_journal, read_start
+from services.common.runfiles import RunFiles, read_start
 from services.common.setup import Setup
 
 
@@ -14,10 +14,8 @@ def main(setup: Setup) -> None:
 
         warm_up()
         folder = Path(setup.folder)
-        writer = JournalWriter(folder)
-        simulation = Simulation(
-            read_start(folder), setup.options, writer.append, read_journal(folder)
-        )
+        files = RunFiles(folder)
+        simulation = Simulation(read_start(folder), setup.options, files.append, files=files)
         simulation.rules.world.prepare()
         return simulation
 

@@ -4,22 +4,29 @@ A child reads its setup from standard input, and ends when that pipe closes. So 
 the launcher, however the launcher ends, on any system.
 """
 
+import ctypes
 import importlib
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import psutil
 
-from services.common.setup import Setup
+from services.common.setup import LEAVE, Options, Setup
 
 GRACE_SECONDS = 1.5
+TIDY_SECONDS = 2.0
 REMEMBERED_LINES = 20
+PR_SET_PDEATHSIG = 1
 # Each process works on one core; a pool of threads in each would only slow the start.
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -34,7 +41,10 @@ class Process:
 
     role: str
     module: str  # has main(setup)
-    needs_window: bool = False
+    wanted: Callable[[Options], object] = lambda options: options.replay is None
+    silent_seconds: float = 2.0  # it is hung after so long without a heartbeat or any work
+    busy_seconds: float = 30.0  # or after so long without a heartbeat, however hard it works
+    tidies: bool = False  # it watches LEAVE, and is given time to end by itself
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,8 @@ class Child:
             bufsize=0,
         )
         assert self._process.stdin is not None
-        self._process.stdin.write(msgspec.json.encode(setup) + b"\n")
+        with suppress(OSError):  # it is dead already, which `exit_status` will show
+            self._process.stdin.write(msgspec.json.encode(setup) + b"\n")
         self._relay = threading.Thread(target=self._relay_output, daemon=True)
         self._relay.start()
 
@@ -70,6 +81,19 @@ class Child:
             self._relay.join(GRACE_SECONDS)
         return status
 
+    def cpu_seconds(self) -> float:
+        """With its own children: on Windows, an environment's python.exe only starts the real one."""
+        try:
+            process = psutil.Process(self.pid)
+            return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children()))
+        except psutil.Error:
+            return 0.0
+
+    def kill(self) -> None:
+        self._process.kill()
+        self.ask_to_end()
+        self._process.wait()
+
     def ask_to_end(self) -> None:
         assert self._process.stdin is not None
         self._process.stdin.close()
@@ -78,8 +102,8 @@ class Child:
         try:
             self._process.wait(seconds)
         except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+            self.kill()
+        self._relay.join(GRACE_SECONDS)
 
     def _relay_output(self) -> None:
         assert self._process.stdout is not None
@@ -87,19 +111,31 @@ class Child:
             for raw in output:
                 line = raw.decode(errors="replace").rstrip()
                 self.last_lines.append(line)
-                print(f"[{self.setup.role}] {line}", file=sys.stderr, flush=True)
+                say(line, f"[{self.setup.role}]")
+
+
+def say(line: str, mark: str = "sketchpath:") -> None:
+    """One write for a line, so that threads' lines do not mix. A closed log stops nothing."""
+    with suppress(OSError):
+        sys.stderr.write(f"{mark} {line}\n")
+        sys.stderr.flush()
 
 
 def be_child(table: ProcessTable, role: str) -> None:
     # Ctrl-C reaches the whole process group; the launcher alone decides what follows.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=Setup)
-    threading.Thread(target=_end_with_the_launcher, daemon=True).start()
-    module = next(process.module for process in table.processes if process.role == role)
-    importlib.import_module(module).main(setup)
+    process = next(process for process in table.processes if process.role == role)
+    if sys.platform == "linux":  # one that is stopped must wake up to see its pipe close
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
+    threading.Thread(target=_end_with_the_launcher, args=(process,), daemon=True).start()
+    importlib.import_module(process.module).main(setup)
 
 
-def _end_with_the_launcher() -> None:
+def _end_with_the_launcher(process: Process) -> None:
     while os.read(sys.stdin.fileno(), 4096):
         pass
+    if process.tidies:
+        LEAVE.set()
+        time.sleep(TIDY_SECONDS)
     os._exit(0)

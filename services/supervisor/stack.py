@@ -1,22 +1,29 @@
 """One run's processes: starting them, watching them, and stopping them."""
 
 import signal
-import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from protocol.bus import Address, Bus
 from protocol.commands import Finish
 from protocol.errors import JobFailed
-from protocol.messages import Clock, Health, Message, Submit
+from protocol.messages import Clock, Health, Inquiry, Message, Status, Submit
+from protocol.values import TICKS_PER_SECOND
 from services.common.setup import NO_WINDOW, Options, Setup
-from services.supervisor.children import Child, ProcessTable
-from services.supervisor.hub import Hub
+from services.supervisor.children import GRACE_SECONDS, TIDY_SECONDS, Child, ProcessTable, say
+from services.supervisor.hub import Hub, Listen
+from services.supervisor.visitors import Visitors
+from services.supervisor.ward import Ward
 
 WATCH_SECONDS = 0.05
-FINISH_SECONDS = 1.0  # how long the simulation gets to enter the end of an interrupted run
+LONGEST_STRIDE_SECONDS = 0.25  # a launcher that was frozen or asleep holds that against nobody
+FINISH_SECONDS = 0.7  # how long the simulation gets to enter the end of an interrupted run
 SCREENSHOT_SECONDS = 20.0
 
 
@@ -27,90 +34,138 @@ class NoWindow(JobFailed):
 class Stack:
     """Use as a context manager: no process outlives the block."""
 
-    def __init__(self, table: ProcessTable, folder: Path, options: Options) -> None:
-        self._table, self._folder, self._options = table, folder, options
-        self._children: dict[str, Child] = {}
-        self._interrupted = self._finished = self._said_compiling = False
+    def __init__(
+        self, table: ProcessTable, folder: Path, options: Options, listen: Listen | None = None
+    ) -> None:
+        self._table, self._folder, self._options, self._listen = table, folder, options, listen
+        self._wards: dict[str, Ward] = {}
+        self._visitors, self._clock = Visitors(), Clock(0, 0.0, 0.0, waiting_for=["simulation"])
+        self._said_compiling = False
+        self._now, self._looked = 0.0, time.monotonic()
+
+    @property
+    def guest_address(self) -> Address:
+        """What goes into the join file."""
+        return self._hub.guest_address
 
     def __enter__(self) -> "Stack":
-        self._hub = Hub()
-        self._bus = Bus(self._hub.address, "launcher", (Health, Clock))
-        for process in self._table.processes:
-            if self._options.window or not process.needs_window:
-                name = f"{process.role}.1"
-                setup = Setup(
-                    process.role, name, self._hub.address, str(self._folder), self._options
-                )
-                self._children[process.role] = Child(self._table.launcher, setup)
+        with ExitStack() as cleanup:
+            self._interrupted = cleanup.enter_context(catching_signals())
+            self._hub = Hub(self._listen)
+            cleanup.callback(self._hub.close)
+            self._bus = cleanup.enter_context(
+                Bus(self._hub.address, "launcher", (Health, Clock, Inquiry))
+            )
+            cleanup.callback(self._stop_children)
+            for process in self._table.processes:
+                if process.wanted(self._options):
+                    start = partial(self._start, process.role)
+                    self._wards[process.role] = Ward(process, start, self._now)
+            self._cleanup = cleanup.pop_all()
+        if self._listen:
+            say(f"listening at {self.guest_address.publish} and {self.guest_address.subscribe}")
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self._children.values():
-            child.ask_to_end()
-        for child in self._children.values():
-            child.wait()
-        self._bus.close()
-        self._hub.close()
+        self._cleanup.close()
+        if dropped := +self._hub.admission.dropped:
+            counts = ", ".join(f"{count} {cause}" for cause, count in dropped.items())
+            say(f"dropped messages from other programs: {counts}")
 
     def run(self, on_ready: Callable[[Address], None]) -> None:
-        """Return when the run is over, the window is closed, or a signal asks for it."""
+        """Return when the run is over, the window is closed, or a signal asks for it.
+
+        `on_ready` gets the address for the launcher's own use.
+        """
         ready = False
-        with self._catching_signals():
-            while not (self._finished or self._interrupted or self._window_was_closed()):
-                for message in self._bus.receive(WATCH_SECONDS):
-                    self._note(message)
-                    if isinstance(message, Clock) and not message.waiting_for and not ready:
-                        ready = True
-                        on_ready(self._hub.address)
-                self._check_children()
-            if ready:
-                self._finish()
+        while True:
+            self._listen_a_while()
+            if not ready and not self._clock.waiting_for:
+                ready = True
+                on_ready(self._hub.address)
+            if self._clock.finished or self._interrupted.is_set() or self._window_was_closed():
+                break
+            for ward in self._wards.values():
+                if news := ward.watch(self._now):
+                    say(news)
+        if ready:
+            self._finish()
+
+    def _start(self, role: str, name: str) -> Child:
+        setup = Setup(role, name, self._hub.address, str(self._folder), self._options)
+        return Child(self._table.launcher, setup)
+
+    def _listen_a_while(self) -> None:
+        messages, looked = self._bus.receive(WATCH_SECONDS), time.monotonic()
+        self._now += min(looked - self._looked, LONGEST_STRIDE_SECONDS)
+        self._looked = looked
+        for message in messages:
+            self._note(message)
 
     def _note(self, message: Message) -> None:
-        if isinstance(message, Clock) and message.finished:
-            self._finished = True
-        if (
-            isinstance(message, Health)
-            and message.status == "compiling"
-            and not self._said_compiling
-        ):
-            self._said_compiling = True
-            print("sketchpath: compiling the planner; only a first start does", file=sys.stderr)
+        match message:
+            case Clock():
+                if message.planner != self._clock.planner:
+                    say(f"the {'remote' if message.planner else 'local'} planner takes over")
+                self._clock = message
+            case Health(remote=True):
+                self._visitors.hear(message, self._now)
+            case Health() if message.role in self._wards:
+                self._wards[message.role].hear(message, self._now)
+                if message.status == "compiling" and not self._said_compiling:
+                    self._said_compiling = True
+                    say("compiling the planner; only a first start does")
+            case Inquiry():
+                self._bus.publish(self._status())
+
+    def _status(self) -> Status:
+        planner = self._clock.planner
+        own = [
+            replace(ward.status(), active=not (role == "planner" and planner))
+            for role, ward in self._wards.items()
+        ]
+        services = own + self._visitors.statuses(planner, self._now)
+        seconds = round(self._clock.ticks / TICKS_PER_SECOND, 3)
+        return Status(seconds, services, dict(self._hub.admission.dropped))
 
     def _window_was_closed(self) -> bool:
-        viewer = self._children.get("viewer")
-        return viewer is not None and viewer.exit_status() == 0
-
-    def _check_children(self) -> None:
-        for role, child in self._children.items():
-            status = child.exit_status()
-            if status is None or (role == "viewer" and status == 0):
-                continue
-            if role == "viewer" and status == NO_WINDOW:
-                raise NoWindow("no window could be opened")
-            last_words = child.last_lines[-1] if child.last_lines else "it said nothing"
-            raise JobFailed(f"the {role} service ended with status {status}: {last_words}")
+        status = self._wards["viewer"].child.exit_status() if "viewer" in self._wards else None
+        if status == NO_WINDOW:
+            raise NoWindow("no window could be opened")
+        return status == 0
 
     def _finish(self) -> None:
         """Have the journal say when the run ended, and let the window save its picture."""
         deadline = time.monotonic() + FINISH_SECONDS
-        while not self._finished and time.monotonic() < deadline:
+        while not self._clock.finished and time.monotonic() < deadline:
             self._bus.publish(Submit("launcher", 1, Finish()))
-            for message in self._bus.receive(WATCH_SECONDS):
-                self._note(message)
-        if self._options.screenshot and "viewer" in self._children:
-            self._children["viewer"].wait(SCREENSHOT_SECONDS)
+            self._listen_a_while()
+        if self._options.screenshot and "viewer" in self._wards:
+            self._wards["viewer"].child.wait(SCREENSHOT_SECONDS)
 
-    @contextmanager
-    def _catching_signals(self) -> Iterator[None]:
-        def interrupt(*_: object) -> None:
-            self._interrupted = True
+    def _stop_children(self) -> None:
+        """Those that tidy up go first, while the simulation can still answer them."""
+        deadline = time.monotonic() + TIDY_SECONDS
+        for tidies in (True, False):
+            children = [w.child for w in self._wards.values() if w.process.tidies == tidies]
+            for child in children:
+                child.ask_to_end()
+            deadline = deadline if tidies else min(deadline, time.monotonic() + GRACE_SECONDS)
+            for child in children:
+                child.wait(max(deadline - time.monotonic(), 0.02))
 
-        before = {
-            number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+
+@contextmanager
+def catching_signals() -> Iterator[threading.Event]:
+    """The event is set by Ctrl-C, a request to terminate, or the terminal closing."""
+    caught = threading.Event()
+    names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        names.remove("SIGHUP")  # under nohup
+    numbers = [getattr(signal, name) for name in names]
+    before = {number: signal.signal(number, lambda *_: caught.set()) for number in numbers}
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
