@@ -131,9 +131,9 @@ def picture_the_demo(s: Studio) -> None:
     s.play(7.5)
     s.session.replica.submit(Pace())
     s.rest(0.1)
-    s.picture().quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=4).save(
-        IMAGES / "demo.png", optimize=True
-    )
+    picture = s.picture()
+    colours = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=4)
+    picture.quantize(palette=colours).save(IMAGES / "demo.png", optimize=True)  # dithered
     s.draw([(52, 70), (58, 73), (65, 72), (72, 68), (86, 68)])
     s.session.settings.drawers.add("debug")
     s.session.settings.debug_layers.add("reserved")
@@ -145,7 +145,7 @@ def picture_the_gestures(s: Studio) -> None:
     s.session.rig.orbit(-s.session.rig.camera.yaw_degrees, 6)
     s.session.rig.zoom(s.session.rig.camera.distance / 49)
     s.gesture("fence", circle(56, 74, 4))
-    s.gesture("lift", [(50, 78), (56, 73), (61, 70)])
+    s.gesture("lift", [(62, 77), (57, 73), (51, 69)])
     s.gesture("select", circle(43, 72, 4.4))
     s.gesture("path", [(45, 72), (50, 73), (55, 73.5), (60, 73)], then_seconds=0.5)
     s.gesture("append", [(60, 73), (62.5, 74), (61, 76.5), (57, 77.5)])

@@ -16,7 +16,7 @@ MOST_PIXELS_PER_CELL = 24
 OVERSAMPLING = 2  # Pillow's lines have hard edges
 CAPTION_PIXELS, LEAST_WIDTH_PIXELS = 44, 520
 MARGIN_CELLS, LEAST_SPAN_CELLS = 12, 96
-EARLY, LATE = np.array([255, 226, 110]), np.array([150, 30, 96])  # light to dark, for any eyes
+EARLY, LATE = np.array([255, 246, 200]), np.array([110, 20, 130])  # light to dark, for any eyes
 WHITE, INK = (255, 255, 255), (24, 30, 44)
 SHADES = 32
 COLOURS = [
@@ -61,7 +61,7 @@ def _draw_walks(
     for walk, line in zip(walks, lines, strict=True):
         shades = np.interp(walk[:, 0], span, (0, SHADES - 1)).astype(int).tolist()
         for start, end, shade in zip(line, line[1:], shades, strict=False):
-            draw.line([*start, *end], (*COLOURS[shade], 215), max(2, scale // 7))
+            draw.line([*start, *end], (*COLOURS[shade], 215), max(2, scale // 5))
     for index, fill, rim in ((0, WHITE, INK), (-1, INK, WHITE)):
         for x, y in (line[index] for line in lines):
             box = x - radius, y - radius, x + radius, y + radius

@@ -18,7 +18,7 @@ LOWEST_PITCH_DEGREES = 24.0  # keeps the horizon out of sight
 NEAREST_CELLS, OPENING_CELLS = 8.0, 74.0
 FRAMED_SHARE, WHOLE_MAP_SHARE = (0.7, 0.7), (0.92, 0.78)  # of the window: clear of the toolbar
 CLEARANCE_CELLS = 3.0
-LEANING_STEPS = 64
+LEANING_STEPS, LEANING_SHARE = 64, (0.6, 0.54)  # leaves room to circle them
 SMALL_MAP_CELLS = 64  # shown whole, and square to the window
 Pixel = tuple[float, float]
 
@@ -60,7 +60,7 @@ class Rig:
             return
         start, middle = self.camera, ((self.terrain.width - 1) / 2, (self.terrain.height - 1) / 2)
         for x, y in np.linspace((start.x, start.y), middle, LEANING_STEPS).tolist():
-            if not _frames(leaning := replace(start, x=x, y=y), points, FRAMED_SHARE):
+            if not _frames(leaning := replace(start, x=x, y=y), points, LEANING_SHARE):
                 break
             self.camera = leaning
         self._settle()

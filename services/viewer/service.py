@@ -12,6 +12,7 @@ from services.common.loop import Heartbeat
 from services.common.setup import NO_WINDOW, Setup
 from services.viewer.core import LISTENS, Viewer
 from services.viewer.pacing import Pacer
+from services.viewer.widgets import paint_window_icon
 from services.viewer.window import NoWindow, Window, open_window
 
 # SDL and ZeroMQ cannot be waited on together, so the loop waits on the bus in short turns.
@@ -24,6 +25,7 @@ def main(setup: Setup) -> None:
     except NoWindow as error:
         print(error, file=sys.stderr)
         sys.exit(NO_WINDOW)
+    window.set_icon(paint_window_icon())
     with Bus(setup.address, setup.name, LISTENS) as bus:
         loop = WindowLoop(setup, window, bus)
         loop.run()

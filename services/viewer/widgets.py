@@ -77,6 +77,13 @@ class Sheet:
         self.image.alpha_composite(layer, corner)
 
 
+def paint_window_icon() -> Image.Image:
+    sheet = Sheet(32, 32, 2)
+    sheet.fill(palette.SELECTED, 7)
+    sheet.lines(ICONS["path"], (4, 5), palette.PANEL, 2.6)
+    return sheet.image
+
+
 def text_width(text: str, size: float, scale: float) -> float:
     return float(font(size * scale).getlength(text)) / scale
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pygame
+from PIL import Image
 
 from protocol.errors import JobFailed
 
@@ -74,6 +75,9 @@ class Window:
         """What has happened since the last call, or None if the window is to close."""
         events = pygame.event.get()
         return None if any(e.type in (pygame.QUIT, pygame.WINDOWCLOSE) for e in events) else events
+
+    def set_icon(self, icon: Image.Image) -> None:
+        self._window.set_icon(pygame.image.frombytes(icon.tobytes(), icon.size, "RGBA"))
 
     def show_cursor(self, shown: bool) -> None:
         if shown != pygame.mouse.get_visible():

@@ -19,8 +19,9 @@ from maps.scenes import Stage, open_stage
 from maps.terrain import Surface, Terrain
 from protocol.bus import Bus
 from protocol.client import connect
+from protocol.codec import pack
 from protocol.joining import read_join_file
-from protocol.messages import Clock, Entry, Pen, Preview
+from protocol.messages import Clock, Entry, Pen, Preview, SnapshotChunk
 from protocol.scene import Scene
 from protocol.state import State
 from protocol.values import Agent, Kind
@@ -82,7 +83,7 @@ class Game:
         join_file = folder / "run.join"
         command = [sys.executable, LAUNCHER, "run", scene, "--join-file", join_file, *flags]
         self.process = subprocess.Popen(command, env=environment)
-        self.client = self._bus = None
+        self.client = self.bus = None
         try:
             self._attach(scene, join_file)
         except BaseException:
@@ -94,8 +95,8 @@ class Game:
         if self.process.poll() is not None:
             pytest.fail("the run ended before its window was ready")
         self.client = connect(join_file)
-        self._bus = Bus(read_join_file(join_file), "test", (Entry, Preview, Pen))
-        self._bus.join()
+        self.bus = Bus(read_join_file(join_file), "test", (Entry, Preview, Pen))
+        self.bus.join()
         self.children = psutil.Process(self.process.pid).children()
         viewer = next(child for child in self.children if child.cmdline()[-1] == "viewer")
         self.window = self.xdotool("search", "--onlyvisible", "--pid", viewer.pid).split()[0]
@@ -114,11 +115,11 @@ class Game:
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert time.monotonic() < deadline, "waited in vain"
-            if self._bus is None:
+            if self.bus is None:
                 time.sleep(0.02)
                 continue
             lists = {Entry: self.entries, Preview: self.previews, Pen: self.pens}
-            for message in self._bus.receive(0.02):
+            for message in self.bus.receive(0.02):
                 lists.get(type(message), []).append(message)
         return found
 
@@ -180,7 +181,7 @@ class Game:
         x11.XCloseDisplay(display)
 
     def end(self):
-        for connection in (self.client, self._bus):
+        for connection in (self.client, self.bus):
             if connection:
                 connection.close()
         self.process.terminate()
@@ -227,8 +228,8 @@ class Hand:
 
     def __init__(self, state):
         self.viewer, self.now, self.sent, self._held = Viewer("viewer", SIZE), 0.0, [], set()
-        self.viewer.replica.state, self.viewer.replica.in_step = state, True
         self.viewer.handle(Clock(0, 0, 0), 0)
+        self.viewer.handle(SnapshotChunk("viewer", 0, 0, 1, pack(state.snapshot())), 0)
         self.session, self.pointer = self.viewer.desk.session, self.viewer.desk.devices.pointer
         self.at = (640, 400)
 

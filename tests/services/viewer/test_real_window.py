@@ -12,6 +12,8 @@ from PIL import Image
 
 from protocol.arrays import unpack_floats
 from protocol.commands import Pace
+from protocol.messages import Pen, PenSample
+from protocol.values import Camera
 from services.viewer.polylines import circle
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"
@@ -135,3 +137,14 @@ def test_with_no_opengl_it_gives_the_cause_and_the_remedy(screen):
     assert "OpenGL 3.3 is not available" in done.stderr
     assert "graphics driver" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_tablet_on_the_bus_draws_in_the_window(play):
+    game = play(FOUR)
+    tablet = Camera(0, 0, 0, 1, 1, 1)
+    shares = (game.pixels(ROUND_THE_FOUR) / (1280, 800)).tolist()
+    samples = [PenSample(x, y, 0, contact=True) for x, y in shares]
+    samples.append(PenSample(*shares[-1], 0, contact=False))
+    game.journalled(lambda: game.bus.publish(Pen("tablet", tablet, samples)))
+    game.wait(lambda: len(game.client.state.selection) == 4)
+    assert [entry.submit.gesture for entry in game.entries if entry.submit] == ["select"]
