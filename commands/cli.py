@@ -4,12 +4,17 @@ import sys
 
 import typer
 
+from commands import log
 from commands import map as map_commands
 from commands.check import check
 from commands.demo import demo
+from commands.planner import planner
+from commands.replay import replay
+from commands.export import export
 from commands.route import route
 from commands.run import run
 from commands.solve import solve
+from commands.status import status
 from protocol.errors import BadInput, JobFailed
 from services.supervisor.children import ProcessTable
 
@@ -19,9 +24,14 @@ app = typer.Typer(
     help="Draw on 3D terrain, and crowds go the way that was drawn. With no command: the demo.",
 )
 app.command()(run)
+app.command()(planner)
+app.command()(status)
+app.command()(replay)
+app.add_typer(log.app, name="log")
 app.command()(solve)
 app.command()(route)
 app.command()(check)
+app.command()(export)
 app.add_typer(map_commands.app, name="map")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from commands.clocks import ClockName, choose_clock
 from commands.desk import Desk, attending, has_a_desk
 from protocol.bus import Address
 from protocol.errors import BadInput
@@ -15,7 +16,9 @@ from protocol.files import check_writable
 from protocol.joining import write_join_file
 from protocol.limits import MAX_SECONDS
 from services.common.setup import Options
+from services.recorder.claim import claimed
 from services.supervisor.children import ProcessTable
+from services.supervisor.hub import Listen
 from services.supervisor.keeping.unsaved import resolve_latest
 from services.supervisor.stack import NoWindow, Stack
 
@@ -46,6 +49,19 @@ def run(
     join_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write what another process needs to join.")
     ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Admit the join file's holders on PORT and PORT+1."),
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE.mcap", help="Record all traffic.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let --record replace an existing file.")
+    ] = False,
+    clock: Annotated[
+        ClockName | None, typer.Option(help="With `external`, a client's `step` moves time on.")
+    ] = None,
 ) -> None:
     """Run a scene or a map, in a window or without one."""
     if until is not None and not (math.isfinite(until) and 0 <= until <= MAX_SECONDS):
@@ -53,13 +69,19 @@ def run(
     for path in (out and out / "trajectories.csv", screenshot, join_file):
         if path:
             check_writable(path)
+    if (listen or clock == "external") and not join_file:
+        flag = "--listen" if listen else "--clock external"
+        raise BadInput(f"{flag} needs --join-file FILE: nobody can join without one")
     scene = resolve_latest(scene)
     options = Options(
-        clock="stepped" if headless and not (realtime or desk.web_listen) else "live",
+        clock=choose_clock(clock, headless, realtime, bool(desk.web_listen)),
         window=not headless,
         until_seconds=until,
         title=Path(scene).stem,
         screenshot=str(screenshot.resolve()) if screenshot and not headless else None,
+        record=str(record.absolute()) if record else None,
+        overwrite=overwrite,
+        listen=listen,
     )
     try:
         history = play(
@@ -96,18 +118,22 @@ def play(
         last_word = max(stage.scene.script, key=lambda step: step.t)
         if last_word.t == max(step.t for step in patrols):
             raise BadInput(f"{scene}: a patrol never ends; say when to stop with --until")
+    listen = Listen.parse(options.listen) if options.listen else None
+    if join_file and join_file.is_file():
+        join_file.unlink()  # an earlier run's would look as if this one were ready
     with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
         folder, snapshot = Path(name), stage.snapshot()
         write_start(folder, start := Start(snapshot, stage.scene.script))
         with (
             attending(desk or Desk(), scene, stage.scene, start, folder, options) as attend,
-            Stack(table, folder, options) as stack,
+            claimed(options.record, options.overwrite),
+            Stack(table, folder, options, listen) as stack,
         ):
 
             def on_ready(address: Address) -> None:
                 attend(address)
                 if join_file:
-                    write_join_file(join_file, address)
+                    write_join_file(join_file, stack.guest_address)
 
             stack.run(on_ready)
         return History(snapshot, read_journal(folder)) if keep_history else None

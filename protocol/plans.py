@@ -25,6 +25,13 @@ def position(plan: Ints, tick: float) -> tuple[float, float, float]:
     return x, y, z
 
 
+def waypoints(plan: Ints, tick: float) -> Floats:
+    """Rows of (tick, x, y, z) after this tick, with z in cells. A wait is two rows."""
+    ticks = plan[:, [DEPART, ARRIVE]].ravel()[2:]
+    places = np.repeat(plan[:, X : Z + 1], 2, axis=0)[1:-1] / (1, 1, Z_PER_CELL)
+    return np.column_stack([ticks, places])[(ticks > tick) & (np.diff(ticks, prepend=-1) > 0)]
+
+
 class Plans:
     """All agents' plans in one pool: the plan in slot i is `rows[first[i]:end[i]]`."""
 

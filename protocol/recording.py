@@ -22,7 +22,7 @@ from .files import cause_of
 from .messages import Clock, Digest, Entry
 from .opening import Opening
 from .state import Snapshot
-from .topics import BY_NAME
+from .topics import TOPICS
 from .values import Count, Wire
 
 FORMAT = 1
@@ -44,6 +44,10 @@ class Gap(Wire, frozen=True):
         return f"{self.reason}; {lost if self.lost_entries else 'other traffic may be missing'}"
 
 
+TYPES: dict[str, type[Wire]] = {topic.name: topic.message for topic in TOPICS}
+TYPES |= {OPENING: Opening, GAP: Gap}
+
+
 class Record(NamedTuple):
     topic: str
     nanoseconds: int  # when the recorder heard it, since 1970
@@ -51,10 +55,9 @@ class Record(NamedTuple):
 
     def decode(self) -> Wire:
         """Raises BadMessage if it is of no known topic, or malformed."""
-        into = {OPENING: Opening, GAP: Gap}.get(self.topic)
-        if into is None and self.topic not in BY_NAME:
+        if self.topic not in TYPES:
             raise BadMessage(f"unknown topic {self.topic!r}")
-        return unpack(self.data, into or BY_NAME[self.topic].message, trusted=True)
+        return unpack(self.data, TYPES[self.topic], trusted=True)
 
 
 class RecordingWriter:
@@ -71,7 +74,7 @@ class RecordingWriter:
         self._writer.add_message(self._channels[topic], time, data, time)
 
     def flush(self) -> None:
-        self._writer.flush()
+        self._writer.flush()  # type: ignore[no-untyped-call]
 
     def finish(self) -> None:
         self._writer.finish()  # type: ignore[no-untyped-call]

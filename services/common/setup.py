@@ -19,6 +19,8 @@ class Options(Wire, frozen=True):
     title: str = ""
     screenshot: str | None = None  # where the window saves its last view
     record: str | None = None  # the file that the recorder writes
+    overwrite: bool = False  # it may exist already
+    listen: str | None = None  # HOST:PORT, for other machines
     replay: str | None = None  # the recording that plays in place of a simulation
 
 

@@ -82,7 +82,7 @@ class Child:
         return status
 
     def cpu_seconds(self) -> float:
-        """With its own children: on Windows, an environment's python.exe only starts the real one."""
+        """With its children: on Windows, an environment's python.exe starts the real one."""
         try:
             process = psutil.Process(self.pid)
             return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children()))

@@ -16,6 +16,10 @@ LEAST_WORK_SHARE = 0.02  # of a core. Receiving messages alone, with the loop st
 class Ward:
     """`now` must not count time in which the launcher itself was not running."""
 
+    _status: str
+    _restart_at: float | None  # None while it runs
+    _sample: tuple[float, float] | None  # a time in its silence, and the CPU seconds used by then
+
     def __init__(self, process: Process, start: Callable[[str], Child], now: float) -> None:
         self.process, self._start = process, start
         self.restarts = 0
@@ -48,8 +52,7 @@ class Ward:
     def _begin(self, now: float) -> None:
         self.child = self._start(f"{self.process.role}.{self.restarts + 1}")
         self._status, self._heard = "launched", now
-        self._restart_at: float | None = None
-        self._sample: tuple[float, float] | None = None  # a time, and the CPU seconds used by then
+        self._restart_at = self._sample = None
 
     def _is_hung(self, now: float) -> bool:
         """A silent service that works is searching or compiling, for as long as that can take."""

@@ -1,0 +1,67 @@
+"""`replay`: a recording, in the window or into files."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from protocol.errors import BadInput
+from protocol.files import check_writable
+from services.common.setup import Options
+from services.supervisor.stack import NoWindow, Stack
+
+if TYPE_CHECKING:
+    from protocol.recording import RecordedRun
+
+RecordingFile = Annotated[Path, Argument(metavar="FILE.mcap", help="What `--record` wrote.")]
+
+
+def replay(
+    context: Context,
+    file: RecordingFile,
+    headless: Annotated[bool, Option("--headless", help="No window; give --out.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write trajectories.csv and events.jsonl.")
+    ] = None,
+) -> None:
+    """Play a recording, with pause, step, speed and a scrubber."""
+    from protocol.recording import read_run
+
+    if out:
+        check_writable(out / "trajectories.csv")
+    run = read_run(file)
+    tell_of_flaws(file, run)
+    if out or headless:
+        _play_headless(file, run, out)
+    if not headless:
+        del run  # the player reads the file for itself
+        options = Options(window=True, title=file.name, replay=str(file.resolve()))
+        try:
+            with Stack(context.obj, Path(tempfile.gettempdir()), options) as stack:
+                stack.run(lambda address: None)
+        except NoWindow as error:
+            raise NoWindow(f"{error}; --headless --out DIR plays without one") from None
+
+
+def tell_of_flaws(file: Path, run: "RecordedRun") -> None:
+    flaws = [f"has a gap: {gap.words}" for gap in run.gaps]
+    for flaw in flaws + ["was cut short; it is read up to the tear"] * run.is_torn:
+        print(f"sketchpath: {file} {flaw}", file=sys.stderr)
+
+
+def _play_headless(file: Path, run: "RecordedRun", out: Path | None) -> None:
+    from exports.trajectories import History, write_run
+    from protocol.recording import journal_of
+    from protocol.values import TICKS_PER_SECOND
+
+    try:
+        history = History(*journal_of(run.stretches[0]))
+    except (ValueError, LookupError, AssertionError) as error:
+        raise BadInput(f"{file}: its journal does not fit its scene: {error!r}") from None
+    until = f"{history.tick / TICKS_PER_SECOND:g} s" + ", the first gap" * (len(run.stretches) > 1)
+    if out:
+        write_run(history, out)
+    wrote = f"; wrote trajectories.csv and events.jsonl in {out}" if out else ""
+    print(f"sketchpath: played up to {until}{wrote}", file=sys.stderr)

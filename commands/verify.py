@@ -1,0 +1,106 @@
+"""`log verify` and `log rerun`: doing a recording's work again, and comparing."""
+
+import json
+from collections.abc import Hashable, Iterable
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from typer import Option
+
+from commands.joined import AsJson
+from commands.replay import RecordingFile, tell_of_flaws
+from protocol.errors import JobFailed
+from protocol.messages import SCRIPT, Message, Pen, Stroke, Submit
+from protocol.values import TICKS_PER_SECOND
+
+if TYPE_CHECKING:
+    from services.common.rerun import Output
+
+SHOWN_CHARACTERS = 400
+
+
+class Service(StrEnum):
+    INPUT = "input"
+    SKETCH = "sketch"
+    SIMULATION = "simulation"
+    PLANNER = "planner"
+
+
+def verify(file: RecordingFile, as_json: AsJson = False) -> None:
+    """Simulate the recorded commands again, and compare every entry and the states' hashes."""
+    from protocol.recording import read_run
+    from services.simulation.verification import first_difference
+
+    run = read_run(file)
+    tell_of_flaws(file, run)
+    found = next(filter(None, map(first_difference, run.stretches)), None)
+    entries = sum(len(stretch.entries) for stretch in run.stretches)
+    lost = sum(gap.lost_entries for gap in run.gaps)
+    if as_json:
+        verdict = {"verified": not (found or lost), "entries": entries, "lost_entries": lost}
+        print(json.dumps(verdict | {"difference": found and asdict(found)}))
+    if found:
+        when = f"tick {found.tick} ({found.tick / TICKS_PER_SECOND:g} s), entry {found.sequence}"
+        raise JobFailed(f"{file}: the first difference is at {when}: {found.what}")
+    if lost:
+        raise JobFailed(f"{file}: {entries} entries agree, but {lost} are missing")
+    if not as_json:
+        print(f"{file}: all {entries} entries come out the same")
+
+
+def rerun(
+    file: RecordingFile,
+    service: Annotated[Service, Option(help="The service to run alone.")],
+) -> None:
+    """Run one service in this process, on its recorded inputs, and compare its outputs."""
+    if service is Service.SIMULATION:
+        return verify(file)
+    count = 0
+    for count, output in enumerate(_outputs(file, service), start=1):
+        if not output.is_same:
+            raise JobFailed(
+                f"{file}: output {count} of {service} differs: {output.label}\n"
+                f"  recorded: {output.recorded!r:.{SHOWN_CHARACTERS}}\n"
+                f"  now:      {output.again!r:.{SHOWN_CHARACTERS}}"
+            )
+    print(f"{file}: all {count} outputs of {service} come out the same")
+    return None
+
+
+def _outputs(file: Path, service: Service) -> Iterable["Output"]:
+    from protocol.recording import Recording, read_run
+    from services.common.rerun import NAME, rerun
+
+    recording, run = Recording(file), read_run(file)
+    tell_of_flaws(file, run)
+    if service is Service.PLANNER:
+        from services.planner.rerun import rerun_planners
+
+        return (output for part in run.stretches for output in rerun_planners(recording, part))
+    if service is Service.SKETCH:
+        from services.sketch.core import Sketch
+
+        return rerun(recording, Sketch(NAME), _reading)
+    from services.input.core import Input
+
+    # A tablet's or a page's samples may reach `input` without passing over the bus.
+    pens = {pen.source for _, pen in recording.messages("pen") if isinstance(pen, Pen)}
+    return rerun(recording, Input(NAME), lambda message: _stroke(message, {SCRIPT, *pens}))
+
+
+def _reading(message: Message) -> tuple[Hashable, object] | None:
+    if isinstance(message, Submit) and message.gesture:
+        return f"stroke {message.number} of {message.sender}", message
+    return None
+
+
+def _stroke(message: Message, sources: set[str]) -> tuple[Hashable, object] | None:
+    if not (isinstance(message, Stroke) and message.whole and message.source in sources):
+        return None
+    which = message.number if message.source == SCRIPT else f"at {message.began_seconds}"
+    return f"{message.source}'s stroke {which}", msgspec.structs.replace(
+        message, sender="", number=0
+    )

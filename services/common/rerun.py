@@ -1,0 +1,73 @@
+"""Running one service's core alone, on the messages and times of a recording."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from protocol.chunks import in_chunks
+from protocol.messages import Clock, Message, SnapshotChunk, Stroke
+from protocol.opening import Opening
+from protocol.recording import OPENING, Recording
+from protocol.replica import Replica
+from protocol.state import State
+from protocol.topics import BY_MESSAGE
+from services.common.loop import Core
+
+NAME = "rerun"
+LONGEST_WAIT_POLLS = 100
+
+
+class Reader(Core, Protocol):
+    replica: Replica[State]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One thing that a service sent, then and now. Either is None if it sent nothing."""
+
+    label: str
+    recorded: object
+    again: object
+
+    @property
+    def is_same(self) -> bool:
+        return self.recorded == self.again
+
+
+# Gives the label and the content of a message that is one of the service's results.
+Result = Callable[[Message], tuple[Hashable, object] | None]
+
+
+def rerun(recording: Recording, core: Reader, result_of: Result) -> list[Output]:
+    """The core must be named NAME. Of a result that was repeated, the first counts."""
+    recorded, again = dict[Hashable, object](), dict[Hashable, object]()
+    for message, is_recorded in _traffic(recording, core):
+        if result := result_of(message):
+            (recorded if is_recorded else again).setdefault(*result)
+    return [Output(str(key), recorded.get(key), again.get(key)) for key in recorded | again]
+
+
+def _traffic(recording: Recording, core: Reader) -> Iterator[tuple[Message, bool]]:
+    topics = [topic.name for message, topic in BY_MESSAGE.items() if message is not SnapshotChunk]
+    began, now = 0, 0.0
+    for record, message in recording.messages(OPENING, *topics):
+        began = began or record.nanoseconds
+        heard, out = (record.nanoseconds - began) / 1e9, []
+        for _ in range(LONGEST_WAIT_POLLS):
+            if (now := now + max(core.patience_seconds(now), 1e-4)) >= heard:
+                break
+            out += core.poll(now)
+        now, inputs = heard, []
+        if isinstance(message, Opening):
+            start = message.snapshot
+            inputs = [Clock(start.sequence, start.tick, 0), *in_chunks(start, NAME, start.sequence)]
+        elif isinstance(message, Message):
+            inputs = [message] if isinstance(message, core.listens) else []
+            yield message, True
+        for given in inputs:
+            out += core.handle(given, now)
+        for sent in out + core.poll(now):
+            if isinstance(sent, Stroke) and sent.whole and core.replica.state:
+                # The recorded journal acknowledges it only under the name that its sender had then.
+                core.replica.state.applied[NAME] = sent.number
+            yield sent, False

@@ -1,0 +1,45 @@
+"""Planning a recording's batches again, each with the start and the budget that it had then."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from protocol.messages import Entry, Submit, Work
+from protocol.recording import Recording, Stretch
+from services.common.rerun import Output
+from services.common.world import World
+from services.planner.dispatcher import Dispatcher
+from services.planner.search import Search
+
+
+def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:
+    """Each planner that worked, from the first batch that it began with a fresh mind."""
+    batches: dict[str, list[tuple[Work, Submit | None]]] = defaultdict(list)
+    numbered: dict[str, int] = defaultdict(int)
+    for _, message in recording.messages("work", "submit"):
+        if isinstance(message, Work):
+            covered = stretch.opening.snapshot.sequence <= message.sequence <= stretch.sequence
+            if covered and (message.fresh or batches[message.sender]):
+                batches[message.sender].append((message, None))
+        elif isinstance(message, Submit) and message.number > numbered[message.sender]:
+            numbered[message.sender] = message.number
+            if (own := batches.get(message.sender)) and own[-1][1] is None:
+                own[-1] = own[-1][0], message
+    for own in batches.values():
+        yield from _rerun(stretch, own)
+
+
+def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Iterator[Output]:
+    world, search = World(stretch.opening.snapshot), Search()
+    dispatcher, entries = Dispatcher(world, search), iter(stretch.entries)
+    for work, submit in batches:
+        while world.sequence < work.sequence:
+            entry: Entry = next(entries)
+            world.apply(entry)
+            dispatcher.note(entry)
+        if work.fresh:
+            dispatcher = Dispatcher(world, search)
+        dispatcher.prepare()
+        if work.start_tick is not None:
+            proposal = dispatcher.propose(work.start_tick, work.budget)
+            label = f"{work.sender}'s batch at tick {world.tick}, after entry {work.sequence}"
+            yield Output(label, submit and submit.command, proposal)

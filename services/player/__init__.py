@@ -1,0 +1,1 @@
+"""The player: a recording, in the place of a simulation."""

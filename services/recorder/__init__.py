@@ -1,0 +1,1 @@
+"""The recorder: all traffic, into an MCAP file."""
