@@ -27,8 +27,8 @@ COLOURS = [
 def write_track_picture(terrain: Terrain, tracks: Mapping[int, Floats], path: Path) -> None:
     """Each track is rows of (t, x, y, z). Of a large map, only the part that was used is shown."""
     walks = [np.asarray(track, np.float64) for track in tracks.values() if len(track)]
-    part, corner = _part_used(terrain, walks)
-    scale = int(np.clip(SIDE_PIXELS // max(part.width, part.height), 1, MOST_PIXELS_PER_CELL))
+    part, corner = part_used(terrain, walks)
+    scale = pixels_per_cell(part)
     picture = paint_map(part, scale)
     times = np.concatenate([walk[:, 0] for walk in walks] or [np.zeros(1)])
     span = float(times.min()), float(times.max())
@@ -36,11 +36,16 @@ def write_track_picture(terrain: Terrain, tracks: Mapping[int, Floats], path: Pa
     _draw_walks(layer, walks, corner, scale * OVERSAMPLING, span)
     layer = layer.reduce(OVERSAMPLING)
     picture.paste(layer, mask=layer)
+    words = f"{len(walks):,} agent{'' if len(walks) == 1 else 's'}, from white dots to dark"
     with write_atomically(path) as file:
-        _with_caption(picture, len(walks), span).save(file, "PNG")
+        with_caption(picture, words, (f"{span[0]:.0f} s", f"{span[1]:.0f} s")).save(file, "PNG")
 
 
-def _part_used(terrain: Terrain, walks: list[Floats]) -> tuple[Terrain, Floats]:
+def pixels_per_cell(part: Terrain) -> int:
+    return int(np.clip(SIDE_PIXELS // max(part.width, part.height), 1, MOST_PIXELS_PER_CELL))
+
+
+def part_used(terrain: Terrain, walks: list[Floats]) -> tuple[Terrain, Floats]:
     if not walks:
         return terrain, np.zeros(2)
     points = np.concatenate(walks)[:, 1:3]
@@ -68,16 +73,16 @@ def _draw_walks(
             draw.ellipse(box, fill, rim, max(1, scale // 10))
 
 
-def _with_caption(picture: Image.Image, agents: int, span: tuple[float, float]) -> Image.Image:
+def with_caption(picture: Image.Image, words: str, ends: tuple[str, str]) -> Image.Image:
+    """`ends` label the scale of colours."""
     width = max(picture.width, LEAST_WIDTH_PIXELS)
     page = Image.new("RGB", (width, picture.height + CAPTION_PIXELS), INK)
     page.paste(picture, ((width - picture.width) // 2, 0))
     draw, font = ImageDraw.Draw(page), ImageFont.load_default(15)
     y, bar = picture.height + CAPTION_PIXELS // 2, width - 80 - 3 * SHADES
-    count = f"{agents:,} agent{'' if agents == 1 else 's'}"
-    draw.text((16, y), f"{count}, from white dots to dark", WHITE, font, "lm")
-    draw.text((bar - 8, y), f"{span[0]:.0f} s", WHITE, font, "rm")
+    draw.text((16, y), words, WHITE, font, "lm")
+    draw.text((bar - 8, y), ends[0], WHITE, font, "rm")
     for shade, colour in enumerate(COLOURS):
         draw.rectangle((bar + 3 * shade, y - 5, bar + 3 * shade + 2, y + 5), colour)
-    draw.text((bar + 3 * SHADES + 8, y), f"{span[1]:.0f} s", WHITE, font, "lm")
+    draw.text((bar + 3 * SHADES + 8, y), ends[1], WHITE, font, "lm")
     return page

@@ -1,4 +1,4 @@
-"""A run's history, read from its journal, and written as `trajectories.csv` and `events.jsonl`."""
+"""A run's history, read from its journal, and written as the files of `--out`."""
 
 import json
 from collections import defaultdict
@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from exports import journal as journal_file
 from protocol.arrays import Floats, Ints, Longs
+from protocol.changes import Restarted
 from protocol.files import write_atomically
 from protocol.messages import Entry
 from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
@@ -25,19 +27,28 @@ class History(State):
 
     def apply(self, entry: Entry) -> None:
         super().apply(entry)
+        if any(isinstance(change, Restarted) for change in entry.changes):
+            self.start = self.snapshot()
+        else:
+            self.journal.append(entry)
         self.events += [(entry.tick, event) for event in entry.events]
         if entry.refusal and entry.submit and not entry.submit.is_proposal:
             self.events.append((entry.tick, Event("notice", reason=entry.refusal)))
 
     def tracks(self) -> dict[int, Floats]:
         """For each agent, rows of (seconds, x, y, z) of its centre, over its life so far."""
+        return {agent: np.concatenate(tracks) for agent, tracks in self.lives().items()}
+
+    def lives(self) -> dict[int, list[Floats]]:
+        """As `tracks`, with a track for each time that an id was given out."""
         living = {agent: [self._track(agent, self.tick)] for agent in self._plans}
         agents = sorted(self._ended.keys() | living.keys())
-        return {a: np.concatenate(self._ended.get(a, []) + living.get(a, [])) for a in agents}
+        return {a: self._ended.get(a, []) + living.get(a, []) for a in agents}
 
     def _load(self, snapshot: Snapshot) -> None:
         """A restart begins the history anew."""
         super()._load(snapshot)
+        self.start, self.journal = snapshot, list[Entry]()
         self.events: list[tuple[int, Event]] = []
         self._plans: dict[int, list[Ints]] = {}
         self._lives: dict[int, tuple[int, int]] = {}  # the tick of birth, and the size
@@ -87,6 +98,9 @@ class History(State):
 
 
 def write_run(history: History, folder: Path) -> None:
+    journal_file.write_journal(
+        history.start, history.journal, history.tick, folder / journal_file.NAME
+    )
     with write_atomically(folder / "trajectories.csv") as file:
         file.write(b"agent,t,x,y,z\n")
         for agent, track in history.tracks().items():

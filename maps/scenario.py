@@ -15,6 +15,7 @@ FIELDS = ("bucket", "map", "width", "height", "start x", "start y", "goal x", "g
 WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}")
 VERSION = re.compile(r'"?version([\s;,]+\S+)?[\s;,]*', re.IGNORECASE)
 MOST_TITLE_LINES = 10
+CELLS_PER_BUCKET = 4
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,15 @@ def read_agents(path: Path, free: Bools, count: int | None = None) -> Scenario:
             if first_use.setdefault((x, y), line) != line:
                 raise BadInput(f"{where} is also the {role} on line {first_use[x, y]}")
     return scenario
+
+
+def format_scenario(map_name: str, free: Bools, starts: Ints, goals: Ints, lengths: Floats) -> str:
+    name, (height, width) = "_".join(map_name.split()), free.shape
+    rows = [
+        [int(length // CELLS_PER_BUCKET), name, width, height, *start, *goal, f"{length:.8f}"]
+        for start, goal, length in zip(starts.tolist(), goals.tolist(), lengths, strict=True)
+    ]
+    return "version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows)
 
 
 def _heading_lines(rows: list[tuple[int, str]]) -> int:

@@ -1,0 +1,66 @@
+"""`export`: a run's folder or recording, for other tools."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from exports.formats import FORMATS, format_for
+from protocol.errors import BadInput
+from protocol.files import check_no_input, check_writable
+from protocol.limits import MAX_SECONDS
+
+LEAST_PIXELS, MOST_PIXELS = 16, 4096
+RUN_FILES = ("trajectories.csv", "events.jsonl", "run.journal")
+
+
+def export(
+    source: Annotated[Path, Argument(metavar="DIR_OR_RECORDING", help="From --out or --record.")],
+    out: Annotated[Path, Argument(help="Its extension picks the format.")],
+    format_name: Annotated[
+        str | None, Option("--format", metavar="NAME", help=", ".join(FORMATS))
+    ] = None,
+    cell_size: Annotated[
+        float | None, Option(metavar="METRES", help="Write metres. Default: the map's own units.")
+    ] = None,
+    fps: Annotated[float | None, Option(help="Frames a second. Default: 30; GIF 12.5.")] = None,
+    smooth: Annotated[
+        bool, Option("--smooth", help="Round the corners, as far as there is room.")
+    ] = False,
+    until: Annotated[float | None, Option(metavar="SECONDS", help="Leave out the rest.")] = None,
+    size: Annotated[str | None, Option(metavar="WxH", help="Of a video, in pixels.")] = None,
+    speed: Annotated[float, Option(help="A video plays this many times as fast.")] = 1.0,
+) -> None:
+    """Write a run as CSV, glTF, PedPy text, a ROS mask, a scenario, a picture or a video."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from exports.progress import tell
+    from exports.run import Run, Settings, open_history
+    from maps.ros import ros_files
+
+    name = format_for(out, format_name)
+    _check_range("--cell-size", cell_size, 1e-4, 1e6)
+    _check_range("--fps", fps, 0.01, 1000)
+    _check_range("--until", until, 0, MAX_SECONDS)
+    _check_range("--speed", speed, 0.01, 1000)
+    settings = Settings(cell_size, fps, smooth, until, None if size is None else _size(size), speed)
+    run = Run(open_history(source), settings)
+    write, files = FORMATS[name].writer(), ros_files(out) if name == "keepout" else [out]
+    for file in files:
+        check_no_input(file, source, *(source / kept for kept in RUN_FILES))
+        check_writable(file)
+    write(run, out)
+    tell(f"wrote {' and '.join(map(str, files))}")
+
+
+def _check_range(flag: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise BadInput(f"{flag} {value:g}: give a number from {least:g} to {most:.0f}")
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})x([0-9]{1,9})", text.lower())
+    if not match or not all(LEAST_PIXELS <= int(side) <= MOST_PIXELS for side in match.groups()):
+        raise BadInput(f"--size {text}: give WIDTHxHEIGHT, each {LEAST_PIXELS} to {MOST_PIXELS}")
+    return int(match[1]), int(match[2])

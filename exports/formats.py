@@ -1,0 +1,70 @@
+"""The table of export formats. A writer's module is imported only when it is wanted."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from protocol.errors import BadInput, JobFailed
+
+if TYPE_CHECKING:
+    from exports.run import Run
+
+EXTRAS = {"gltf": "pygltflib", "video": "av"}  # each with the package that it installs
+
+
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]  # where two formats share one, it means the earlier
+    module: str
+    function: str
+    extra: str = ""
+
+    def writer(self) -> Callable[["Run", Path], None]:
+        if self.extra and (remedy := missing_extra(self.extra)):
+            raise JobFailed(f"writing {self.suffixes[0]} needs {remedy}")
+        write: Callable[[Run, Path], None] = getattr(
+            importlib.import_module(self.module), self.function
+        )
+        return write
+
+
+FORMATS = {
+    "csv": Format((".csv",), "exports.tables", "write_csv"),
+    "gltf": Format((".glb",), "exports.gltf.scene", "write_gltf", "gltf"),
+    "pedpy": Format((".txt",), "exports.tables", "write_pedpy"),
+    "keepout": Format((".yaml", ".yml", ".pgm"), "exports.grids", "write_keepout"),
+    "scen": Format((".scen",), "exports.grids", "write_scenario"),
+    "map": Format((".map",), "exports.grids", "write_map"),
+    "tracks": Format((".png",), "exports.pictures", "write_tracks"),
+    "heatmap": Format((".png",), "exports.pictures", "write_heat_map"),
+    "mp4": Format((".mp4",), "exports.video", "write_mp4", "video"),
+    "gif": Format((".gif",), "exports.video", "write_gif"),
+}
+
+
+def format_for(out: Path, name: str | None) -> str:
+    """A format may be named by its extension too."""
+    if name is not None and name.lower() in FORMATS:
+        return name.lower()
+    suffix = out.suffix.lower() if name is None else f".{name.lower()}"
+    for key, known in FORMATS.items():
+        if suffix in known.suffixes:
+            return key
+    if name is not None:
+        raise BadInput(f"--format: {name!r} is none of {', '.join(FORMATS)}")
+    suffixes = dict.fromkeys(known.suffixes[0] for known in FORMATS.values())
+    raise BadInput(f"{out}: the extension is none of {', '.join(suffixes)}; or give --format")
+
+
+def missing_extra(extra: str) -> str:
+    """What is missing and how to get it, or nothing."""
+    package = EXTRAS[extra]
+    if importlib.util.find_spec(package):
+        return ""
+    return (
+        f"the extra sketchpath[{extra}]; install it with: {sys.executable} -m pip install {package}"
+    )

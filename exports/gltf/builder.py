@@ -1,0 +1,122 @@
+"""A glTF document under construction, and the change from cells to its axes."""
+
+from typing import Any, BinaryIO
+
+import numpy as np
+import pygltflib as gl
+from numpy.typing import NDArray
+
+from maps.units import axes_of, to_units
+from protocol.arrays import Floats, Longs
+from protocol.errors import JobFailed
+from protocol.values import Units
+
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
+MOST_BYTES = 2**31
+
+
+class Axes:
+    """glTF has y up and is right-handed: the map's x stays x, and its rows run along +z."""
+
+    def __init__(self, units: Units) -> None:
+        self.units = units
+        self._signs = np.array([1, 1, -1 if units.y_up else 1])
+
+    def points(self, cells: Floats) -> Floats:
+        return np.asarray(to_units(self.units, cells)[:, [0, 2, 1]] * self._signs)
+
+    def yaws(self, directions: Floats) -> Floats:
+        """The turn about +y that makes a figure, which faces +z, face these ways."""
+        x, y = axes_of(self.units) @ directions.T
+        return np.asarray(np.arctan2(x, y * self._signs[2]))
+
+
+class Builder:
+    def __init__(self) -> None:
+        asset = gl.Asset(generator="Sketchpath")
+        self.document = gl.GLTF2(asset=asset, scene=0, scenes=[gl.Scene(name="run", nodes=[])])
+        self._blob = bytearray()
+        self._keys = bytearray()  # all animations share one view, which keeps the JSON short
+        self.document.bufferViews.append(gl.BufferView(buffer=0))
+
+    def node(self, **fields: Any) -> int:
+        number = _append(self.document.nodes, gl.Node(**fields))
+        self.document.scenes[0].nodes.append(number)
+        return number
+
+    def material(self, name: str, png: bytes | None = None) -> int:
+        surface = gl.PbrMetallicRoughness(metallicFactor=0.0, roughnessFactor=1.0)
+        if png is not None:
+            document, edge = self.document, gl.CLAMP_TO_EDGE
+            image = gl.Image(name=name, mimeType="image/png", bufferView=self._view(png, None))
+            sampler = _append(document.samplers, gl.Sampler(wrapS=edge, wrapT=edge))
+            texture = gl.Texture(sampler=sampler, source=_append(document.images, image))
+            surface.baseColorTexture = gl.TextureInfo(index=_append(document.textures, texture))
+        material = gl.Material(name=name, pbrMetallicRoughness=surface, alphaCutoff=None)
+        return _append(self.document.materials, material)
+
+    def mesh(self, name: str, material: int, triangles: Longs, **attributes: Floats) -> int:
+        numbers = {}
+        for key, values in attributes.items():
+            singles = values.astype("<f4")
+            numbers[key] = self._accessor(singles, self._view(singles.tobytes(), gl.ARRAY_BUFFER))
+        corners = triangles.astype("<u4").reshape(-1, 1)
+        indices = self._accessor(corners, self._view(corners.tobytes(), gl.ELEMENT_ARRAY_BUFFER))
+        primitive = gl.Primitive(
+            attributes=gl.Attributes(**numbers), indices=indices, material=material
+        )
+        return _append(self.document.meshes, gl.Mesh(name=name, primitives=[primitive]))
+
+    def animate(self, node: int, what: str, seconds: Floats, values: Floats, how: str) -> None:
+        """Of keys that 32 bits cannot tell apart in time, the last counts."""
+        if not self.document.animations:
+            self.document.animations.append(gl.Animation(name="run"))
+        times, animation = seconds.astype("<f4"), self.document.animations[0]
+        distinct = np.r_[np.diff(times) > 0, True]
+        keys, outputs = self._key(times[distinct, None]), self._key(values[distinct].astype("<f4"))
+        sampler = gl.AnimationSampler(input=keys, output=outputs, interpolation=how)
+        target = gl.AnimationChannelTarget(node=node, path=what)
+        animation.channels.append(
+            gl.AnimationChannel(sampler=_append(animation.samplers, sampler), target=target)
+        )
+
+    def write(self, file: BinaryIO) -> None:
+        keys = self._keys or bytes(4)  # a view may not be empty
+        self.document.bufferViews[0] = gl.BufferView(
+            buffer=0, byteOffset=len(self._blob), byteLength=len(keys)
+        )
+        self._blob += keys
+        self.document.buffers = [gl.Buffer(byteLength=len(self._blob))]
+        self.document.set_binary_blob(self._blob)
+        file.writelines(self.document.save_to_bytes())
+
+    def _key(self, values: NDArray[Any]) -> int:
+        offset = len(self._keys)
+        self._keys += values.tobytes()
+        if len(self._keys) > MOST_BYTES:
+            raise JobFailed("the animation is too large for glTF; use --until, or a lower --fps")
+        return self._accessor(values, 0, offset)
+
+    def _view(self, data: bytes, target: int | None) -> int:
+        view = gl.BufferView(
+            buffer=0, byteOffset=len(self._blob), byteLength=len(data), target=target
+        )
+        self._blob += data
+        return _append(self.document.bufferViews, view)
+
+    def _accessor(self, values: NDArray[Any], view: int, offset: int = 0) -> int:
+        accessor = gl.Accessor(
+            bufferView=view,
+            byteOffset=offset,
+            componentType=gl.FLOAT if values.dtype.kind == "f" else gl.UNSIGNED_INT,
+            count=len(values),
+            type=TYPES[values.shape[1]],
+            min=values.min(axis=0).tolist(),
+            max=values.max(axis=0).tolist(),
+        )
+        return _append(self.document.accessors, accessor)
+
+
+def _append(items: list[Any], item: object) -> int:
+    items.append(item)
+    return len(items) - 1

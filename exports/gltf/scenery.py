@@ -1,0 +1,87 @@
+"""The ground as a textured mesh, with the trees, walls and fences that the window shows."""
+
+import io
+
+import numpy as np
+
+from exports.gltf.builder import Axes, Builder
+from exports.progress import tell
+from exports.run import Run
+from maps.picture import paint_map
+from maps.terrain import Surface, Terrain
+from protocol.arrays import Floats, unpack_floats
+from services.viewer import models
+from services.viewer.meshes import PAINT, POINT, Mesh, join
+from services.viewer.props import BOULDER, Plot, build_fence, build_props
+
+MOST_GROUND_CELLS = 512  # a side; a larger map's mesh is coarser, and has nothing standing on it
+TEXTURE_PIXELS, MOST_PIXELS_PER_CELL = 2048, 8
+MOST_FINE_TREES = 4000
+GAMMA = 2.2
+
+
+def add_scenery(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
+    terrain = run.terrain
+    _add_ground(builder, run.edited_terrain(), axes)
+    fences = [
+        build_fence(terrain, unpack_floats(fence.outline, 2), fence.closed)
+        for fence in run.history.fences.values()
+        if fence.outline
+    ]
+    for name, mesh in ("obstacles", _obstacles(run)), ("fences", join(*fences)):
+        if len(mesh.triangles):
+            points, colours = axes.points(mesh.vertices[:, POINT]), linear(mesh.vertices[:, PAINT])
+            # The change of axes is a mirroring, so triangles go round the other way.
+            number = builder.mesh(
+                name, paint, mesh.triangles[:, ::-1], POSITION=points, COLOR_0=colours
+            )
+            builder.node(name=name, mesh=number)
+
+
+def linear(colours: Floats) -> Floats:
+    return np.asarray(colours.clip(0, 1) ** GAMMA)
+
+
+def _obstacles(run: Run) -> Mesh:
+    side = max(run.terrain.width, run.terrain.height)
+    if side > MOST_GROUND_CELLS:
+        tell(
+            f"the map is over {MOST_GROUND_CELLS} cells a side, so trees and walls are only painted"
+        )
+        return join()
+    surface = run.edited_terrain(closed=BOULDER).surface
+    grade = models.PLAIN if (surface == Surface.TREE).sum() <= MOST_FINE_TREES else models.COARSE
+    return build_props(Plot(run.terrain, surface, (0, 0), side), grade)
+
+
+def _add_ground(builder: Builder, terrain: Terrain, axes: Axes) -> None:
+    is_flat = terrain.top_range[0] == terrain.top_range[1]
+    x, y = np.meshgrid(*(_lines(side, is_flat) for side in (terrain.width, terrain.height)))
+    points = axes.points(np.column_stack([x.ravel(), y.ravel(), terrain.top_at(x, y).ravel()]))
+    grid = points.reshape(*x.shape, 3)
+    normals = np.cross(np.gradient(grid, axis=0), np.gradient(grid, axis=1)).reshape(-1, 3)
+    numbers, row = np.arange(x.size).reshape(x.shape)[:-1, :-1], x.shape[1]
+    triangles = numbers.reshape(-1, 1) + np.array([0, row, row + 1, 0, row + 1, 1])
+    mesh = builder.mesh(
+        "terrain",
+        builder.material("ground", _texture(terrain)),
+        triangles,
+        POSITION=points,
+        NORMAL=normals / np.linalg.norm(normals, axis=1, keepdims=True),
+        TEXCOORD_0=(np.column_stack([x.ravel(), y.ravel()]) + 0.5)
+        / (terrain.width, terrain.height),
+    )
+    builder.node(name="terrain", mesh=mesh)
+
+
+def _lines(cells: int, is_flat: bool) -> Floats:
+    """Through the centres of cells, and along both edges of the map."""
+    centres = np.linspace(0, cells - 1, 0 if is_flat else min(cells, MOST_GROUND_CELLS))
+    return np.asarray(np.r_[-0.5, centres, cells - 0.5])
+
+
+def _texture(terrain: Terrain) -> bytes:
+    scale = TEXTURE_PIXELS // max(terrain.width, terrain.height)
+    png = io.BytesIO()
+    paint_map(terrain, min(max(scale, 1), MOST_PIXELS_PER_CELL)).save(png, "PNG", compress_level=3)
+    return png.getvalue()

@@ -1,0 +1,145 @@
+"""A finished run as the writers see it, and opening one from a folder or a recording."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from exports import journal
+from exports.progress import progress, tell
+from exports.trajectories import History
+from maps.terrain import Surface, Terrain
+from maps.units import in_metres
+from protocol import changes
+from protocol.arrays import Bools, Floats, unpack_ints
+from protocol.errors import BadInput
+from protocol.files import read_bytes
+from protocol.messages import Entry
+from protocol.state import Snapshot
+from protocol.values import TICKS_PER_SECOND, Kind
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None leaves the choice to the format."""
+
+    cell_metres: float | None = None
+    fps: float | None = None
+    smooth: bool = False
+    until_seconds: float | None = None
+    size_pixels: Size | None = None
+    speed: float = 1.0
+
+
+@dataclass(frozen=True)
+class Life:
+    """One agent from its birth to its death or the run's end. An id may have several."""
+
+    agent: int
+    kind_name: str
+    kind: Kind
+    track: Floats  # rows of seconds, and the centre's x, y and z in cells
+
+
+class Run:
+    def __init__(self, whole: History, settings: Settings) -> None:
+        self.settings, self.history = settings, whole
+        if settings.until_seconds is not None:
+            tick = round(settings.until_seconds * TICKS_PER_SECOND)
+            tick = max(whole.start.tick, min(tick, whole.tick))
+            entries = [entry for entry in whole.journal if entry.tick <= tick]
+            self.history = history_until(whole.start, entries, tick)
+        self.first_seconds = self.history.start.tick / TICKS_PER_SECOND
+        self.last_seconds = self.history.tick / TICKS_PER_SECOND
+        self.terrain = Terrain.from_data(self.history.terrain)
+        units, metres = self.terrain.units, settings.cell_metres
+        self.units = units if metres is None else in_metres(units, metres)
+
+    @cached_property
+    def planned_lives(self) -> list[Life]:
+        """With the corners that the planner gave them, in order of id."""
+        start, kinds = self.history.start, list(self.history.kinds.items())
+        columns = (unpack_ints(start.agents.get(name, b"")) for name in ("id", "kind"))
+        births = [np.column_stack(list(columns))]
+        for entry in self.history.journal:
+            born = (change for change in entry.changes if isinstance(change, changes.Born))
+            births += [unpack_ints(change.agents, 5)[:, :2] for change in born]
+        numbers = defaultdict(list)
+        for agent, kind in np.concatenate(births).tolist():
+            numbers[agent].append(kind)
+        return [
+            Life(agent, kinds[kind][0], kinds[kind][1], track)
+            for agent, tracks in self.history.lives().items()
+            for kind, track in zip(numbers[agent], tracks, strict=True)
+        ]
+
+    def lives(self, job: str) -> Iterator[Life]:
+        """Smoothed if that was asked for: one at a time, since such a track has many rows."""
+        lives = self.planned_lives
+        if not self.settings.smooth:
+            return progress(lives, len(lives), job)
+        from exports.smoothing import smoothed
+
+        return progress(smoothed(lives, self.terrain, self._ever_shut()), len(lives), job)
+
+    def fenced(self) -> Bools:
+        """The cells under the fences that stand at the end."""
+        cells = np.zeros(self.terrain.surface.shape, np.bool_)
+        for fence in self.history.fences.values():
+            x, y = unpack_ints(fence.cells, 2).T
+            cells[y, x] = True
+        return cells
+
+    def edited_terrain(self, closed: int = Surface.ROCK) -> Terrain:
+        """With the cells that the run closed and opened."""
+        surface = self.terrain.surface.copy()
+        for (x, y), is_closed in self.history.edits.items():
+            if is_closed == self.terrain.walkable[y, x]:
+                surface[y, x] = closed if is_closed else Surface.ROAD
+        return Terrain(surface, self.terrain.heights, self.terrain.water_level, self.units)
+
+    def _ever_shut(self) -> Bools:
+        start, cells = self.history.start, np.zeros(self.terrain.surface.shape, np.bool_)
+        parts = [
+            unpack_ints(start.edits, 3)[:, :2],
+            *(unpack_ints(f.cells, 2) for f in start.fences),
+        ]
+        for change in (change for entry in self.history.journal for change in entry.changes):
+            if isinstance(change, changes.Edited | changes.Fenced):
+                marked = change if isinstance(change, changes.Edited) else change.fence
+                parts.append(unpack_ints(marked.cells, 2))
+        x, y = np.concatenate(parts).T
+        cells[y, x] = True
+        return cells
+
+
+def history_until(start: Snapshot, entries: list[Entry], tick: int) -> History:
+    history = History(start, entries)
+    history.tick = max(history.tick, tick)
+    return history
+
+
+def open_history(source: Path) -> History:
+    """`source` is a folder that `--out` wrote, or a recording."""
+    if source.is_dir():
+        if not (source / journal.NAME).exists():
+            raise BadInput(f"{source}: has no {journal.NAME}; give a folder that `run --out` wrote")
+        source /= journal.NAME
+    head = read_bytes(source, len(journal.SIGNATURE))
+    if head == journal.SIGNATURE:
+        kept = journal.read_journal(source)
+        return history_until(kept.start, kept.entries, kept.last_tick)
+    if not head.startswith(b"\x89MCAP"):
+        raise BadInput(f"{source}: is neither a folder that `run --out` wrote nor a recording")
+    from protocol.recording import journal_of, read_run
+
+    recorded = read_run(source)
+    history = History(*journal_of(recorded.stretches[0]))
+    if recorded.is_torn or any(gap.lost_entries for gap in recorded.gaps):
+        tell(f"{source} is not whole; it is good up to {history.tick / TICKS_PER_SECOND:g} s")
+    return history
