@@ -42,8 +42,8 @@ def skip_unless_ci(reason):
 
 
 @pytest.fixture(scope="module")
-def screen():
-    """The environment in which a program opens its window on a screen of this module's own."""
+def display():
+    """The name of a virtual screen of this module's own."""
     if missing := [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]:
         skip_unless_ci(f"needs {' and '.join(missing)}")
     command = [
@@ -58,12 +58,15 @@ def screen():
         "-noreset",
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        number = int(server.stdout.readline())
-        kept = {
-            k: v for k, v in os.environ.items() if k not in ("WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-        }
-        yield kept | {"DISPLAY": f":{number}"}
+        yield f":{int(server.stdout.readline())}"
         server.terminate()
+
+
+@pytest.fixture
+def screen(display):
+    """The environment in which a program opens its window there."""
+    others = ("WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+    return {k: v for k, v in os.environ.items() if k not in others} | {"DISPLAY": display}
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +76,10 @@ def gl_context():
             yield window
     except NoWindow as error:
         skip_unless_ci(str(error))
+
+
+def by_the_hand(entry):
+    return entry.submit.gesture or entry.submit.sender.startswith("viewer")
 
 
 class Game:
@@ -134,7 +141,7 @@ class Game:
         moves = [word for point in rest for word in ("mousemove", *point)]
         self.xdotool("mousemove", x, y, "mousedown", button, *moves)
 
-    def journalled(self, act, wanted=lambda entry: not entry.submit.sender.startswith("planner")):
+    def journalled(self, act, wanted=by_the_hand):
         """Do something, and return the first such entry that follows, once the client has it."""
         before = self.client.state.sequence
         act()

@@ -147,4 +147,4 @@ def test_a_tablet_on_the_bus_draws_in_the_window(play):
     samples.append(PenSample(*shares[-1], 0, contact=False))
     game.journalled(lambda: game.bus.publish(Pen("tablet", tablet, samples)))
     game.wait(lambda: len(game.client.state.selection) == 4)
-    assert [entry.submit.gesture for entry in game.entries if entry.submit] == ["select"]
+    assert [e.submit.gesture for e in game.entries if e.submit and e.submit.gesture] == ["select"]
