@@ -13,7 +13,7 @@ from protocol.messages import Health, Message, Pen, Preview, Stroke, Submit, Tre
 from protocol.plans import ARRIVE
 from protocol.state import State
 from protocol.values import TICKS_PER_SECOND
-from services.viewer import debug, hud, palette
+from services.viewer import debug, hud, palette, scrubber
 from services.viewer.accents import Accents
 from services.viewer.devices import Devices
 from services.viewer.layers import Layer
@@ -147,6 +147,7 @@ class Viewer:
             *hud.minimap_layers(session, layout, positions),
             *self._table[1],
             *hud.message_layers(session, layout, trouble or hud.hint_for(session)),
+            *scrubber.scrubber_layers(session, layout),
             *hud.toolbar_layers(session, pointer, layout),
             *hud.card_layers(session, layout),
             *hud.pen_layers(session, pointer, layout, desk.devices.tablet_is_active),

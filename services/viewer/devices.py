@@ -73,7 +73,8 @@ class Devices:
         if sample and not sample.contact and pointer.layout.covers(sample.x, sample.y):
             sample = None
         self._steering.poll(
-            None if self._dragging or pointer.hold in ("minimap", "spent") else sample, now
+            None if self._dragging or pointer.hold in ("minimap", "scrubber", "spent") else sample,
+            now,
         )
         pointer.poll()
 

@@ -11,6 +11,7 @@ from services.viewer.layers import Layer, Sprite, outlined, polyline, segments
 from services.viewer.notices import count_of
 from services.viewer.pointer import Pointer
 from services.viewer.polylines import circle, on_ground
+from services.viewer.scrubber import is_replay
 from services.viewer.session import Session
 from services.viewer.toolbar import MARGIN, Layout
 from services.viewer.widgets import ButtonRow, Face, Label, MapPicture
@@ -131,6 +132,8 @@ def card_layers(session: Session, layout: Layout) -> list[Layer]:
 
 def hint_for(session: Session) -> str:
     settings, state = session.settings, session.state
+    if is_replay(session):
+        return ""
     if (tool := settings.brush or settings.mode) != "path":
         return HINTS.get(tool, "")
     if not len(state.ids):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from protocol.arrays import Ints
 from protocol.commands import Remove
 from protocol.messages import Pen, PenSample, Preview
-from services.viewer import brushes
+from services.viewer import brushes, scrubber
 from services.viewer.actions import ACTIONS
 from services.viewer.ink import Ink
 from services.viewer.session import Brush, Session
@@ -16,7 +16,7 @@ from services.viewer.toolbar import Layout, lay_out
 
 SOURCE = "window"
 REPEAT_SECONDS = 0.1  # a pen held still goes on saying so: it may be a long press
-Hold = Literal["stroke", "minimap", "spent"] | Brush
+Hold = Literal["stroke", "minimap", "scrubber", "spent"] | Brush
 
 
 class Pointer:
@@ -44,7 +44,7 @@ class Pointer:
     @property
     def brush(self) -> Brush | None:
         """The one that is painting now."""
-        return None if self.hold in ("stroke", "minimap", "spent") else self.hold
+        return None if self.hold in ("stroke", "minimap", "scrubber", "spent") else self.hold
 
     def take(self, sample: PenSample) -> None:
         self.sample = sample
@@ -52,6 +52,8 @@ class Pointer:
             self.hold = self._press(sample)
         if self.hold == "minimap":
             self._steer_by_minimap(sample)
+        elif self.hold == "scrubber":
+            scrubber.seek(self._session, self.layout, sample.x)
         elif self.ink and self.hold not in (None, "spent"):
             self.ink.add(sample.x, sample.y, self._session.rig.camera)
             self._paint_is_stale = True
@@ -91,6 +93,8 @@ class Pointer:
             ACTIONS[name].run(session)
         elif layout.minimap.holds(sample.x, sample.y):
             return "minimap"
+        elif scrubber.is_replay(session):  # there is nothing to draw on
+            return "scrubber" if scrubber.box_in(layout).holds(sample.x, sample.y) else "spent"
         elif not layout.covers(sample.x, sample.y):
             self.ink, self.preview, self.rubbed = Ink(session.rig.terrain), None, []
             if sample.eraser:
