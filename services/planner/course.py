@@ -10,6 +10,7 @@ from services.common.grid import Grid, footprints, places_of
 from services.common.grid_search import DIAGONAL, STRAIGHT, Searcher
 from services.common.intervals import NOBODY
 from services.common.viability import Viable
+from services.planner.backlog import Backlog
 from services.planner.corridor import COST_PER_TICK, NO_STATE, Aim, Corridor
 from services.planner.draft import Draft
 from services.planner.gathering import Gathering
@@ -48,7 +49,7 @@ class Course:
         legs.append(surveyor.gathering(route, entry, gathering.region, core, last))
         self._corridor = Corridor(grid, pace, legs)
         self.graph = self._corridor.graph
-        self.passage = Passage(grid, self.graph)
+        self.passage, self.backlog = Passage(grid, self.graph), Backlog()
         self.goal_states = self._corridor.states_of(len(legs) - 1, gathering.goals)
         self._ranking = np.flatnonzero(self.goal_states != NO_STATE)
         self._goal_on = np.full(self.graph.last_leg_states + 1, len(self.goal_states))

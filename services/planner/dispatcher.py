@@ -3,7 +3,7 @@
 import numpy as np
 
 from protocol import changes
-from protocol.arrays import Ints, Longs, unpack_ints
+from protocol.arrays import Ints, Longs, pack_ints, unpack_ints
 from protocol.commands import SHORT, Propose
 from protocol.messages import Entry
 from protocol.state import UNPLANNED
@@ -38,14 +38,13 @@ class Dispatcher:
     def note(self, entry: Entry) -> None:
         """Drop what an applied entry has outdated."""
         world = self.world
-        for change in entry.changes:
-            if isinstance(change, changes.Cut | changes.Rebased):
-                touched = set(
-                    world.agents["order"][world.slots(unpack_ints(change.agents))].tolist()
-                )
-                self._journeys = {k: v for k, v in self._journeys.items() if k[0] not in touched}
-                self._served = {k: v for k, v in self._served.items() if k[0] not in touched}
-                self._homing.forget()
+        if entry.submit and entry.submit.is_proposal:
+            return
+        for agents in filter(None, map(_unsettled_by, entry.changes)):
+            touched = set(world.agents["order"][world.slots(unpack_ints(agents))].tolist())
+            self._journeys = {k: v for k, v in self._journeys.items() if k[0] not in touched}
+            self._served = {k: v for k, v in self._served.items() if k[0] not in touched}
+            self._homing.forget()
 
     def has_work(self) -> bool:
         world = self.world
@@ -138,3 +137,13 @@ class Dispatcher:
                 )
                 (places if larger else lanes).append(goals)
         return np.concatenate(lanes), np.concatenate(places)
+
+
+def _unsettled_by(change: changes.Change) -> bytes:
+    """The agents that need planning anew after this change."""
+    match change:
+        case changes.Cut(agents) | changes.Rebased(agents):
+            return agents
+        case changes.Updated("phase", agents, values) if values == pack_ints(UNPLANNED):
+            return agents
+    return b""

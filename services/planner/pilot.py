@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from protocol.arrays import Ints, Longs
-from protocol.plans import PROGRESS
+from protocol.plans import ARRIVE, PROGRESS
 from services.common.intervals import NOBODY
+from services.planner.corridor import COST_PER_TICK
 from services.planner.course import Course
 from services.planner.draft import Draft
 from services.planner.jams import untangle
@@ -146,10 +147,15 @@ class Pilot:
     def _find(self, state: int, most_expansions: int) -> Ints | None:
         course, draft = self._course, self._draft
         window_cells = WINDOW_CELLS + course.radius
-        query = Query(self.state, self._start_tick(), self._pace, window_cells, most_expansions)
         table, aim = draft.world.reservations.table, course.aim_at(state, self._pace)
+        cost = (course.graph.field[self.state] - course.graph.field[state]) * aim.scale
+        unhindered = self._start_tick() + int(cost / COST_PER_TICK)
+        start_tick = self._start_tick() + course.backlog.wait_ticks(unhindered)
+        query = Query(self.state, start_tick, self._pace, window_cells, most_expansions)
         steps = self._search.find(course.grid, course.graph, table, self._body, aim, query)
         draft.work += self._search.expansions
+        if steps is not None and len(steps):
+            course.backlog.note(unhindered, int(steps[-1, ARRIVE]))
         return steps
 
     def _start_tick(self) -> int:

@@ -170,13 +170,15 @@ def _try_step(
     )
     depart = nodes[parent, ARRIVAL] + 0
     while depart <= last_departure:
-        since, until = _opening(table, body, target, depart + taking, shortest_stay)
+        since, until = _opening(
+            table, body, target, depart + taking, last_departure + taking, shortest_stay
+        )
         depart = since - taking
-        if depart > last_departure or since >= FOREVER:
+        if depart > last_departure:
             return
         if direction >= STRAIGHT_DIRECTIONS:
-            clear = _opening(table, body, source + DX[direction], depart, ticks)[0]
-            clear = _opening(table, body, target - DX[direction], clear, ticks)[0]
+            clear = _opening(table, body, source + DX[direction], depart, last_departure, ticks)[0]
+            clear = _opening(table, body, target - DX[direction], clear, last_departure, ticks)[0]
             if clear > depart:
                 depart = clear
                 continue
@@ -201,28 +203,39 @@ def _eighths_turned(before: int, after: int) -> int:
 
 
 @inlined
-def _opening(table: Intervals, body: Body, cell: int, tick: int, ticks: int) -> tuple[int, int]:
-    """The first span of at least `ticks`, from `tick` on, in which the footprint is free."""
+def _opening(
+    table: Intervals, body: Body, cell: int, tick: int, latest: int, ticks: int
+) -> tuple[int, int]:
+    """The first span of `ticks` or more, from `tick` on, in which the footprint is free.
+
+    It gives up, with a start beyond `latest`, once there is none by then.
+    """
     if body.size == 1:
-        return _gap(table, body.layer + cell, body.owner, tick, ticks)
+        return _gap(table, body.layer + cell, body.owner, tick, latest, ticks)
     while True:
         since, until = tick, FOREVER + 0 * tick
         for part in range(body.size * body.size):
-            since, free_until = _gap(table, covered(body, cell, part), body.owner, since, ticks)
+            since, free_until = _gap(
+                table, covered(body, cell, part), body.owner, since, latest, ticks
+            )
             until = min(until, free_until)
-        if since == tick or since >= FOREVER:
+        if since == tick or since > latest:
             return since, until
         tick = since
 
 
 @inlined
-def _gap(table: Intervals, cell: int, owner: int, tick: int, ticks: int) -> tuple[int, int]:
+def _gap(
+    table: Intervals, cell: int, owner: int, tick: int, latest: int, ticks: int
+) -> tuple[int, int]:
     spans = table.spans
     for row in range(intervals.first_after(table, cell, tick), intervals.end_of(table, cell)):
         if spans[np.uint64(row), OWNER] != owner:
             if spans[np.uint64(row), SINCE] - tick >= ticks:
                 return tick, spans[np.uint64(row), SINCE] + 0
             tick = spans[np.uint64(row), UNTIL]
+            if tick > latest:
+                break
     return tick, FOREVER
 
 
