@@ -8,11 +8,13 @@ from commands import log
 from commands import map as map_commands
 from commands.check import check
 from commands.demo import demo
+from commands.doctor import doctor
+from commands.export import export
 from commands.planner import planner
 from commands.replay import replay
-from commands.export import export
 from commands.route import route
 from commands.run import run
+from commands.schema import schema
 from commands.solve import solve
 from commands.status import status
 from protocol.errors import BadInput, JobFailed
@@ -33,6 +35,8 @@ app.command()(route)
 app.command()(check)
 app.command()(export)
 app.add_typer(map_commands.app, name="map")
+app.command()(schema)
+app.command()(doctor)
 
 
 @app.callback(invoke_without_command=True)

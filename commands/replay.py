@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from commands.export_button import exporting
 from protocol.errors import BadInput
 from protocol.files import check_writable
 from services.common.setup import Options
@@ -39,8 +40,11 @@ def replay(
         del run  # the player reads the file for itself
         options = Options(window=True, title=file.name, replay=str(file.resolve()))
         try:
-            with Stack(context.obj, Path(tempfile.gettempdir()), options) as stack:
-                stack.run(lambda address: None)
+            with (
+                Stack(context.obj, Path(tempfile.gettempdir()), options) as stack,
+                exporting(context.obj.launcher, file.stem, lambda *_: file) as offer_exports,
+            ):
+                stack.run(offer_exports)
         except NoWindow as error:
             raise NoWindow(f"{error}; --headless --out DIR plays without one") from None
 

@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from commands.cast import Cast, has_a_cast, play_solution
 from commands.clocks import ClockName, choose_clock
 from commands.desk import Desk, attending, has_a_desk
+from commands.export_button import exporting, run_so_far
+from commands.flags import reads_a_map
 from protocol.bus import Address
 from protocol.errors import BadInput
 from protocol.files import check_writable
 from protocol.joining import write_join_file
 from protocol.limits import MAX_SECONDS
+from protocol.sources import MapOptions
 from services.common.setup import Options
 from services.recorder.claim import claimed
 from services.supervisor.children import ProcessTable
@@ -24,12 +28,17 @@ from services.supervisor.stack import NoWindow, Stack
 
 if TYPE_CHECKING:
     from exports.trajectories import History
+    from maps.scenes import Extras
 
 
 @has_a_desk
+@has_a_cast
+@reads_a_map
 def run(
     context: typer.Context,
     desk: Desk,
+    cast: Cast,
+    reading: MapOptions,
     scene: Annotated[str, typer.Argument(help="A scene or a map: a file, or a bundled name.")],
     headless: Annotated[
         bool, typer.Option("--headless", help="No window; as fast as it goes, and repeatable.")
@@ -83,10 +92,20 @@ def run(
         overwrite=overwrite,
         listen=listen,
     )
+    if cast.scenario and (realtime or clock or join_file or record or desk != Desk()):
+        raise BadInput("--scen only plays a solution; nothing joins, records, saves or clocks it")
+    history: History | None
     try:
-        history = play(
-            context.obj, scene, options, join_file, bool(out or (screenshot and headless)), desk
-        )
+        if cast.scenario:
+            history = play_solution(context.obj, scene, reading, cast, options)
+        else:
+            from maps.scenes import Extras
+
+            keep, extras = (
+                bool(out or (screenshot and headless)),
+                Extras(reading, cast.table, cast.scatter),
+            )
+            history = play(context.obj, scene, options, join_file, keep, desk, extras)
     except NoWindow as error:
         raise NoWindow(f"{error}; --headless runs without one") from None
     if history and out:
@@ -107,12 +126,13 @@ def play(
     join_file: Path | None,
     keep_history: bool,
     desk: Desk | None = None,
+    extras: "Extras | None" = None,
 ) -> "History | None":
     from exports.trajectories import History
     from maps.scenes import open_stage
     from services.common.runfiles import Start, read_journal, write_start
 
-    stage = open_stage(scene)
+    stage = open_stage(scene, extras)
     patrols = [step for step in stage.scene.script if step.staging.patrol]
     if patrols and options.clock == "stepped" and options.until_seconds is None:
         last_word = max(stage.scene.script, key=lambda step: step.t)
@@ -128,10 +148,13 @@ def play(
             attending(desk or Desk(), scene, stage.scene, start, folder, options) as attend,
             claimed(options.record, options.overwrite),
             Stack(table, folder, options, listen) as stack,
+            exporting(table.launcher, options.title, run_so_far(folder)) as offer_exports,
         ):
 
             def on_ready(address: Address) -> None:
                 attend(address)
+                if options.window:
+                    offer_exports(address)
                 if join_file:
                     write_join_file(join_file, stack.guest_address)
 

@@ -125,6 +125,13 @@ class Save(Wire, frozen=True):
     sender: Name
 
 
+class Export(Wire, frozen=True):
+    """Asks the launcher to write the run so far in one of `export`'s formats, to a new file."""
+
+    sender: Name
+    format: Name
+
+
 class Submit(Wire, frozen=True):
     """A command, repeated until the journal has it. A sender has one under way at a time."""
 
@@ -233,6 +240,7 @@ Message = (
     | Preview
     | Treated
     | Save
+    | Export
     | Submit
     | Entry
     | Clock

@@ -25,6 +25,7 @@ TOPICS = (
     Topic("preview", messages.Preview, "sketch", "each unfinished stroke"),
     Topic("treated", messages.Treated, "sketch", "each drawn route"),
     Topic("save", messages.Save, "viewer, input", "each press of Save"),
+    Topic("export", messages.Export, "viewer", "each press of an Export button"),
     Topic("submit", messages.Submit, "sketch, planner, viewer, clients", "each command", 200),
     Topic("journal", messages.Entry, "simulation", "each change"),
     Topic("clock", messages.Clock, "simulation", "10 a second"),

@@ -43,10 +43,14 @@ def entry(function: F) -> F:
     return cast(F, numba.njit(cache=True, **OPTIONS)(function))
 
 
+def wanted_cache_folder() -> Path:
+    return Path(os.environ.get("SKETCHPATH_CACHE") or platformdirs.user_cache_dir("sketchpath"))
+
+
 @cache
 def cache_folder() -> Path:
     """SKETCHPATH_CACHE or the user's cache folder; a temporary one if that cannot be written."""
-    folder = Path(os.environ.get("SKETCHPATH_CACHE") or platformdirs.user_cache_dir("sketchpath"))
+    folder = wanted_cache_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

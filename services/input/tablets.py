@@ -22,6 +22,7 @@ from services.input.core import TABLET
 from services.input.evdev import Axis, Decoder, Description, RawEvent
 
 WHOLE_TABLET = Camera(0.0, 0.0, 0.0, 1.0, width_pixels=1.0, height_pixels=1.0)
+CANCEL = Pen(TABLET, WHOLE_TABLET, [], cancel=True)
 SCAN_SECONDS = 0.9
 MOST_EVENTS_AT_ONCE = 512
 # From linux/input.h: struct input_event, struct input_absinfo, and the requests that read state.
@@ -65,7 +66,7 @@ class Tablets:
         if self._clock() - self._scanned < SCAN_SECONDS:
             return
         self._scanned = self._clock()
-        pens = [folder for folder in sorted(self._listing.glob("event*")) if _is_pen(folder)]
+        pens = [folder for folder in sorted(self._listing.glob("event*")) if is_pen(folder)]
         self._failures = {pen.name: self._failures.get(pen.name, 0) for pen in pens}
         for pen in pens:
             if pen.name not in self._open:
@@ -84,13 +85,16 @@ class Tablets:
                 if samples := device.decoder.feed(_events(device.descriptor)):
                     pens.append(Pen(TABLET, WHOLE_TABLET, samples))
                 if device.decoder.is_lost:
-                    device.decoder = Decoder(self._describe(device.descriptor))
+                    description = self._describe(device.descriptor)
+                    if device.decoder.in_range and description.keys.isdisjoint(evdev.TOOLS):
+                        pens.append(CANCEL)
+                    device.decoder = Decoder(description)
             except BlockingIOError:
                 continue
             except (OSError, EOFError):  # unplugged
                 os.close(self._open.pop(name).descriptor)
                 if device.decoder.in_range:
-                    pens.append(Pen(TABLET, WHOLE_TABLET, [], cancel=True))
+                    pens.append(CANCEL)
         return pens
 
     def _open_device(self, name: str) -> Device:
@@ -123,7 +127,7 @@ def _events(descriptor: int) -> list[RawEvent]:
     return [RawEvent(whole + micro / 1e6, *rest) for whole, micro, *rest in EVENT.iter_unpack(data)]
 
 
-def _is_pen(folder: Path) -> bool:
+def is_pen(folder: Path) -> bool:
     """Anyone may read this listing, even of a device that they may not open."""
     with suppress(OSError, ValueError):
         words = (folder / "device/capabilities/key").read_text().split()[::-1]

@@ -26,7 +26,9 @@ class Player:
     listens: tuple[type[Message], ...] = (Submit, Seek, SnapshotRequest, Health)
     is_ready = True
 
-    def __init__(self, run: RecordedRun) -> None:
+    def __init__(self, run: RecordedRun, ends: bool = False) -> None:
+        """With `ends`, the run is over when the recording is; otherwise it pauses there."""
+        self._ends = ends
         self._reel, self._controls = Reel(run), changes.Controls()
         self._playhead, self._sequence = 0.0, 0
         self._sought: float | None = None
@@ -59,7 +61,7 @@ class Player:
         else:
             out, self._sought = [self._leap(self._sought)], None
         if self._playhead == self._reel.length_ticks and self._rate():
-            out.append(self._set(None, paused=True))
+            out.append(self._set(None, paused=True, finished=self._ends))
         if out or now - self._told >= CLOCK_SECONDS:
             self._told = now
             out.append(self._clock())
@@ -77,6 +79,8 @@ class Player:
                 out = [self._leap(0), self._set(submit, paused=False)]
             case commands.Finish():
                 out = [self._set(submit, finished=True)]
+            case None:
+                out = [self._number(Entry(0, self._tick(), submit, events=submit.notices))]
             case _:
                 out = [self._number(Entry(0, self._tick(), submit, READ_ONLY))]
         return [*out, self._clock()]

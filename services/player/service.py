@@ -11,4 +11,4 @@ from services.player.core import Player
 def main(setup: Setup) -> None:
     assert setup.options.replay is not None
     path = Path(setup.options.replay)
-    serve(setup, lambda: Player(read_run(path)))
+    serve(setup, lambda: Player(read_run(path), ends=setup.options.until_seconds is not None))

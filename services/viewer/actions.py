@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from protocol import commands
-from protocol.messages import Save
+from protocol.messages import Export, Save
 from protocol.values import TICKS_PER_SECOND, Mode
 from services.viewer.session import Brush, DebugLayer, Drawer, Session
 
@@ -16,6 +16,18 @@ SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 WAITS_SECONDS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0)
 VARIATIONS = (0.0, 0.1, 0.25, 0.5)
 LOOKAHEADS_CELLS = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+SCATTER_COUNTS = (10, 25, 50, 100, 250, 1000)
+EXPORTS = {  # by `export`'s name for the format: its button's face, its label, and its tip
+    "csv": ("CSV", "Table", "Positions and headings, 30 a second"),
+    "gltf": ("GLB", "glTF", "The terrain and the animation, for Blender, Godot or Unity"),
+    "pedpy": ("TXT", "PedPy", "Trajectories for PedPy"),
+    "keepout": ("ROS", "Fences", "The fences as a keep-out mask"),
+    "scen": ("SCEN", "Goals", "Starts and goals as a MovingAI scenario"),
+    "tracks": ("PNG", "Tracks", "A picture of the tracks"),
+    "heatmap": ("PNG", "Waiting", "A heat map of waiting"),
+    "mp4": ("MP4", "Video", "The run so far as a video"),
+    "gif": ("GIF", "Clip", "The run so far as an animated picture"),
+}
 STEP_TICKS = TICKS_PER_SECOND // 4
 ZOOM_FACTOR, TURN_DEGREES, TILT_DEGREES = 1.4, 30.0, 11.0
 RESERVED_STEP_SECONDS = 0.5
@@ -110,6 +122,17 @@ def _group(number: int) -> Action:
     )
 
 
+def _export(name: str, face: str, label: str, tip: str) -> Action:
+    return Action(
+        label, tip, lambda s: s.outbox.append(Export(s.replica.name, name)), value=lambda _: face
+    )
+
+
+def _count(s: Session) -> None:
+    s.settings.scatter_count = int(_after(SCATTER_COUNTS, s.settings.scatter_count))
+    s.settings.brush = "scatter"
+
+
 def use_group(s: Session, number: int, store: bool) -> None:
     s.replica.submit(commands.Group(number, store))
     s.settings.storing = False
@@ -178,8 +201,14 @@ ACTIONS: dict[str, Action] = {
     "view": _drawer("view", "Camera buttons"),
     "save": Action("Save", "Save the scene", lambda s: s.outbox.append(Save(s.replica.name)),
                    "ctrl+s"),
+    "export": _drawer("export", "Write the run so far to a file"),
     "debug": _drawer("debug", "What the services see", "f3"),
     "help": _switch("card", "Help", "Gestures and keys", "?"),
+
+    "scatter": _brush("scatter", "Scatter", "Draw a loop to scatter agents inside it", "c"),
+    "count": Action("Count", "How many a loop gets", _count,
+                    value=lambda s: str(s.settings.scatter_count)),
+    **{f"export {name}": _export(name, *words) for name, words in EXPORTS.items()},
 
     "delay": _staging("delay", "Delay", "Wait before setting off", WAITS_SECONDS, "{:g} s"),
     "stagger": _staging("stagger", "Stagger", "Each waits up to this much longer",

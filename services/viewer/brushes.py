@@ -13,9 +13,11 @@ from services.viewer.polylines import resampled
 from services.viewer.session import Brush, Session
 
 RUBBER_PIXELS = 14.0
+CANDIDATES_EACH = 30
 AROUND = np.array([(x - 1, y - 1) for x, y in np.ndindex(3, 3)])
 NOTHING_PAINTED = {
     "spawn": "There is no free ground there",
+    "scatter": "There is no free ground inside that loop",
     "remove": "There is no agent there",
     "block": "There is no open ground there",
     "unblock": "There is nothing to clear there",
@@ -29,15 +31,34 @@ def painted_cells(session: Session, brush: Brush, ground: Floats) -> Ints:
     if not len(line):
         return np.zeros((0, 2), np.int32)
     cells = np.rint(resampled(line, 0.4, most=100_000)).astype(np.int32)
+    if brush == "scatter":
+        cells = _sample_inside(session, line)
     if brush == "unblock":  # wider, so that it is easy to hit and clears a way
         cells = (cells[:, None] + AROUND).reshape(-1, 2).astype(np.int32)
     cells = np.unique(cells[terrain.contains(*cells.T)], axis=0)
     is_open = terrain.walkable[cells[:, 1], cells[:, 0]]
     for index, (x, y) in enumerate(cells.tolist()):
         is_open[index] = not state.edits.get((x, y), not is_open[index])
-    if brush == "spawn":
+    if brush in ("spawn", "scatter"):
         is_open &= ~_among(cells, _taken_cells(state))
+    if brush == "scatter":
+        return _luckiest(cells[is_open], session.settings.scatter_count)
     return np.asarray(cells[is_open != (brush == "unblock")])
+
+
+def _sample_inside(session: Session, loop: Floats) -> Ints:
+    """Of a huge loop only some cells, since this is worked out again as the loop is drawn."""
+    from maps.loops import cells_inside  # shapely is slow to import
+
+    terrain = session.rig.terrain
+    cells = cells_inside(resampled(loop, 1.0, most=400), terrain.width, terrain.height)
+    return _luckiest(cells, CANDIDATES_EACH * session.settings.scatter_count)
+
+
+def _luckiest(cells: Ints, count: int) -> Ints:
+    """A cell's luck never changes, so the preview stays calm while the loop grows."""
+    luck = np.sin(cells @ (12.9898, 78.233)) * 43758.5453 % 1
+    return np.asarray(cells[np.argsort(luck)[:count]])
 
 
 def rubbed_agents(session: Session, pixels: Floats) -> list[int]:
@@ -55,7 +76,7 @@ def rubbed_agents(session: Session, pixels: Floats) -> list[int]:
 
 
 def paint_command(session: Session, brush: Brush, cells: Ints) -> commands.Command:
-    if brush != "spawn":
+    if brush in ("block", "unblock"):
         return commands.Block(pack_ints(cells), closed=brush == "block")
     ids = _new_ids(session, len(cells))
     return commands.Spawn([Agent(n, (x, y)) for n, (x, y) in zip(ids, cells.tolist(), strict=True)])

@@ -23,6 +23,7 @@ HINTS = {
     "fence": "Draw a line or a loop to fence it off; tap a fence to lift it",
     "area": "Circle the ground that the selection should fill",
     "spawn": "Tap or draw to add agents",
+    "scatter": "Draw a loop, and agents are scattered inside it",
     "remove": "Rub over agents to remove them",
     "block": "Draw to put down boulders",
     "unblock": "Draw over boulders, trees or walls to clear them",

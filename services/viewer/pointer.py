@@ -38,6 +38,8 @@ class Pointer:
     def layout(self) -> Layout:
         camera, terrain = self._session.rig.camera, self._session.rig.terrain
         drawers = frozenset(self._session.settings.drawers)
+        if self._session.settings.brush in ("spawn", "scatter"):
+            drawers = drawers.union(["crowd"])
         size = camera.width_pixels, camera.height_pixels
         return lay_out(size, drawers, (terrain.width, terrain.height))
 

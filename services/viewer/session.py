@@ -12,8 +12,8 @@ from protocol.values import Mode, Staging, Tool
 from services.viewer.notices import Notices
 from services.viewer.rig import Rig
 
-Brush = Literal["spawn", "remove", "block", "unblock"]
-Drawer = Literal["staging", "groups", "view", "debug"]
+Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]
+Drawer = Literal["staging", "groups", "view", "debug", "crowd", "export"]
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
 
@@ -22,6 +22,7 @@ class Settings:
     mode: Mode = "path"
     brush: Brush | None = None  # takes the pen in place of the mode
     add: bool = False
+    scatter_count: int = 25
     lookahead_cells: float = Tool().lookahead_cells
     staging: Staging = field(default_factory=Staging)
     storing: bool = False  # the next group number stores the selection

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from services.viewer.session import Drawer
 
 # In design pixels, which `scale` turns into the window's.
-BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 56, 8, 4, 10, 168
+BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 54, 8, 4, 10, 168
 DESIGN_SIZE = (1280, 800)
 LEAST_SCALE = 0.75  # below this the toolbar wraps, so that a pen can still hit its buttons
 
@@ -18,12 +18,17 @@ MAIN_ROW: Groups = (
     ("undo", "redo", "stop"),
     ("pause", "step", "speed", "restart"),
     ("staging", "groups", "view"),
-    ("save", "debug", "help"),
+    ("save", "export", "debug", "help"),
 )
 DRAWERS: dict[Drawer, Groups] = {
     "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
     "groups": (("store", "all"), *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890"))),
     "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find",)),
+    "crowd": (("scatter", "count"),),  # open while agents are being added
+    "export": tuple(
+        tuple(f"export {name}" for name in names.split())
+        for names in ("csv gltf pedpy", "keepout scen", "tracks heatmap", "mp4 gif")
+    ),
     "debug": (("heights", "occupied", "stages"), ("reserved", "earlier", "later")),
 }
 

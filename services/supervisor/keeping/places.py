@@ -47,8 +47,8 @@ class Places:
         """The scene's file and the script's. A name that was not asked for is a new one."""
         ours = self.source.parent == BUNDLED.resolve() or is_unsaved(self.source)
         folder = Path.cwd() if ours else self.source.parent
-        scene = self.scene or _unused(folder / f"{self.title}-saved", SCENE_SUFFIX, SCRIPT_SUFFIX)
-        return scene, self.script or _unused(scene.with_suffix(""), SCRIPT_SUFFIX)
+        scene = self.scene or unused(folder / f"{self.title}-saved", SCENE_SUFFIX, SCRIPT_SUFFIX)
+        return scene, self.script or unused(scene.with_suffix(""), SCRIPT_SUFFIX)
 
     def blank_scene(self, file: Path) -> Scene:
         """One that finds this map, and reads it the same way, from `file`."""
@@ -66,7 +66,7 @@ def _from(folder: Path, path: Path) -> str:
         return path.as_posix()
 
 
-def _unused(base: Path, *suffixes: str) -> Path:
+def unused(base: Path, *suffixes: str) -> Path:
     """With the first suffix, and a number if any of them is taken."""
     stems = (f"{base}-{number}" if number > 1 else str(base) for number in itertools.count(1))
     free = (stem for stem in stems if not any(os.path.lexists(stem + end) for end in suffixes))
