@@ -7,6 +7,7 @@ from protocol.messages import Entry
 from protocol.values import Event, Point
 
 SHOWN_SECONDS, TROUBLE_SECONDS = 3.0, 7.0
+READING_CHARACTERS_PER_SECOND = 9  # what was put in words may hold a command to copy out
 MOST_NOTICES, MOST_CHARACTERS = 4, 120
 # For one agent, and for more.
 PHRASES = {
@@ -68,6 +69,9 @@ class Notices:
                 others.append(notice)
         merged = Event(event.event, sorted(agents), reason=event.reason, at=event.at)
         seconds = TROUBLE_SECONDS if event.event == "stuck" else SHOWN_SECONDS
+        if event.event == "notice":
+            characters = min(len(event.reason), MOST_CHARACTERS)
+            seconds = max(seconds, characters / READING_CHARACTERS_PER_SECOND)
         self._notices = [*others, Notice(merged, now + seconds)][-MOST_NOTICES:]
 
 

@@ -31,6 +31,11 @@ def cells_painted(state: State, terrain: Terrain, brush: Brush, line: Floats) ->
     if not len(line):
         return np.zeros((0, 2), np.int32)
     cells = np.rint(_spaced(line, SPACING_CELLS, MOST_POINTS)).astype(np.int32)
+    return changed_by(state, terrain, brush, cells)
+
+
+def changed_by(state: State, terrain: Terrain, brush: Brush, cells: Ints) -> Ints:
+    """What a touch of this brush on each of these cells would change."""
     if brush == "unblock":  # wider, so that it is easy to hit and clears a way
         cells = (cells[:, None] + AROUND).reshape(-1, 2).astype(np.int32)
     cells = np.unique(cells[terrain.contains(*cells.T)], axis=0)

@@ -10,8 +10,8 @@ from protocol.plans import ARRIVE, DEPART, X, Y
 from protocol.state import State
 from protocol.values import TICKS_PER_SECOND
 from services.common.camera import to_pixels
+from services.common.painting import footprints
 from services.viewer import palette
-from services.viewer.brushes import footprints
 from services.viewer.layers import Layer, Sprite, polyline
 from services.viewer.polylines import on_ground
 from services.viewer.session import Session

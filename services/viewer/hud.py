@@ -5,10 +5,10 @@ import numpy as np
 from protocol.arrays import Floats
 from protocol.values import TICKS_PER_SECOND
 from services.common.camera import to_pixels
+from services.common.notices import count_of
 from services.viewer import card, palette
 from services.viewer.actions import ACTIONS
 from services.viewer.layers import Layer, Sprite, outlined, polyline, segments
-from services.viewer.notices import count_of
 from services.viewer.pointer import Pointer
 from services.viewer.polylines import circle, on_ground
 from services.viewer.scrubber import is_replay

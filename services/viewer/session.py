@@ -9,7 +9,7 @@ from protocol.messages import Message
 from protocol.replica import Replica
 from protocol.state import State
 from protocol.values import Mode, Staging, Tool
-from services.viewer.notices import Notices
+from services.common.notices import Notices
 from services.viewer.rig import Rig
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]

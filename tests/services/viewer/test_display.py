@@ -15,9 +15,9 @@ from protocol.messages import Clock, Entry, Health, Stroke, Submit
 from protocol.state import State
 from protocol.values import Event
 from services.common.camera import eye, to_pixels
+from services.common.notices import Notices
 from services.viewer import palette
 from services.viewer.debug import held_cells
-from services.viewer.notices import Notices
 from services.viewer.pacing import Pacer
 from services.viewer.poses import Poses
 from services.viewer.rig import Rig
