@@ -101,7 +101,7 @@ class State:
 
     @property
     def selection(self) -> Ints:
-        return self.ids[self.agents["selected"] != 0]
+        return self.ids.compress(self.agents["selected"])
 
     def slots(self, ids: ArrayLike) -> Longs:
         """The slots of those of the ids that are alive, in the order given."""

@@ -70,7 +70,7 @@ def clip_matrix(camera: Camera, near_cells: float, far_cells: float) -> Floats:
 
 
 def _middle(camera: Camera) -> Floats:
-    return np.array([camera.width_pixels, camera.height_pixels]) / 2
+    return np.array([camera.width_pixels / 2, camera.height_pixels / 2])
 
 
 def _focal_pixels(camera: Camera) -> float:

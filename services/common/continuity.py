@@ -5,6 +5,7 @@ import numpy as np
 from protocol.arrays import Floats
 
 SPACING_CELLS = 0.5
+SLACK = 1e-3  # of a gap, so that rounding does not split one that was closed already
 
 
 def arc_lengths(points: Floats) -> Floats:
@@ -19,7 +20,7 @@ def close_gaps(points: Floats, widest_cells: float = SPACING_CELLS) -> Floats:
     """
     if len(points) < 2:
         return points
-    pieces = np.ceil(np.diff(arc_lengths(points)) / widest_cells - 1e-3).clip(1).astype(np.int64)
+    pieces = np.ceil(np.diff(arc_lengths(points)) / widest_cells - SLACK).clip(1).astype(np.int64)
     marks = np.concatenate([[0], np.cumsum(pieces)])
     everywhere = np.arange(marks[-1] + 1)
     return np.stack([np.interp(everywhere, marks, axis) for axis in points.T], axis=1)

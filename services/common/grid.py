@@ -67,7 +67,7 @@ def cells_under(grid: Grid, points: ArrayLike) -> Ints:
 def footprints(grid: Grid, cells: ArrayLike) -> Ints:
     """For each cell, a row of the cells that an agent on it covers."""
     offsets = np.add.outer(np.arange(grid.size) * grid.width, np.arange(grid.size)).ravel()
-    return np.add.outer(np.asarray(cells), offsets).astype(np.int32)
+    return np.asarray(np.add.outer(np.asarray(cells), offsets), np.int32)
 
 
 def pace_of(speed: float) -> float:
@@ -122,7 +122,7 @@ def _worst(conditions: Bytes, size: int, x: int, y: int, from_x: int, from_y: in
     for row in range(y, y + size):
         for column in range(x, x + size):
             if not (0 <= column - from_x < size and 0 <= row - from_y < size):
-                worst = max(worst, np.int64(conditions[row, column]))
+                worst = max(worst, conditions[row, column] + 0)
     return worst
 
 

@@ -18,12 +18,26 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
+
+from services.common.compiling import HAS_BEGUN
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 ROOT = Path(__file__).resolve().parents[2]
 IMPORT = re.compile(r"^from ((?:services|maps|protocol)[\w.]*) import ([\w, ]*)", re.MULTILINE)
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        HAS_BEGUN.set()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())
 
 
 def kernel(function: F) -> F:

@@ -10,10 +10,10 @@ from typing import Literal, Protocol
 from protocol.bus import Bus
 from protocol.messages import Health, Message, Pen, Stroke, Submit
 from protocol.values import Event
+from services.common.compiling import HAS_BEGUN
 from services.common.setup import Setup
 
 HEARTBEAT_SECONDS = 0.5
-QUICK_START_SECONDS = 2.0  # a warm-up that takes longer than this is compiling
 Status = Literal["compiling", "starting", "ready"]
 
 
@@ -79,13 +79,11 @@ def _handle(core: Core, message: Message) -> list[Message]:
 
 
 def _build_aloud(setup: Setup, build: Callable[[], Core], heartbeat: Heartbeat) -> Core:
-    began = time.monotonic()
     with Bus(setup.address, setup.name, ()) as bus, ThreadPoolExecutor(1) as pool:
         building = pool.submit(build)
         while True:
-            now = time.monotonic()
-            slow = now - began > QUICK_START_SECONDS
-            bus.publish(*heartbeat.poll("compiling" if slow else "starting", now))
+            status: Status = "compiling" if HAS_BEGUN.is_set() else "starting"
+            bus.publish(*heartbeat.poll(status, time.monotonic()))
             try:
                 return building.result(HEARTBEAT_SECONDS / 4)
             except TimeoutError:

@@ -81,7 +81,8 @@ def _illegal_steps(world: World) -> tuple[Longs, Longs]:
     rows = spread(upcoming, plans.end)
     slots = np.repeat(np.arange(len(world.ids)), plans.end - upcoming)
     source, target = plans.rows[rows - 1, X : Y + 1], plans.rows[rows, X : Y + 1]
-    direction = DIRECTION_OF[(target - source + 1) @ (1, 3)]
+    dx, dy = (target - source).T
+    direction = DIRECTION_OF[3 * (dy + 1) + dx + 1]
     illegal, kinds = np.zeros(len(rows), np.bool_), world.agents["kind"][slots]
     for number in np.unique(world.agents["kind"]):
         grid, ours = world.ground.grid(world.kind_list[number]), kinds == number

@@ -11,6 +11,6 @@ from services.simulation.rules import Rules
 def warm_up() -> None:
     rules = Rules(tiny_snapshot())
     step = commands.Propose(pack_ints([1, 0, commands.ASIDE, 1]), pack_ints([5, 15, 1, 0, 0, 0]))
-    for number, command in enumerate([step, commands.Stop([1])], start=1):
-        rules.enter(0, Submit("rehearsal", number, command))
+    rules.enter(0, Submit("rehearsal", 1, step))
+    rules.enter(0, Submit("rehearsal", 2, commands.Stop([1])))
     intervals.repacked(rules.world.reservations.table)

@@ -10,7 +10,7 @@ from protocol.arrays import Bools, Floats, Ints, Longs, pack_floats, pack_ints
 from protocol.limits import MAX_REGION_CELLS
 from protocol.values import Event, Moves
 from services.common.continuity import arc_lengths, resample
-from services.common.regions import cells_along, cells_inside
+from services.common.regions import cells_inside
 from services.sketch.amendments import Amendment
 from services.sketch.situation import Situation
 from services.sketch.treatment import treat
@@ -36,7 +36,11 @@ def tapped_selection(situation: Situation) -> Bools:
 
 
 def encircled_selection(situation: Situation) -> Bools:
-    return situation.encircled | (situation.selected & situation.stroke.tool.add)
+    return np.asarray(situation.encircled | (situation.selected & situation.stroke.tool.add))
+
+
+def empty_selection(situation: Situation) -> Bools:
+    return np.zeros(len(situation.selected), np.bool_)
 
 
 def go_to(situation: Situation) -> Effect:
@@ -100,13 +104,16 @@ def fill_area(situation: Situation) -> Effect:
 
 def fence_loop(situation: Situation) -> Effect:
     cells = pack_ints(_cells_in_loop(situation))
-    return Effect(commands.Enclose(cells, _outline(situation.loop_on_ground), closed=True))
+    return Effect(
+        commands.Enclose(cells, _outline(situation, situation.loop_on_ground), closed=True)
+    )
 
 
 def fence_line(situation: Situation) -> Effect:
-    terrain, line = situation.ground.terrain, situation.on_ground
-    cells = pack_ints(cells_along(line, terrain.width, terrain.height))
-    return Effect(commands.Enclose(cells, _outline(line), closed=False))
+    if not 0 < len(cells := situation.cells_crossed) <= MAX_REGION_CELLS:
+        raise Pointless("the stroke is too long" if len(cells) else "the stroke is off the map")
+    outline = _outline(situation, situation.line)
+    return Effect(commands.Enclose(pack_ints(cells), outline, closed=False))
 
 
 def lift(situation: Situation) -> Effect:
@@ -121,7 +128,11 @@ def _cells_in_loop(situation: Situation) -> Ints:
     return np.asarray(cells, np.int32)
 
 
-def _outline(points: Floats) -> bytes:
+def _outline(situation: Situation, points: Floats) -> bytes:
+    terrain = situation.ground.terrain
+    points = resample(points, MOST_OUTLINE_POINTS).clip(
+        -0.5, (terrain.width - 0.5, terrain.height - 0.5)
+    )
     count = int(arc_lengths(points)[-1] / OUTLINE_SPACING_CELLS) + 2
     return pack_floats(resample(points, min(count, MOST_OUTLINE_POINTS)))
 

@@ -39,8 +39,8 @@ def _off_the_map(s: Situation) -> bool:
     return not len(s.on_ground)
 
 
-def _tap(s: Situation) -> bool:
-    return s.is_tap
+def _tap_on_ground(s: Situation) -> bool:
+    return s.is_tap and not _off_the_map(s)
 
 
 def _tap_on_agent(s: Situation) -> bool:
@@ -80,17 +80,12 @@ RULES: dict[Mode, tuple[Rule, ...]] = {
         EMPTY,
         Rule("any", _tap_on_agent, "select", selects=effects.tapped_selection),
         Rule("some", _long_press, "goto", effects.go_to),
-        Rule(
-            "any",
-            lambda s: _tap(s) and not _off_the_map(s),
-            "clear",
-            selects=lambda s: s.selected & False,
-        ),
+        Rule("any", _tap_on_ground, "clear", selects=effects.empty_selection),
         Rule("some", _from_the_group, "path", effects.follow),
         Rule("any", _round_agents, "select", selects=effects.encircled_selection),
-        OFF_THE_MAP,
         Rule("none", _loop, "fence", effects.fence_loop),
         Rule("none", _across_fence, "lift", effects.lift),
+        OFF_THE_MAP,
         Rule("none", _anything, "ignored", hint="circle some agents first, then draw a path"),
         Rule("some", deletions, "delete", effects.amend(deletions)),
         Rule("some", _loop, "area", effects.fill_area),
@@ -101,7 +96,6 @@ RULES: dict[Mode, tuple[Rule, ...]] = {
     "fence": (
         EMPTY,
         Rule("any", _loop, "fence", effects.fence_loop),
-        OFF_THE_MAP,
         Rule("any", _on_fence, "lift", effects.lift),
         Rule("any", lambda s: s.is_still, "ignored", hint="there is no fence here to lift"),
         Rule("any", _anything, "fence", effects.fence_line),

@@ -39,7 +39,7 @@ class Trace:
         return KDTree(self.samples, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, pixels: Floats) -> tuple[int, int] | None:
-        """Which of the pixels is nearest to the line, and to which of its points, if any is near."""
+        """Which pixel is nearest to the line, and to which of its points, if any is near."""
         if not len(self.samples) or not len(pixels):
             return None
         distances, found = self._tree.query(pixels, distance_upper_bound=NEAR_PIXELS + 1e-6)

@@ -25,6 +25,7 @@ ON_AGENT_PIXELS, ON_AGENT_CELLS = 8.0, 0.6  # whichever is more
 BY_AGENT_PIXELS = 30.0
 CHEST_CELLS = 0.5
 ON_FENCE_PIXELS = 10.0
+NO_CELLS = np.zeros((0, 2), np.int32)
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,16 @@ class Situation:
     def loop_on_ground(self) -> Floats:
         return known(self._beyond[self.loop])[:, :2]
 
+    @cached_property
+    def line(self) -> Floats:
+        """The stroke on the ground and beyond the map's edge, where a fence may begin and end."""
+        return known(self._beyond)[:, :2]
+
+    @cached_property
+    def cells_crossed(self) -> Ints:
+        terrain, line = self.ground.terrain, self.line
+        return cells_along(line, terrain.width, terrain.height) if len(line) else NO_CELLS
+
     def encloses(self, pixels: Floats) -> Bools:
         assert self.loop is not None
         return inside(self.pixels[self.loop], np.nan_to_num(pixels, nan=1e9))
@@ -195,9 +206,9 @@ class Situation:
     @cached_property
     def fences_touched(self) -> list[int]:
         terrain = self.ground.terrain
-        if not self.state.fences or not len(self.on_ground):
+        if not self.state.fences:
             return []
-        under = cells_along(self.on_ground, terrain.width, terrain.height) @ (1, terrain.width)
+        under = self.cells_crossed @ (1, terrain.width)
         touched = []
         for fence in self.state.fences.values():
             covers = np.isin(under, unpack_ints(fence.cells, 2) @ (1, terrain.width)).any()

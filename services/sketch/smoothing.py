@@ -10,11 +10,9 @@ import math
 import numpy as np
 
 from protocol.arrays import Bools, Floats
-from services.common.continuity import arc_lengths, close_gaps
+from services.common.continuity import SLACK, SPACING_CELLS, arc_lengths, close_gaps
 from services.common.grid import NO_DIRECTION, Grid, direction_between, may_move
 from services.common.jit import entry, kernel
-
-PROBE_CELLS = 0.25
 
 
 def smooth(grid: Grid, points: Floats, lookahead_cells: float) -> Floats:
@@ -54,9 +52,18 @@ def _stays_near(points: Floats, first: int, last: int, tolerance: float) -> bool
 
 @kernel
 def _is_clear(grid: Grid, points: Floats, first: int, last: int) -> bool:
+    """At the very points that the shortcut will have, and at twice as many."""
+    length = math.hypot(points[last, 0] - points[first, 0], points[last, 1] - points[first, 1])
+    pieces = max(math.ceil(length / SPACING_CELLS - SLACK), 1)
+    return _is_walkable(grid, points, first, last, pieces) and _is_walkable(
+        grid, points, first, last, 2 * pieces
+    )
+
+
+@kernel
+def _is_walkable(grid: Grid, points: Floats, first: int, last: int, probes: int) -> bool:
     x, y = points[first, 0], points[first, 1]
     dx, dy = points[last, 0] - x, points[last, 1] - y
-    probes = int(math.hypot(dx, dy) / PROBE_CELLS) + 1
     cell = _cell_at(grid, x, y)
     for probe in range(1, probes + 1):
         target = _cell_at(grid, x + dx * probe / probes, y + dy * probe / probes)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from protocol.commands import Assign, Assignment
 from protocol.arrays import pack_floats
+from protocol.commands import Assign, Assignment
 from protocol.state import UNPLANNED
 from tests.support.rig import Rig, block_of, draw, open_ground, play
 
@@ -79,7 +79,9 @@ def test_two_crowds_cross_or_change_places_in_the_open(second):
     assert outcome.seconds < 60
 
 
-@pytest.mark.parametrize("idle", [[[12, 6]], [[15, 6], [20, 6], [27, 6]], [[x, 6] for x in range(12, 32)]])
+@pytest.mark.parametrize(
+    "idle", [[[12, 6]], [[15, 6], [20, 6], [27, 6]], [[x, 6] for x in range(12, 32)]]
+)
 def test_idle_agents_in_the_way_step_aside_and_go_back(idle):
     agents = block_of(3, 4, 3, 10) + [{"id": 50 + n, "at": at} for n, at in enumerate(idle)]
     outcome = play(two_rooms(), agents, [order(range(1, 11), [4, 6], [40, 6])])
@@ -90,7 +92,9 @@ def test_idle_agents_in_the_way_step_aside_and_go_back(idle):
 
 def test_a_dense_idle_crowd_opens_a_lane_and_closes_it_again():
     crowd = block_of(15, 0, 8, 88, first_id=100)
-    outcome = play(open_ground(50, 11), block_of(2, 4, 3, 9) + crowd, [order(range(1, 10), [3, 5], [44, 5])])
+    outcome = play(
+        open_ground(50, 11), block_of(2, 4, 3, 9) + crowd, [order(range(1, 10), [3, 5], [44, 5])]
+    )
     assert outcome.have_gathered(range(1, 10), 44, 5)
     assert all(list(outcome.end(agent["id"])) == agent["at"] for agent in crowd)
 

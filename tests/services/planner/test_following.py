@@ -138,7 +138,9 @@ def hill():
 
 
 def test_the_planner_goes_round_a_hill():
-    outcome = play(hill(), block_of(3, 15, 1, 1), [{"t": 0, "order": {"agents": [1], "goal": [46, 15]}}])
+    outcome = play(
+        hill(), block_of(3, 15, 1, 1), [{"t": 0, "order": {"agents": [1], "goal": [46, 15]}}]
+    )
     assert outcome.tracks[1][:, 3].max() < 1
 
 

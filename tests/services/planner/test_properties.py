@@ -46,7 +46,10 @@ def random_step(random, alive, size):
     loop = circle(*points(1)[0], random.uniform(1, 6))
     steps = [
         {"order": {"agents": some, "path": points(random.integers(2, 6))}},
-        {"order": {"agents": some, "path": points(2)}, "staging": {"stagger": 2, "speed_variation": 0.3}},
+        {
+            "order": {"agents": some, "path": points(2)},
+            "staging": {"stagger": 2, "speed_variation": 0.3},
+        },
         {"order": {"agents": some, "goal": points(1)[0]}},
         {"order": {"agents": some, "area": loop}},
         {"select": some},
