@@ -72,7 +72,7 @@ class Draft:
     def __init__(self, folder: Path, title: str) -> None:
         from filelock import FileLock
 
-        self.path = folder / f"{title[:48]}.{secrets.token_hex(4)}{SUFFIX}"
+        self.path = folder / f"{title[:40]}.{secrets.token_hex(4)}{SUFFIX}"
         self._lock = FileLock(self.path.with_suffix(LOCK), timeout=0, thread_local=False)
 
     def write(self, data: bytes) -> None:

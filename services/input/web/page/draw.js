@@ -80,9 +80,10 @@ function drawFence(painter, { cells, outline, closed }) {
   painter.stroke(rail, "text", 3.5, 1, [0, 16]);
 }
 
-function drawOrder(painter, { route, remainder, area }, behind, selected) {
+function drawOrder(painter, { route, remainder, area, border }, behind, selected) {
   const name = selected ? "selected" : "text";
-  painter.fill(area, "area", 0.6);
+  painter.fill(area, "area", 0.35);
+  painter.edged(border, name, 2);
   painter.edged(line(remainder), "text", 3, 0.55, [2, 9]);
   if (!route.length) return;
   painter.stroke(line(route.slice(0, behind)), name, 3, 0.35);

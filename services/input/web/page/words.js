@@ -11,7 +11,7 @@ const HINTS = {
   block: "Draw to put down boulders",
   unblock: "Draw over boulders, trees or walls to clear them",
 };
-const FIRST_HINT = "Circle some agents with the pen, then draw a path. Two fingers move the map";
+const FIRST_HINT = "Circle some agents with the pen, then draw a path";
 const OFFLINE = "Connecting again… If Sketchpath was started anew, open its new address";
 const GESTURE_WORDS = { goto: "go to", lift: "lift fence", ignored: "nothing yet" };
 const LABEL_OFFSET_PIXELS = [18, -44]; // above the tip, where the hand does not hide it

@@ -21,6 +21,20 @@ function squares(cells) {
   return path;
 }
 
+// The sides of these cells that face no other of them.
+function border(cells) {
+  const inside = new Set(cells.map(([x, y]) => `${x},${y}`));
+  const path = new Path2D();
+  for (const [x, y] of cells) {
+    for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) {
+      if (inside.has(`${x + dx},${y + dy}`)) continue;
+      path.moveTo(x + (dx - dy) / 2, y + (dy - dx) / 2);
+      path.lineTo(x + (dx + dy) / 2, y + (dy + dx) / 2);
+    }
+  }
+  return path;
+}
+
 const UNPACK = {
   crowd: (part) =>
     ints(part, 5).map(([id, kind, size, selected, stuck]) => ({ id, kind, size, selected, stuck })),
@@ -37,6 +51,7 @@ const UNPACK = {
       route: points(order.route),
       remainder: points(order.remainder),
       area: squares(ints(order.area, 2)),
+      border: border(ints(order.area, 2)),
     })),
 };
 
