@@ -84,7 +84,7 @@ def _nearest_rows(state: State, tick: int) -> Ints:
     plans = state.plans
     current = plans.current(tick)
     early = 2 * tick < plans.rows[current, DEPART].astype(np.int64) + plans.rows[current, ARRIVE]
-    return plans.rows.take(np.maximum(current - early, plans.first), axis=0)
+    return np.asarray(plans.rows[np.maximum(current - early, plans.first)])
 
 
 def _agents(state: State, rows: Ints) -> list[Agent]:
