@@ -1,0 +1,117 @@
+"""Agents from a table or a count, and the scene's schema."""
+
+import json
+
+import jsonschema
+import pytest
+
+from commands.schema import format_schema
+from maps.scenes import Extras, open_stage
+from protocol.errors import BadInput
+from protocol.sources import MapOptions
+from tests.maps.samples import WALLS, npy, plan
+from tests.support.processes import ROOT, write_scene
+
+FIELD = ["." * 12] * 3 + ["@" * 12, "." * 12]
+
+
+@pytest.fixture
+def table(tmp_path):
+    def agents(text, encoding="utf-8"):
+        (tmp_path / "é a.csv").write_bytes(text.encode(encoding))
+        scene = write_scene(tmp_path, FIELD, [], agents_from="é a.csv")
+        return [(agent.id, agent.at) for agent in open_stage(str(scene)).scene.agents]
+
+    return agents
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n9,0\n2,1\n",
+        "9,0\n2,1",
+        "1 9  0\n2 2  1\n",
+        "Y\tNote\tX \r\n0\ta, b\t9\r\n\r\n1\t\t2\r\n\t\t\r\n",
+        "sep=;\nCrowd, 2 people;;\nID;X;Y\n1;9,0;0,2\n2;1,8;1\n;;\n",
+        '"agent", "x", "y",\n1,"9,0",0,\n# a remark\n2, 2.0, 1e0,\n',
+    ],
+)
+def test_a_table_is_the_same_however_it_was_saved(table, text, encoding):
+    assert table(text, encoding) == [(1, (9, 0)), (2, (2, 1))]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y\n1,1\n2\n", "line 3: the row is short"),
+        ("x,y\n1,1\n0,9\n", "line 3: .* outside .* swapped"),
+        ("x,y\n1,5,2,0\n", "line 2: .* decimal commas"),
+        ("x,y\n1,one\n", "line 2: the y 'one'"),
+        ("x,y\n1,1\n1,1\n", "line 3: .* overlaps agent 1"),
+        ("id,x,y\n4,1,1\n4,2,2\n", "line 3: the id 4"),
+        ("x,y,kind\n1,1,cart\n", "line 2: the kind 'cart'"),
+        ("a,b\n1,1\n", "line 2: no header"),
+        ("x_m,y_m\n1,1\n", "metres"),
+        pytest.param("x,y\n" + "1,1\n" * 50_001, "line 50002: over the limit", id="too many"),
+    ],
+)
+def test_no_row_is_passed_over(table, text, cause):
+    with pytest.raises(BadInput, match=cause):
+        table(text)
+
+
+def test_positions_in_metres_go_by_the_map(tmp_path):
+    (tmp_path / "plan").write_bytes(plan(WALLS))
+    (tmp_path / "a.csv").write_text("x (m),y (m)\n0.7,0.2\n")
+    stage = open_stage(
+        str(tmp_path / "plan"), Extras(MapOptions(resolution=0.5), tmp_path / "a.csv")
+    )
+    assert [agent.at for agent in stage.scene.agents] == [(1, 2)]
+
+
+def test_scattering_follows_the_seed_the_loop_and_the_room(tmp_path):
+    def scattered(count, seed=0):
+        loop = [[-0.5, -0.5], [5.5, -0.5], [5.5, 4.5], [-0.5, 4.5]]
+        wishes = [{"count": 1, "kind": "cart"}, {"count": count, "inside": loop}]
+        more = {"kinds": {"cart": {"size": 2}}, "scatter": wishes, "seed": seed}
+        script = [{"t": 0, "select": [3]}]
+        return open_stage(
+            str(write_scene(tmp_path, FIELD, [{"id": 2, "at": [0, 0]}], script, **more))
+        ).scene.agents
+
+    agents = scattered(15)
+    assert sorted(agent.id for agent in agents) == list(range(1, 18))
+    assert all(agent.at[0] <= 5 for agent in agents[2:])
+    assert agents == scattered(15) != scattered(15, seed=1)
+    listed = [{"id": agent.id, "at": agent.at, "kind": agent.kind} for agent in agents]
+    open_stage(str(write_scene(tmp_path, FIELD, listed, kinds={"cart": {"size": 2}})))  # all fit
+    with pytest.raises(BadInput, match=r"scatter\[1\]: there is room for \d+ inside the loop"):
+        scattered(30)
+
+
+def test_flags_override_a_scenes_map_options_and_its_mask_is_beside_it(tmp_path):
+    (tmp_path / "land").write_bytes(npy(WALLS * 0 + 1))
+    (tmp_path / "mask.png").write_bytes(plan(WALLS))
+    options = {"height_scale": 3, "mask": "mask.png"}
+    (tmp_path / "scene").write_text(json.dumps({"map": "land", "map_options": options}))
+    terrain = open_stage(str(tmp_path / "scene"), Extras(MapOptions(height_scale=5))).terrain
+    assert (terrain.heights.max(), terrain.walkable.tolist()) == (5, (~WALLS).tolist())
+
+
+def test_a_mistyped_key_gets_the_nearest_and_too_many_agents_are_refused(tmp_path):
+    with pytest.raises(BadInput, match=r"at map_options: .*did you mean 'water_level'"):
+        open_stage(str(write_scene(tmp_path, FIELD, [], map_options={"waterlevel": 1})))
+    with pytest.raises(BadInput, match="there are 50001, and the limit is 50000"):
+        open_stage(str(write_scene(tmp_path, FIELD, [{}] * 50_001)))
+
+
+def test_the_published_schema_is_current_and_judges_scenes():
+    published = json.loads((ROOT / "docs/scene.schema.json").read_text())
+    assert published == json.loads(format_schema()), "sketchpath schema > docs/scene.schema.json"
+    validator = jsonschema.Draft202012Validator(published)
+    validator.check_schema(published)
+    for path in [*ROOT.glob("examples/*/scene.json"), *ROOT.glob("maps/bundled/*.json")]:
+        validator.validate(json.loads(path.read_text()))
+    for fault in {"agnets": []}, {"script": [{"t": 0}]}, {"format": 2}:
+        assert not validator.is_valid({"map": "valley", **fault})

@@ -1,0 +1,124 @@
+"""What holds for every reader."""
+
+import struct
+import tracemalloc
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from maps.agent_table import read_agent_table
+from maps.formats import read_map
+from maps.scenario import read_agents
+from maps.scenes import open_stage
+from maps.solutions import read_solution
+from maps.writers import writer_for
+from protocol.errors import BadInput
+from protocol.values import Units
+from tests.maps import samples
+from tests.maps.samples import WALLS, WRITERS
+
+ONE_FOLDER = [HealthCheck.function_scoped_fixture]
+SHAPES = '<objectgroup name="walls"><object x="8" y="4" width="20" height="9" rotation="5"><ellipse/></object><object x="1"><polygon points="0,0 30,2 9,20"/></object></objectgroup>'  # noqa: E501
+MAPS = {name: write(WALLS) for name, write in WRITERS.items()} | {
+    "npy": samples.npy(WALLS * 2.5),
+    "ros": samples.ROS.encode(),
+    "tmx objects": samples.tmx_of(SHAPES),
+}
+OTHERS = {
+    "table": (b"id,x,y\n1,0,0\n2,3,1\n", lambda path: read_agent_table(path, Units())),
+    "scenario": (b"version 1\n0\tm\t5\t3\t0\t0\t3\t1\t4\n", lambda path: read_agents(path, ~WALLS)),
+    "steps": (b"0:(0,0),(3,1),\n1:(1,0),(3,1),\n", read_solution),
+    "paths": (b"Agent 0: (0,0)->(0,1)->\nAgent 1: (1,3)->\n", read_solution),
+    "scene": (b'{"map": "map.pgm", "scatter": [{"count": 2}]}', lambda path: open_stage(str(path))),
+}
+SPLINTERS = st.binary(max_size=3) | st.sampled_from(
+    [b"-", b"99999999999", b"1e999", b"nan", b'"', b"\n", b",", b"0"]
+)
+EDITS = st.lists(
+    st.tuples(st.integers(0, 1000), st.integers(0, 3), SPLINTERS), min_size=1, max_size=3
+)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=20, suppress_health_check=ONE_FOLDER)
+@given(walls=arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)))
+def test_any_grid_is_read_back_by_its_content(read, name, walls):
+    assert np.array_equal(read(WRITERS[name](walls)).walkable, ~walls)
+
+
+@pytest.mark.parametrize("name", [*MAPS, *OTHERS])
+@settings(max_examples=60, suppress_health_check=ONE_FOLDER)
+@given(edits=EDITS, cut=st.booleans())
+def test_a_damaged_file_is_read_or_refused_by_name_and_never_crashes(tmp_path, name, edits, cut):
+    data, reader = OTHERS.get(name) or (MAPS[name], read_map)
+    for place, dropped, splinter in edits:
+        at = place % (len(data) + 1)
+        data = data[:at] + splinter + (b"" if cut else data[at + dropped :])
+    (tmp_path / "map.pgm").write_bytes(MAPS["pgm"])
+    (path := tmp_path / "damaged").write_bytes(data)
+    try:
+        reader(path)
+    except BadInput as error:
+        assert str(error).startswith(str(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["movingai", "tmx", "tmj", "terrain", "ros"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_text_from_windows_gives_the_same_map(read, tmp_path, name, encoding):
+    (tmp_path / "map.pgm").write_bytes(MAPS["pgm"])
+    text = MAPS[name].decode().replace("\n", " \t\r\n") + "\r\n\r\n"
+    assert np.array_equal(read(text.encode(encoding)).walkable, ~WALLS)
+
+
+def test_a_movingai_header_may_have_a_title_and_any_case_and_order(read):
+    rows = MAPS["movingai"].split(b"map\n")[1]
+    assert np.array_equal(
+        read(b"Our hall\nWIDTH\t5\nHeight 3\nType octile\nMAP\n" + rows).walkable, ~WALLS
+    )
+    with pytest.raises(BadInput, match="swapped"):
+        read(b"type octile\nheight 5\nwidth 3\nmap\n" + rows)
+
+
+def png_claiming(side):
+    header = b"IHDR" + struct.pack(">II", side, side) + MAPS["png"][24:29]
+    return MAPS["png"][:12] + header + struct.pack(">I", zlib.crc32(header)) + MAPS["png"][33:]
+
+
+@pytest.mark.parametrize("side", [4097, 10**6])
+def test_a_claim_beyond_the_limit_is_refused_before_memory_is_taken(read, side):
+    padding = b" " * 8_000_000
+    claims = [
+        b"type octile\nheight %d\nwidth %d\nmap\n" % (side, side) + padding,
+        MAPS["glest"][:8] + struct.pack("<2i", side, side) + MAPS["glest"][16:] + padding,
+        png_claiming(side),
+        b"P5\n%d %d\n255\n" % (side, side) + padding,
+        MAPS["npy"].replace(b"(3, 5), }" + b" " * 12, (b"(%d, %d), }" % (side, side)).ljust(21)),
+        samples.tmx_of("", side, side) + padding,
+        MAPS["tmj"].replace(b'"width": 5', b'"width": %d' % side),
+    ]
+    read(MAPS["tmj"])  # its imports are not the claim's doing
+    for claim in claims:
+        tracemalloc.start()
+        with pytest.raises(BadInput, match="4096"):
+            read(claim)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 4_000_000, claim[:20]
+
+
+def test_an_option_that_does_not_apply_is_not_passed_over(read):
+    with pytest.raises(BadInput, match=r"--water-level does not apply.*movingai"):
+        read(MAPS["movingai"], water_level=1)
+
+
+@pytest.mark.parametrize("suffix", [".map", ".terrain", ".png", ".yaml"])
+def test_a_converted_map_reads_back(read, tmp_path, suffix):
+    (tmp_path / "map.pgm").write_bytes(MAPS["pgm"])
+    terrain, out = read(MAPS["ros"]), tmp_path / f"é: out{suffix}"
+    writer_for(out)(terrain, out)
+    assert np.array_equal(read_map(out).walkable, ~WALLS)
+    assert read_map(out).units == (terrain.units if suffix in (".terrain", ".yaml") else Units())

@@ -1,0 +1,61 @@
+"""Each walk-through's commands, run as its README gives them."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import av
+import numpy as np
+from PIL import Image
+
+from tests.support.machine import need_opengl
+from tests.support.processes import LAUNCHER, PATIENCE_SECONDS, ROOT
+
+
+def follow(name, tmp_path):
+    """Returns the folder and all that was printed."""
+    folder, tools = shutil.copytree(ROOT / "examples" / name, tmp_path / name), tmp_path / "tools"
+    (tools / "site").mkdir(parents=True)
+    (tools / "site/sketchpath").symlink_to(ROOT)
+    for tool, words in ("sketchpath", LAUNCHER), ("python", [sys.executable]):
+        (tools / tool).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+        (tools / tool).chmod(0o755)
+    paths = {"PATH": f"{tools}:{os.environ['PATH']}", "PYTHONPATH": str(tools / "site")}
+    script = re.search(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
+    with (tmp_path / "log").open("w") as log:
+        options = {"cwd": folder, "env": os.environ | paths, "stdout": log, "stderr": log}
+        shell = subprocess.Popen(["sh", "-ec", script], start_new_session=True, **options)
+    try:
+        assert shell.wait(PATIENCE_SECONDS) == 0, (tmp_path / "log").read_text()
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+    return folder, (tmp_path / "log").read_text()
+
+
+def test_a_game_map_becomes_a_video(tmp_path):
+    need_opengl()
+    folder, _ = follow("game_map_to_video", tmp_path)
+    rows = np.loadtxt(folder / "run/trajectories.csv", delimiter=",", skiprows=1)
+    ends = np.array(list({agent: (x, y) for agent, _, x, y, _ in rows}.values()))
+    assert len(ends) == 30
+    assert (np.hypot(*(ends - (34, 15)).T) < 6).all()
+    with av.open(folder / "fort.mp4") as video:
+        assert (video.streams.video[0].width, video.streams.video[0].height) == (960, 540)
+        assert abs(video.duration / av.time_base - rows[:, 1].max() / 2) < 0.1
+
+
+def test_a_floor_plan_is_measured_by_pedpy(tmp_path):
+    _, said = follow("floor_plan_to_pedpy", tmp_path)
+    assert "60 people passed the door" in said
+
+
+def test_a_script_drives_a_live_run(tmp_path):
+    folder, said = follow("live_run", tmp_path)
+    assert [int(x) >= 12 for x in re.findall(r"rests at \((\d+),", said)] == [True] * 3
+    assert np.asarray(Image.open(folder / "keepout.pgm"))[3, 7] == 0
