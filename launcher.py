@@ -20,6 +20,7 @@ def main() -> None:
             Process("planner", "services.planner.service", busy_seconds=180),
             Process("sketch", "services.sketch.service"),
             Process("input", "services.input.service"),
+            Process("formation", "services.formation.service", on_demand=True),
             Process("recorder", "services.recorder.service", lambda run: run.record, tidies=True),
             Process("player", "services.player.service", lambda run: run.replay),
         ),

@@ -133,6 +133,8 @@ def _connect(socket: zmq.Socket[bytes], endpoint: str, keys: Keys | None) -> Non
         socket.tcp_keepalive_idle = socket.tcp_keepalive_intvl = 1
         socket.tcp_keepalive_cnt = DEAD_LINK_SECONDS
         socket.tcp_maxrt = socket.connect_timeout = DEAD_LINK_SECONDS * 1000
+        # What was said while the link was down is stale, and whatever matters is said again.
+        socket.immediate = socket.type == zmq.PUB
     socket.connect(endpoint)
 
 

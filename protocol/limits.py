@@ -10,5 +10,7 @@ MIN_SPEED, MAX_SPEED = 0.1, 40.0  # cells a second; a step takes at least one ti
 MAX_ROUTE_POINTS = 100_000
 MAX_SECONDS = 10_000_000.0  # ticks are 32-bit
 MAX_REGION_CELLS = 2**20  # of one area, fence or edit
+MAX_DOCUMENTS, MAX_DOCUMENT_BYTES = 1024, 2**20
+MAX_STROKES = 256  # of one drawing
 MAX_FRAME_BYTES = 32 * 2**20
 MAX_GUEST_FRAME_BYTES = 10 * 2**20  # from the holder of a join file; it fits the largest region

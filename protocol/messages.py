@@ -6,10 +6,12 @@ from msgspec import Meta
 
 from .changes import Change
 from .commands import Command, Propose
+from .limits import MAX_STROKES
 from .values import AgentId, Camera, Count, Event, Name, Point, Real, Tool, Wire
 
 REPLAY = "replay"  # the sender of the commands that play again after a restart
 SCRIPT = "script"  # the sender of a scene's script steps; a step's number is its place, from 1
+Breaks = Annotated[list[Count], Meta(max_length=MAX_STROKES)]  # the points that begin later strokes
 
 
 class Probe(Wire, frozen=True):
@@ -86,6 +88,7 @@ class Cue(Wire, frozen=True):
     tool: Tool
     seconds: Real = 0.0  # how long the pen is held down
     tick: Count = 0
+    breaks: Breaks = []
 
 
 class Stroke(Wire, frozen=True):
@@ -102,6 +105,26 @@ class Stroke(Wire, frozen=True):
     whole: bool = True
     began_seconds: float = 0.0  # on the source's clock; it tells one stroke from the next
     tick: Count | None = None  # when a scripted stroke is drawn; any other is drawn now
+    breaks: Breaks = []
+
+
+class Drawing(Wire, frozen=True):
+    """Strokes that another service is to read. It answers as `sketch` answers a `Stroke`."""
+
+    sender: Name
+    number: Count
+    source: Name
+    ground: list[bytes]  # float32 (x, y) in cells, for each stroke
+    screen: list[bytes]  # the same points in pixels
+    tool: Tool
+    yaw_degrees: Real = 0.0  # of the camera
+    whole: bool = True
+
+
+class Summon(Wire, frozen=True):
+    """Asks the launcher for a service that starts when first needed."""
+
+    role: Name
 
 
 class Preview(Wire, frozen=True):
@@ -111,6 +134,8 @@ class Preview(Wire, frozen=True):
     number: Count
     gesture: Name
     agents: list[AgentId]  # the selection afterwards
+    places: bytes = b""  # int32 (x, y, role) of a formation
+    words: str = ""  # said in place of the gesture's name
 
 
 class Treated(Wire, frozen=True):
@@ -180,16 +205,18 @@ class Digest(Wire, frozen=True):
 
 
 class Turn(Wire, frozen=True):
-    """On the stepped clock: the planner may answer this journal position, once."""
+    """On the stepped clock: this service may answer this journal position, once."""
 
     sequence: Count
     tick: Count
+    role: Name = "planner"
 
 
 class Done(Wire, frozen=True):
-    """The planner has nothing to do at this journal position."""
+    """This service has nothing to do at this journal position."""
 
     sequence: Count
+    role: Name = "planner"
 
 
 class Work(Wire, frozen=True):
@@ -237,6 +264,8 @@ Message = (
     | Pen
     | Cue
     | Stroke
+    | Drawing
+    | Summon
     | Preview
     | Treated
     | Save

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, Protocol
 
 from protocol.bus import Bus
-from protocol.messages import Health, Message, Pen, Stroke, Submit
+from protocol.messages import Drawing, Health, Message, Pen, Stroke, Submit
 from protocol.values import Event
 from services.common.compiling import HAS_BEGUN
 from services.common.setup import Setup
@@ -69,7 +69,7 @@ def _handle(core: Core, message: Message) -> list[Message]:
         return core.handle(message, time.monotonic())
     except Exception as error:
         # Drawings come from anyone and change no replica. A crash would only meet them again.
-        if not isinstance(message, Pen | Stroke):
+        if not isinstance(message, Pen | Stroke | Drawing):
             raise
         traceback.print_exc()
         if isinstance(message, Pen) or not message.whole:

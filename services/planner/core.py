@@ -43,7 +43,7 @@ class Planner:
         return 0.0 if unsent or self._may_work() else IDLE_SECONDS
 
     def handle(self, message: Message, now: float) -> list[Message]:
-        if isinstance(message, Turn):
+        if isinstance(message, Turn) and message.role == "planner":
             self._turn = message
         entries, world = self.replica.handle(message, now), self.replica.state
         if world and (self._dispatcher is None or self._dispatcher.world is not world):

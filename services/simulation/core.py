@@ -2,7 +2,7 @@
 
 On the live clock, ticks follow the wall clock. On the stepped clock nothing depends on timing:
 at each tick that has something due, the script's steps go first, one at a time, and then the
-planner has turns until it is done. The external clock is the stepped one, going only as far as a
+services have their turns (see turns.py). The external clock is the stepped one, going only as far as a
 client has said. All make their entries by the same code.
 """
 
@@ -25,6 +25,7 @@ from protocol.messages import (
     Message,
     SnapshotRequest,
     Submit,
+    Summon,
     Turn,
 )
 from protocol.plans import ARRIVE
@@ -34,9 +35,11 @@ from services.common.runfiles import Position, RunFiles, Saved, Start
 from services.common.setup import Options
 from services.simulation.backlog import Backlog
 from services.simulation.checkpoints import Checkpoints
+from services.simulation.orders import only_patrols_are_left
 from services.simulation.recovery import opening_of, recover
 from services.simulation.roster import Roster
 from services.simulation.script import Script, ticks_of
+from services.simulation.turns import Turns, owners_in
 
 CLOCK_SECONDS = 0.1
 STANDING = -1  # the external clock's horizon between steps
@@ -72,7 +75,7 @@ class Simulation:
         self._roster = Roster(options, has_begun=saved.position is not None)
         self._due_tick = self.rules.next_due_tick()
         self._advanced: float | None = None
-        self._planned_through = -1  # the journal position at which the planner was last done
+        self._turns = Turns()
         self._asked: tuple[Message | None, float] = None, 0.0
         self._clock_sent: tuple[Clock | None, float] = None, 0.0
         position = saved.position or Position(0, 0.0, STANDING)
@@ -101,7 +104,7 @@ class Simulation:
             case Health():
                 self._roster.hear(message, now)
             case Done() if message.sequence == world.sequence:
-                self._planned_through = message.sequence
+                self._turns.hear(message)
         return []
 
     def poll(self, now: float) -> list[Message]:
@@ -134,8 +137,11 @@ class Simulation:
                 return finish
             if not self._stepped:
                 return None
-            if self._planned_through < world.sequence:
-                return Turn(world.sequence, int(self._ticks))
+            endless = scripted is None and not (again or self._external or self._last_tick)
+            if endless and only_patrols_are_left(world):
+                return finish  # a patrol never ends, so without --until this lap is its last
+            if turn := self._turns.next(world, int(self._ticks)):
+                return turn
             if self._due_tick is not None and self._due_tick <= self._ticks:
                 return None  # the next poll enters it
             if self._external:
@@ -243,7 +249,7 @@ class Simulation:
             # Should this be the last word, readers coast this far. Going on from there, none jumps.
             coasted = self._later_by(COAST_SECONDS * clock.rate * TICKS_PER_SECOND)
             self._files.save_position(Position(world.sequence, coasted, self._horizon_tick))
-        return [clock]
+        return [clock, *map(Summon, owners_in(world))]
 
     def _answer(self, request: SnapshotRequest) -> list[Message]:
         world = self.rules.world

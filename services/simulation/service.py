@@ -9,13 +9,13 @@ from services.common.setup import Setup
 
 def main(setup: Setup) -> None:
     def build() -> Core:
+        folder = Path(setup.folder)
+        start, files = read_start(folder), RunFiles(folder)
         from services.simulation.core import Simulation
         from services.simulation.warm_up import warm_up
 
         warm_up()
-        folder = Path(setup.folder)
-        files = RunFiles(folder)
-        simulation = Simulation(read_start(folder), setup.options, files.append, files=files)
+        simulation = Simulation(start, setup.options, files.append, files=files)
         simulation.rules.world.prepare()
         return simulation
 

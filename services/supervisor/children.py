@@ -45,6 +45,7 @@ class Process:
     silent_seconds: float = 2.0  # it is hung after so long without a heartbeat or any work
     busy_seconds: float = 30.0  # or after so long without a heartbeat, however hard it works
     tidies: bool = False  # it watches LEAVE, and is given time to end by itself
+    on_demand: bool = False  # it starts at the first `Summon` that names it
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ GATE_QUEUE_MESSAGES = 16  # from each guest; beyond that it waits in the guest's
 OUTLET_FRAME_BYTES = 1024  # subscribers send only subscriptions and handshakes
 EVERYTHING = b"\x01"  # with this, publishers never drop for a subscription still on its way
 HIGHEST_PORT = 65534
+DOMAIN = "sketchpath"
 
 Socket = zmq.Socket[bytes]
 
@@ -98,11 +99,11 @@ class Hub:
         authenticator = ThreadAuthenticator(self._context)
         authenticator.start()
         self._cleanup.callback(authenticator.stop)
-        authenticator.configure_curve_callback("*", _AllowedKeys({public}))
+        authenticator.configure_curve_callback(DOMAIN, _AllowedKeys({public}))
         endpoints = []
         for socket, port in ((gate, listen.port), (outlet, listen.port and listen.port + 1)):
             socket.curve_secretkey, socket.curve_server = server_secret, True
-            socket.zap_domain, socket.ipv6 = b"sketchpath", ":" in listen.host
+            socket.zap_domain, socket.ipv6 = DOMAIN.encode(), ":" in listen.host
             try:
                 number = sockets.gethostbyname(listen.host) if not socket.ipv6 else listen.host
                 bound = _bind(socket, endpoint_at(number, port))

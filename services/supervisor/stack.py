@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from protocol.bus import Address, Bus
 from protocol.commands import Finish
 from protocol.errors import JobFailed
-from protocol.messages import Clock, Health, Inquiry, Message, Status, Submit
+from protocol.messages import Clock, Health, Inquiry, Message, Status, Submit, Summon
 from protocol.values import TICKS_PER_SECOND
 from services.common.setup import NO_WINDOW, Options, Setup
-from services.supervisor.children import GRACE_SECONDS, TIDY_SECONDS, Child, ProcessTable, say
+from services.supervisor.children import GRACE_SECONDS, TIDY_SECONDS, Child, Process, ProcessTable, say
 from services.supervisor.hub import Hub, Listen
 from services.supervisor.visitors import Visitors
 from services.supervisor.ward import Ward
@@ -48,19 +48,21 @@ class Stack:
         """What goes into the join file."""
         return self._hub.guest_address
 
+    @property
+    def clock(self) -> Clock:
+        """The simulation's last word."""
+        return self._clock
+
     def __enter__(self) -> "Stack":
         with ExitStack() as cleanup:
             self._interrupted = cleanup.enter_context(catching_signals())
             self._hub = Hub(self._listen)
             cleanup.callback(self._hub.close)
             self._bus = cleanup.enter_context(
-                Bus(self._hub.address, "launcher", (Health, Clock, Inquiry))
+                Bus(self._hub.address, "launcher", (Health, Clock, Inquiry, Summon))
             )
             cleanup.callback(self._stop_children)
-            for process in self._table.processes:
-                if process.wanted(self._options):
-                    start = partial(self._start, process.role)
-                    self._wards[process.role] = Ward(process, start, self._now)
+            self._take_on(lambda process: not process.on_demand)
             self._cleanup = cleanup.pop_all()
         if self._listen:
             say(f"listening at {self.guest_address.publish} and {self.guest_address.subscribe}")
@@ -91,6 +93,12 @@ class Stack:
         if ready:
             self._finish()
 
+    def _take_on(self, is_due: Callable[[Process], bool]) -> None:
+        for process in self._table.processes:
+            if is_due(process) and process.wanted(self._options):
+                start = partial(self._start, process.role)
+                self._wards[process.role] = Ward(process, start, self._now)
+
     def _start(self, role: str, name: str) -> Child:
         setup = Setup(role, name, self._hub.address, str(self._folder), self._options)
         return Child(self._table.launcher, setup)
@@ -115,6 +123,8 @@ class Stack:
                 if message.status == "compiling" and not self._said_compiling:
                     self._said_compiling = True
                     say("compiling the planner; only a first start does")
+            case Summon(role) if role not in self._wards:
+                self._take_on(lambda process: process.on_demand and process.role == role)
             case Inquiry():
                 self._bus.publish(self._status())
 

@@ -1,0 +1,223 @@
+import json
+import random
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+import pytest
+from mcap.reader import make_reader
+from mcap.writer import Writer
+
+from protocol import BadInput, commands, connect
+from protocol.codec import pack
+from protocol.joining import join
+from protocol.messages import Digest, Pen, PenSample
+from protocol.recording import Recording, RecordingWriter, read_journal, read_run
+from protocol.requests import FROM_ABOVE
+from tests.support.processes import LAUNCHER, ROOT, sketchpath, wait_for, write_scene
+from tests.support.stacks import AGENTS, ROWS, small_stack
+
+SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"
+SCRIPT = [
+    {"t": 0, "select": "all"},
+    {"t": 0, "stroke": [[6, 6], [20, 15], [30, 4]]},
+    {"t": 2, "block": [[20, 14], [20, 15]]},
+]
+
+
+def outputs(folder):
+    return [(folder / name).read_bytes() for name in ("trajectories.csv", "events.jsonl")]
+
+
+def replayed(recording, folder):
+    done = sketchpath("replay", recording, "--headless", "--out", folder)
+    assert done.returncode == 0, done.stderr
+    return outputs(folder)
+
+
+def info(recording):
+    return json.loads(sketchpath("log", "info", recording, "--json").stdout)
+
+
+@pytest.fixture(scope="module")
+def stepped(tmp_path_factory):
+    """A folder with `run.mcap` and the outputs of that run, and no longer its scene."""
+    folder = tmp_path_factory.mktemp("stepped")
+    scene = write_scene(folder, ROWS, AGENTS, SCRIPT)
+    done = sketchpath("run", scene, "--headless", "--out", folder, "--record", folder / "run.mcap")
+    assert done.returncode == 0, done.stderr
+    for name in ("test.json", "test.map"):
+        (folder / name).unlink()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def live(tmp_path_factory):
+    """A folder with `run.mcap`, its outputs, and what a recorder and a tail that joined wrote."""
+    folder = tmp_path_factory.mktemp("live")
+    flags = "--out", folder, "--record", folder / "run.mcap"
+    with small_stack(folder, *flags) as stack, connect(stack.join, 120) as world:
+        world.select([1, 2])
+        world.order([3], goal=(9, 6))
+        log, joining = [*LAUNCHER, "log"], ["--join", stack.join]
+        with (folder / "tail").open("w") as lines:
+            tail = subprocess.Popen([*log, "tail", *joining, "--topic", "clock"], stdout=lines)
+        recorder = subprocess.Popen([*log, "record", folder / "late.mcap", *joining])
+        wait_for(lambda: (found := stack.service("recorder", True)) and found.status == "ready")
+        wait_for((folder / "tail").read_text, "the tail")
+        world.submit(commands.Undo())
+        samples = [PenSample(40 + 5 * n, 30, n / 100, n < 9) for n in range(10)]
+        with join(stack.join, "hand", ()) as hand:
+            hand.publish(Pen("hand", FROM_ABOVE, samples))
+            wait_for(lambda: any(event.gesture for event in world.events()), "the stroke")
+        world.wait_until_idle(120)
+    assert (tail.wait(60), recorder.wait(60)) == (0, 0)
+    return folder
+
+
+@pytest.mark.parametrize("run", ["stepped", "live"])
+def test_a_replay_gives_the_bytes_that_the_run_gave(run, request, tmp_path):
+    folder = request.getfixturevalue(run)
+    assert replayed(folder / "run.mcap", tmp_path) == outputs(folder)
+
+
+@pytest.mark.parametrize("service", ["input", "sketch", "simulation", "planner"])
+def test_one_service_alone_answers_a_live_runs_inputs_as_it_did(live, service):
+    done = sketchpath("log", "rerun", live / "run.mcap", "--service", service)
+    assert done.returncode == 0, done.stderr
+    assert "come out the same" in done.stdout
+    assert "all 0" not in done.stdout
+
+
+def test_a_recorder_that_joined_late_can_verify_an_undo_of_what_it_never_saw(live):
+    assert read_journal(live / "late.mcap")[0].sequence > 0
+    verdict = json.loads(sketchpath("log", "verify", live / "late.mcap", "--json").stdout)
+    assert verdict["verified"]
+
+
+def test_tail_prints_its_topic_until_the_run_ends(live):
+    lines = [json.loads(line) for line in (live / "tail").read_text().splitlines()]
+    assert {line["topic"] for line in lines} == {"clock"}
+    assert lines[-1]["message"]["finished"]
+
+
+def test_info_counts_what_the_mcap_library_counts_and_times_the_stroke(stepped):
+    with (stepped / "run.mcap").open("rb") as file:
+        topics = Counter(channel.topic for _, channel, _ in make_reader(file).iter_messages())
+    found = info(stepped / "run.mcap")
+    assert (found["messages"], found["topics"]) == (topics.total(), topics)
+    assert found["rates"]["clock"] == pytest.approx(topics["clock"] / found["seconds"], rel=0.01)
+    (stroke,) = found["strokes"]
+    assert stroke["gesture"] == "path"
+    assert all(stroke[f"{name}_ms"] >= 0 for name in ("input", "sketch", "simulation", "planner"))
+    assert "planner_ms" in sketchpath("log", "info", stepped / "run.mcap").stdout
+
+
+def test_show_filters_by_topic_and_time(stepped):
+    def shown(*flags):
+        done = sketchpath("log", "show", stepped / "run.mcap", "--topic", "journal", *flags)
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    lines = shown()
+    assert lines[0]["message"]["submit"]["command"]["type"] == "select"
+    middle = lines[2]["t"] - 1e-6
+    assert shown("--to", middle) + shown("--from", middle) == lines
+    assert sketchpath("log", "show", stepped / "run.mcap", "--topic", "jornal").returncode == 2
+
+
+def rewritten(source, target, change):
+    with target.open("wb") as file:
+        writer = RecordingWriter(file)
+        for record in Recording(source):
+            writer.add(record._replace(data=pack(change(record.decode()))))
+        writer.finish()
+    return target
+
+
+def test_verify_names_the_first_tick_that_differs(stepped, tmp_path):
+    def moved_rock(message):
+        if isinstance(getattr(getattr(message, "submit", None), "command", None), commands.Block):
+            submit = msgspec.structs.replace(message.submit, command=commands.Block(bytes(8)))
+            return msgspec.structs.replace(message, submit=submit)
+        return message
+
+    def other_hash(message):
+        return Digest(message.sequence, "0" * 64) if isinstance(message, Digest) else message
+
+    for change, words in ((moved_rock, "at tick 80 (2 s)"), (other_hash, "the state's hash is")):
+        done = sketchpath("log", "verify", rewritten(stepped / "run.mcap", tmp_path / "x", change))
+        assert (done.returncode, words in done.stderr) == (1, True)
+
+
+def test_rerun_shows_the_first_output_that_differs(stepped, tmp_path):
+    def misread(message):
+        was_read = getattr(message, "gesture", "") == "path"
+        return msgspec.structs.replace(message, gesture="fence") if was_read else message
+
+    file = rewritten(stepped / "run.mcap", tmp_path / "x", misread)
+    done = sketchpath("log", "rerun", file, "--service", "sketch")
+    assert (done.returncode, "stroke 2 of script" in done.stderr) == (1, True)
+
+
+def test_a_recording_is_readable_while_it_grows_and_every_command_reads_a_torn_one(tmp_path):
+    path, torn = tmp_path / "run.mcap", tmp_path / "torn.mcap"
+    with small_stack(tmp_path, "--record", path, script=SCRIPT):
+        wait_for(lambda: list(Recording(path).messages("clock")) if path.stat().st_size else None)
+        wait_for(lambda: any(c.ticks > 40 for _, c in Recording(path).messages("clock")))
+        torn.write_bytes(path.read_bytes() + b"\x06\x99\x01")  # what SIGKILL leaves
+    assert info(torn)["torn"]
+    for command in ("show", "verify"):
+        done = sketchpath("log", command, torn)
+        assert (done.returncode, "cut short" in done.stderr) == (0, True)
+    assert float(replayed(torn, tmp_path)[0].splitlines()[-1].split(b",")[1]) >= 1
+
+
+def test_a_file_that_is_cut_or_damaged_anywhere_is_read_or_refused(tmp_path):
+    data, chance, path = SAMPLE.read_bytes(), random.Random(0), tmp_path / "damaged.mcap"
+    outcomes = set()
+    for _ in range(150):
+        at = chance.randrange(len(data))
+        path.write_bytes(data[:at] + chance.choice([b"", chance.randbytes(4) + data[at + 4 :]]))
+        try:
+            outcomes.add(read_run(path).is_torn)
+        except BadInput as error:
+            outcomes.add(str(error).startswith(str(path)) and "refused")
+    assert outcomes >= {True, "refused"}
+
+
+def test_format_1_stays_readable(tmp_path):
+    trajectories, events = replayed(SAMPLE, tmp_path)
+    assert trajectories == SAMPLE.with_suffix(".csv").read_bytes()
+    assert b'"arrived"' in events
+    assert all(record.decode() for record in Recording(SAMPLE))
+
+
+@pytest.mark.parametrize(
+    ("profile", "words"), [("ros2", "no recording of"), ("sketchpath/2", "format 2")]
+)
+def test_another_programs_or_a_newer_recording_is_refused(tmp_path, profile, words):
+    writer = Writer(str(tmp_path / "other.mcap"))
+    writer.start(profile)
+    writer.finish()
+    with pytest.raises(BadInput, match=words):
+        read_run(tmp_path / "other.mcap")
+
+
+def test_an_existing_file_is_not_overwritten_unasked(tmp_path):
+    (tmp_path / "mine").write_text("precious")
+    scene = write_scene(tmp_path, ROWS, AGENTS)
+    done = sketchpath("run", scene, "--headless", "--record", tmp_path / "mine")
+    assert (done.returncode, "--overwrite" in done.stderr) == (2, True)
+    assert (tmp_path / "mine").read_text() == "precious"
+    assert sketchpath("replay", tmp_path / "mine", "--headless").returncode == 2
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_stops_the_recording_and_not_the_run(stepped, tmp_path):
+    scene = write_scene(tmp_path, ROWS, AGENTS, SCRIPT)
+    (full := tmp_path / "full.mcap").symlink_to("/dev/full")
+    done = sketchpath("run", scene, "--headless", "--out", tmp_path, "--record", full)
+    assert done.returncode == 0
+    assert done.stderr.count("no space left on device") == 1
+    assert outputs(tmp_path) == outputs(stepped)

@@ -1,0 +1,92 @@
+import pytest
+
+from protocol.bus import QUEUE_MESSAGES
+from protocol.codec import encode
+from protocol.commands import Select
+from protocol.messages import Probe
+from protocol.recording import read_run
+from protocol.topics import BY_MESSAGE
+from services.recorder.core import Recorder
+from services.recorder.tape import Tape
+from services.simulation import backlog
+from services.simulation.verification import first_difference
+from tests.support.rig import Rig, block_of, open_ground
+
+
+class Taping:
+    """The recorder as one of a rig's cores."""
+
+    listens = tuple(BY_MESSAGE)
+
+    def __init__(self, path):
+        self.said, self.is_deaf = [], False
+        self.tape = Tape(path, self.said.append)
+        self.recorder = Recorder("recorder", self.tape.open(0))
+
+    def handle(self, message, now):
+        if not self.is_deaf:
+            self.tape.write(self.recorder.hear(encode(message), int(now * 1e9)))
+        return []
+
+    def poll(self, now):
+        return self.recorder.poll(now)
+
+
+@pytest.fixture
+def rig(tmp_path):
+    rig = Rig(open_ground(20, 20), block_of(2, 2, 2, 4), clock="live")
+    rig.cores["recorder"] = Taping(tmp_path / "run.mcap")
+    select(rig, 1)
+    return rig
+
+
+def select(rig, count, deaf=False):
+    taping = rig.cores["recorder"]
+    taping.is_deaf = deaf
+    for number in range(count):
+        rig.submit(Select([number % 4 + 1]))
+        rig.turn(0.1)
+    if not deaf:
+        rig.run_until(lambda: taping.recorder.is_in_step)
+        taping.tape.flush()
+
+
+def test_missed_entries_are_asked_for_again(rig, tmp_path):
+    select(rig, 5, deaf=True)
+    select(rig, 1)
+    run = read_run(tmp_path / "run.mcap")
+    assert (run.stretches[0].sequence, run.gaps) == (7, [])
+
+
+def test_entries_that_are_lost_for_good_are_marked_and_reported(rig, tmp_path, monkeypatch):
+    monkeypatch.setattr(backlog, "MOST_ENTRIES", 2)
+    select(rig, 5, deaf=True)
+    select(rig, 1)
+    select(rig, 3)
+    run = read_run(tmp_path / "run.mcap")
+    assert [gap.lost_entries for gap in run.gaps] == [6]
+    assert [stretch.sequence for stretch in run.stretches] == [1, 10]
+    assert not any(map(first_difference, run.stretches))
+    assert "6 entries of the journal are lost" in rig.cores["recorder"].said[0]
+
+
+def test_a_new_recorder_continues_the_torn_file_and_marks_the_place(rig, tmp_path):
+    select(rig, 3)
+    select(rig, 2, deaf=True)
+    with (path := tmp_path / "run.mcap").open("ab") as file:
+        file.write(b"\x06\xff\xff")
+    rig.cores["recorder"] = Taping(path)
+    select(rig, 1)
+    rig.cores["recorder"].tape.close()
+    run = read_run(path)
+    assert (run.stretches[0].sequence, run.is_torn) == (7, False)
+    assert [gap.lost_entries for gap in run.gaps] == [0]
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_backlog_that_may_have_overflowed_is_marked():
+    recorder = Recorder("recorder")
+    for count, gaps in ((QUEUE_MESSAGES - 1, 0), (QUEUE_MESSAGES, 1)):
+        for _ in range(count):
+            recorder.hear(encode(Probe("a")), 0)
+        assert len(recorder.caught_up(0)) == gaps
