@@ -133,11 +133,6 @@ def play(
     from services.common.runfiles import Start, read_journal, write_start
 
     stage = open_stage(scene, extras)
-    patrols = [step for step in stage.scene.script if step.staging.patrol]
-    if patrols and options.clock == "stepped" and options.until_seconds is None:
-        last_word = max(stage.scene.script, key=lambda step: step.t)
-        if last_word.t == max(step.t for step in patrols):
-            raise BadInput(f"{scene}: a patrol never ends; say when to stop with --until")
     listen = Listen.parse(options.listen) if options.listen else None
     if join_file and join_file.is_file():
         join_file.unlink()  # an earlier run's would look as if this one were ready
@@ -159,4 +154,9 @@ def play(
                     write_join_file(join_file, stack.guest_address)
 
             stack.run(on_ready)
-        return History(snapshot, read_journal(folder)) if keep_history else None
+        if not keep_history:
+            return None
+        history = History(snapshot, read_journal(folder))
+    if stack.clock.sequence == history.sequence:  # a simulation that was down entered no ending
+        history.tick = max(history.tick, int(stack.clock.ticks))
+    return history
