@@ -1,16 +1,21 @@
 """Seeded crowds and strokes for the benchmarks."""
 
+from pathlib import Path
+
+import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
+from maps.native import format_terrain
 from maps.scenes import Stage
 from maps.terrain import Terrain
-from protocol.arrays import Bools, Floats
-from protocol.scene import Scene
+from protocol.arrays import Bools, Floats, Longs
+from protocol.scene import Scene, Step
 from protocol.state import State
 from protocol.values import Agent, Kind
 from services.common.continuity import arc_lengths
-from services.common.grid import places_of
+from services.common.grid import cells_under, places_of
 from services.common.ground import Ground
 
 STROKE_CELLS = 300
@@ -25,10 +30,10 @@ def bare_ground(terrain: Terrain) -> Ground:
     return Ground(State(Stage(Scene("bench"), terrain).snapshot()))
 
 
-def packed_crowd(ground: Ground, x: float, y: float, count: int) -> list[Agent]:
-    """On the cells nearest this one by walking distance."""
+def packed_crowd(ground: Ground, point: ArrayLike, count: int) -> list[Agent]:
+    """On the cells nearest this point by walking distance."""
     grid = ground.grid(Kind())
-    cells = ground.searcher.flood(grid, [round(y) * grid.width + round(x)], most=count)
+    cells = ground.searcher.flood(grid, cells_under(grid, point), most=count)
     return [Agent(n, (x, y)) for n, (x, y) in enumerate(places_of(grid, cells).tolist(), start=1)]
 
 
@@ -39,7 +44,7 @@ def random_stroke(ground: Ground, seed: int) -> Floats:
     return (_freehand if seed % 2 else _between_walls)(ground, cells, random)
 
 
-def _between_walls(ground: Ground, cells: np.typing.NDArray[np.intp], random: np.random.Generator) -> Floats:
+def _between_walls(ground: Ground, cells: Longs, random: np.random.Generator) -> Floats:
     grid, way = ground.grid(Kind()), [int(random.choice(cells))]
     while arc_lengths(points := places_of(grid, way).astype(np.float64))[-1] < STROKE_CELLS:
         near = ground.searcher.flood(grid, way[-1:], within_cells=random.uniform(15, 90))
@@ -47,7 +52,7 @@ def _between_walls(ground: Ground, cells: np.typing.NDArray[np.intp], random: np
     return points[: np.searchsorted(arc_lengths(points), STROKE_CELLS) + 1]
 
 
-def _freehand(ground: Ground, cells: np.typing.NDArray[np.intp], random: np.random.Generator) -> Floats:
+def _freehand(ground: Ground, cells: Longs, random: np.random.Generator) -> Floats:
     size = np.array([ground.terrain.width, ground.terrain.height]) - 1
     while True:
         bends = ndimage.gaussian_filter1d(random.normal(0, 0.4, STROKE_CELLS), 6)
@@ -58,3 +63,23 @@ def _freehand(ground: Ground, cells: np.typing.NDArray[np.intp], random: np.rand
         points: Floats = size - np.abs(free % (2 * size) - size)  # reflected at the map's edges
         if np.rint(points[-1]) @ (1, size[0] + 1) in cells:
             return points
+
+
+def open_field(side_cells: int) -> Terrain:
+    return Terrain.flat(np.zeros((side_cells, side_cells), np.uint8))
+
+
+def wavy_stroke(left: float, y: float) -> Floats:
+    """STROKE_CELLS long, from left to right."""
+    along = np.linspace(0, 1.2, 400)
+    points = np.column_stack([left + 280 * along, y + 22 * np.sin(7 * along)])
+    return points[: np.searchsorted(arc_lengths(points), STROKE_CELLS) + 1]
+
+
+def write_scene(
+    folder: Path, terrain: Terrain, agents: list[Agent], script: list[Step] | None = None
+) -> Path:
+    (folder / "bench.terrain").write_text(format_terrain(terrain))
+    scene = Scene("bench.terrain", agents=agents, script=script or [])
+    (folder / "bench.json").write_bytes(msgspec.json.encode(scene))
+    return folder / "bench.json"
