@@ -1,66 +1,69 @@
 """Where rays first meet the terrain, found by marching them over the height field."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from maps.terrain import Terrain
-from protocol.arrays import Floats
+from protocol.arrays import Floats, Singles
 
 STRIDE_CELLS = 0.25  # over the ground; a crest thinner than this along the ray can be missed
-STRIDES_AT_ONCE = 24
-HALVINGS = 12
+HALVINGS = 14
 MARGIN_CELLS = 0.01
 
+March = Callable[[Singles, Floats, Floats, Floats, Floats], None]
 
-def cast(terrain: Terrain, origins: Floats, directions: Floats) -> Floats:
+
+def march(top: Singles, origins: Floats, directions: Floats, near: Floats, far: Floats) -> None:
+    """Make each `near` the distance to its ray's first hit before `far`, or NaN.
+
+    It stands alone and uses only scalars, so that a service with many rays can compile it.
+    """
+    rows, columns = top.shape
+
+    def is_under(ray: int, distance: float) -> bool:
+        x = min(max(origins[ray, 0] + directions[ray, 0] * distance, 0.0), columns - 1.0)
+        y = min(max(origins[ray, 1] + directions[ray, 1] * distance, 0.0), rows - 1.0)
+        left, upper = int(x), int(y)
+        right, lower = min(left + 1, columns - 1), min(upper + 1, rows - 1)
+        above = top[upper, left] + (top[upper, right] - top[upper, left]) * (x - left)
+        below = top[lower, left] + (top[lower, right] - top[lower, left]) * (x - left)
+        ground = above + (below - above) * (y - upper)
+        return bool(origins[ray, 2] + directions[ray, 2] * distance < ground)
+
+    for ray in range(len(near)):
+        over, near[ray] = near[ray], math.nan
+        # A ray that comes in under the surface has met the map's cut side, not its ground.
+        if over > far[ray] or is_under(ray, over):
+            continue
+        stride = STRIDE_CELLS / max(math.hypot(directions[ray, 0], directions[ray, 1]), 1e-9)
+        while over < far[ray] and not is_under(ray, min(over + stride, far[ray])):
+            over += stride
+        if over < far[ray]:
+            under = min(over + stride, far[ray])
+            for _ in range(HALVINGS):
+                middle = (over + under) / 2
+                over, under = (over, middle) if is_under(ray, middle) else (middle, under)
+            near[ray] = under
+
+
+def cast(terrain: Terrain, origins: Floats, directions: Floats, marcher: March = march) -> Floats:
     """The nearest (x, y, z) hit of each ray; NaN for the sky and for beyond the map's edge."""
-    near, far = _span_in_bounds(terrain, origins, directions)
-    hits = np.full(origins.shape, np.nan)
-    rays = np.flatnonzero(near <= far)
-    # A ray that comes in under the surface has met the map's cut side, not its ground.
-    rays = rays[_clearance(terrain, origins[rays], directions[rays], near[rays]) >= 0]
-    start, along, above = origins[rays], directions[rays], near[rays]
-    below = _march(terrain, start, along, above, far[rays])
-    met = ~np.isnan(below)
-    start, along, above, below = start[met], along[met], above[met], below[met]
-    for _ in range(HALVINGS):
-        middle = (above + below) / 2
-        under = _clearance(terrain, start, along, middle) < 0
-        above, below = np.where(under, above, middle), np.where(under, middle, below)
-    found = start + along * below[:, None]
-    found[:, 2] = terrain.top_at(found[:, 0], found[:, 1])
-    hits[rays[met]] = found
+    distances, far = _span_in_bounds(terrain, origins, directions)
+    marcher(terrain.top, origins, directions, distances, far)
+    hits: Floats = origins + directions * distances[:, None]
+    met = ~np.isnan(distances)
+    hits[met, 2] = terrain.top_at(hits[met, 0], hits[met, 1])
     return hits
-
-
-def _march(terrain: Terrain, start: Floats, along: Floats, above: Floats, far: Floats) -> Floats:
-    """Advance `above` to each ray's last stride over the ground; return its first stride under."""
-    over_ground = np.maximum(np.hypot(along[:, 0], along[:, 1]), 1e-9)
-    stride = np.minimum(STRIDE_CELLS / over_ground, far - above)
-    below = np.full(len(start), np.nan)
-    going = np.arange(len(start))
-    while len(going):
-        count = min(STRIDES_AT_ONCE, 1 + int(((far - above)[going] * over_ground[going]).max() * 4))
-        marks = above[going, None] + stride[going, None] * np.arange(count + 1)
-        marks = np.minimum(marks, far[going, None])
-        under = _clearance(terrain, start[going, None], along[going, None], marks[:, 1:]) < 0
-        met, rows = under.any(axis=1), np.arange(len(going))
-        last_above = np.where(met, under.argmax(axis=1), count)
-        above[going] = marks[rows, last_above]
-        below[going[met]] = marks[rows[met], last_above[met] + 1]
-        going = going[~met & (marks[:, -1] < far[going] - 1e-9)]
-    return below
-
-
-def _clearance(terrain: Terrain, start: Floats, along: Floats, distance: Floats) -> Floats:
-    x, y, z = (start[..., axis] + along[..., axis] * distance for axis in range(3))
-    return z - terrain.top_at(x, y)
 
 
 def _span_in_bounds(terrain: Terrain, origins: Floats, directions: Floats) -> tuple[Floats, Floats]:
     """The distances at which each ray enters and leaves the terrain's bounding box."""
     lowest, highest = terrain.top_range
-    low = np.array([-0.5, -0.5, lowest - MARGIN_CELLS])
-    high = np.array([terrain.width - 0.5, terrain.height - 0.5, highest + MARGIN_CELLS])
-    safe = np.where(np.abs(directions) < 1e-12, 1e-12, directions)
-    first, second = (low - origins) / safe, (high - origins) / safe
-    return np.minimum(first, second).max(axis=1).clip(0), np.maximum(first, second).min(axis=1)
+    low = np.array([[-0.5], [-0.5], [lowest - MARGIN_CELLS]])
+    high = np.array([[terrain.width - 0.5], [terrain.height - 0.5], [highest + MARGIN_CELLS]])
+    start, along = origins.T.copy(), directions.T.copy()
+    along[np.abs(along) < 1e-12] = 1e-12
+    first, second = (low - start) / along, (high - start) / along
+    return np.minimum(first, second).max(axis=0).clip(0), np.maximum(first, second).min(axis=0)

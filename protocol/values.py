@@ -23,7 +23,10 @@ Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Point = tuple[Real, Real]
 Cell = tuple[Index, Index]
 Moves = Literal["walk", "fly", "swim"]
-Mode = Literal["path", "fence", "area"]
+Mode = Literal["path", "fence", "area", "line", "shape", "template"]
+FORMATION_MODES = ("line", "shape", "template")
+MANY_STROKE_MODES = ("shape", "template")
+OUTLINE, INSIDE = range(2)  # the roles in a formation
 
 
 class Value(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,6 +43,7 @@ class Kind(Value, frozen=True):
     speed: Annotated[float, Meta(ge=limits.MIN_SPEED, le=limits.MAX_SPEED)] = 4.0
     size: Annotated[int, Meta(ge=1, le=limits.MAX_AGENT_SIZE_CELLS)] = 1
     moves: Moves = "walk"
+    role: Literal["outline", "inside"] | None = None  # where it likes to stand in a formation
 
 
 class Agent(Value, frozen=True):
@@ -61,6 +65,24 @@ class Staging(Value, frozen=True):
     patrol: bool = False  # the route repeats
 
 
+class Document(Wire, frozen=True):
+    """What one service knows beyond the state. It goes when the last order that names it does."""
+
+    key: Name
+    owner: Name  # a service's role
+    version: Count
+    body: bytes  # JSON, by custom; only its owner reads it
+
+
+class Placement(Wire, frozen=True):
+    """A place for each agent of an order. With no places yet, the order waits for them."""
+
+    places: bytes = b""  # int32 (agent, x, y, role)
+    # With a route, the agents march. Each keeps its offset from the centre, turned to the heading.
+    ranks: bytes = b""  # int32 (x, y), for each row of `places`
+    facing: Real = 0.0  # the heading at which the offsets are as given, in radians from +x to +y
+
+
 class Order(Wire, frozen=True):
     """Where a group is to go: along `route`, else into `area`, else just off forbidden ground."""
 
@@ -71,6 +93,9 @@ class Order(Wire, frozen=True):
     remainder: bytes = b""  # float32 (x, y): the dimmed part beyond a deleted stretch
     staging: Staging = Staging()
     ground_version: Count = 0  # the ground that it was given on
+    placement: Placement | None = None  # in place of an area, or of the route's end
+    document: str = ""  # the key of the one that it belongs to
+    given_tick: Count = 0  # when its group was first given it; this seeds its staging
 
 
 class Fence(Wire, frozen=True):
@@ -117,6 +142,9 @@ class Tool(Wire, frozen=True):
     add: bool = False  # a tap adds to the selection or takes from it
     lookahead_cells: Annotated[float, Meta(ge=0, le=200)] = 2.0
     staging: Staging = Staging()
+    detail: Annotated[float, Meta(ge=0, le=1)] = 0.5  # of a shape: 0 very smooth, 1 as drawn
+    close: bool = False  # join a shape's loose ends
+    save_as: Name | None = None  # keep the drawing as this template, or as a child of it
 
 
 class Units(Wire, frozen=True):

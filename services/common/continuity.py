@@ -10,7 +10,9 @@ SLACK = 1e-3  # of a gap, so that rounding does not split one that was closed al
 
 def arc_lengths(points: Floats) -> Floats:
     """The distance along the line to each point."""
-    return np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    steps, lengths = points[1:] - points[:-1], np.zeros(max(len(points), 1))
+    np.hypot(steps[:, 0], steps[:, 1]).cumsum(out=lengths[1:])
+    return lengths
 
 
 def close_gaps(points: Floats, widest_cells: float = SPACING_CELLS) -> Floats:
@@ -24,6 +26,13 @@ def close_gaps(points: Floats, widest_cells: float = SPACING_CELLS) -> Floats:
     marks = np.concatenate([[0], np.cumsum(pieces)])
     everywhere = np.arange(marks[-1] + 1)
     return np.stack([np.interp(everywhere, marks, axis) for axis in points.T], axis=1)
+
+
+def thinned(points: Floats, spacing: float) -> Floats:
+    """The ends, and about one point for each such length of the line."""
+    keep = np.diff(np.floor(arc_lengths(points) / spacing), prepend=-1) > 0
+    keep[-1] = True
+    return points[keep]
 
 
 def resample(points: Floats, count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""What an order's staging means for each agent. Chance derives from (seed, group, agent) alone."""
+"""What an order's staging means for each agent. Chance derives from (seed, tick, agent) alone."""
 
 import numpy as np
 
@@ -22,7 +22,9 @@ def walking_speeds(order: Order, seed: int, agents: Ints, top_speeds: Floats) ->
 
 def _chance(order: Order, seed: int, agents: Ints, stream: int) -> Floats:
     """Uniform in [0, 1): a multiply-and-shift hash, which needs no generator for each agent."""
-    keys = np.random.SeedSequence([seed % 2**64, order.group, stream]).generate_state(3, np.uint64)
+    keys = np.random.SeedSequence([seed % 2**64, order.given_tick, stream]).generate_state(
+        3, np.uint64
+    )
     mixed = agents.astype(np.uint64)
     for key in keys:
         mixed = (mixed + key) * (key | np.uint64(1))

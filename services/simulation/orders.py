@@ -4,15 +4,17 @@ import numpy as np
 
 from protocol import changes, commands
 from protocol.arrays import Floats, Ints, Longs, pack_floats, pack_ints, unpack_floats, unpack_ints
-from protocol.limits import MAX_REGION_CELLS, MAX_ROUTE_POINTS
+from protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_ROUTE_POINTS
 from protocol.plans import ARRIVE, PROGRESS, spread
 from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
-from protocol.values import TICKS_PER_SECOND, Event, Order
+from protocol.values import TICKS_PER_SECOND, Event, Order, Placement
 from services.common.continuity import arc_lengths, close_gaps
 from services.common.staging import start_delays
 from services.common.world import World
+from services.simulation.documents import by_formation
 from services.simulation.lanes import in_lanes
 from services.simulation.transaction import Refused, Transaction
+from services.simulation.turns import owners_in
 
 WIDEST_GAP_CELLS = 1.5  # a diagonal step, so that a treated route passes unchanged
 ANTICIPATION_CELLS = 4
@@ -22,11 +24,14 @@ SHORTEST_LAP_TICKS = TICKS_PER_SECOND
 def check_assignments(world: World, command: commands.Assign) -> list[tuple[Longs, Order, int]]:
     """Each order with its agents, and how many points it shares with the route that they have."""
     checked = []
-    lanes = [lane for assignment in command.assignments for lane in in_lanes(world, assignment)]
+    parts = [part for given in command.assignments for part in by_formation(world, given)]
+    lanes = [lane for part in parts for lane in ([part] if part.placement else in_lanes(world, part))]
     for number, assignment in enumerate(lanes, start=world.last_order + 1):
         slots = np.unique(world.slots(assignment.agents))
         area = cells_on_map(world, assignment.area)
-        if bool(assignment.route) == bool(len(area)):
+        if assignment.placement:
+            _check_placement(world, slots, assignment, assignment.placement)
+        elif bool(assignment.route) == bool(len(area)):
             raise Refused("an order needs either a route or an area on the map")
         if not len(slots):
             raise Refused("none of the order's agents exists")
@@ -39,9 +44,27 @@ def check_assignments(world: World, command: commands.Assign) -> list[tuple[Long
             remainder=pack_floats(unpack_floats(assignment.remainder, 2)),
             staging=assignment.staging,
             ground_version=world.ground_version,
+            placement=assignment.placement,
+            document=assignment.document,
+            given_tick=amended.given_tick if amended else world.tick,
         )
         checked.append((slots, order, assignment.shared_points if amended else 0))
     return checked
+
+
+def _check_placement(
+    world: World, slots: Longs, assignment: commands.Assignment, placement: Placement
+) -> None:
+    table, ranks = unpack_ints(placement.places, 4), unpack_ints(placement.ranks, 2)
+    document = world.documents.get(assignment.document)
+    if not len(table) and assignment.route and document and document.owner in owners_in(world):
+        return  # its owner will give the places
+    if assignment.area or not np.isin(world.ids[slots], table[:, 0]).all():
+        raise Refused("an order with places needs one for each agent, and no area")
+    if len(cells_on_map(world, pack_ints(table[:, 1:3]))) < len(table):
+        raise Refused("the places must be different cells of the map")
+    if len(ranks) not in (0, len(table)) or np.abs(ranks).max(initial=0) > MAX_MAP_SIDE_CELLS:
+        raise Refused("the ranks do not match the places")
 
 
 def cells_on_map(world: World, packed: bytes) -> Ints:
@@ -109,18 +132,31 @@ def arrival_ticks(world: World) -> tuple[Longs, Ints]:
     return slots[due], ticks[due]
 
 
+def only_patrols_are_left(world: World) -> bool:
+    """Whether a patrol has just ended a lap, with everyone else's order done."""
+    agents, phase = world.agents, world.agents["phase"]
+    patrolling = np.isin(agents["order"], _patrols(world))
+    lapped = patrolling & (phase == UNPLANNED) & (agents["earliest"] == world.tick)
+    others_rest = (world.plans.last_rows()[~patrolling, ARRIVE] <= world.tick).all()
+    is_new = any(order.given_tick == world.tick for order in world.orders.values())
+    return bool(lapped.any() and others_rest and not is_new)
+
+
 def note_arrivals(transaction: Transaction) -> None:
     world = transaction.world
     slots, ticks = arrival_ticks(world)
     slots = slots[ticks <= world.tick]
-    patrols = [key for key, order in world.orders.items() if order.staging.patrol and order.route]
-    lapping = np.isin(world.agents["order"][slots], patrols)
+    lapping = np.isin(world.agents["order"][slots], _patrols(world))
     _rebase(transaction, slots[lapping], np.zeros(lapping.sum(), np.int32))
     transaction.update("phase", slots[lapping], UNPLANNED)
     transaction.update("earliest", slots[lapping], world.tick)
     if len(done := slots[~lapping]):
         transaction.update("phase", done, IDLE)
         transaction.events.append(Event("arrived", world.ids[done].tolist()))
+
+
+def _patrols(world: World) -> list[int]:
+    return [key for key, order in world.orders.items() if order.staging.patrol and order.route]
 
 
 def _close_up_behind(transaction: Transaction, leaving: Longs) -> None:
@@ -130,7 +166,7 @@ def _close_up_behind(transaction: Transaction, leaving: Longs) -> None:
     finishing[leaving] = False
     vacated = homes[leaving[world.agents["phase"][leaving] != UNPLANNED]]
     for key in np.unique(world.agents["order"][finishing]).tolist():
-        if route := world.orders[key].route:
+        if (route := world.orders[key].route) and not world.orders[key].placement:
             end, members = unpack_floats(route, 2)[-1], finishing & (world.agents["order"] == key)
             reach = np.hypot(*(homes[members] - end).T).max()
             if (np.hypot(*(vacated - end).T) < reach - 1).any():

@@ -1,6 +1,7 @@
 """Editing, deleting and appending (thesis 5.6.2 to 5.6.4): what a stroke makes of each route."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from services.sketch.routes import NEAR_PIXELS, Walk
 from services.sketch.situation import Situation
 
 NO_POINTS = np.zeros((0, 2))
+_once = lru_cache(maxsize=1)  # the rule asks whether there are any, and then its effect asks which
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Amendment:
     remainder: Floats
 
 
+@_once
 def deletions(situation: Situation) -> list[Amendment]:
     found = []
     for walk in situation.walks if situation.loop is not None else []:
@@ -36,6 +39,7 @@ def deletions(situation: Situation) -> list[Amendment]:
     return found
 
 
+@_once
 def appendings(situation: Situation) -> list[Amendment]:
     found, trace = [], situation.trace
     for walk in situation.walks:
@@ -51,6 +55,7 @@ def appendings(situation: Situation) -> list[Amendment]:
     return found
 
 
+@_once
 def edits(situation: Situation) -> list[Amendment]:
     found, samples = [], situation.trace.samples
     quarter = len(samples) // 4 + 1

@@ -13,7 +13,7 @@ from services.common.continuity import arc_lengths, resample
 from services.common.regions import cells_inside
 from services.sketch.amendments import Amendment
 from services.sketch.situation import Situation
-from services.sketch.treatment import treat
+from services.sketch.treatment import Treatment, treat
 
 OUTLINE_SPACING_CELLS, MOST_OUTLINE_POINTS = 0.5, 4000
 BLOCKED_END = "the stroke ends on blocked ground; going as near as possible"
@@ -77,7 +77,9 @@ def amend(find: Callable[[Situation], list[Amendment]]) -> Callable[[Situation],
                 situation.state.kind_of(slots[0]).moves,
                 situation.stroke.tool.lookahead_cells,
             )
-            done = treat(situation.ground, slots, moves, added, lookahead)
+            done = Treatment(added, [])
+            if len(added) > 1:
+                done = treat(situation.ground, slots, moves, added, lookahead)
             route = np.concatenate([walk.points[:parting], done.route, amendment.rejoined[1:]])
             stages = done.stages
             assignments.append(

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from maps.raycast import cast
+from maps.raycast import cast, march
 from maps.terrain import Terrain
 from protocol.arrays import Floats
 from protocol.values import Camera
 from services.common.camera import rays
+from services.common.jit import entry
+
+COMPILED_MARCH = entry(march)
 
 
 def stroke_rays(pixels: Floats, cameras: list[tuple[int, Camera]]) -> tuple[Floats, Floats]:
@@ -20,13 +23,13 @@ def stroke_rays(pixels: Floats, cameras: list[tuple[int, Camera]]) -> tuple[Floa
 
 def project(terrain: Terrain, pixels: Floats, cameras: list[tuple[int, Camera]]) -> Floats:
     """The nearest (x, y, z) of the terrain under each point; NaN in the sky and off the map."""
-    return cast(terrain, *stroke_rays(pixels, cameras))
+    return cast(terrain, *stroke_rays(pixels, cameras), COMPILED_MARCH)
 
 
 def project_beyond(terrain: Terrain, pixels: Floats, cameras: list[tuple[int, Camera]]) -> Floats:
     """The same, with level ground beyond the map's edge, so that a loop can take in a corner."""
     origins, directions = stroke_rays(pixels, cameras)
-    hits = cast(terrain, origins, directions)
+    hits = cast(terrain, origins, directions, COMPILED_MARCH)
     missed = np.isnan(hits[:, 0])
     level = np.median(hits[~missed, 2]) if not missed.all() else terrain.top_range[0]
     falling = missed & (directions[:, 2] < -1e-3)

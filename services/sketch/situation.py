@@ -13,12 +13,14 @@ from protocol.messages import Stroke
 from protocol.state import IDLE, State
 from protocol.values import Camera
 from services.common.camera import axes, to_pixels
+from services.common.continuity import thinned
 from services.common.ground import Ground
 from services.common.regions import cells_along, inside
 from services.sketch.loops import loop_in
 from services.sketch.projection import known, project, project_beyond
 from services.sketch.routes import NEAR_PIXELS, Trace, Walk, on_screen
 
+FINEST_PIXELS = 2.0  # points closer together than this add work and no shape
 TAP_PIXELS = 8.0
 LONG_PRESS_SECONDS = 0.5
 ON_AGENT_PIXELS, ON_AGENT_CELLS = 8.0, 0.6  # whichever is more
@@ -62,6 +64,8 @@ class Situation:
         firsts = [first for first, _ in stroke.cameras]
         if len(self.drawn) and (firsts[:1] != [0] or firsts != sorted(firsts)):
             raise ValueError("the cameras are out of order")
+        if len(firsts) == 1 and len(self.drawn):
+            self.drawn = thinned(self.drawn, FINEST_PIXELS)
         self._pen_down, self._pen_up = pen_down.aligned_with(pen_up), pen_up
         self.selected = self.state.agents["selected"] != 0
 
@@ -123,14 +127,28 @@ class Situation:
         """The stroke on the ground and beyond the map's edge, where a fence may begin and end."""
         return known(self._beyond)[:, :2]
 
+    @property
+    def beyond_edges(self) -> Floats:
+        """The same with a row for every point of the stroke, which is NaN in the sky."""
+        return self._beyond[:, :2]
+
     @cached_property
     def cells_crossed(self) -> Ints:
         terrain, line = self.ground.terrain, self.line
         return cells_along(line, terrain.width, terrain.height) if len(line) else NO_CELLS
 
     def encloses(self, pixels: Floats) -> Bools:
+        found = (
+            (pixels >= self._loop_pixels.min(axis=0)) & (pixels <= self._loop_pixels.max(axis=0))
+        ).all(axis=1)
+        if found.any():
+            found[found] = inside(self._loop_pixels, pixels[found])
+        return np.asarray(found)
+
+    @cached_property
+    def _loop_pixels(self) -> Floats:
         assert self.loop is not None
-        return inside(self.pixels[self.loop], np.nan_to_num(pixels, nan=1e9))
+        return self.pixels[self.loop]
 
     @cached_property
     def _beyond(self) -> Floats:

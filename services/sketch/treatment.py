@@ -12,7 +12,7 @@ from protocol.arrays import Floats, Longs
 from protocol.limits import MAX_ROUTE_POINTS
 from protocol.plans import X, Y
 from protocol.values import Kind, Moves
-from services.common.continuity import SPACING_CELLS, arc_lengths, close_gaps
+from services.common.continuity import SPACING_CELLS, arc_lengths, close_gaps, thinned
 from services.common.grid import cells_at, cells_under
 from services.common.ground import NO_PART, Ground
 from services.common.viability import make_viable
@@ -38,11 +38,11 @@ def treat(
 ) -> Treatment:
     """The route for these agents. A last part that they cannot reach stays as it was drawn:
     the planner reports it, and they walk it if a way opens."""
-    thinned = _thinned(drawn)
-    if arc_lengths(thinned)[-1] > LONGEST_CELLS:
+    points = thinned(drawn, THINNEST_CELLS)
+    if arc_lengths(points)[-1] > LONGEST_CELLS:
         raise TooLong
-    continuous, kind = close_gaps(thinned), Kind(moves=moves)
-    stages = [("projection", thinned), ("continuity", continuous)]
+    continuous, kind = close_gaps(points), Kind(moves=moves)
+    stages = [("projection", points), ("continuity", continuous)]
     grid, part = ground.grid(kind), _part_of_most(ground, kind, slots)
     reachable = np.flatnonzero(ground.parts(kind)[cells_under(grid, continuous)] == part)
     if part == NO_PART or not len(reachable):
@@ -56,14 +56,6 @@ def treat(
     if viable.reaches_end:
         return Treatment(smoothed, stages, ends_on_blocked_ground=len(tail) > 0)
     return Treatment(close_gaps(np.concatenate([smoothed, tail])), stages)
-
-
-def _thinned(points: Floats) -> Floats:
-    """Without the points that add nothing to the one before."""
-    steps = np.floor(arc_lengths(points) / THINNEST_CELLS)
-    keep = np.diff(steps, prepend=-1) > 0
-    keep[-1] = True
-    return points[keep]
 
 
 def _part_of_most(ground: Ground, kind: Kind, slots: Longs) -> int:

@@ -3,13 +3,17 @@
 import numpy as np
 
 from protocol.state import State
+from services.common.camera import SCRIPT_CAMERA
 from services.common.ground import Ground
 from services.common.rehearsal import tiny_snapshot
 from services.sketch.loops import loop_in
+from services.sketch.projection import project
 from services.sketch.treatment import treat
 
 
 def warm_up() -> None:
     across_the_wall = np.array([[0.0, 0.0], [2.0, 3.0], [8.0, 3.0], [9.0, 1.0]])
-    treat(Ground(State(tiny_snapshot())), np.array([0]), "walk", across_the_wall, 2.0)
+    ground = Ground(State(tiny_snapshot()))
+    project(ground.terrain, across_the_wall, [(0, SCRIPT_CAMERA)])
+    treat(ground, np.array([0]), "walk", across_the_wall, 2.0)
     loop_in(across_the_wall)

@@ -11,6 +11,7 @@ from protocol.values import Camera
 from services.common.camera import rays, to_pixels
 
 LEAST_STEP_PIXELS = 3.0
+MOST_RAYS = 48
 MOST_POINTS = 4000  # beyond this the older part is thinned
 
 
@@ -37,10 +38,19 @@ class Ink:
         """(x, y, z) under each point; NaN where there is none."""
         for camera, run in groupby(self._cameras[len(self._ground) :]):
             pixels = self._pixels[len(self._ground) :][: len(list(run))]
-            self._ground = np.concatenate(
-                [self._ground, cast(self._terrain, *rays(camera, pixels))]
-            )
+            self._ground = np.concatenate([self._ground, self._under(camera, pixels)])
         return self._ground
+
+    def _under(self, camera: Camera, pixels: Floats) -> Floats:
+        """Only some rays are cast; the others go as far as their neighbours, to save time."""
+        origins, directions = rays(camera, pixels)
+        some = np.unique(np.linspace(0, len(pixels) - 1, MOST_RAYS).astype(np.int64))
+        hits = cast(self._terrain, origins[some], directions[some])
+        distances = np.linalg.norm(hits - origins[some], axis=1)
+        found: Floats = (
+            origins + directions * np.interp(range(len(pixels)), some, distances)[:, None]
+        )
+        return found
 
     def pixels(self, camera: Camera) -> Floats:
         if self._cameras[0] == camera == self._cameras[-1]:

@@ -149,6 +149,11 @@ def test_keep_spread_stops_a_wide_crowd_from_funnelling():
     assert width_midway(keep_spread=True) > 15
 
 
+def test_with_no_time_limit_a_patrol_ends_after_one_lap():
+    outcome = staged(patrol=True)
+    assert all(outcome.end(agent)[0] > 50 for agent in outcome.tracks)
+
+
 def test_a_patrol_repeats():
     outcome = staged(patrol=True, until=90)
     for agent in outcome.tracks:

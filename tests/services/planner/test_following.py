@@ -157,6 +157,6 @@ def test_a_long_stroke_on_a_real_game_map_brings_two_hundred_agents_to_its_end(d
     for name, seed in (("den520d", 1), ("room-64-64-8", 2)):
         terrain = read_map(data(f"movingai/mapf/{name}.map"))
         stroke = random_stroke(ground := bare_ground(terrain), seed)
-        agents = [{"id": a.id, "at": a.at} for a in packed_crowd(ground, *stroke[0], 200)]
+        agents = [{"id": a.id, "at": a.at} for a in packed_crowd(ground, stroke[0], 200)]
         outcome = draw(terrain, agents, stroke.tolist())
         assert outcome.have_gathered(range(1, 201), *np.rint(stroke[-1]).astype(int))

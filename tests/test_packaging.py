@@ -1,0 +1,71 @@
+"""The wheel holds the whole tree, and an install runs from anywhere."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support.processes import PATIENCE_SECONDS, ROOT
+
+PACKAGES = ("commands", "exports", "maps", "protocol", "services")
+TOP_FILES = ("launcher.py", "pyproject.toml", "README.md", "LICENSE")
+SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+
+
+def call(*command, **options):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=PATIENCE_SECONDS, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in found if path.is_file()
+    }
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be told that it has no screen")
+def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_users_modules(
+    tmp_path,
+):
+    source, site, user = tmp_path / "source", tmp_path / "site", tmp_path / "user"
+    for name in PACKAGES:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    tree = files_in(source) | {"launcher.py": (ROOT / "launcher.py").read_bytes()}
+    for name in TOP_FILES:
+        shutil.copy(ROOT / name, source)
+    git = "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"
+    for words in ("init -q", "add .", "commit -qm test --no-gpg-sign"):
+        call(*git, *words.split(), cwd=source)
+    pip = sys.executable, "-m", "pip", "--disable-pip-version-check"
+    call(*pip, "install", "--no-deps", "--no-compile", "--target", site, f"git+{source.as_uri()}")
+    call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        names = [name for name in wheel.namelist() if ".dist-info/" not in name]
+        assert {name: wheel.read(name) for name in names} == {
+            f"sketchpath/{name}": data for name, data in tree.items()
+        }
+    assert files_in(site / "sketchpath") == tree
+
+    (user / "services").mkdir(parents=True)
+    for name in ("protocol.py", "services/__init__.py", "launcher.py"):
+        (user / name).write_text("raise SystemExit('the user has a module of this name')")
+    environment = {key: value for key, value in os.environ.items() if key not in SCREEN}
+    environment |= {"PYTHONPATH": os.pathsep.join([str(user), str(site)])}
+    environment |= {"SKETCHPATH_CACHE": str(tmp_path / "cache")}
+    demo = call(site / "bin" / "sketchpath", cwd=user, env=environment)
+    assert "headless" in demo.stderr
+    assert "100 agents walked" in demo.stdout
+    assert {"tracks.png", "trajectories.csv"} <= set(files_in(user / "sketchpath-demo"))
+    public = (
+        "import sys; from sketchpath.protocol import connect; assert 'numba' not in sys.modules"
+    )
+    call(sys.executable, "-c", public, cwd=user, env=environment)
