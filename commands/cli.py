@@ -4,13 +4,14 @@ import sys
 
 import typer
 
-from commands import log
+from commands import log, template
 from commands import map as map_commands
 from commands.check import check
 from commands.demo import demo
 from commands.doctor import doctor
 from commands.export import export
 from commands.planner import planner
+from commands.recognize import recognize
 from commands.replay import replay
 from commands.route import route
 from commands.run import run
@@ -32,6 +33,8 @@ app.command()(replay)
 app.add_typer(log.app, name="log")
 app.command()(solve)
 app.command()(route)
+app.command()(recognize)
+app.add_typer(template.app, name="template")
 app.command()(check)
 app.command()(export)
 app.add_typer(map_commands.app, name="map")

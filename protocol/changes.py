@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .values import Count, Fence, Order, Wire
+from .values import Count, Document, Fence, Order, Wire
 
 Column = Literal["kind", "selected", "order", "phase", "home_x", "home_y", "earliest", "told"]
 
@@ -55,6 +55,12 @@ class Ordered(_Change, frozen=True):
     order: Order
 
 
+class Written(_Change, frozen=True):
+    """A document was stored."""
+
+    document: Document
+
+
 class Edited(_Change, frozen=True):
     """Cells were closed or opened."""
 
@@ -105,6 +111,7 @@ Change = (
     | Extended
     | Rebased
     | Ordered
+    | Written
     | Edited
     | Fenced
     | Lifted

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from .values import Agent, AgentId, Count, Event, Staging, Wire
+from .values import Agent, AgentId, Count, Document, Event, Placement, Staging, Wire
 
 
 class _Command(Wire, frozen=True, tag=str.lower):
@@ -29,12 +29,18 @@ class Assignment(Wire, frozen=True):
     shared_points: Count = 0
     # An order already under way: int32 (agent, progress, ticks still to wait, 1 if it has arrived).
     resume: bytes = b""
+    placement: Placement | None = None  # with this, neither a route nor an area is needed
+    document: str = ""
 
 
 class Assign(_Command, frozen=True):
     """Give orders. They take effect at once, and are undone together."""
 
     assignments: list[Assignment]
+    documents: list[Document] = []  # stored with them
+    # From a document's owner that acts unasked: the latest order that it has seen. It is refused
+    # if an agent has a later one. It is not undone or replayed, since the owner would act again.
+    follows: Count | None = None
 
 
 class Stop(_Command, frozen=True):
@@ -132,6 +138,13 @@ Command = (
     | Finish
     | Propose
 )
+
+
+def is_unasked(command: Command) -> bool:
+    """Whether a service gave it of its own accord. Its refusal is then a matter of course."""
+    unasked = isinstance(command, Assign) and command.follows is not None
+    return unasked or isinstance(command, Propose)
+
 
 LATE = "a step starts in the past"  # the refusal that tells a planner to allow more time
 

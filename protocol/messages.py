@@ -119,6 +119,7 @@ class Drawing(Wire, frozen=True):
     tool: Tool
     yaw_degrees: Real = 0.0  # of the camera
     whole: bool = True
+    tick: Count | None = None
 
 
 class Summon(Wire, frozen=True):

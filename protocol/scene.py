@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from .documents import convert
 from .errors import BadInput
-from .limits import MAX_AGENTS, MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS
+from .limits import MAX_AGENTS, MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_STROKES
 from .sources import MapOptions, Scatter
 from .values import (
     Agent,
@@ -18,6 +18,7 @@ from .values import (
     Mode,
     Name,
     Point,
+    Real,
     Seconds,
     Staging,
     Value,
@@ -35,7 +36,10 @@ Runs = Annotated[list[Run], Meta(min_length=1)]
 
 
 class ScriptedOrder(Value, frozen=True):
-    """An order that names its agents and needs no gesture. Give one of the four targets."""
+    """An order that names its agents and needs no gesture. Give one of the four targets.
+
+    An order with `places` needs none of them; with a `path` as well, it is a march.
+    """
 
     agents: Agents
     path: Line | None = None
@@ -49,10 +53,23 @@ class ScriptedOrder(Value, frozen=True):
     progress: list[Count] | None = None  # how many of the path's points lie behind it
     wait: list[Seconds] | None = None  # until it sets off, in place of the staging's delays
     arrived: list[AgentId] = []
+    places: list[tuple[AgentId, Count, Count, Count]] | None = None  # agent, x, y, role
+    ranks: list[Cell] = []  # for each of `places`, its offset from the centre while marching
+    facing: Real = 0.0
+    document: Name | None = None
 
     @property
     def is_under_way(self) -> bool:
         return self.progress is not None or self.wait is not None or bool(self.arrived)
+
+
+class ScriptedDocument(Value, frozen=True):
+    """What a service, such as `formation`, keeps with its orders."""
+
+    key: Name
+    owner: Name
+    body: str
+    version: Count = 1
 
 
 class ScriptedFence(Value, frozen=True):
@@ -68,7 +85,7 @@ class Step(Value, frozen=True):
 
     t: Seconds
     stroke: list[Point] | None = None
-    strokes: list[list[Point]] | None = None
+    strokes: Annotated[list[list[Point]], Meta(max_length=MAX_STROKES)] | None = None
     select: Agents | None = None
     order: ScriptedOrder | Annotated[list[ScriptedOrder], Meta(min_length=1)] | None = None
     stop: Agents | None = None
@@ -87,6 +104,10 @@ class Step(Value, frozen=True):
     hold: Seconds = 0.0  # how long the pen stays down: a long press is one point, held
     lookahead: Annotated[float, Meta(ge=0, le=200)] = 2.0
     staging: Staging = Staging()
+    detail: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    close: bool = False
+    save_as: Name | None = None
+    documents: list[ScriptedDocument] = []
 
     @property
     def actions(self) -> list[str]:
@@ -174,7 +195,7 @@ def _check_known(named: Agents, known: dict[int, str], where: str) -> None:
 
 def _check_order(order: ScriptedOrder, where: str) -> None:
     targets = order.path, order.goal, order.area, order.cells
-    if sum(target is not None for target in targets) != 1:
+    if sum(target is not None for target in targets) not in ((0, 1) if order.places else (1,)):
         raise BadInput(f"{where}: an order has one of path, goal, area and cells")
     _check_runs(order.cells or [], where)
     if not order.is_under_way:

@@ -14,7 +14,7 @@ from . import changes, commands, plans
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
 from .codec import pack, unpack
 from .messages import REPLAY, SCRIPT, Entry
-from .values import TICKS_PER_SECOND, Count, Fence, Kind, Order, TerrainData, Wire
+from .values import TICKS_PER_SECOND, Count, Document, Fence, Kind, Order, TerrainData, Wire
 
 # An agent's phase.
 IDLE = 0  # no order, or its order is done
@@ -52,6 +52,7 @@ class Snapshot(Wire, frozen=True):
     groups: list[changes.Grouped] = []
     controls: changes.Controls = changes.Controls()
     applied: list[tuple[str, Count]] = []
+    documents: list[Document] = []
 
 
 def hash_terrain(terrain: TerrainData) -> str:
@@ -82,6 +83,7 @@ class State:
             unpack_ints(snapshot.plan_rows, plans.COLUMNS), unpack_ints(snapshot.plan_lengths)
         )
         self.orders = {order.id: order for order in snapshot.orders}
+        self.documents = {document.key: document for document in snapshot.documents}
         self.fences = {fence.id: fence for fence in snapshot.fences}
         self.edits = {(x, y): bool(shut) for x, y, shut in unpack_ints(snapshot.edits, 3).tolist()}
         self.ground_version = snapshot.ground_version  # rises when a cell or a fence changes
@@ -157,6 +159,7 @@ class State:
             groups=list(self.groups.values()),
             controls=self.controls,
             applied=list(self.applied.items()),
+            documents=list(self.documents.values()),
         )
 
     def digest(self) -> str:
@@ -181,7 +184,10 @@ class State:
                 del self.applied[next(others)]
         if any(_may_orphan_an_order(change) for change in entry.changes):
             used = set(np.unique(self.agents["order"]).tolist())
+            named = {order.document for order in self.orders.values()}
             self.orders = {key: order for key, order in self.orders.items() if key in used}
+            for key in named - {order.document for order in self.orders.values()}:
+                self.documents.pop(key, None)
 
     def change(self, change: changes.Change, command: commands.Command | None = None) -> None:
         match change:
@@ -209,6 +215,8 @@ class State:
             case changes.Ordered(order):
                 self.orders[order.id] = order
                 self.last_order = max(self.last_order, order.id)
+            case changes.Written(document):
+                self.documents[document.key] = document
             case changes.Edited():
                 cells = map(tuple, unpack_ints(change.cells, 2).tolist())
                 self.edits.update(dict.fromkeys(cells, change.closed))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from protocol.commands import Propose
+from protocol.commands import is_unasked
 from protocol.messages import Entry
 from protocol.values import Event, Point
 
@@ -53,7 +53,8 @@ class Notices:
 
     def hear(self, entry: Entry, now: float) -> None:
         # The planner's proposals are refused and made again as a matter of course.
-        if entry.refusal and entry.submit and not isinstance(entry.submit.command, Propose):
+        command = entry.submit.command if entry.submit else None
+        if entry.refusal and entry.submit and not (command and is_unasked(command)):
             self._add(Event("refused", reason=entry.refusal), now)
         for event in entry.events:
             if event.event in PHRASES or event.reason:

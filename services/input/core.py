@@ -9,6 +9,7 @@ from protocol.arrays import unpack_floats
 from protocol.messages import SCRIPT, Cue, Message, Pen, PenSample, Stroke
 from protocol.replica import LISTENS, RESEND_SECONDS, Replica
 from protocol.state import State
+from protocol.values import FORMATION_MODES
 from services.common.announcer import Announcer
 from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 from services.input.strokes import MOST_POINTS, Ink, Pooler
@@ -81,9 +82,11 @@ def _scripted(cue: Cue) -> list[Message]:
         pixels = unpack_floats(cue.points, 2) * SCRIPT_PIXELS_PER_CELL
     except ValueError:
         return []
-    if len(pixels) > MOST_POINTS:
-        pixels = pixels[np.linspace(0, len(pixels) - 1, MOST_POINTS).round().astype(np.int64)]
+    kept = np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_POINTS)).round().astype(np.int64)
+    breaks = np.searchsorted(kept, cue.breaks if cue.tool.mode in FORMATION_MODES else [])
     ink = Ink(SCRIPT, cue.tool, secondary=False, began_seconds=0.0)
-    for x, y in pixels.tolist():
-        ink.add(PenSample(x, y, cue.seconds, contact=True), SCRIPT_CAMERA)
+    for stroke in np.split(pixels[kept], breaks):
+        ink.begin_another()
+        for x, y in stroke.tolist():
+            ink.add(PenSample(x, y, cue.seconds, contact=True), SCRIPT_CAMERA)
     return [msgspec.structs.replace(ink.stroke(SCRIPT, cue.number, whole=True), tick=cue.tick)]

@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass, field
 
 from protocol.arrays import pack_floats
+from protocol.limits import MAX_STROKES
 from protocol.messages import Pen, PenSample, Stroke
-from protocol.values import Camera, Tool
+from protocol.values import MANY_STROKE_MODES, Camera, Tool
 
 BRIDGE_SECONDS = 0.02  # a lift shorter than this is a drop-out. It delays every order as much.
 BRIDGE_PIXELS = 40.0
+DRAWING_SECONDS = 1.0  # in the modes that take several strokes, a lift this long ends the drawing
 SILENCE_SECONDS = 10.0  # a source that says nothing for this long has lost its release
 GAP_SECONDS = 2.0  # so has one that turns up elsewhere after this long: a held pen repeats itself
 PREVIEW_SECONDS = 0.08
@@ -27,12 +29,19 @@ class Ink:
     pixels: list[tuple[float, float]] = field(default_factory=list)
     cameras: list[tuple[int, Camera]] = field(default_factory=list)
     seconds: float = 0.0
+    breaks: list[int] = field(default_factory=list)  # the points that begin later strokes
     _stride: int = 1  # once a stroke has been thinned, what follows is kept as sparsely
     _passed: int = 0  # points since the last one that is kept; the latest stands in for them
 
+    def begin_another(self) -> None:
+        if self.pixels and len(self.breaks) < MAX_STROKES:
+            self.breaks.append(len(self.pixels))
+            self._passed = 0
+
     def add(self, sample: PenSample, camera: Camera) -> None:
         self.seconds = max(self.seconds, min(sample.seconds - self.began_seconds, 1e6))
-        if self.pixels and (self.pixels[-1], self.cameras[-1][1]) == ((sample.x, sample.y), camera):
+        goes_on = self.pixels and self.breaks[-1:] != [len(self.pixels)]
+        if goes_on and (self.pixels[-1], self.cameras[-1][1]) == ((sample.x, sample.y), camera):
             return
         if self._passed:
             self.pixels.pop()
@@ -48,12 +57,13 @@ class Ink:
     def stroke(self, sender: str, number: int, whole: bool) -> Stroke:
         pixels, cameras = pack_floats(self.pixels), list(self.cameras)
         details = self.tool, self.seconds, self.secondary, whole, self.began_seconds
-        return Stroke(sender, number, self.source, pixels, cameras, *details)
+        return Stroke(sender, number, self.source, pixels, cameras, *details, None, [*self.breaks])
 
     def _thin(self) -> None:
         """Keep every second point and the last, each with its own camera."""
         starts, pixels = dict(self.cameras), self.pixels
         self._stride, self._passed = 2 * self._stride, 0
+        self.breaks = [(first + 1) // 2 for first in self.breaks]
         camera, self.pixels, self.cameras = self.cameras[0][1], [], []
         for index, pixel in enumerate(pixels):
             camera = starts.get(index, camera)
@@ -76,7 +86,10 @@ class Pooler:
         self._heard, over = now, []
         for sample in pen.samples:
             if self._lifted and sample.contact and not self._bridges(sample):
-                over += self._end()
+                if self.ink and self._takes_more and self.ink.tool == pen.tool:
+                    self.ink.begin_another()
+                else:
+                    over += self._end()
             elif self._lost_its_release(sample):
                 self._end()
             self._sampled_seconds = sample.seconds
@@ -90,22 +103,32 @@ class Pooler:
                 if sample.hover:
                     self.ink.add(sample, pen.camera)
                 self._lifted = now, sample.seconds
-        if pen.cancel and not self._lifted:  # a stroke that is already over stands
+        if pen.cancel and (not self._lifted or self._takes_more):  # a stroke that is already over stands
             self._end()
         return over
 
     def poll(self, now: float) -> list[Ink]:
-        if self._lifted and now - self._lifted[0] >= BRIDGE_SECONDS:
+        if self._lifted and now - self._lifted[0] >= self._lift_seconds:
             return self._end()
         if now - self._heard >= SILENCE_SECONDS:
             self._end()
         return []
 
     def patience_seconds(self, now: float) -> float:
-        return self._lifted[0] + BRIDGE_SECONDS - now if self._lifted else PREVIEW_SECONDS
+        left = self._lifted[0] + self._lift_seconds - now if self._lifted else math.inf
+        return min(left, PREVIEW_SECONDS)
+
+    @property
+    def _takes_more(self) -> bool:
+        return self.ink is not None and self.ink.tool.mode in MANY_STROKE_MODES
+
+    @property
+    def _lift_seconds(self) -> float:
+        return DRAWING_SECONDS if self._takes_more else BRIDGE_SECONDS
 
     def take_preview(self, now: float) -> Ink | None:
-        if self.ink is None or self._lifted or now - self._previewed < PREVIEW_SECONDS:
+        is_over = self._lifted and not self._takes_more
+        if self.ink is None or is_over or now - self._previewed < PREVIEW_SECONDS:
             return None
         self._previewed = now
         return self.ink

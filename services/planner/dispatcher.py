@@ -3,7 +3,7 @@
 import numpy as np
 
 from protocol import changes
-from protocol.arrays import Ints, Longs, pack_ints, unpack_ints
+from protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_ints
 from protocol.commands import SHORT, Propose
 from protocol.messages import Entry
 from protocol.state import UNPLANNED
@@ -16,6 +16,7 @@ from services.planner.escort import Patience
 from services.planner.gathering import lane_of
 from services.planner.homing import Homing
 from services.planner.journey import Journey
+from services.planner.parade import Parade
 from services.planner.search import Search
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
@@ -29,7 +30,7 @@ Key = tuple[int, str, int, int]  # order, way of moving, size, connected part of
 class Dispatcher:
     def __init__(self, world: World, search: Search) -> None:
         self.world, self._search = world, search
-        self._journeys: dict[Key, Journey] = {}
+        self._journeys: dict[Key, Journey | Parade] = {}
         self._served: dict[Key, tuple[int, int]] = {}  # when last, and how often
         self._homing = Homing(search)
         self._ground_version = world.ground_version
@@ -48,8 +49,15 @@ class Dispatcher:
 
     def has_work(self) -> bool:
         world = self.world
-        unplanned = world.agents["phase"] == UNPLANNED
-        return bool(unplanned.any() or (world.resting_cells() != world.home_cells()).any())
+        unplanned = (world.agents["phase"] == UNPLANNED) & ~self._without_places()
+        away = (world.resting_cells() != world.home_cells()) & (world.agents["phase"] != UNPLANNED)
+        return bool(unplanned.any() or away.any())
+
+    def _without_places(self) -> Bools:
+        """The agents whose order waits for its document's owner to give them places."""
+        orders = self.world.orders.values()
+        waiting = [order.id for order in orders if order.placement and not order.placement.places]
+        return np.isin(self.world.agents["order"], waiting)
 
     def prepare(self) -> bool:
         """Lay out the next course, if it is not yet. That is slow, and fixes no start time."""
@@ -88,12 +96,16 @@ class Dispatcher:
         draft.report("stuck", slots, ENCLOSED)
         return True
 
-    def _journey(self, key: Key) -> Journey:
+    def _journey(self, key: Key) -> Journey | Parade:
         if key not in self._journeys:
             world = self.world
             kind = next(kind for kind in world.kind_list if (kind.moves, kind.size) == key[1:3])
             order = world.orders[key[0]]
-            self._journeys[key] = Journey(world, order, kind, key[3], self._search, self._claims)
+            self._journeys[key] = (
+                Parade(world, order, kind, key[3], self._search)
+                if order.placement
+                else Journey(world, order, kind, key[3], self._search, self._claims)
+            )
         return self._journeys[key]
 
     def _groups(self, draft: Draft) -> dict[Key, Longs]:
@@ -101,7 +113,7 @@ class Dispatcher:
         world, groups = self.world, dict[Key, Longs]()
         if self._ground_version != world.ground_version:
             self._ground_version, self._journeys = world.ground_version, {}
-        unplanned = np.flatnonzero(draft.phase == UNPLANNED)
+        unplanned = np.flatnonzero((draft.phase == UNPLANNED) & ~self._without_places())
         for number in np.unique(world.agents["kind"][unplanned]):
             kind, slots = (
                 world.kind_list[number],

@@ -46,6 +46,10 @@ class Draft:
     def is_empty(self) -> bool:
         return not self._steps
 
+    @property
+    def extended(self) -> list[int]:
+        return list(self._steps)
+
     def grid(self, slot: int) -> Grid:
         return self.world.ground.grid(self.world.kind_list[self.world.agents["kind"][slot]])
 

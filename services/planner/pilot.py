@@ -54,11 +54,12 @@ class Pilot:
         state: int,
         pace: float,
         outcome_for: Callable[[int], int],
+        not_before: int = 0,
     ) -> None:
         self._draft, self._search, self._course = draft, search, course
         self.slot, self.state, self._pace = slot, state, pace
         self._outcome_for, self._body = outcome_for, draft.world.body(slot)
-        self._earliest = int(draft.world.agents["earliest"][slot])
+        self._earliest = max(int(draft.world.agents["earliest"][slot]), not_before)
 
     def can_reach(self, state: int) -> bool:
         passage, aim = self._course.passage, self._course.aim_at(state, self._pace)

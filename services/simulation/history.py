@@ -6,10 +6,10 @@ import numpy as np
 from protocol.arrays import Longs, pack_ints, unpack_ints
 from protocol.commands import Command
 from protocol.state import IDLE, NO_ORDER
-from protocol.values import Count, Fence, Order, Wire
+from protocol.values import Count, Document, Fence, Order, Wire
 from services.common.grid import footprints, places_of
 from services.common.world import World
-from services.simulation import orders, terrain_changes
+from services.simulation import documents, orders, terrain_changes
 from services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
@@ -29,6 +29,7 @@ class Memento(Wire, frozen=True):
     postings: list[Posting] = []
     fences_to_raise: list[Fence] = []
     fences_to_lift: list[Count] = []
+    documents: list[Document] = []
 
 
 class History(msgspec.Struct):
@@ -59,15 +60,24 @@ class History(msgspec.Struct):
         transaction.set_controls(undoable=len(self.undoable), redoable=len(self.redoable))
 
 
+def memento_of(world: World, slots: Longs, keys: list[str] | None = None) -> Memento:
+    """Of these agents' orders, and of the documents behind them or with these keys."""
+    earlier = documents.concerning(world, slots, keys or [])
+    return Memento(postings_of(world, slots), documents=earlier)
+
+
 def postings_of(world: World, slots: Longs) -> list[Posting]:
     agents, progress = world.agents, world.progress(world.tick)
-    current = np.where(agents["phase"][slots] == IDLE, NO_ORDER, agents["order"][slots])
+    placed = [key for key, order in world.orders.items() if order.placement]  # these last
+    done = (agents["phase"][slots] == IDLE) & ~np.isin(agents["order"][slots], placed)
+    current = np.where(done, NO_ORDER, agents["order"][slots])
     postings = []
     for key in np.unique(current[current != NO_ORDER]).tolist():
         ours = slots[current == key]
-        postings.append(
-            Posting(pack_ints(world.ids[ours]), pack_ints(progress[ours]), world.orders[key])
-        )
+        order = world.orders[key]
+        if (agents["phase"][ours] == IDLE).all():
+            order = msgspec.structs.replace(order, route=b"")  # a march that is over
+        postings.append(Posting(pack_ints(world.ids[ours]), pack_ints(progress[ours]), order))
     resting = slots[current == NO_ORDER]
     for number in np.unique(agents["kind"][resting]):
         ours = resting[agents["kind"][resting] == number]
@@ -82,11 +92,15 @@ def _restore(transaction: Transaction, memento: Memento) -> Memento:
     """Returns the memento that reverses this one."""
     world = transaction.world
     named = [unpack_ints(posting.agents) for posting in memento.postings]
-    reverse = Memento(
-        postings_of(world, world.slots(np.concatenate([*named, []]))),
-        [world.fences[key] for key in memento.fences_to_lift],
-        [fence.id for fence in memento.fences_to_raise],
+    keys = [document.key for document in memento.documents]
+    reverse = msgspec.structs.replace(
+        memento_of(world, world.slots(np.concatenate([*named, []])), keys),
+        fences_to_raise=[world.fences[key] for key in memento.fences_to_lift],
+        fences_to_lift=[fence.id for fence in memento.fences_to_raise],
     )
+    pairs = zip(memento.postings, named, strict=True)
+    needed = {posting.order.document for posting, agents in pairs if len(world.slots(agents))}
+    documents.write(transaction, [each for each in memento.documents if each.key in needed])
     for key in memento.fences_to_lift:
         terrain_changes.lift_fence(transaction, key)
     for fence in memento.fences_to_raise:

@@ -7,6 +7,7 @@ from maps.scenes import births
 from protocol import changes, commands
 from protocol.arrays import pack_floats, pack_ints, unpack_floats
 from protocol.codec import pack
+from protocol.commands import is_unasked
 from protocol.limits import MAX_AGENTS
 from protocol.messages import REPLAY, Entry, Submit
 from protocol.state import DEFAULT_KIND, Snapshot
@@ -14,8 +15,8 @@ from protocol.values import Agent, Event, Fence
 from services.common import intervals
 from services.common.grid import footprints
 from services.common.world import World
-from services.simulation import acceptance, orders, resuming, terrain_changes
-from services.simulation.history import History, Memento, postings_of
+from services.simulation import acceptance, documents, orders, resuming, terrain_changes
+from services.simulation.history import History, Memento, memento_of
 from services.simulation.transaction import Refused, Transaction
 
 NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
@@ -46,7 +47,7 @@ class Rules:
                 del self.history.to_replay[:1]
             try:
                 self._carry_out(transaction, submit.command)
-                if not isinstance(submit.command, NOT_REPLAYED):
+                if not (isinstance(submit.command, NOT_REPLAYED) or is_unasked(submit.command)):
                     self.history.given.append((tick, submit.command))
             except (Refused, ValueError) as error:
                 if transaction.changes:
@@ -103,7 +104,11 @@ class Rules:
         if not checked or len(np.unique(everyone)) < len(everyone):
             raise Refused("each agent must be in exactly one assignment")
         standings = resuming.check(world, command)
-        self.history.record(transaction, Memento(postings_of(world, everyone)))
+        documents.check(world, command)
+        if command.follows is None:
+            keys = [document.key for document in command.documents]
+            self.history.record(transaction, memento_of(world, everyone, keys))
+        documents.write(transaction, command.documents)
         for slots, order, shared_points in checked:
             if shared_points:
                 orders.amend(transaction, slots, order, shared_points)
@@ -129,7 +134,7 @@ class Rules:
 
     def _stop(self, transaction: Transaction, agents: list[int]) -> None:
         if len(slots := np.unique(self.world.slots(agents))):
-            self.history.record(transaction, Memento(postings_of(self.world, slots)))
+            self.history.record(transaction, memento_of(self.world, slots))
             orders.stop(transaction, slots)
             terrain_changes.send_out_of_fences(transaction)
 

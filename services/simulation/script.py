@@ -10,7 +10,7 @@ from protocol.limits import MAX_MAP_SIDE_CELLS
 from protocol.messages import SCRIPT, Cue, Submit
 from protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
 from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Point, Staging, Tool
+from protocol.values import TICKS_PER_SECOND, Document, Placement, Point, Staging, Tool
 
 
 def ticks_of(seconds: float) -> int:
@@ -32,15 +32,20 @@ class Script:
         if step.stroke is None and step.strokes is None:
             return Submit(SCRIPT, number, _command(step, state))
         points = step.stroke or [point for stroke in step.strokes or [] for point in stroke]
-        tool = Tool(step.mode, step.add, step.lookahead, step.staging)
-        return Cue(number, pack_floats(points), tool, step.hold, ticks_of(step.t))
+        shaping = step.detail, step.close, step.save_as
+        tool = Tool(step.mode, step.add, step.lookahead, step.staging, *shaping)
+        breaks = np.cumsum([len(stroke) for stroke in step.strokes or []])[:-1].tolist()
+        return Cue(number, pack_floats(points), tool, step.hold, ticks_of(step.t), breaks)
 
 
 def _command(step: Step, state: State) -> commands.Command:
     if step.select is not None:
         return commands.Select(_ids(step.select, state))
     if step.order is not None:
-        return commands.Assign([_assignment(order, step.staging, state) for order in step.orders])
+        return commands.Assign(
+            [_assignment(order, step.staging, state) for order in step.orders],
+            [Document(d.key, d.owner, d.version, d.body.encode()) for d in step.documents],
+        )
     if step.stop is not None:
         return commands.Stop(_ids(step.stop, state))
     if step.spawn is not None:
@@ -71,6 +76,10 @@ def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> command
         staging=order.staging or staging,
         shared_points=order.shared,
         resume=_standing(order, agents) if order.is_under_way else b"",
+        placement=Placement(pack_ints(order.places), pack_ints(order.ranks), order.facing)
+        if order.places
+        else None,
+        document=order.document or "",
     )
 
 

@@ -44,9 +44,10 @@ def send_out_of_fences(transaction: Transaction) -> None:
         covered = footprints(world.ground.grid(kind), world.home_cells()[ours])
         caught[ours] = fenced[covered].any(axis=1)
     phase = world.agents["phase"]
-    if len(idle := np.flatnonzero(caught & (phase == IDLE))):
+    placed = np.isin(world.agents["order"], [k for k, o in world.orders.items() if o.placement])
+    if len(idle := np.flatnonzero(caught & (phase == IDLE) & ~placed)):
         orders.give(transaction, idle, Order(world.last_order + 1, world.last_order + 1))
-    planned = caught & ((phase == FINISHING) | (phase == STUCK))
+    planned = caught & ((phase == FINISHING) | (phase == STUCK) | placed)
     transaction.update("phase", np.flatnonzero(planned), UNPLANNED)
 
 

@@ -9,7 +9,9 @@ from protocol.arrays import pack_floats
 from protocol.messages import Message, Preview, Stroke, Treated
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
+from protocol.values import FORMATION_MODES
 from services.common.ground import Ground
+from services.sketch.drawings import hand_over
 from services.sketch.gestures import ignored, interpret, rule_for, selection_after
 from services.sketch.situation import Moment, Situation
 
@@ -63,6 +65,9 @@ class Sketch:
                 situation = self._situation(stroke, now)
             except ValueError:
                 continue
+            if stroke.tool.mode in FORMATION_MODES:
+                out += hand_over(situation) if len(situation.drawn) else []
+                continue
             rule = rule_for(situation)
             agents = selection_after(rule, situation)
             out.append(Preview(stroke.source, stroke.number, rule.gesture, agents))
@@ -73,6 +78,9 @@ class Sketch:
             situation = self._situation(stroke, now)
         except ValueError as error:
             return [ignored(stroke.sender, stroke.number, f"the stroke is malformed: {error}")]
+        if stroke.tool.mode in FORMATION_MODES:
+            nothing = ignored(stroke.sender, stroke.number, "the stroke has no points")
+            return hand_over(situation) if len(situation.drawn) else [nothing]
         submit, effect = interpret(situation)
         stages = [(name, pack_floats(points)) for name, points in effect.stages]
         return [submit, Treated(stages)] if stages else [submit]

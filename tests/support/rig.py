@@ -9,10 +9,12 @@ from maps.movingai import LEGEND
 from maps.scenes import Stage
 from maps.terrain import Terrain
 from protocol import codec
-from protocol.messages import Health, Submit
+from protocol.messages import Health, Submit, Summon
 from protocol.scene import scene_from_json
 from services.common.runfiles import Start
 from services.common.setup import Options
+from services.formation.core import Formations
+from services.formation.templates import templates_folder
 from services.input.core import Input
 from services.planner.core import Planner
 from services.simulation.core import Simulation
@@ -76,6 +78,8 @@ class Rig:
     def publish(self, *messages):
         for message in messages:
             message = codec.decode(codec.encode(message))
+            if message == Summon("formation") and "formation" not in self.cores:
+                self.cores["formation"] = Formations(f"formation.{len(self.journal)}", templates_folder())
             if isinstance(message, self.overhear):
                 self.heard.append(message)
             for role, core in self.cores.items():

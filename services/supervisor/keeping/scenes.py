@@ -127,14 +127,24 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
     groups: dict[int, list[commands.Assignment]] = {}
     for key, order in sorted(state.orders.items()):
         ours = state.agents["order"] == key
-        if order.route or (order.area and not arrived[ours].all()):
+        if order.route or order.placement or (order.area and not arrived[ours].all()):
             details = order.route, order.area, order.remainder, order.staging
             groups.setdefault(order.group, []).append(
                 commands.Assignment(
-                    state.ids[ours].tolist(), *details, resume=pack_ints(standings[ours])
+                    state.ids[ours].tolist(),
+                    *details,
+                    resume=pack_ints(standings[ours]),
+                    placement=order.placement,
+                    document=order.document,
                 )
             )
-    return [commands.Assign(assignments) for assignments in groups.values()]
+    return [
+        commands.Assign(
+            assignments,
+            [d for key, d in state.documents.items() if any(a.document == key for a in assignments)],
+        )
+        for assignments in groups.values()
+    ]
 
 
 def _selections(state: State) -> list[commands.Command]:

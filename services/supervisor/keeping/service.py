@@ -10,11 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from protocol.bus import Address, Bus
+from services.common.home import HOME_VARIABLE
 from services.common.runfiles import Start, read_journal
 from services.common.setup import Options
 from services.supervisor.keeping.core import NAME, Keeper
 from services.supervisor.keeping.places import Places
-from services.supervisor.keeping.unsaved import HOME_VARIABLE, unsaved_folder
+from services.supervisor.keeping.unsaved import unsaved_folder
 
 POLL_SECONDS = 0.05
 

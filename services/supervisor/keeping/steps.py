@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from protocol import commands
 from protocol.arrays import Ints, unpack_ints
-from protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
+from protocol.scene import Agents, ScriptedDocument, ScriptedFence, ScriptedOrder, Step
 from protocol.values import TICKS_PER_SECOND, Point, TerrainData
 
 FARTHEST_CELLS = 1e9  # what a scene may hold
@@ -24,8 +24,12 @@ def _action(command: commands.Command, terrain: TerrainData) -> dict[str, Any]:
             return {type(command).__name__.lower(): agents}
         case commands.Spawn(newcomers):
             return {"spawn": newcomers}
-        case commands.Assign(assignments):
-            return _orders(assignments, terrain)
+        case commands.Assign(assignments, documents):
+            kept = [
+                ScriptedDocument(d.key, d.owner, d.body.decode(errors="replace"), d.version)
+                for d in documents
+            ]
+            return _orders(assignments, terrain) | {"documents": kept}
         case commands.Block(cells, closed):
             listed = [(x, y) for x, y in _on_map(cells, terrain).tolist()]
             return {"block" if closed else "unblock": listed}
@@ -57,10 +61,15 @@ def _order(assignment: commands.Assignment, terrain: TerrainData) -> ScriptedOrd
         assignment.agents,
         path=route if len(route) > 1 else None,
         goal=route[0] if len(route) == 1 else None,
-        cells=None if route else _runs(assignment.area, terrain),
+        cells=None if route or assignment.placement else _runs(assignment.area, terrain),
         remainder=_points(assignment.remainder),
         shared=assignment.shared_points,
+        document=assignment.document or None,
     )
+    if placement := assignment.placement:
+        places = [(a, x, y, role) for a, x, y, role in unpack_ints(placement.places, 4).tolist()]
+        ranks = [(x, y) for x, y in unpack_ints(placement.ranks, 2).tolist()]
+        order = replace(order, places=places or None, ranks=ranks, facing=placement.facing)
     if not assignment.resume:
         return order
     rows = {row[0]: row for row in unpack_ints(assignment.resume, 4).tolist()}

@@ -12,18 +12,15 @@ from pathlib import Path
 
 from protocol.errors import BadInput
 from protocol.files import cause_of, write_atomically
+from services.common.home import home_folder
 
-HOME_VARIABLE = "SKETCHPATH_HOME"
 LATEST = "unsaved"  # the name by which `run` opens the newest
 MOST_KEPT = 10
 SUFFIX, LOCK, OFFERED = ".unsaved", ".lock", ".offered"
 
 
 def unsaved_folder() -> Path:
-    from platformdirs import user_data_path
-
-    home = os.environ.get(HOME_VARIABLE) or user_data_path("sketchpath", appauthor=False)
-    return Path(home).absolute() / "unsaved"
+    return home_folder() / "unsaved"
 
 
 def is_unsaved(path: Path) -> bool:

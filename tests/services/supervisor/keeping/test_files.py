@@ -178,7 +178,7 @@ def test_work_survives_the_killing_of_every_process(source, tmp_path, home):
 
 def test_a_headless_run_saves_only_what_is_asked_and_leaves_the_data_folder_alone(source, tmp_path):
     folders = dict.fromkeys(("XDG_DATA_HOME", "LOCALAPPDATA"), str(tmp_path / "data"))
-    environment = {k: v for k, v in os.environ.items() if k != unsaved.HOME_VARIABLE} | folders
+    environment = {k: v for k, v in os.environ.items() if k != "SKETCHPATH_HOME"} | folders
     flags = "--headless", "--realtime", "--save-script", tmp_path / "take.json"
     with (
         live_stack(source, tmp_path, *flags, env=environment),

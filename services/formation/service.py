@@ -1,0 +1,14 @@
+"""The formation service's process. The launcher starts it when it is first needed."""
+
+from services.common.loop import Core, serve
+from services.common.setup import Setup
+
+
+def main(setup: Setup) -> None:
+    def build() -> Core:
+        from services.formation.core import Formations
+        from services.formation.templates import templates_folder
+
+        return Formations(setup.name, templates_folder())
+
+    serve(setup, build)

@@ -1,0 +1,60 @@
+"""Some agents, and what they need of their places."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from protocol.arrays import Floats, Ints, Longs, unpack_ints
+from protocol.plans import X, Y
+from protocol.state import UNPLANNED
+from protocol.values import INSIDE, OUTLINE
+from services.common.grid import OPEN
+from services.common.ground import Ground
+from services.formation.assignment import NO_WISH, assign
+from services.formation.room import Room
+
+WISHES = {None: NO_WISH, "outline": OUTLINE, "inside": INSIDE}
+
+
+class Troop:
+    def __init__(self, ground: Ground, slots: Longs, tick: float) -> None:
+        self.state, self.slots, self.tick = ground.state, slots, tick
+        self._ground = ground
+        self.ids: Ints = self.state.ids[slots]
+        self.pitch = int(self.state.sizes[slots].max())  # places are so far apart at the least
+
+    @cached_property
+    def cells(self) -> Longs:
+        """The (x, y) where each could stop."""
+        plans = self.state.plans
+        return plans.rows[plans.current(self.tick)[self.slots], X : Y + 1].astype(np.int64)
+
+    @cached_property
+    def room(self) -> Room:
+        """The open ground that most of them can reach, less what others rest on or will."""
+        state, kinds = self.state, list(self.state.kinds.values())
+        ours = {kinds[number].moves for number in np.unique(state.agents["kind"][self.slots])}
+        moves = min(ours, key=("walk", "swim", "fly").index)
+        free = self._ground.conditions(moves) == OPEN
+        parts = ndimage.label(free)[0]
+        if (votes := np.bincount(parts[self.cells[:, 1], self.cells[:, 0]])[1:]).any():
+            free = parts == votes.argmax() + 1
+        aloft = np.array([kind.moves == "fly" for kind in kinds])[state.agents["kind"]]
+        others = (aloft == (moves == "fly")) & ~np.isin(state.ids, self.ids)
+        resting = others & (state.agents["phase"] != UNPLANNED)
+        for dx, dy in np.ndindex(state.sizes.max(), state.sizes.max()):
+            x, y = state.homes()[resting & (state.sizes > max(dx, dy))].T
+            free[y + dy, x + dx] = False
+        for order in state.orders.values():
+            if order.placement:
+                table = unpack_ints(order.placement.places, 4)
+                _, x, y, _ = table[np.isin(table[:, 0], state.ids[others & ~resting])].T
+                free[y, x] = False
+        return Room(free)
+
+    def choose(self, positions: Floats | Longs, cells: Longs, roles: Longs) -> Longs:
+        """Each one's place, were they at these positions."""
+        wishes = np.array([WISHES[kind.role] for kind in self.state.kinds.values()])
+        ours = wishes[self.state.agents["kind"][self.slots]]
+        return assign(positions.astype(np.float64), cells.astype(np.float64), ours, roles)
