@@ -11,6 +11,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,7 @@ PATIENCE_SECONDS = 120.0
 class Verdict:
     faults: Counter[str] = field(default_factory=Counter)
     recovery_seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    start_cpu_seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     orders: int = 0
     lost: int = 0
     repeated: int = 0
@@ -79,7 +81,7 @@ def _inflict(
             oldest = recent[role][1 - MOST_FAILURES]
             time.sleep(max(oldest + FAILURE_WINDOW_SECONDS + 1 - time.monotonic(), 0))
         time.sleep(chance.uniform(0, ORDER_SECONDS))
-        victim = probe.seen[wait_for(lambda: probe.ready_pid(role))]  # noqa: B023
+        victim = probe.seen[wait_for(partial(probe.ready_pid, role))]
         victim.kill() if fault == KILL else victim.suspend()
         if fault == STALL:
             time.sleep(chance.uniform(0.2, 0.9))
@@ -89,6 +91,8 @@ def _inflict(
             recent[role].append(detected := time.monotonic())
             wait_for(lambda: probe.ready_pid(role) not in (None, victim.pid))  # noqa: B023
             verdict.recovery_seconds[role].append(time.monotonic() - detected)
+            successor = probe.seen[wait_for(partial(probe.ready_pid, role))]
+            verdict.start_cpu_seconds[role].append(sum(successor.cpu_times()[:2]))
         verdict.faults[fault] += 1
 
 
@@ -168,9 +172,10 @@ def main(count: int = 200, seed: int = 0) -> None:
     for role, seconds in sorted(found.recovery_seconds.items()):
         measured = f"median {np.median(seconds):.2f}, worst {max(seconds):.2f}"
         what = f"{role}: detection to ready, s ({len(seconds)} times)"
-        figures.append(Figure(what, measured, "", "3", max(seconds) <= 3))
+        cpu = f"its own CPU time: worst {max(found.start_cpu_seconds[role]):.2f}"
+        figures.append(Figure(what, measured, cpu, "3", max(seconds) <= 3))
     kinds = ", ".join(f"{number} {fault}s" for fault, number in found.faults.items())
-    report(f"Chaos, seed {seed}: {kinds}; {psutil.cpu_count()} cores", figures)
+    report(f"Chaos, seed {seed}: {kinds}; load {psutil.getloadavg()[1]:.1f}", figures)
 
 
 if __name__ == "__main__":

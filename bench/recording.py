@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -22,6 +23,7 @@ def cpu_seconds(launcher: psutil.Process) -> tuple[float, float]:
 
 def walk(folder: Path, *flags: str) -> tuple[float, float]:
     """CPU seconds from the order on: the stack's, and the recorder's part of that."""
+    folder.mkdir()
     with running(field_scene(folder, WIDTH, HEIGHT, AGENTS), folder, *flags) as (launcher, file):
         with connect(file) as world:
             before = cpu_seconds(launcher)
@@ -43,8 +45,10 @@ def idle_bytes(folder: Path) -> int:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        plain, _ = walk(folder)
-        recorded, own = walk(folder, "--record", str(folder / "walk.mcap"))
+        with ThreadPoolExecutor(1) as pool:  # side by side, so that any other load slows both alike
+            without = pool.submit(walk, folder / "plain")
+            recorded, own = walk(folder / "recorded", "--record", str(folder / "walk.mcap"))
+            plain, _ = without.result()
         size, idle = (folder / "walk.mcap").stat().st_size / 1e6, idle_bytes(folder) / 1e6
     added, share = recorded / plain - 1, own / (recorded - own)
     figures = [

@@ -2,7 +2,7 @@
 
 On the live clock, ticks follow the wall clock. On the stepped clock nothing depends on timing:
 at each tick that has something due, the script's steps go first, one at a time, and then the
-services have their turns (see turns.py). The external clock is the stepped one, going only as far as a
+services have their turns. The external clock is the stepped one, going only as far as a
 client has said. All make their entries by the same code.
 """
 
@@ -197,6 +197,8 @@ class Simulation:
         match entry.submit and entry.submit.command:
             case commands.Pace(step_ticks=ticks) if self._external:
                 self._horizon_tick = max(self._horizon_tick, entry.tick) + ticks
+                if self._planned_through == entry.sequence - 1:  # a step alone gives it no work
+                    self._planned_through = entry.sequence
             case commands.Pace(paused=True, step_ticks=ticks):
                 self._ticks = self._later_by(ticks)
             case commands.Restart():

@@ -21,13 +21,16 @@ from protocol.files import cause_of
 from protocol.joining import endpoint_at
 from protocol.limits import MAX_FRAME_BYTES
 from protocol.messages import Probe
-from services.supervisor.admission import WRONG_VERSION, Admission
+from services.supervisor.admission import FLOOD, WRONG_VERSION, Admission
 
 LOOPBACK = "tcp://127.0.0.1:0"  # the system picks the port, and the socket keeps it
 INSIDE = "inproc://inlet"
 GATE_QUEUE_MESSAGES = 16  # from each guest; beyond that it waits in the guest's own memory
 OUTLET_FRAME_BYTES = 1024  # subscribers send only subscriptions and handshakes
 EVERYTHING = b"\x01"  # with this, publishers never drop for a subscription still on its way
+# Throwing a flood away at full speed would take a core. With rests it backs up in its sender's own
+# queue, and as guests are read in turn, nobody else waits for more than a rest.
+DROPS_A_REST, REST_SECONDS = 4, 0.001
 HIGHEST_PORT = 65534
 DOMAIN = "sketchpath"
 
@@ -124,6 +127,8 @@ class Hub:
             cause = self.admission.refusal(int(parts[0].get(zmq.SRCFD)), frames, now)
             if not cause:
                 inward.send_multipart(frames)
+            elif cause == FLOOD and self.admission.dropped[FLOOD] % DROPS_A_REST == 0:
+                time.sleep(REST_SECONDS)
             elif cause == WRONG_VERSION and now - answered > 0.1:
                 answered = now  # a probe in our version tells the joiner why its own is not echoed
                 inward.send_multipart(encode(Probe("hub")))

@@ -15,11 +15,14 @@ from protocol.codec import encode
 from protocol.joining import join, read_join_file
 from protocol.limits import MAX_FRAME_BYTES, MAX_GUEST_FRAME_BYTES
 from protocol.messages import Entry, Health, Pen, PenSample, Probe, Save, Stroke, Submit
+from protocol.recording import Recording
 from protocol.requests import FROM_ABOVE
 from protocol.values import Camera
 from services.supervisor.admission import FLOOD, Admission
-from tests.support.processes import wait_for
+from tests.support.processes import ROOT, wait_for
 from tests.support.stacks import small_stack
+
+SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"
 
 
 def packed(topic, body, version=1):
@@ -145,3 +148,14 @@ def test_a_flood_uses_up_only_its_own_connections_allowance():
     assert sum(passed) == pytest.approx(200 * (5 + 1), rel=0.01)
     assert admission.dropped[FLOOD] == passed.count(False)
     assert not admission.refusal(2, encode(Probe("b")), 5.0)
+
+
+def test_no_damage_to_a_real_message_can_break_the_gate():
+    admission, chance = Admission(), random.Random(0)
+    records = [record for record in Recording(SAMPLE) if len(record.data) < 2000]
+    for number in range(10_000):
+        topic, _, data = chance.choice(records)
+        at = chance.randrange(len(data))
+        damaged = data[:at] + chance.randbytes(chance.randint(1, 3)) + data[at + 1 :]
+        admission.refusal(0, [topic.encode(), damaged], number)
+    assert admission.dropped["malformed"] > 5000

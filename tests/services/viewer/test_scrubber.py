@@ -1,5 +1,15 @@
+import math
+import subprocess
+
+import psutil
+from PIL import ImageGrab
+
 from protocol.messages import Clock, Pen, Seek
-from services.viewer import scrubber
+from services.viewer import palette, scrubber
+from services.viewer.toolbar import lay_out
+from tests.support.processes import LAUNCHER, ROOT, wait_for
+
+SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"
 
 
 def test_dragging_on_the_time_line_seeks_and_nothing_can_be_drawn(hand):
@@ -12,3 +22,34 @@ def test_dragging_on_the_time_line_seeks_and_nothing_can_be_drawn(hand):
     hand.drag((600, 300), (700, 300))
     assert [round(one.ticks) for one in hand.sent if isinstance(one, Seek)] == [400, 800, 200, 200]
     assert not any(isinstance(one, Pen) for one in hand.sent)
+
+
+def test_the_replay_window_plays_a_recording_and_ends_when_asked(screen, tmp_path):
+    def xdotool(*words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.run(command, env=screen, capture_output=True, check=False).stdout.split()
+
+    def windows():
+        children = psutil.Process(replay.pid).children()
+        return [w for c in children for w in xdotool("search", "--onlyvisible", "--pid", c.pid)]
+
+    def knob_at(share):
+        """Whether the time line is yellow up to about there, and no farther."""
+        picture = ImageGrab.grab(xdisplay=screen["DISPLAY"]).convert("RGB")
+        row = [picture.getpixel((x, round(y))) for x in range(round(left), round(right))]
+        played = [x for x, colour in enumerate(row) if math.dist(colour, palette.SELECTED) < 30]
+        return abs(max(played, default=-99) - share * (right - left)) < 15
+
+    layout = lay_out((1280, 800), frozenset(), (40, 20))
+    (left, right), y = scrubber.track_in(layout), scrubber.box_in(layout).centre[1]
+    with subprocess.Popen([*LAUNCHER, "replay", SAMPLE], env=screen) as replay:
+        try:
+            window, *_ = wait_for(windows, "the window")
+            xdotool("windowmove", int(window), 0, 0)
+            wait_for(lambda: knob_at(1), "the end of the recording")
+            xdotool("mousemove", round(left + (right - left) / 4), round(y), "click", 1)
+            wait_for(lambda: knob_at(0.25), "the leap back")
+            ImageGrab.grab(xdisplay=screen["DISPLAY"]).save(tmp_path / "replay.png")
+        finally:
+            replay.terminate()
+    assert replay.returncode == 0
