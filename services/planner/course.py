@@ -34,12 +34,13 @@ class Course:
         member_cells: Ints,
         member_points: Longs,
         first_point: int = 0,
+        doubtful: bool = False,
     ) -> None:
         self.grid, self.radius, self.gathering = grid, radius, gathering
         self._route, self._first_point = route, first_point
         entry, core = gathering.entry, gathering.goals[: gathering.needed]
         self._joints = checkpoints(route.points[: entry + 1], radius) if route and entry else []
-        surveyor, legs = Surveyor(grid, searcher, radius), []
+        surveyor, legs = Surveyor(grid, searcher, radius, doubtful), []
         on_leg = self._legs_of(member_points)
         if route and self._joints:
             legs.append(surveyor.approach(route.cells[0], member_cells[on_leg == 0]))

@@ -51,7 +51,7 @@ class Journey:
         self._staged_to = 0
         self._laid_for: dict[int, int] = {}  # the cell of each agent when the course was laid
         self._waits = 0
-        self._goals_checked = self._had_no_goal = False
+        self._goals_checked = self._had_no_goal = self._doubtful = False
 
     def prepare(self, draft: Draft, slots: Longs) -> Course:
         """Lay out the course for these members, from where they will stand."""
@@ -67,7 +67,16 @@ class Journey:
             route, gathering = None, Gathering.of(cells, counts=False)
         pace, searcher = float(party.paces(slots).min()), self._world.ground.searcher
         self.course = Course(
-            self.grid, searcher, pace, party.radius, route, gathering, cells, points, first
+            self.grid,
+            searcher,
+            pace,
+            party.radius,
+            route,
+            gathering,
+            cells,
+            points,
+            first,
+            self._doubtful,
         )
         self.course.demote(covering=self._escort.cleared)
         self._laid_for = dict(zip(self._world.ids[slots].tolist(), cells.tolist(), strict=True))
@@ -185,7 +194,9 @@ class Journey:
         """Some have been pushed off the course. Any that a new one could not take in stay."""
         laid = [self._laid_for.get(agent) for agent in self._world.ids[lost].tolist()]
         if len(hopeless := lost[draft.cells[lost] == laid]):
-            self._escort.strand(draft, hopeless, NO_ROOM)
+            if self._doubtful:
+                self._escort.strand(draft, hopeless, NO_ROOM)
+            self._doubtful = True
         self.course = None
         return Result.DISTURBED
 

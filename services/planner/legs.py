@@ -43,9 +43,13 @@ def checkpoints(points: Floats, radius: float) -> list[int]:
 
 
 class Surveyor:
-    """Lays out the legs of one route for one group."""
+    """Lays out the legs of one route for one group.
 
-    def __init__(self, grid: Grid, searcher: Searcher, radius: float) -> None:
+    A leg's edge can cut a pocket off from the rest. If `doubtful`, each member gets a way in.
+    """
+
+    def __init__(self, grid: Grid, searcher: Searcher, radius: float, doubtful: bool) -> None:
+        self._doubtful = doubtful
         self._grid, self._searcher, self._radius = grid, searcher, radius
 
     def approach(self, gate_cell: int, members: Ints) -> Leg:
@@ -90,10 +94,12 @@ class Surveyor:
 
     def _widened(self, cells: Ints, members: Ints, towards: Ints | list[int]) -> Ints:
         """The cells, and room for the members outside them to come in by their best ways."""
-        if not len(members) or not len(outside := members[~np.isin(members, cells)]):
+        if len(members) and not self._doubtful:
+            members = members[~np.isin(members, cells)]
+        if not len(members):
             return cells
-        self._searcher.flood(self._grid, towards, until=outside, natural=True, backward=True)
-        ways = self._searcher.trace_all(self._grid, outside)
+        self._searcher.flood(self._grid, towards, until=members, natural=True, backward=True)
+        ways = self._searcher.trace_all(self._grid, members)
         return np.union1d(cells, self._around(ways, 3.0))
 
     def _toll(self, offset: Floats) -> Ints:
