@@ -139,7 +139,10 @@ def open_history(source: Path) -> History:
     from protocol.recording import journal_of, read_run
 
     recorded = read_run(source)
-    history = History(*journal_of(recorded.stretches[0]))
+    try:
+        history = History(*journal_of(recorded.stretches[0]))
+    except (ValueError, LookupError, AssertionError) as error:
+        raise BadInput(f"{source}: its journal does not fit its scene: {error!r}") from None
     if recorded.is_torn or any(gap.lost_entries for gap in recorded.gaps):
         tell(f"{source} is not whole; it is good up to {history.tick / TICKS_PER_SECOND:g} s")
     return history

@@ -1,7 +1,6 @@
 """Agents from a CSV file, as spreadsheets save it: columns x and y, and perhaps id and kind."""
 
 import csv
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +25,7 @@ COLUMNS = {
 ROLES = {name: role for role, names in COLUMNS.items() for name in names}
 UNNAMED = {2: ["x", "y"], 3: ["id", "x", "y"]}
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
+REMARK = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
 MOST_TITLE_LINES = 30
 Line = tuple[int, str]
 
@@ -49,7 +49,7 @@ def read_agent_table(path: Path, units: Units) -> list[Row]:
     if not lines:
         raise BadInput(f"{path}: the file is empty")
     delimiter, roles, body = _layout(lines, path)
-    body = [line for line in body if not line[1].startswith("#")]
+    body = [line for line in body if not REMARK.match(line[1])]
     if len(body) > MAX_AGENTS:
         raise BadInput(f"{path}: line {body[MAX_AGENTS][0]}: over the limit of {MAX_AGENTS} agents")
     if not body:
@@ -114,8 +114,10 @@ def _row(line: int, fields: list[str], roles: list[str], units: Units, where: st
 
 def _number(given: dict[str, str], name: str, where: str) -> float:
     if not (text := given.get(name, "")):
-        raise BadInput(f"{where}: the row is short: it has no {name}")
-    value = float(text.replace(",", ".")) if NUMBER.fullmatch(text) else math.nan
-    if not abs(value) <= MAX_AGENT_ID:
-        raise BadInput(f"{where}: the {name} {text[:40]!r} is not a number in range")
+        fault = f"the {name} is empty" if name in given else f"the row is short: it has no {name}"
+        raise BadInput(f"{where}: {fault}")
+    if not NUMBER.fullmatch(text):
+        raise BadInput(f"{where}: the {name} {text[:40]!r} is not a number")
+    if abs(value := float(text.replace(",", "."))) > MAX_AGENT_ID:
+        raise BadInput(f"{where}: the {name} {text[:40]} is out of range")
     return value

@@ -1,13 +1,15 @@
 """Finding a map or scene by path or bundled name, and reading a map by its content."""
 
 import dataclasses
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from maps import floorplan, glest, heightmap, movingai, rasters, ros
+from maps import floorplan, glest, heightmap, movingai, rasters
 from maps.native import terrain_from_json
+from maps.rows import check_size
 from maps.terrain import Terrain
 from protocol.documents import parse_json
 from protocol.errors import BadInput
@@ -27,6 +29,7 @@ OPTIONS = {
     "ros": {"pixels_per_cell"},
     "tiled": {"collision_layer"},
 }
+ROS_KEY = re.compile(r"""^[\s{]*["']?(image|resolution|free_thresh)["']?\s*:""", re.M | re.I)
 KNOWN = "MovingAI, Glest, Tiled, ROS YAML, a picture, .npy or .terrain"
 
 
@@ -114,11 +117,24 @@ def _read_picture(path: Path, options: MapOptions) -> tuple[str, Terrain]:
     return name, heightmap.picture_heights(picture, options, path)
 
 
+def _check_claim(keys: dict[str, msgspec.Raw], path: Path) -> None:
+    """The size of a JSON map, before its cells are parsed. Other faults are named later."""
+    decode = msgspec.json.decode
+    with suppress(msgspec.DecodeError, LookupError):
+        if "surface" in keys:
+            rows = decode(keys["surface"], type=list[msgspec.Raw])
+            check_size(len(decode(rows[0], type=str)), len(rows), f"{path}: at surface")
+        elif not decode(keys.get("infinite", b"false")):
+            width, height = (decode(keys[key], type=int) for key in ("width", "height"))
+            check_size(width, height, f"{path}: at width and height")
+
+
 def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Terrain]:
     start = text[: rasters.HEAD_BYTES].lstrip()
     if not start:
         raise BadInput(f"{path}: the file is empty")
     is_xml, keys = start.startswith("<"), top_level(text, path) if is_json(start) else {}
+    _check_claim(keys, path)
     if is_xml or "layers" in keys:
         from maps.tiled import collision, document
 
@@ -132,6 +148,8 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
         raise BadInput(f"{path}: is a scene, not a map; give the map that it names")
     if is_json(start):
         return "sketchpath", terrain_from_json(parse_json(text, path), path)
-    if ros.KEY.search(start):
-        return "ros", ros.parse_ros(text, path, options)
+    if ROS_KEY.search(start):
+        from maps.ros import parse_ros
+
+        return "ros", parse_ros(text, path, options)
     return "movingai", movingai.parse_map(text, path)

@@ -1,6 +1,7 @@
 """Glest and MegaGlest maps (`.gbm`, `.mgm`), with one cell for each map cell."""
 
 import struct
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ UNITS_PER_CELL = 2.0
 LEVEL_MARGIN, WADING_DEPTH, LEAST_CLIFF = 0.01, 1.5, 0.1
 ROAD, STONE, GROUND = 3, 4, 5
 TREES, UNDERGROWTH = (1, 2, 6), (4, 5)  # bushes and water plants can be walked through
-BAND_ROWS = 256  # worked on at once, to bound the memory
+BAND_ROWS = 32  # worked on at once, to bound the memory
 
 
 class Header(NamedTuple):
@@ -130,11 +131,16 @@ def _surface(
     surface = np.full(heights.shape, Surface.GRASS, np.uint8)
     surface[(covers == ROAD) | (covers == STONE)] = Surface.ROAD
     surface[(covers == GROUND) | (heights < water)] = Surface.SAND
-    surface[(objects > 0) & ~np.isin(objects, UNDERGROWTH)] = Surface.ROCK
-    surface[np.isin(objects, TREES)] = Surface.TREE
+    surface[(objects > 0) & ~_among(objects, UNDERGROWTH)] = Surface.ROCK
+    surface[_among(objects, TREES)] = Surface.TREE
     surface[cliffs] = Surface.ROCK
     surface[heights < water - wading] = Surface.WATER
     return surface
+
+
+def _among(objects: Codes, kinds: tuple[int, ...]) -> Bools:
+    """np.isin would take eight bytes a cell."""
+    return np.asarray(reduce(np.logical_or, (objects == kind for kind in kinds)))
 
 
 def _text(field: bytes) -> str:

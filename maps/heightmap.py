@@ -17,6 +17,7 @@ from protocol.sources import MapOptions
 
 MAX_SLOPE_DEGREES = 45.0
 WHITE_SHARE_OF_SIDE = 0.1  # so that a landscape has the same slopes at any size
+BAND_ROWS = 64  # worked on at once, to stay in the processor's cache
 ROUNDING = 1e-4  # a slope of exactly the limit is walkable
 
 
@@ -38,7 +39,7 @@ def _terrain(values: Singles, scale: float, options: MapOptions, path: Path) -> 
             f"{path}: heights reach {reach:g} cells, and the limit is {MAX_HEIGHT_CELLS:g}; "
             "give a smaller --height-scale"
         )
-    heights = values * np.float32(scale / cell)
+    heights = np.multiply(values, np.float32(scale / cell), out=values)
     surface = np.full(heights.shape, Surface.GRASS, np.uint8)
     degrees = MAX_SLOPE_DEGREES if options.max_slope is None else options.max_slope
     surface[_too_steep(heights, math.tan(math.radians(degrees)))] = Surface.ROCK
@@ -54,11 +55,12 @@ def _terrain(values: Singles, scale: float, options: MapOptions, path: Path) -> 
 def _too_steep(heights: Singles, rise: float) -> Bools:
     """The cells with a greater step than this to one of their four neighbours."""
     steep = np.zeros(heights.shape, np.bool_)
-    for grid, marks in (heights, steep), (heights.T, steep.T):
-        steps = np.diff(grid, axis=0)
-        over = np.abs(steps, out=steps) > rise + ROUNDING
-        marks[:-1] |= over
-        marks[1:] |= over
+    for top in range(0, len(heights), BAND_ROWS):
+        band = np.s_[top : top + BAND_ROWS + 1]
+        for grid, marks in (heights[band], steep[band]), (heights[band].T, steep[band].T):
+            over = np.abs(np.diff(grid, axis=0)) > rise + ROUNDING
+            marks[:-1] |= over
+            marks[1:] |= over
     return steep
 
 

@@ -94,10 +94,9 @@ def read_array(path: Path) -> Singles:
     if len(data) < size:
         raise BadInput(f"{path}: byte {len(data)}: the file is cut short; it needs {size} bytes")
     values = np.frombuffer(data, dtype, width * height, head.tell())
+    values = values.reshape((height, width), order="F" if by_columns else "C")
     with np.errstate(over="ignore", invalid="ignore"):
-        grid = values.reshape((height, width), order="F" if by_columns else "C").astype(
-            np.float32, "C"
-        )
+        grid = values.astype(np.float32, "C")
     if not (finite := np.isfinite(grid)).all():
         y, x = divmod(int(finite.argmin()), width)
         raise BadInput(f"{path}: at [{y}, {x}]: {grid[y, x]} is not a finite number")

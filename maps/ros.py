@@ -1,5 +1,6 @@
 """ROS map_server maps: a YAML file that names a picture. Whatever is not known free is blocked."""
 
+import difflib
 import io
 import re
 from pathlib import Path
@@ -20,7 +21,6 @@ from protocol.files import write_atomically
 from protocol.sources import MapOptions, Text
 from protocol.values import Real, Units
 
-KEY = re.compile(r"""^[\s{]*["']?(image|resolution|free_thresh)["']?\s*:""", re.M | re.I)
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 MOST_CHARACTERS = 2**16
 FREE, OCCUPIED = 254, 0  # the shades that map_saver writes
@@ -78,7 +78,7 @@ def _description(text: str, path: Path) -> Description:
         raise BadInput(f"{path}: is too long for the YAML of a ROS map")
     try:
         # Every value as text: YAML 1.1 would take 5e-2 for a word, and an image 007 for a number.
-        document = yaml.load(text.replace("\t", " "), yaml.BaseLoader)
+        document = yaml.load(re.sub("[\t\N{NO-BREAK SPACE}]", " ", text), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}: line {mark.line + 1}" if mark else str(path)
@@ -87,6 +87,7 @@ def _description(text: str, path: Path) -> Description:
         ) from None
     if isinstance(document, dict):
         document = {key.lower(): _tidied(key.lower(), value) for key, value in document.items()}
+        _check_spelling(set(document), path)
     try:
         about = msgspec.convert(document, Description, strict=False)
     except msgspec.ValidationError as error:
@@ -94,6 +95,14 @@ def _description(text: str, path: Path) -> Description:
     if about.free_thresh > about.occupied_thresh:
         raise BadInput(f"{path}: at free_thresh: it is above occupied_thresh; are they swapped?")
     return about
+
+
+def _check_spelling(keys: set[str], path: Path) -> None:
+    """Other tools add keys of their own, but a mistyped one would quietly take its default."""
+    known = set(Description.__struct_fields__)
+    for key in sorted(keys - known):
+        if near := difflib.get_close_matches(key, known - keys, n=1, cutoff=0.85):
+            raise BadInput(f"{path}: unknown key {key!r}; did you mean {near[0]!r}?")
 
 
 def _tidied(key: str, value: object) -> object:

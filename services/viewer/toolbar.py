@@ -7,13 +7,13 @@ from typing import NamedTuple
 from services.viewer.session import Drawer
 
 # In design pixels, which `scale` turns into the window's.
-BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 54, 8, 4, 10, 168
+BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168
 DESIGN_SIZE = (1280, 800)
-LEAST_SCALE = 0.75  # below this the toolbar wraps, so that a pen can still hit its buttons
+LEAST_SCALE = 25 / 32  # below this the toolbar wraps, so that a pen can still hit its buttons
 
 Groups = tuple[tuple[str, ...], ...]
 MAIN_ROW: Groups = (
-    ("path", "fence", "area", "add"),
+    ("path", "fence", "area", "formation", "add"),
     ("spawn", "remove", "block", "unblock"),
     ("undo", "redo", "stop"),
     ("pause", "step", "speed", "restart"),
@@ -21,6 +21,7 @@ MAIN_ROW: Groups = (
     ("save", "export", "debug", "help"),
 )
 DRAWERS: dict[Drawer, Groups] = {
+    "formation": (("line", "shape", "template"), ("detail", "close"), ("learn", "child")),
     "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
     "groups": (("store", "all"), *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890"))),
     "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find",)),

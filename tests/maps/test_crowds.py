@@ -47,6 +47,7 @@ def test_a_table_is_the_same_however_it_was_saved(table, text, encoding):
         ("x,y\n1,1\n2\n", "line 3: the row is short"),
         ("x,y\n1,1\n0,9\n", "line 3: .* outside .* swapped"),
         ("x,y\n1,5,2,0\n", "line 2: .* decimal commas"),
+        ("x,y\n1,1\n#N/A,1\n", "line 3: the x '#N/A'"),
         ("x,y\n1,one\n", "line 2: the y 'one'"),
         ("x,y\n1,1\n1,1\n", "line 3: .* overlaps agent 1"),
         ("id,x,y\n4,1,1\n4,2,2\n", "line 3: the id 4"),

@@ -64,6 +64,12 @@ def test_heights_water_and_slope(read, file):
     assert not read(file, height_scale=17, max_slope=44).walkable.any()
 
 
+def test_a_step_blocks_both_its_sides_wherever_it_is(read):
+    for row in 1, 64, 65, 129:
+        step = np.tile(np.arange(130)[:, None] >= row, 2) * 3.0
+        assert np.flatnonzero(~read(npy(step)).walkable[:, 0]).tolist() == [row - 1, row]
+
+
 def test_sixteen_bits_are_all_kept(read):
     heights = read(picture(np.uint16([[1000, 1001, 1002]])), height_scale=6553.5).heights
     assert heights[0] == pytest.approx([100, 100.1, 100.2])
@@ -120,5 +126,7 @@ def test_a_ros_map_has_metres_from_its_turned_origin(read, tmp_path):
 def test_a_ros_fault_names_its_key(read):
     with pytest.raises(BadInput, match=r"at image: .*map\.pgm"):
         read(ROS.encode())
+    with pytest.raises(BadInput, match="did you mean 'free_thresh'"):
+        read(ROS.replace("thresh", "tresh").encode())
     with pytest.raises(BadInput, match="'resolution' is missing"):
         read(b"image: map.pgm\n")
