@@ -23,7 +23,7 @@ TOPICS = (
     Topic("cue", messages.Cue, "simulation", "each script step that draws"),
     Topic("stroke", messages.Stroke, "input, clients", "up to 12 a second while drawing", 30),
     Topic("drawing", messages.Drawing, "sketch", "each stroke in a formation's mode"),
-    Topic("summon", messages.Summon, "sketch, viewer, simulation", "while a service is needed"),
+    Topic("summon", messages.Summon, "sketch, viewer, simulation", "while a service is needed", 5),
     Topic("preview", messages.Preview, "sketch, formation", "each unfinished stroke"),
     Topic("treated", messages.Treated, "sketch", "each drawn route"),
     Topic("save", messages.Save, "viewer, input", "each press of Save"),

@@ -26,6 +26,7 @@ Moves = Literal["walk", "fly", "swim"]
 Mode = Literal["path", "fence", "area", "line", "shape", "template"]
 FORMATION_MODES = ("line", "shape", "template")
 MANY_STROKE_MODES = ("shape", "template")
+DRAWING_SECONDS = 1.0  # in those, a lift of the pen this long ends the drawing
 OUTLINE, INSIDE = range(2)  # the roles in a formation
 
 

@@ -15,6 +15,7 @@ from services.formation.room import Room
 from services.formation.templates import arrays, rotated
 
 OWNER = "formation"
+SMALL_CHANGE = 0.1  # of the count: rescaling for less would move everyone, and show nothing
 AGENT, X, Y, ROLE = range(4)  # columns of `ranks`, and of an order's places
 
 
@@ -40,7 +41,8 @@ class Formation(Wire, frozen=True):
 
     def scale_for(self, count: int) -> float:
         """What keeps the spacing as it was. A line in ranks keeps its length."""
-        if self.behind is not None and self.is_filled:
+        has_ranks = self.behind is not None and self.is_filled
+        if has_ranks or abs(count / self.count - 1) <= SMALL_CHANGE:
             return 1.0
         return math.pow(count / self.count, 0.5 if self.is_filled else 1.0)
 

@@ -14,7 +14,7 @@ from protocol.arrays import Floats, Longs
 from protocol.values import INSIDE, OUTLINE
 from services.common.continuity import arc_lengths, close_gaps, resample
 from services.formation.figure import Figure, is_closed
-from services.formation.room import Room
+from services.formation.room import NoRoom, Room
 
 # Spacings are in cells.
 NEAT_SPACINGS = (math.sqrt(2), 2.0)  # a chequerboard, and every other row and column

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from protocol.arrays import pack_floats
 from protocol.limits import MAX_STROKES
 from protocol.messages import Pen, PenSample, Stroke
-from protocol.values import MANY_STROKE_MODES, Camera, Tool
+from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, Camera, Tool
 
 BRIDGE_SECONDS = 0.02  # a lift shorter than this is a drop-out. It delays every order as much.
 BRIDGE_PIXELS = 40.0
-DRAWING_SECONDS = 1.0  # in the modes that take several strokes, a lift this long ends the drawing
 SILENCE_SECONDS = 10.0  # a source that says nothing for this long has lost its release
 GAP_SECONDS = 2.0  # so has one that turns up elsewhere after this long: a held pen repeats itself
 PREVIEW_SECONDS = 0.08
@@ -103,7 +102,9 @@ class Pooler:
                 if sample.hover:
                     self.ink.add(sample, pen.camera)
                 self._lifted = now, sample.seconds
-        if pen.cancel and (not self._lifted or self._takes_more):  # a stroke that is already over stands
+        if pen.cancel and (
+            not self._lifted or self._takes_more
+        ):  # a stroke that is already over stands
             self._end()
         return over
 

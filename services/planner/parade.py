@@ -30,6 +30,7 @@ from services.planner.search import Search
 CUT_OFF = "no way leads to its place"
 MARGIN_CELLS = 3.0
 SLOWEST_SHARE = 3.0  # those on the inside of a turn walk up to this many times slower
+WHEELING_CELLS = 0.3  # members' ways through a stage differ in length by more than this
 LAGGARD_PERCENTILE, LAG_CELLS = 80, 1.5  # the next stage waits for all but the last few
 
 
@@ -50,6 +51,7 @@ class Parade:
         self._placing: Placing | None = None
         self._queue: list[int] = []  # ids
         self._by_route = False  # this stage keeps to the route, and not to the straight line
+        self._wheels = False
         self._start_tick = self._waits = self._first_progress = 0
         self._paces: dict[int, float] = {}
 
@@ -193,14 +195,16 @@ class Parade:
         return Course(grid, searcher, pace, radius, route, gathering, cells, unjoined)
 
     def _set_time(self, draft: Draft, slots: Longs, goals: Ints, in_step: bool) -> None:
-        """In step, all set off together, and each at the pace that brings it there with the rest."""
+        """In step, all set off together, at paces that bring them there together."""
         paces, self._start_tick = self._party.paces(slots), 0
         if in_step:
             moves = np.abs(places_of(self.grid, goals) - places_of(self.grid, draft.cells[slots]))
             lengths = np.maximum(moves.max(axis=1) + 0.42 * moves.min(axis=1), 1)
             paces = paces * (np.percentile(lengths, 90) / lengths).clip(1, SLOWEST_SHARE)
             ready = [draft.ready_tick(slot) for slot in slots]
-            lag = LAG_CELLS * paces.min()
+            # A wheel leaves some behind, who could never catch up: the ranks are dressed after it.
+            wheeled, self._wheels = self._wheels, bool(lengths.std() > WHEELING_CELLS)
+            lag = 0 if wheeled and not self._wheels else LAG_CELLS * paces.min()
             self._start_tick = int(np.percentile(ready, LAGGARD_PERCENTILE) - lag)
         self._paces = dict(zip(self._world.ids[slots].tolist(), paces.tolist(), strict=True))
 

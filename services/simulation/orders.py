@@ -25,7 +25,9 @@ def check_assignments(world: World, command: commands.Assign) -> list[tuple[Long
     """Each order with its agents, and how many points it shares with the route that they have."""
     checked = []
     parts = [part for given in command.assignments for part in by_formation(world, given)]
-    lanes = [lane for part in parts for lane in ([part] if part.placement else in_lanes(world, part))]
+    lanes = [
+        lane for part in parts for lane in ([part] if part.placement else in_lanes(world, part))
+    ]
     for number, assignment in enumerate(lanes, start=world.last_order + 1):
         slots = np.unique(world.slots(assignment.agents))
         area = cells_on_map(world, assignment.area)

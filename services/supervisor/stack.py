@@ -16,7 +16,14 @@ from protocol.errors import JobFailed
 from protocol.messages import Clock, Health, Inquiry, Message, Status, Submit, Summon
 from protocol.values import TICKS_PER_SECOND
 from services.common.setup import NO_WINDOW, Options, Setup
-from services.supervisor.children import GRACE_SECONDS, TIDY_SECONDS, Child, Process, ProcessTable, say
+from services.supervisor.children import (
+    GRACE_SECONDS,
+    TIDY_SECONDS,
+    Child,
+    Process,
+    ProcessTable,
+    say,
+)
 from services.supervisor.hub import Hub, Listen
 from services.supervisor.visitors import Visitors
 from services.supervisor.ward import Ward

@@ -7,8 +7,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from protocol import commands
-from protocol.messages import Export, Save
-from protocol.values import TICKS_PER_SECOND, Mode
+from protocol.messages import Export, Save, Summon
+from protocol.values import FORMATION_MODES, TICKS_PER_SECOND, Mode
+from services.viewer.formations import begin_naming
 from services.viewer.session import Brush, DebugLayer, Drawer, Session
 
 T = TypeVar("T")
@@ -16,6 +17,7 @@ SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 WAITS_SECONDS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0)
 VARIATIONS = (0.0, 0.1, 0.25, 0.5)
 LOOKAHEADS_CELLS = (0.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+DETAILS = (0.0, 0.25, 0.5, 0.75, 1.0)
 SCATTER_COUNTS = (10, 25, 50, 100, 250, 1000)
 EXPORTS = {  # by `export`'s name for the format: its button's face, its label, and its tip
     "csv": ("CSV", "Table", "Positions and headings, 30 a second"),
@@ -54,7 +56,10 @@ def _flip(members: set[T], member: T) -> None:
 
 def _mode(mode: Mode, tip: str, key: str) -> Action:
     def run(s: Session) -> None:
-        s.settings.mode, s.settings.brush = mode, None
+        s.settings.mode, s.settings.brush, s.settings.save_as = mode, None, None
+        if mode in FORMATION_MODES:
+            s.settings.drawers.add("formation")
+            s.outbox.append(Summon("formation"))  # so that it is up by the time of the stroke
 
     return Action(
         mode.title(), tip, run, key, lambda s: (s.settings.brush or s.settings.mode) == mode
@@ -161,6 +166,19 @@ def _smooth(s: Session) -> None:
     s.settings.lookahead_cells = _after(LOOKAHEADS_CELLS, s.settings.lookahead_cells)
 
 
+def _detail(s: Session) -> None:
+    s.settings.detail = _after(DETAILS, s.settings.detail)
+
+
+def _formations(s: Session) -> None:
+    if "formation" not in s.settings.drawers:
+        ACTIONS["shape"].run(s)
+        return
+    s.settings.drawers.remove("formation")
+    if s.settings.mode in FORMATION_MODES:
+        ACTIONS["path"].run(s)
+
+
 def _find(s: Session) -> None:
     positions, selected = s.state.positions(s.ticks), s.state.agents["selected"] != 0
     s.rig.frame(positions[selected] if selected.any() else positions)
@@ -179,6 +197,18 @@ ACTIONS: dict[str, Action] = {
     "path": _mode("path", "Select agents and draw their way", "p"),
     "fence": _mode("fence", "Draw fences; a tap lifts one", "f"),
     "area": _mode("area", "Send the selection into a loop", "r"),
+    "formation": Action("Form", "Draw formations", _formations,
+                        is_on=lambda s: "formation" in s.settings.drawers),
+    "line": _mode("line", "The selection stands along a line", "l"),
+    "shape": _mode("shape", "The selection takes the shape that you draw", "o"),
+    "template": _mode("template", "A drawing calls up a saved formation", "m"),
+    "detail": Action("Detail", "How much of the hand's shake a shape keeps", _detail,
+                     value=lambda s: f"{s.settings.detail:.0%}"),
+    "close": _switch("close", "Close", "Join a shape's loose ends, and fill it"),
+    "learn": Action("Learn", "Save the next drawing as a template",
+                    lambda s: begin_naming(s, False), is_on=lambda s: s.settings.save_as),
+    "child": Action("Child", "The next drawing also calls up a template that you have",
+                    lambda s: begin_naming(s, True)),
     "add": _switch("add", "Multi", "A tap adds to the selection, as with Shift"),
     "spawn": _brush("spawn", "Add", "Paint new agents", "n"),
     "remove": _brush("remove", "Remove", "Rub agents out", "k"),

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from protocol import replica
-from protocol.arrays import Floats, unpack_floats
+from protocol.arrays import Floats, unpack_floats, unpack_ints
 from protocol.messages import Health, Message, Pen, Preview, Stroke, Submit, Treated
 from protocol.plans import ARRIVE
 from protocol.state import State
@@ -16,6 +16,7 @@ from protocol.values import TICKS_PER_SECOND
 from services.viewer import debug, hud, palette, scrubber
 from services.viewer.accents import Accents
 from services.viewer.devices import Devices
+from services.viewer.formations import place_marks
 from services.viewer.layers import Layer
 from services.viewer.session import Session
 from services.viewer.vitals import Vitals
@@ -163,5 +164,7 @@ def _accents(desk: Desk) -> Accents:
         cells.append(debug.squares(session.rig.terrain, pointer.painted, 0.45, palette.SELECTED))
     elif pointer.preview and pointer.preview.gesture == "select":
         highlighted = pointer.preview.agents
+    if pointer.preview and pointer.preview.places:
+        cells.append(place_marks(session.rig.terrain, unpack_ints(pointer.preview.places, 3)))
     bands = session.settings.shows("heights")
     return Accents(highlighted, bands, cells=np.concatenate(cells) if cells else None)

@@ -7,7 +7,9 @@ import numpy as np
 from maps.terrain import Terrain
 from protocol.arrays import Floats, Longs
 from protocol.state import STUCK, State
+from services.common.roles import NO_ROLE, places_to_fill, roles_of
 from services.viewer import gl, models, palette
+from services.viewer.formations import ROLE_DYES, place_marks
 from services.viewer.poses import Poses
 from services.viewer.view import View
 
@@ -32,6 +34,7 @@ class Crowd:
         self._cell_program = gl.Program("spot", defines=["SQUARE"])
         self._spots = gl.Batch.square((4, 4))
         self._figures: dict[tuple[str, int], gl.Batch] = {}
+        self._dyed: tuple[State, int, Floats, Floats] | None = None
 
     def draw_cells(self, view: View, cells: Floats) -> None:
         """Rows of x, y, z, half the width, and RGBA."""
@@ -54,7 +57,8 @@ class Crowd:
         figures = np.column_stack(
             [places, scales, np.cos(headings), np.sin(headings), poses.strides[seen]]
         )
-        figures = np.hstack([figures, DYES[kinds % len(DYES)]])
+        dyes, marks = self._dyes_and_marks(state, terrain)
+        figures = np.hstack([figures, dyes[seen]])
         spots = np.column_stack(
             [places, scales * RING_CELLS, RINGS[_rings(state, highlighted)[seen]]]
         )
@@ -63,6 +67,8 @@ class Crowd:
             aloft = (names == "bird")[kinds]
             spots[aloft, 2] = terrain.top_at(places[aloft, 0], places[aloft, 1])
         gl.set_pass("decal")
+        if len(marks):
+            self.draw_cells(view, marks)
         self._ring_program.use(**view.uniforms)
         self._spots.draw_each(spots)
         gl.set_pass("solid")
@@ -70,6 +76,16 @@ class Crowd:
         grade = self._grade(view, len(seen))
         for name in set(names.tolist()):
             self._batch(name, grade).draw_each(figures[(names == name)[kinds]])
+
+    def _dyes_and_marks(self, state: State, terrain: Terrain) -> tuple[Floats, Floats]:
+        """In a formation an agent has its role's colour, as have the places still to be filled."""
+        if not state.documents:
+            return DYES[state.agents["kind"] % len(DYES)], np.zeros((0, 8))
+        if self._dyed is None or self._dyed[:2] != (state, state.sequence):
+            dyes, roles = DYES[state.agents["kind"] % len(DYES)], roles_of(state)
+            dyes[roles != NO_ROLE] = ROLE_DYES[roles[roles != NO_ROLE]]
+            self._dyed = state, state.sequence, dyes, place_marks(terrain, places_to_fill(state))
+        return self._dyed[2:]
 
     def _grade(self, view: View, count: int) -> int:
         for grade, pixels in enumerate(GRADE_PIXELS):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from protocol.messages import Pen, PenSample
 from services.viewer.actions import ACTIONS, KEYS, use_group
+from services.viewer.formations import type_name
 from services.viewer.pointer import Pointer
 from services.viewer.session import Session
 from services.viewer.steering import KEY_MOTIONS, Steering, edge_motion
@@ -158,6 +159,8 @@ class Devices:
         control = bool(event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI))
         if pygame.KSCAN_1 <= event.scancode <= pygame.KSCAN_0:  # whatever the layout prints there
             name = str((event.scancode - pygame.KSCAN_1 + 1) % 10)
+        if not control and type_name(session.settings, event):
+            return
         if event.type == pygame.KEYUP:
             self._steering.keys.discard(name)
         elif name == "escape":
@@ -175,10 +178,12 @@ class Devices:
 
     def _escape(self) -> None:
         settings = self._session.settings
-        if self.pointer.cancel():
+        was_drawing = bool(self.pointer.earlier)
+        if self.pointer.cancel(whole_drawing=True) or was_drawing:
             return
         if not settings.card:
             settings.mode, settings.brush, settings.storing = "path", None, False
+            settings.save_as = None
         settings.card = False
 
     def _run(self, key: str) -> None:

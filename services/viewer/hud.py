@@ -22,6 +22,9 @@ FIRST_HINT = "Circle some agents, then draw a path"
 HINTS = {
     "fence": "Draw a line or a loop to fence it off; tap a fence to lift it",
     "area": "Circle the ground that the selection should fill",
+    "line": "Draw the line that the selection should stand on",
+    "shape": "Draw a shape in one stroke or several, then pause",
+    "template": "Draw a circle, square, wedge, line, column, arrow, star, or one of your own",
     "spawn": "Tap or draw to add agents",
     "scatter": "Draw a loop, and agents are scattered inside it",
     "remove": "Rub over agents to remove them",
@@ -33,9 +36,11 @@ GESTURE_WORDS = {"goto": "go to", "lift": "lift fence", "ignored": "nothing yet"
 
 def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
     lingers = session.now - pointer.released_at < INK_LINGERS_SECONDS
-    if pointer.ink is None or not (pointer.hold == "stroke" or pointer.brush or lingers):
-        return []
-    return outlined(pointer.ink.pixels(session.rig.camera), INK_PIXELS * scale, palette.HIGHLIGHTED)
+    inks, camera = [*pointer.earlier], session.rig.camera
+    if pointer.ink and (pointer.hold == "stroke" or pointer.brush or lingers):
+        inks.append(pointer.ink)
+    lines = (outlined(ink.pixels(camera), INK_PIXELS * scale, palette.HIGHLIGHTED) for ink in inks)
+    return [layer for line in lines for layer in line]
 
 
 def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool) -> list[Layer]:
@@ -44,7 +49,7 @@ def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool)
     if sample is None or not (sample.hover or sample.contact):
         return []
     if preview := pointer.preview:
-        words = GESTURE_WORDS.get(preview.gesture, preview.gesture)
+        words = preview.words or GESTURE_WORDS.get(preview.gesture, preview.gesture)
         words += f" {len(preview.agents):,}" if preview.gesture == "select" else ""
         layers.append(Sprite(Label(words, 14), sample.x + 16 * scale, sample.y - 8, scale, (0, 1)))
     elif (name := _pointed_at(pointer, layout)) and not session.settings.card:
@@ -135,6 +140,8 @@ def hint_for(session: Session) -> str:
     settings, state = session.settings, session.state
     if is_replay(session):
         return ""
+    if settings.save_as is not None and not settings.brush:
+        return f"Type a name, then draw the template:  {settings.save_as}_"
     if (tool := settings.brush or settings.mode) != "path":
         return HINTS.get(tool, "")
     if not len(state.ids):

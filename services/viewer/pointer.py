@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from protocol.arrays import Ints
 from protocol.commands import Remove
 from protocol.messages import Pen, PenSample, Preview
+from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES
 from services.viewer import brushes, scrubber
 from services.viewer.actions import ACTIONS
 from services.viewer.ink import Ink
@@ -27,6 +28,7 @@ class Pointer:
         self.sample: PenSample | None = None  # the latest
         self.hold: Hold | None = None
         self.ink: Ink | None = None
+        self.earlier: list[Ink] = []  # the finished strokes of a drawing that may get more
         self.preview: Preview | None = None
         self.painted: Ints = np.zeros((0, 2), np.int32)
         self.rubbed: list[int] = []
@@ -67,6 +69,9 @@ class Pointer:
     def poll(self) -> None:
         session = self._session
         self._update_paint()
+        if self.earlier and not self.hold and session.now - self.released_at >= DRAWING_SECONDS:
+            self.earlier, self.preview, settings = [], None, session.settings
+            settings.last_saved, settings.save_as = settings.save_as or settings.last_saved, None
         if self.sample and self.ink and self.hold not in (None, "spent"):
             moved = session.rig.camera != self._sent_camera
             if moved or session.now - self._sent_at >= REPEAT_SECONDS:
@@ -74,13 +79,14 @@ class Pointer:
                 self.take(replace(self.sample, seconds=session.now))
 
     def hear(self, preview: Preview) -> None:
-        if self.hold == "stroke" and preview.source == SOURCE:
+        if (self.hold == "stroke" or self.earlier) and preview.source == SOURCE:
             self.preview = preview
 
-    def cancel(self) -> bool:
+    def cancel(self, whole_drawing: bool = False) -> bool:
         """Drop what the pen is doing, until it is next put down. Returns whether it was busy."""
         session, busy = self._session, self.hold not in (None, "spent")
-        if self.hold == "stroke":
+        if self.hold == "stroke" or (self.earlier and whole_drawing):
+            self.earlier, self.preview = [], None
             session.outbox.append(Pen(SOURCE, session.rig.camera, [], session.tool, cancel=True))
         if busy:
             self.hold, self.ink, self.preview = "spent", None, None
@@ -98,7 +104,7 @@ class Pointer:
         elif scrubber.is_replay(session):  # there is nothing to draw on
             return "scrubber" if scrubber.box_in(layout).holds(sample.x, sample.y) else "spent"
         elif not layout.covers(sample.x, sample.y):
-            self.ink, self.preview, self.rubbed = Ink(session.rig.terrain), None, []
+            self.ink, self.rubbed = Ink(session.rig.terrain), []
             if sample.eraser:
                 return "unblock" if session.settings.brush in ("block", "unblock") else "remove"
             return "stroke" if sample.barrel[0] else session.settings.brush or "stroke"
@@ -107,11 +113,13 @@ class Pointer:
     def _release(self) -> None:
         if self.hold == "stroke":
             self.released_at = self._session.now
+            if self.ink and self._session.settings.mode in MANY_STROKE_MODES:
+                self.earlier.append(self.ink)
         elif self.brush:
             self._update_paint()
             self._finish_painting(self.brush)
             self.ink = None
-        self.hold, self.preview = None, None
+        self.hold, self.preview = None, self.preview if self.earlier else None
 
     def _forward(self, sample: PenSample) -> None:
         session = self._session

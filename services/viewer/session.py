@@ -13,7 +13,7 @@ from services.common.notices import Notices
 from services.viewer.rig import Rig
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]
-Drawer = Literal["staging", "groups", "view", "debug", "crowd", "export"]
+Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export"]
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
 
@@ -25,6 +25,11 @@ class Settings:
     scatter_count: int = 25
     lookahead_cells: float = Tool().lookahead_cells
     staging: Staging = field(default_factory=Staging)
+    detail: float = Tool().detail
+    close: bool = False
+    save_as: str | None = None  # the next drawing is kept as this template
+    is_name_typed: bool = False
+    last_saved: str = ""
     storing: bool = False  # the next group number stores the selection
     card: bool = False
     drawers: set[Drawer] = field(default_factory=set)  # the toolbar's open rows
@@ -64,4 +69,6 @@ class Session:
     def tool(self) -> Tool:
         settings = self.settings
         add = settings.add or self.shift_held
-        return Tool(settings.mode, add, settings.lookahead_cells, settings.staging)
+        name = (settings.save_as or "").strip() if settings.mode == "template" else ""
+        shaping = settings.detail, settings.close, name or None
+        return Tool(settings.mode, add, settings.lookahead_cells, settings.staging, *shaping)

@@ -79,7 +79,8 @@ class Rig:
         for message in messages:
             message = codec.decode(codec.encode(message))
             if message == Summon("formation") and "formation" not in self.cores:
-                self.cores["formation"] = Formations(f"formation.{len(self.journal)}", templates_folder())
+                name = f"formation.{len(self.journal)}"
+                self.cores["formation"] = Formations(name, templates_folder())
             if isinstance(message, self.overhear):
                 self.heard.append(message)
             for role, core in self.cores.items():

@@ -13,7 +13,7 @@ from protocol.arrays import pack_ints
 from protocol.messages import Message, Pen, Preview, Save
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Order
+from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, TICKS_PER_SECOND, Order
 from services.common import painting
 from services.common.camera import SCRIPT_CAMERA
 from services.common.notices import Notices
@@ -32,10 +32,15 @@ class Visitor:
     source: str
     wants_frame: bool = True
     is_drawing: bool = False
+    pause_ends: float = -np.inf  # until then, a drawing may get another stroke
     preview: Preview | None = None
     has: Parts = field(default_factory=dict)
     framed: float = -np.inf  # when it last got one
     looked: float = -np.inf  # when one was last considered
+
+    def drop_stale_preview(self, now: float) -> None:
+        if not self.is_drawing and now >= self.pause_ends:
+            self.preview = None
 
 
 class Pages:
@@ -64,7 +69,8 @@ class Pages:
         if state := self.replica.state:
             self._highest_id = max(self._highest_id, int(state.ids.max(initial=0)))
         if isinstance(message, Preview) and (visitor := self.visitors.get(message.source)):
-            visitor.preview = message if visitor.is_drawing else None
+            visitor.preview = message
+            visitor.drop_stale_preview(now)
 
     def take(self, visitor: Visitor, request: requests.Request, now: float) -> list[Message]:
         match request:
@@ -72,7 +78,9 @@ class Pages:
                 visitor.wants_frame = True
             case requests.Draw(camera, samples, tool, cancel):
                 visitor.is_drawing = not cancel and bool(samples) and samples[-1].contact
-                visitor.preview = visitor.preview if visitor.is_drawing else None
+                takes_more = tool.mode in MANY_STROKE_MODES and not cancel
+                visitor.pause_ends = now + DRAWING_SECONDS * takes_more
+                visitor.drop_stale_preview(now)
                 return [Pen(visitor.source, camera, samples, tool, cancel)]
             case requests.Press("save"):
                 return [Save(self.replica.name)]
@@ -89,6 +97,7 @@ class Pages:
         state = self.replica.state
         if state is None or not visitor.wants_frame or now - visitor.looked < FRAME_SECONDS:
             return None
+        visitor.drop_stale_preview(now)
         visitor.looked, parts = now, self._parts(state, now) | {"preview": visitor.preview}
         news = {name: part for name, part in parts.items() if visitor.has.get(name, ...) != part}
         if not news and now - visitor.framed < HEARTBEAT_SECONDS:

@@ -8,6 +8,7 @@ import numpy as np
 from protocol.arrays import pack_floats, pack_ints
 from protocol.state import IDLE, STUCK, State
 from protocol.values import TICKS_PER_SECOND, Order
+from services.common.roles import places_to_fill, roles_of
 
 Parts = dict[str, object]
 
@@ -22,6 +23,8 @@ def standing_parts(state: State) -> Parts:
         "edits": pack_ints([(x, y, closed) for (x, y), closed in state.edits.items()]),
         "fences": list(state.fences.values()),
         "orders": _shown_orders(state),
+        "roles": pack_ints(roles_of(state)),
+        "places": pack_ints(places_to_fill(state)),
         "groups": sorted(state.groups),
         "controls": state.controls,
     }

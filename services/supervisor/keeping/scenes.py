@@ -141,7 +141,11 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
     return [
         commands.Assign(
             assignments,
-            [d for key, d in state.documents.items() if any(a.document == key for a in assignments)],
+            [
+                d
+                for key, d in state.documents.items()
+                if any(a.document == key for a in assignments)
+            ],
         )
         for assignments in groups.values()
     ]

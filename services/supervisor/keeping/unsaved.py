@@ -4,7 +4,6 @@ A run holds a lock on its file, which the system frees however the run ends. So 
 going on in another window is neither offered nor pruned.
 """
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress

@@ -4,6 +4,8 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 const WAITS_SECONDS = [0, 1, 2, 5, 10, 30];
 const VARIATIONS = [0, 0.1, 0.25, 0.5];
 const LOOKAHEADS_CELLS = [0, 2, 4, 8, 16, 32];
+const DETAILS = [0, 0.25, 0.5, 0.75, 1];
+const MOST_NAME_CHARACTERS = 64;
 const ZOOM_FACTOR = 1.4;
 
 const numbered = (digits) => [...digits].map((digit) => `group-${digit}`);
@@ -12,12 +14,13 @@ const after = (choices, current) => choices.find((choice) => choice > current) ?
 // The first row is always there; each other is the drawer of the button with its name.
 export const ROWS = {
   main: [
-    ["path", "fence", "area", "add"],
+    ["path", "fence", "area", "formation", "add"],
     ["spawn", "remove", "block", "unblock"],
     ["undo", "redo", "stop"],
     ["pause", "step", "speed", "restart"],
     ["staging", "groups", "view", "save"],
   ],
+  formation: [["line", "shape", "template"], ["detail", "close"], ["learn"]],
   staging: [["delay", "stagger", "vary"], ["together", "spread", "patrol"], ["smooth"]],
   groups: [["store", "all"], numbered("12345"), numbered("67890")],
   view: [["closer", "farther", "find"]],
@@ -29,6 +32,9 @@ export const settings = {
   add: false,
   lookahead_cells: 2,
   staging: { delay: 0, stagger: 0, speed_variation: 0, keep_together: false, keep_spread: false, patrol: false },
+  detail: 0.5,
+  close: false,
+  save_as: null, // the next drawing is kept as this template
   storing: false, // the next group number stores the selection
   drawer: null,
 };
@@ -36,7 +42,7 @@ export const settings = {
 export function actionsFor(link, world, camera) {
   const { staging } = settings;
   const mode = (name) => ({
-    run: () => Object.assign(settings, { mode: name, brush: null }),
+    run: () => Object.assign(settings, { mode: name, brush: null, save_as: null }),
     isOn: () => (settings.brush ?? settings.mode) === name,
   });
   const choice = (field, name) => ({
@@ -59,10 +65,25 @@ export function actionsFor(link, world, camera) {
     isPossible: () => settings.storing || world.groups.includes(number),
     value: () => `${number}`,
   });
+  function learn() {
+    const name = prompt("The template's name. With one that is taken, the drawing calls that template up.");
+    const save_as = [...(name ?? "").trim()].slice(0, MOST_NAME_CHARACTERS).join("") || null;
+    Object.assign(settings, { mode: "template", brush: null, save_as });
+  }
   const table = {
     path: ["Path", "Select agents and draw their way", mode("path"), "p"],
     fence: ["Fence", "Draw fences; a tap lifts one", mode("fence"), "f"],
     area: ["Area", "Send the selection into a loop", mode("area"), "r"],
+    formation: ["Form", "Draw formations", choice("drawer", "formation")],
+    line: ["Line", "The selection stands along a line", mode("line"), "l"],
+    shape: ["Shape", "The selection takes the shape that you draw", mode("shape"), "o"],
+    template: ["Template", "A drawing calls up a saved formation", mode("template"), "m"],
+    detail: ["Detail", "How much of the hand's shake a shape keeps", {
+      run: () => (settings.detail = after(DETAILS, settings.detail)),
+      value: () => `${settings.detail * 100}%`,
+    }],
+    close: ["Close", "Join a shape's loose ends, and fill it", flag(settings, "close")],
+    learn: ["Learn", "Save the next drawing as a template", { run: learn, isOn: () => settings.save_as }],
     add: ["Multi", "A tap adds to the selection, as with Shift", flag(settings, "add")],
     spawn: ["Add", "Paint new agents", choice("brush", "spawn"), "n"],
     remove: ["Remove", "Rub agents out", choice("brush", "remove"), "k"],

@@ -7,7 +7,7 @@ const LEAST_AGENT_PIXELS = 3;
 const GOAL_RING_CELLS = 1.1;
 const CHEVRON_PIXELS = 44;
 
-export function draw(canvas, view, world, ink) {
+export function draw(canvas, view, world, ink, earlier) {
   const context = canvas.getContext("2d");
   const density = canvas.width / view.width;
   context.resetTransform();
@@ -20,8 +20,10 @@ export function draw(canvas, view, world, ink) {
   drawGround(painter, world);
   world.fences.forEach((fence) => drawFence(painter, fence));
   world.orders.forEach((order, index) => drawOrder(painter, order, ...world.walks[index]));
+  drawPlaces(painter, [...world.places, ...(world.preview?.places ?? [])]);
   drawCrowd(painter, world);
   world.notices.filter((notice) => notice.at).forEach((notice) => drawMark(painter, notice));
+  for (const cells of earlier) painter.edged(line(cells), "highlighted", 3);
   if (ink) painter.edged(line(ink.cells), ink.brush ? "selected" : "highlighted", ink.brush ? 7 : 3);
 }
 
@@ -109,14 +111,20 @@ function addChevrons(path, points, pixel) {
   }
 }
 
-function drawCrowd(painter, { crowd, positions, preview }) {
+function drawPlaces(painter, places) {
+  const marks = [new Path2D(), new Path2D()];
+  for (const [x, y, role] of places) marks[role ? 1 : 0].rect(x - 0.36, y - 0.36, 0.72, 0.72);
+  marks.forEach((path, role) => painter.fill(path, `role-${role}`, 0.85));
+}
+
+function drawCrowd(painter, { crowd, positions, preview, roles }) {
   const lit = new Set(preview?.gesture === "select" ? preview.agents : []);
-  const bodies = Array.from({ length: KINDS }, () => new Path2D());
+  const bodies = Array.from({ length: KINDS + 2 }, () => new Path2D());
   const [selected, highlighted, crosses] = [new Path2D(), new Path2D(), new Path2D()];
   crowd.forEach((agent, slot) => {
     const [x, y] = positions[slot];
     const radius = Math.max(agent.size / 2 - 0.14, LEAST_AGENT_PIXELS * painter.pixel);
-    disc(x, y, radius, bodies[agent.kind % KINDS]);
+    disc(x, y, radius, bodies[roles[slot] >= 0 ? KINDS + roles[slot] : agent.kind % KINDS]);
     if (agent.selected) disc(x, y, radius + 3 * painter.pixel, selected);
     if (lit.has(agent.id)) disc(x, y, radius + 5 * painter.pixel, highlighted);
     if (agent.stuck) {
@@ -130,7 +138,7 @@ function drawCrowd(painter, { crowd, positions, preview }) {
   }
   bodies.forEach((path, kind) => {
     painter.stroke(path, "panel", 2);
-    painter.fill(path, `kind-${kind}`);
+    painter.fill(path, kind < KINDS ? `kind-${kind}` : `role-${kind - KINDS}`);
   });
   painter.stroke(crosses, "text", 4.5);
   painter.stroke(crosses, "trouble", 2.5);

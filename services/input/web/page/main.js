@@ -21,7 +21,7 @@ const canvas = document.getElementById("map");
 const toolbarElement = document.getElementById("toolbar");
 export const view = new View();
 const link = new Link(onFrame, onLinkChange);
-const pen = new Pen(link, view, settings);
+const pen = new Pen(link, view, settings, changed);
 const fingers = new Fingers(view, pen);
 const actions = actionsFor(link, world, { zoom, find });
 const toolbar = new Toolbar(toolbarElement, actions, (event) => fingers.isPalm(event), changed);
@@ -33,7 +33,7 @@ function changed(touchesMap = true) {
   if (isRequested) return;
   isRequested = true;
   requestAnimationFrame(() => {
-    if (isMapStale) draw(canvas, view, world, pen.ink);
+    if (isMapStale) draw(canvas, view, world, pen.ink, pen.earlier);
     isRequested = isMapStale = false;
     toolbar.update();
     showWords(world, link.isUp, pen.ink);

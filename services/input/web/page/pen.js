@@ -2,6 +2,8 @@
 
 const TIP = 1, BARREL = 2, SECOND_BARREL = 4, ERASER = 32; // bits of PointerEvent.buttons
 const REPEAT_MS = 100; // a pen held still goes on saying so: it may be a long press
+const MANY_STROKE_MODES = ["shape", "template"];
+const DRAWING_MS = 1000; // in those, a lift this long ends the drawing
 const MOST_PAINTED_POINTS = 10000;
 
 // A pen's barrel button also counts as "down" in hover. With the tip down, it is a right click.
@@ -23,8 +25,10 @@ function sampleOf(event, contact) {
 }
 
 export class Pen {
-  constructor(link, view, settings) {
-    Object.assign(this, { link, view, settings });
+  constructor(link, view, settings, changed) {
+    Object.assign(this, { link, view, settings, changed });
+    this.earlier = []; // the finished strokes of a drawing that may get more
+    this.pause = null;
     this.ink = null; // the stroke under way
     this.spent = null; // the pointer whose stroke was cancelled, until it is lifted
     setInterval(() => this.repeat(), REPEAT_MS);
@@ -46,17 +50,20 @@ export class Pen {
   }
 
   cancel() {
-    if (!this.ink) return;
-    if (!this.ink.brush) this.link.send({ type: "draw", camera: this.view.camera, samples: [], cancel: true });
-    this.spent = this.ink.pointer;
+    if (!this.ink && !this.earlier.length) return;
+    if (!this.ink?.brush) this.link.send({ type: "draw", camera: this.view.camera, samples: [], cancel: true });
+    clearTimeout(this.pause);
+    this.earlier = [];
+    this.spent = this.ink?.pointer ?? null;
     this.ink = null;
   }
 
   begin(event) {
-    const { mode, add, lookahead_cells, staging } = this.settings;
+    const { mode, add, lookahead_cells, staging, detail, close, save_as } = this.settings;
+    clearTimeout(this.pause);
     let brush = event.buttons & BARREL ? null : this.settings.brush;
     if (event.buttons & ERASER) brush = brush === "block" || brush === "unblock" ? "unblock" : "remove";
-    const tool = { mode, add: add || event.shiftKey, lookahead_cells, staging: { ...staging } };
+    const tool = { mode, add: add || event.shiftKey, lookahead_cells, staging: { ...staging }, detail, close, save_as };
     this.ink = { pointer: event.pointerId, brush, tool, cells: [], last: null, sentMs: 0 };
   }
 
@@ -78,6 +85,15 @@ export class Pen {
     const stride = Math.ceil(cells.length / MOST_PAINTED_POINTS);
     const line = cells.filter((_, index) => index % stride === 0);
     if (brush) this.link.send({ type: "paint", brush, line, pixels_per_cell: this.view.scale });
+    const takesMore = !brush && MANY_STROKE_MODES.includes(this.ink.tool.mode);
+    this.earlier = takesMore ? [...this.earlier, cells] : [];
+    if (takesMore) this.pause = setTimeout(() => this.endDrawing(), DRAWING_MS);
     this.ink = null;
+  }
+
+  endDrawing() {
+    this.earlier = [];
+    this.settings.save_as = null;
+    this.changed();
   }
 }

@@ -6,6 +6,9 @@ import { setText } from "./toolbar.js";
 const HINTS = {
   fence: "Draw a line or a loop to fence it off; tap a fence to lift it",
   area: "Circle the ground that the selection should fill",
+  line: "Draw the line that the selection should stand on",
+  shape: "Draw a shape in one stroke or several, then pause",
+  template: "Draw a circle, square, wedge, line, column, arrow, star, or one of your own",
   spawn: "Tap or draw to add agents",
   remove: "Rub over agents to remove them",
   block: "Draw to put down boulders",
@@ -22,6 +25,7 @@ let shownNotices = null;
 function hintFor(world, isUp, selected) {
   if (world.controls.finished) return "The run is over";
   if (!isUp) return world.map ? OFFLINE : "Connecting…";
+  if (settings.save_as) return `Now draw the template ${settings.save_as}`;
   return HINTS[settings.brush ?? settings.mode] ?? (selected || world.controls.undoable ? "" : FIRST_HINT);
 }
 
@@ -36,7 +40,7 @@ function showLabel(preview, ink) {
   label.hidden = !(preview && ink && !ink.brush);
   if (label.hidden) return;
   const count = preview.gesture === "select" ? ` ${preview.agents.length.toLocaleString("en")}` : "";
-  setText(label, (GESTURE_WORDS[preview.gesture] ?? preview.gesture) + count);
+  setText(label, (preview.words || (GESTURE_WORDS[preview.gesture] ?? preview.gesture)) + count);
   const x = Math.min(ink.last.x + LABEL_OFFSET_PIXELS[0], innerWidth - label.offsetWidth);
   label.style.transform = `translate(${x}px, ${Math.max(ink.last.y + LABEL_OFFSET_PIXELS[1], 0)}px)`;
 }

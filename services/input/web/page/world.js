@@ -39,6 +39,9 @@ const UNPACK = {
   crowd: (part) =>
     ints(part, 5).map(([id, kind, size, selected, stuck]) => ({ id, kind, size, selected, stuck })),
   positions: points,
+  roles: (part) => new Int32Array(bytes(part)),
+  places: (part) => ints(part, 3),
+  preview: (part) => part && { ...part, places: ints(part.places, 3) },
   walks: (part) => ints(part, 2),
   edits(part) {
     const cells = ints(part, 3);
@@ -63,6 +66,8 @@ export const world = {
   crowd: [],
   positions: [],
   edits: UNPACK.edits(""),
+  roles: [],
+  places: [],
   fences: [],
   orders: [],
   walks: [],
