@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
 from commands.cast import Cast, has_a_cast, play_solution
 from commands.clocks import ClockName, choose_clock
@@ -23,7 +24,7 @@ from services.common.setup import Options
 from services.recorder.claim import claimed
 from services.supervisor.children import ProcessTable
 from services.supervisor.hub import Listen
-from services.supervisor.keeping.unsaved import resolve_latest
+from services.supervisor.keeping.unsaved import Reopen, resolve_latest, title_of
 from services.supervisor.stack import NoWindow, Stack
 
 if TYPE_CHECKING:
@@ -128,6 +129,27 @@ def play(
     desk: Desk | None = None,
     extras: "Extras | None" = None,
 ) -> "History | None":
+    """The scene, or the unsaved work that the user takes up in its place."""
+    desk = desk or Desk()
+    while True:
+        try:
+            return _play(table, scene, options, join_file, keep_history, desk, extras)
+        except Reopen as work:
+            scene, extras = str(work.path), None
+            if title_of(work.path) != options.title:  # Save must not replace another scene's files
+                desk = Desk(desk.web_listen)
+            options = replace(options, title=title_of(work.path))
+
+
+def _play(
+    table: ProcessTable,
+    scene: str,
+    options: Options,
+    join_file: Path | None,
+    keep_history: bool,
+    desk: Desk,
+    extras: "Extras | None",
+) -> "History | None":
     from exports.trajectories import History
     from maps.scenes import open_stage
     from services.common.runfiles import Start, read_journal, write_start
@@ -140,7 +162,7 @@ def play(
         folder, snapshot = Path(name), stage.snapshot()
         write_start(folder, start := Start(snapshot, stage.scene.script))
         with (
-            attending(desk or Desk(), scene, stage.scene, start, folder, options) as attend,
+            attending(desk, scene, stage.scene, start, folder, options) as attend,
             claimed(options.record, options.overwrite),
             Stack(table, folder, options, listen) as stack,
             exporting(table.launcher, options.title, run_so_far(folder)) as offer_exports,

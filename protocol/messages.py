@@ -151,6 +151,19 @@ class Save(Wire, frozen=True):
     sender: Name
 
 
+class Offer(Wire, frozen=True):
+    """Unsaved work of an earlier run, which the launcher can open in place of this one."""
+
+    about: str  # in words; empty once it has been answered
+
+
+class Reply(Wire, frozen=True):
+    """Takes up the `Offer`, or declines it."""
+
+    sender: Name
+    take: bool
+
+
 class Export(Wire, frozen=True):
     """Asks the launcher to write the run so far in one of `export`'s formats, to a new file."""
 
@@ -270,6 +283,8 @@ Message = (
     | Preview
     | Treated
     | Save
+    | Offer
+    | Reply
     | Export
     | Submit
     | Entry

@@ -27,6 +27,8 @@ TOPICS = (
     Topic("preview", messages.Preview, "sketch, formation", "each unfinished stroke"),
     Topic("treated", messages.Treated, "sketch", "each drawn route"),
     Topic("save", messages.Save, "viewer, input", "each press of Save"),
+    Topic("offer", messages.Offer, "launcher", "2 a second, if there was unsaved work"),
+    Topic("reply", messages.Reply, "viewer", "each tap on the offer"),
     Topic("export", messages.Export, "viewer", "each press of an Export button"),
     Topic("submit", messages.Submit, "sketch, planner, viewer, clients", "each command", 200),
     Topic("journal", messages.Entry, "simulation", "each change"),

@@ -9,7 +9,7 @@ import pygame
 
 from protocol import replica
 from protocol.arrays import Floats, unpack_floats, unpack_ints
-from protocol.messages import Health, Message, Pen, Preview, Stroke, Submit, Treated
+from protocol.messages import Health, Message, Offer, Pen, Preview, Stroke, Submit, Treated
 from protocol.plans import ARRIVE
 from protocol.state import State
 from protocol.values import TICKS_PER_SECOND
@@ -18,6 +18,7 @@ from services.viewer.accents import Accents
 from services.viewer.devices import Devices
 from services.viewer.formations import place_marks
 from services.viewer.layers import Layer
+from services.viewer.offer import offer_layers
 from services.viewer.session import Session
 from services.viewer.vitals import Vitals
 from services.viewer.waiting import hold_up, waiting_layers
@@ -28,6 +29,7 @@ if TYPE_CHECKING:  # importing it needs OpenGL
 LISTENS: tuple[type[Message], ...] = (
     *replica.LISTENS,
     Health,
+    Offer,
     Pen,
     Preview,
     Stroke,
@@ -82,6 +84,8 @@ class Viewer:
             session.highest_id = max(session.highest_id, int(session.state.ids.max(initial=0)))
         if isinstance(message, Preview):
             desk.devices.pointer.hear(message)
+        elif isinstance(message, Offer):
+            session.offer = message.about
         elif isinstance(message, Treated):
             self._take_stages(message)
         elif isinstance(message, Pen):
@@ -149,6 +153,7 @@ class Viewer:
             *self._table[1],
             *hud.message_layers(session, layout, trouble or hud.hint_for(session)),
             *scrubber.scrubber_layers(session, layout),
+            *offer_layers(session, layout),
             *hud.toolbar_layers(session, pointer, layout),
             *hud.card_layers(session, layout),
             *hud.pen_layers(session, pointer, layout, desk.devices.tablet_is_active),

@@ -9,7 +9,7 @@ from protocol.arrays import Ints
 from protocol.commands import Remove
 from protocol.messages import Pen, PenSample, Preview
 from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES
-from services.viewer import brushes, scrubber
+from services.viewer import brushes, offer, scrubber
 from services.viewer.actions import ACTIONS
 from services.viewer.ink import Ink
 from services.viewer.session import Brush, Session
@@ -99,6 +99,8 @@ class Pointer:
             session.settings.card = False
         elif name and ACTIONS[name].is_possible(session):
             ACTIONS[name].run(session)
+        elif offer.press(session, layout, sample.x, sample.y):
+            return "spent"
         elif layout.minimap.holds(sample.x, sample.y):
             return "minimap"
         elif scrubber.is_replay(session):  # there is nothing to draw on

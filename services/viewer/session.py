@@ -48,6 +48,7 @@ class Session:
         self.settings, self.notices = Settings(), Notices()
         self.outbox: list[Message] = []
         self.shift_held = False
+        self.offer = ""  # the unsaved work that the user is being asked about
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id
         self.rig = Rig(Terrain.from_data(self.state.terrain), size)
         self.rig.open_on(self.state.positions(self.ticks))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from protocol.errors import BadInput
 from protocol.files import write_atomically
-from protocol.messages import Clock, Entry, Message, Save
+from protocol.messages import Clock, Entry, Message, Reply, Save
 from services.common.announcer import Announcer
 from services.common.runfiles import Start
 from services.supervisor.keeping import unsaved
 from services.supervisor.keeping.ledger import Ledger
+from services.supervisor.keeping.offer import Question
 from services.supervisor.keeping.places import Places
 from services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
 
@@ -21,9 +22,12 @@ REOPEN = f"sketchpath run {unsaved.LATEST}"
 
 
 class Keeper:
-    """With no `drafts` folder, nothing is read or written but what is asked for."""
+    """With no `drafts` folder, nothing is read or written but what is asked for.
 
-    listens: tuple[type[Message], ...] = (Save, Clock, Entry)
+    With `asks`, earlier work is offered as a question for the window, and otherwise in a notice.
+    """
+
+    listens: tuple[type[Message], ...] = (Save, Reply, Clock, Entry)
 
     def __init__(
         self,
@@ -32,6 +36,7 @@ class Keeper:
         journal: Callable[[], Iterable[Entry]],
         report: Callable[[str], None],
         drafts: Path | None = None,
+        asks: bool = False,
     ) -> None:
         self._ledger, self._places = Ledger(start), places
         self._journal, self._report = journal, report
@@ -41,7 +46,13 @@ class Keeper:
         self._drafted_through, self._drafted_tick, self._drafted_when = 0, 0, -REFRESH_SECONDS
         self._draft = unsaved.Draft(drafts, places.title) if drafts else None
         self._draft_failed = False
-        self._drafts = drafts
+        self._drafts, self._asks = drafts, asks
+        self._question: Question | None = None
+
+    @property
+    def taken(self) -> Path | None:
+        """The earlier work that this run ends for."""
+        return self._question.taken if self._question else None
 
     def handle(self, message: Message) -> None:
         ledger = self._ledger
@@ -59,6 +70,11 @@ class Keeper:
                 self.save()
             except BadInput as error:
                 self._say(f"Not saved: {error}")
+        elif isinstance(message, Reply) and self._question:
+            try:
+                self._question.answer(message.take)
+            except BadInput as error:
+                self._say(f"Not opened: {error}")
 
     def poll(self, now: float) -> list[Message]:
         ledger, since = self._ledger, now - self._drafted_when
@@ -72,7 +88,8 @@ class Keeper:
         )
         if fresh_work or (moved_on and since >= REFRESH_SECONDS):
             self._write_draft(now)
-        return self._announcer.poll(ledger.state, self._clock, now)
+        asked = self._question.poll(now) if self._question else []
+        return asked + self._announcer.poll(ledger.state, self._clock, now)
 
     def catch_up(self) -> None:
         for entry in self._journal():
@@ -130,7 +147,9 @@ class Keeper:
             when = datetime.fromtimestamp(path.stat().st_mtime)
             about = f"work on {unsaved.title_of(path)} from {when:%d %b, %H:%M}"
             self._report(f"unsaved {about} is kept in {path}")
-            if path == offers[0]:
+            if path == offers[0] and self._asks:
+                self._question = Question(path, about.encode(errors="replace").decode())
+            elif path == offers[0]:
                 self._say(f"Unsaved {about} can be opened with: {REOPEN}")
 
     def _say(self, text: str) -> None:

@@ -15,7 +15,7 @@ from services.common.runfiles import Start, read_journal
 from services.common.setup import Options
 from services.supervisor.keeping.core import NAME, Keeper
 from services.supervisor.keeping.places import Places
-from services.supervisor.keeping.unsaved import unsaved_folder
+from services.supervisor.keeping.unsaved import Reopen, unsaved_folder
 
 POLL_SECONDS = 0.05
 
@@ -24,7 +24,10 @@ POLL_SECONDS = 0.05
 def keeping_work(
     start: Start, places: Places, folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
-    """Yields what to call once the stack is ready. A headless run saves at its end, if asked."""
+    """Yields what to call once the stack is ready. A headless run saves at its end, if asked.
+
+    Leaving raises Reopen if the user took up the work of an earlier run.
+    """
     live = options.clock != "stepped"
     drafts = live and (options.window or bool(os.environ.get(HOME_VARIABLE)))
     over, threads = threading.Event(), list[threading.Thread]()
@@ -34,9 +37,9 @@ def keeping_work(
         if not (live or places.scene or places.script):
             return
         journal = partial(read_journal, folder)
-        keepers.append(
-            Keeper(start, places, journal, _report, unsaved_folder() if drafts else None)
-        )
+        kept_in = unsaved_folder() if drafts else None
+        asks = options.window and not options.record  # a recording holds one scene
+        keepers.append(Keeper(start, places, journal, _report, kept_in, asks))
         if live:
             bus = Bus(address, NAME, Keeper.listens)
             bus.join()
@@ -55,6 +58,8 @@ def keeping_work(
             thread.join()
         for keeper in keepers:
             _end(keeper, places, completed and not options.window)
+    if keepers and (taken := keepers[0].taken):
+        raise Reopen(taken)
 
 
 def _end(keeper: Keeper, places: Places, saves: bool) -> None:

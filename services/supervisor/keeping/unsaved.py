@@ -18,6 +18,13 @@ MOST_KEPT = 10
 SUFFIX, LOCK, OFFERED = ".unsaved", ".lock", ".offered"
 
 
+class Reopen(Exception):
+    """The run has ended so that this work can be opened in its place."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+
 def unsaved_folder() -> Path:
     return home_folder() / "unsaved"
 
@@ -60,6 +67,14 @@ def take_offers(folder: Path) -> Iterator[Path]:
             elif age >= MOST_KEPT:
                 for suffix in (SUFFIX, LOCK, OFFERED):
                     path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def set_offered(path: Path, offered: bool) -> None:
+    with suppress(OSError):
+        if offered:
+            path.with_suffix(OFFERED).touch()
+        else:
+            path.with_suffix(OFFERED).unlink()
 
 
 class Draft:

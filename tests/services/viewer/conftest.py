@@ -92,12 +92,12 @@ class Game:
         self.process = subprocess.Popen(command, env=environment)
         self.client = self.bus = None
         try:
-            self._attach(scene, join_file)
+            self.attach(scene, join_file)
         except BaseException:
             self.end()
             raise
 
-    def _attach(self, scene, join_file):
+    def attach(self, scene, join_file):
         self.wait(lambda: join_file.exists() or self.process.poll() is not None, START_SECONDS)
         if self.process.poll() is not None:
             pytest.fail("the run ended before its window was ready")
@@ -163,10 +163,10 @@ class Game:
 
         return self.journalled(stroke, lambda entry: entry.submit.gesture).submit.gesture
 
-    def tap(self, name):
+    def tap(self, name, *drawers):
         camera, terrain = self.rig.camera, self.rig.terrain
         size = camera.width_pixels, camera.height_pixels
-        box = lay_out(size, frozenset(), (terrain.width, terrain.height)).buttons[name]
+        box = lay_out(size, frozenset(drawers), (terrain.width, terrain.height)).buttons[name]
         self.xdotool("mousemove", *map(round, box.centre), "click", 1)
 
     def rest(self):

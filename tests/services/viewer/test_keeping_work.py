@@ -1,9 +1,16 @@
 import json
+from contextlib import suppress
 
 import psutil
 
 from protocol import commands
 from protocol.arrays import pack_ints
+from protocol.bus import Bus
+from protocol.errors import BadInput
+from protocol.joining import read_join_file
+from protocol.messages import Offer, Reply
+from services.viewer.offer import boxes_in
+from services.viewer.toolbar import lay_out
 from tests.support.processes import is_gone
 
 SCENE = {"agents": [{"id": 1, "at": [20, 20]}]}
@@ -11,6 +18,42 @@ SCENE = {"agents": [{"id": 1, "at": [20, 20]}]}
 
 def notices(game):
     return [event.reason for entry in game.entries for event in entry.events]
+
+
+def take_up_the_offer(game, join_file):
+    """Taps until the run ends, since nothing says when the window has heard the offer."""
+    address = read_join_file(join_file)
+    box = boxes_in(lay_out((1280, 800), frozenset(), (60, 40)))[True]
+    with Bus(address, "offers", (Offer, Reply)) as bus:
+        bus.join()
+
+        def answered():
+            heard = {type(message) for message in bus.receive(0)}
+            if heard == {Offer}:
+                game.xdotool("mousemove", *map(round, box.centre), "click", 1)
+            return Reply in heard
+
+        game.wait(answered)
+    game.client.close()
+    game.bus.close()
+    game.bus = None
+
+    def has_started_again():
+        with suppress(BadInput):  # between the two runs there is no file
+            return read_join_file(join_file) != address
+
+    game.wait(has_started_again)
+    game.attach(str(join_file.with_name("scene.json")), join_file)
+
+
+def test_a_tap_answers_an_offer_and_draws_nothing(hand):
+    decline = boxes_in(hand.pointer.layout)[False].centre
+    hand.viewer.handle(Offer("work on demo from 1 May, 10:00"), hand.now)
+    hand.drag(decline)
+    assert hand.sent == [Reply("viewer", take=False)]
+    hand.viewer.handle(Offer(""), hand.now)
+    hand.drag(decline)
+    assert hand.samples
 
 
 def test_work_lost_to_a_crash_is_opened_and_saved_by_the_button(play, home, tmp_path, monkeypatch):
@@ -23,9 +66,9 @@ def test_work_lost_to_a_crash_is_opened_and_saved_by_the_button(play, home, tmp_
         process.kill()
     first.wait(lambda: all(map(is_gone, family)))
     (tmp_path / "run.join").unlink()
-    (draft,) = home.glob("unsaved/*.unsaved")
-    second = play(str(draft))
-    second.wait(lambda: second.client.state.fences)
+    second = play(SCENE)
+    take_up_the_offer(second, tmp_path / "run.join")
+    assert second.client.state.fences
     second.tap("save")
     second.wait(
         lambda: any(text.startswith("Saved as scene-saved.json") for text in notices(second))

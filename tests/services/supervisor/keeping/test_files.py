@@ -13,7 +13,7 @@ from protocol import commands
 from protocol.arrays import pack_floats, pack_ints
 from protocol.client import connect
 from protocol.errors import BadInput
-from protocol.messages import Clock, Save
+from protocol.messages import Clock, Offer, Reply, Save
 from services.supervisor.keeping import unsaved
 from services.supervisor.keeping.core import Keeper
 from services.supervisor.keeping.places import Places
@@ -138,6 +138,42 @@ def test_work_is_offered_once_and_not_while_its_run_goes_on(source, home):
     assert offer.startswith("Unsaved work on test from ")
     assert offer.endswith("sketchpath run unsaved")
     assert Desk(source, drafts=home).do() == []
+
+
+def asking_keeper(source, home):
+    stage, reports = open_stage(str(source)), []
+    places = Places.of(str(source), stage.scene, None, None)
+    keeper = Keeper(Rig(stage.terrain, []).start, places, list, reports.append, home, asks=True)
+    keeper.handle(Clock(0, 0, 0))
+    return keeper, reports
+
+
+@pytest.fixture
+def draft(source, home):
+    working = Desk(source, drafts=home)
+    working.do(FENCE)
+    working.keeper.close(working.now)
+    return unsaved.abandoned(home)[0]
+
+
+def test_a_window_is_asked_at_each_start_until_it_declines_and_the_work_stays(source, home, draft):
+    for _ in range(2):
+        keeper, _ = asking_keeper(source, home)
+        (offer,) = keeper.poll(0)
+        assert offer.about.startswith("work on test from ")
+    keeper.handle(Reply("viewer", take=False))
+    assert (keeper.poll(0), keeper.taken) == ([Offer("")], None)
+    assert asking_keeper(source, home)[0].poll(0) == []
+    assert draft.exists()
+
+
+def test_work_that_no_longer_opens_does_not_end_the_run(source, home, draft):
+    keeper, reports = asking_keeper(source, home)
+    keeper.poll(0)
+    draft.write_text('{"map": "gone.map"}')
+    keeper.handle(Reply("viewer", take=True))
+    assert keeper.taken is None
+    assert reports[-1].startswith("not opened: ")
 
 
 def test_only_the_newest_drafts_are_kept_and_none_goes_without_being_offered(home):
