@@ -1,8 +1,10 @@
 """The formation service: it answers drawings, and looks after every formation in its replica."""
 
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
+from protocol.commands import Assign
 from protocol.messages import Done, Drawing, Message, Submit, Turn
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
@@ -14,7 +16,7 @@ from services.formation.library import Library
 from services.formation.upkeep import Upkeep, disband
 
 IDLE_SECONDS = 0.1
-UNREADABLE = "a saved formation cannot be read; its agents go on as a plain group"
+UNREADABLE = "a formation cannot be read; its agents go on as a plain group"
 MOST_REFUSALS = 3  # in a row, with nothing else happening; then it waits for a change
 
 
@@ -92,14 +94,23 @@ class Formations:
         ours = [each for each in ground.state.documents.values() if each.owner == OWNER]
         self._read = {each: self._read.get(each) or read(each) for each in ours}
         for document, formation in self._read.items():
-            if formation is None:
-                command, trouble = disband(ground.state, document), UNREADABLE
-            else:
-                upkeep = Upkeep(ground, document, formation)
-                command, trouble = upkeep.command(tick), CRAMPED * upkeep.is_cramped
+            command, trouble = _upkeep(ground, document, formation, tick)
             if command:
                 notices = [Event("notice", reason=trouble)] if trouble else []
                 self.replica.send(Submit(self.replica.name, 0, command, notices=notices))
                 return True
         self._is_stale = False
         return False
+
+
+def _upkeep(
+    ground: Ground, document: Document, formation: Formation | None, tick: float
+) -> tuple[Assign | None, str]:
+    """What a formation needs, and what the user should be told of it."""
+    if formation:
+        try:
+            upkeep = Upkeep(ground, document, formation)
+            return upkeep.command(tick), CRAMPED if upkeep.is_cramped else ""
+        except Exception:  # a scene can hold any document, and a restart would only meet it again
+            traceback.print_exc()
+    return disband(ground.state, document), UNREADABLE

@@ -49,7 +49,9 @@ def lay_out(
     """A shape, or with `behind` a line, for agents of up to `pitch` cells a side. Raises NoRoom."""
     height, width = np.array(room.free.shape) // pitch
     blocks = room.free[: height * pitch, : width * pitch].reshape(height, pitch, width, pitch)
-    if (room := Room(blocks.all(axis=(1, 3))) if pitch > 1 else room).free.sum() < count:
+    if pitch > 1:
+        room = Room(np.asarray(blocks.all(axis=(1, 3))))
+    if np.count_nonzero(room.free) < count:
         raise NoRoom
     middle = (pitch - 1) / 2
     figure = Figure([(line - middle) / pitch for line in figure.lines])

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from protocol.arrays import Floats, Singles
+from protocol.arrays import Floats, Longs, Singles
 from services.common.continuity import arc_lengths, resample
 
 POINTS = 40
@@ -21,10 +22,11 @@ FINALISTS, BENDINGS = 8, 2
 STIFFNESS, BENDING_COST = 0.08, 0.1
 INK_COST = 0.12  # for each factor of e between the two lengths: a scribble is near to everything
 HALF_SCORE_DISTANCE = 0.5
-LEAST_SCORE = 0.5
+LEAST_SCORE = 0.62  # random scribbles stay below it
 MOST_TURN_DEGREES = 45
 
 Strokes = Sequence[Floats]
+Complexes = NDArray[np.complex128]
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,14 @@ class Recogniser:
     def __init__(self, templates: Sequence[Strokes]) -> None:
         clouds = [cloud_of(strokes) for strokes in templates]
         self._features = np.stack([cloud.features for cloud in clouds])
+        # Templates run along the last axis, where numpy takes minima fastest.
+        self._columns = _as_columns(self._features).transpose(1, 2, 0).copy()
         self._inks = np.array([cloud.ink for cloud in clouds])
 
     def match(self, strokes: Strokes) -> Match:
         cloud = cloud_of(strokes)
         ink_costs = INK_COST * np.abs(self._inks - cloud.ink)
-        rough = _distances(_squared_gaps(cloud.features, self._features)) + ink_costs
+        rough = _distances(_as_rows(cloud.features) @ self._columns) + ink_costs
         finalists = np.argsort(rough, kind="stable")[:FINALISTS]
         fine = _bent_distances(cloud.features, self._features[finalists]) + ink_costs[finalists]
         score = 0.5 ** ((float(fine.min()) / HALF_SCORE_DISTANCE) ** 2)
@@ -67,7 +71,7 @@ def cloud_of(strokes: Strokes) -> Cloud:
     stretch = np.maximum(spread / size, 0.3) ** -SQUARING
     stretch /= max(float(np.hypot(*(spread * stretch))), 1e-9)
     lines = [(line - middle) * stretch for line in lines]
-    length = sum(arc_lengths(line)[-1] for line in lines)
+    length = sum(np.hypot(*(line[1:] - line[:-1]).T).sum() for line in lines)
     features = np.concatenate([_features(line) for line in lines]).astype(np.float32)
     return Cloud(features, math.log(max(length, 1.0)))
 
@@ -75,11 +79,17 @@ def cloud_of(strokes: Strokes) -> Cloud:
 def fit_turn(drawn: Strokes, template: Strokes) -> float:
     """The angle in radians, within 45 degrees, that lays the template best on the drawing."""
     target, source = (_as_complex(standardised(strokes)[0]) for strokes in (drawn, template))
-    degrees = np.arange(-MOST_TURN_DEGREES, MOST_TURN_DEGREES + 1)
+    degrees = np.arange(-MOST_TURN_DEGREES, MOST_TURN_DEGREES + 1, 5)
+    degrees = _best_turn(source, target, degrees) + np.arange(-3, 4)
+    degrees = degrees.clip(-MOST_TURN_DEGREES, MOST_TURN_DEGREES)
+    return math.radians(_best_turn(source, target, degrees))
+
+
+def _best_turn(source: Complexes, target: Complexes, degrees: Longs) -> int:
     gaps = np.abs(np.exp(1j * np.radians(degrees))[:, None, None] * source[:, None] - target)
     costs = gaps.min(axis=1).mean(axis=1) + gaps.min(axis=2).mean(axis=1)
     # Of turns that fit alike, as all do for a circle, the least is meant.
-    return math.radians(degrees[(costs * (1 + 0.004 * np.abs(degrees))).argmin()])
+    return int(degrees[(costs * (1 + 0.004 * np.abs(degrees))).argmin()])
 
 
 def standardised(strokes: Strokes) -> tuple[Floats, Floats, float]:
@@ -89,7 +99,7 @@ def standardised(strokes: Strokes) -> tuple[Floats, Floats, float]:
     return (points - middle) / size, middle, size
 
 
-def _as_complex(points: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.complex128]]:
+def _as_complex(points: Floats) -> Complexes:
     return np.asarray(points[:, 0] + 1j * points[:, 1])
 
 
@@ -110,33 +120,37 @@ def _features(line: Floats) -> Floats:
     return np.column_stack([line, slant.real, slant.imag, BEND_WEIGHT * np.abs(after - before) / 2])
 
 
-def _squared_gaps(drawn: Singles, templates: Singles) -> Singles:
-    """Indexed [template, its point, the drawing's point]."""
-    gaps = templates @ (-2 * drawn).swapaxes(-1, -2)
-    gaps += (templates**2).sum(axis=-1)[..., None]
-    gaps += (drawn**2).sum(axis=-1)[..., None, :]
-    return np.asarray(gaps)
+def _as_rows(features: Singles) -> Singles:
+    """The product of such a row and such a column is the squared distance of their points."""
+    squares = (features * features).sum(axis=-1, keepdims=True)
+    return np.concatenate([-2 * features, squares, np.ones_like(squares)], axis=-1)
+
+
+def _as_columns(features: Singles) -> Singles:
+    squares = (features * features).sum(axis=-1, keepdims=True)
+    return np.concatenate([features, np.ones_like(squares), squares], axis=-1)
 
 
 def _distances(squared_gaps: Singles) -> Singles:
-    """Every point of either cloud counts its nearest in the other."""
-    both = squared_gaps.min(axis=1).mean(axis=1) + squared_gaps.min(axis=2).mean(axis=1)
-    return np.asarray(np.sqrt(np.maximum(both, 0) / 2))
+    """From gaps by [point, point, template]. Each point counts its nearest in the other cloud."""
+    both = (squared_gaps.min(axis=0) + squared_gaps.min(axis=1)).sum(axis=0)
+    return np.asarray(np.sqrt(np.maximum(both, 0) / (2 * POINTS)))
 
 
 def _bent_distances(drawn: Singles, templates: Singles) -> Singles:
     """After a stiff quadratic warp of the drawing towards each template."""
     x, y = drawn[:, 0], drawn[:, 1]
     basis = np.column_stack([np.ones_like(x), x, y, x * x / 2, x * y, y * y / 2])
-    stiffness = 2 * POINTS * STIFFNESS * np.eye(basis.shape[1], dtype=np.float32)
+    stiffness = 2 * POINTS * STIFFNESS * np.eye(basis.shape[1], dtype=np.float32) + basis.T @ basis
     bent, rows = np.repeat(drawn[None], len(templates), axis=0), np.arange(len(templates))[:, None]
+    columns, goals = _as_columns(templates).swapaxes(1, 2).copy(), templates[..., :2].copy()
     for _ in range(BENDINGS):
-        gaps = _squared_gaps(bent, templates)
-        theirs, ours = gaps.argmin(axis=1), gaps.argmin(axis=2)
-        pairs = np.concatenate([np.broadcast_to(np.arange(POINTS), ours.shape), ours], axis=1)
-        goals = np.concatenate([templates[rows, theirs], templates], axis=1)[..., :2]
-        terms = basis[pairs].swapaxes(1, 2)
-        warp = np.linalg.solve(terms @ basis[pairs] + stiffness, terms @ (goals - drawn[pairs, :2]))
+        gaps = _as_rows(bent) @ columns
+        theirs, ours = gaps.argmin(axis=2), gaps.argmin(axis=1)
+        terms = basis.take(ours, axis=0)
+        pulls = basis.T @ (goals[rows, theirs] - drawn[:, :2])
+        pulls += terms.swapaxes(1, 2) @ (goals - terms[..., 1:3])
+        warp = np.linalg.solve(terms.swapaxes(1, 2) @ terms + stiffness, pulls)
         bent[..., :2] = drawn[:, :2] + basis @ warp
-    effort = np.sqrt((warp**2).sum(axis=(1, 2)))
-    return np.asarray(_distances(_squared_gaps(bent, templates)) + BENDING_COST * effort)
+    gaps = np.ascontiguousarray((_as_rows(bent) @ columns).transpose(1, 2, 0))
+    return np.asarray(_distances(gaps) + BENDING_COST * np.sqrt((warp**2).sum(axis=(1, 2))))

@@ -37,7 +37,7 @@ class Upkeep:
         troop = Troop(self._ground, np.flatnonzero(members), tick)
         same = np.array_equal(np.sort(self._formation.table[:, AGENT]), troop.ids)
         whole = same and len(self._orders) == 1 and order.placement and order.placement.places
-        if whole and (marching or not self._is_blocked(order, troop)):
+        if whole and (marching or not self._is_blocked(order)):
             return None
         try:
             formation, assignment = (
@@ -58,17 +58,20 @@ class Upkeep:
         state, formation = self._state, self._formation
         orders = state.agents["order"]
         taken = np.isin(orders, [o.id for o in state.orders.values() if o.document or o.placement])
-        known = np.isin(state.ids, [*formation.bystanders, *formation.table[:, AGENT].tolist()])
-        free = (state.agents["phase"] == IDLE) & ~taken & (~known | (orders > order.id))
-        return mending.standing_in(formation, state, free & ~self._just_left())
+        stood_by = np.isin(state.ids, formation.bystanders)
+        just_left = np.isin(state.ids, formation.table[:, AGENT])
+        free = (state.agents["phase"] == IDLE) & ~taken & ~just_left
+        return mending.standing_in(formation, state, free & (~stood_by | (orders > order.id)))
 
-    def _just_left(self) -> Bools:
-        return np.isin(self._state.ids, self._formation.table[:, AGENT]) & ~self._members
-
-    def _is_blocked(self, order: Order, troop: Troop) -> bool:
-        if order.ground_version == self._state.ground_version or order.placement is None:
+    def _is_blocked(self, order: Order) -> bool:
+        """Whether a place has been closed or fenced since it was given."""
+        state = self._state
+        if order.ground_version == state.ground_version or order.placement is None:
             return False
-        return not troop.room.holds(unpack_ints(order.placement.places, 4)[:, X : Y + 1]).all()
+        closed = pack_ints([cell for cell, is_closed in state.edits.items() if is_closed])
+        barred = unpack_ints(b"".join([closed, *(f.cells for f in state.fences.values())]), 2)
+        places, row = unpack_ints(order.placement.places, 4)[:, X : Y + 1], state.terrain.width
+        return bool(np.isin(places @ (1, row), barred @ (1, row)).any())
 
     def _stand(self, order: Order, troop: Troop, same: bool) -> tuple[Formation, Assignment]:
         formation, state = self._formation, self._state

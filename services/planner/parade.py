@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from protocol import commands
-from protocol.arrays import Floats, Ints, Longs, unpack_ints
+from protocol.arrays import Ints, Longs, unpack_ints
 from protocol.state import STUCK, UNPLANNED
 from protocol.values import Kind, Order
 from services.common.grid import places_of
@@ -52,7 +52,7 @@ class Parade:
         self._queue: list[int] = []  # ids
         self._by_route = False  # this stage keeps to the route, and not to the straight line
         self._wheels = False
-        self._start_tick = self._waits = self._first_progress = 0
+        self._start_tick = self._waits = 0
         self._paces: dict[int, float] = {}
 
     @property
@@ -119,7 +119,7 @@ class Parade:
         if self._stage:
             self._next_stage()
         else:  # whoever is left has no cell to go to
-            left = [slot for slot in slots if self._world.ids[slot] not in placing.targets]
+            left = [slot for slot in slots if self._world.ids[slot] in placing.unseated]
             for slot in left:
                 draft.add(slot, NO_STEPS, commands.SHORT)
             if left:
@@ -141,10 +141,13 @@ class Parade:
         self._set_time(draft, slots, goals, in_step)
         targets |= self._those_in_place(draft)
         self._queue = [*world.ids[slots[queue]].tolist(), *(targets.keys() - set(world.ids[slots]))]
-        course = self._course(draft, slots, np.union1d(goals, list(targets.values())))
+        course = self._course(
+            draft, slots, np.union1d(goals, np.fromiter(targets.values(), np.int32))
+        )
         draft.work += len(course.graph.cell)
         outcome = commands.UNDER_WAY if self._stage else commands.SETTLED
-        self._placing = Placing(self._search, course, targets, outcome, self._trade)
+        starts = dict(zip(world.ids[slots].tolist(), cells.tolist(), strict=True))
+        self._placing = Placing(self._search, course, targets, outcome, self._trade, starts)
 
     def _goals(self, draft: Draft, slots: Longs) -> Ints:
         """Each one's own place; where another has it, one that is left over, or a cell nearby."""
@@ -174,14 +177,14 @@ class Parade:
         slots = [slot for slot in np.flatnonzero(ours) if draft.grid(slot) is self.grid]
         return {} if self._stage else {int(world.ids[s]): int(draft.cells[s]) for s in slots}
 
-    def _course(self, draft: Draft, slots: Longs, goals: Ints | Floats) -> Course:
+    def _course(self, draft: Draft, slots: Longs, goals: Ints) -> Course:
         grid, cells, route = self.grid, draft.cells[slots], self.destination.route
-        goals, searcher = goals.astype(np.int32), self._world.ground.searcher
+        searcher = self._world.ground.searcher
         pace, radius, entry = float(self._party.paces(slots).min()), MARGIN_CELLS + grid.size - 1, 0
-        self._first_progress = int(draft.progress[slots].min())
+        progress = int(draft.progress[slots].min())
         if route and self._by_route:
             last = self._stage.progress if self._stage else route.progress[-1]
-            first, end = np.searchsorted(route.progress, [self._first_progress, last], "right")
+            first, end = np.searchsorted(route.progress, [progress, last], "right")
             route = route.between(max(min(first, end) - 1, 0), max(end, 1))
             radius = max(radius, self._party.radius, radius_of(self._ranks))
             ends = np.hypot(*(route.points - route.points[0]).T) > radius

@@ -26,7 +26,10 @@ MOST_ATTEMPTS = 8
 
 
 class Placing:
-    """`targets` is each member's cell, by id, and `trade` hears of two that exchange theirs."""
+    """By id, `targets` is where each member is to go, and `laid_for` where the course has it start.
+
+    `trade` hears of two that exchange their targets.
+    """
 
     def __init__(
         self,
@@ -35,9 +38,11 @@ class Placing:
         targets: dict[int, int],
         outcome: int,
         trade: Callable[[int, int], None],
+        laid_for: dict[int, int],
     ) -> None:
+        self.unseated = laid_for.keys() - targets.keys()
         self.course, self.targets, self._outcome = course, targets, outcome
-        self._search, self._trade = search, trade
+        self._search, self._trade, self._laid_for = search, trade, laid_for
         goals = course.gathering.goals.tolist()
         self._state_on = dict(zip(goals, course.goal_states.tolist(), strict=True))
         self._attempts: Counter[int] = Counter()
@@ -51,7 +56,10 @@ class Placing:
             if not self.is_due(draft, slot := stack[-1]):
                 stack.pop()
             elif (pilot := pilot_for(slot)).state == NO_STATE:
-                return Result.NO_GOAL
+                agent = int(draft.world.ids[slot])
+                if self._laid_for.get(agent) != draft.cells[slot]:
+                    return Result.NO_GOAL
+                self._strand(draft, slot)  # a new course would do no better
             elif (first := self._try(draft, pilot, stack, waits)) is None:
                 return Result.WAITING
             elif first != slot:
@@ -69,6 +77,10 @@ class Placing:
         ours = self._target(draft, slot) is not None and draft.phase[slot] != IDLE
         return commands.UNDER_WAY if ours or draft.phase[slot] == UNPLANNED else commands.ASIDE
 
+    def _has_settled_on(self, draft: Draft, slot: int, cell: int) -> bool:
+        is_member = self._target(draft, slot) not in (None, cell)
+        return is_member and draft.phase[slot] != UNPLANNED and draft.homes[slot] == cell
+
     def _target(self, draft: Draft, slot: int) -> int | None:
         return self.targets.get(int(draft.world.ids[slot]))
 
@@ -82,6 +94,9 @@ class Placing:
             if draft.cells[keeper] == target:  # a ring of agents that each want the next one's cell
                 self._exchange(draft, slot, keeper)
                 return slot
+        elif keeper != NOBODY and self._has_settled_on(draft, keeper, target):
+            self._exchange(draft, slot, keeper)  # a proposal in which they traded was refused
+            return slot
         if goal != NO_STATE and keeper == NOBODY and pilot.can_reach(goal):
             pilot.go(goal, self._outcome)
             return slot

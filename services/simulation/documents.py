@@ -24,11 +24,8 @@ def check(state: State, command: commands.Assign) -> None:
         return
     # Its owner acted on what it saw. That must not undo what a user has asked for since.
     named = [agent for assignment in command.assignments for agent in assignment.agents]
-    stale = any(
-        key in state.documents and document.version != state.documents[key].version + 1
-        for document in command.documents
-        for key in [document.key]
-    )
+    stored = {key: document.version for key, document in state.documents.items()}
+    stale = any(each.version != stored.get(each.key, 0) + 1 for each in command.documents)
     if stale or state.agents["order"][state.slots(named)].max(initial=0) > command.follows:
         raise Refused("the orders have changed since")
 
