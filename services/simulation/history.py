@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from protocol.arrays import Longs, pack_ints, unpack_ints
+from protocol.arrays import Floats, Ints, Longs, pack_ints, unpack_floats, unpack_ints
 from protocol.commands import Command
 from protocol.state import IDLE, NO_ORDER
 from protocol.values import Count, Document, Fence, Order, Wire
@@ -21,6 +21,7 @@ class Posting(Wire, frozen=True):
     agents: bytes
     progress: bytes
     order: Order
+    earliest: bytes = b""  # the ticks at which they were to set off
 
 
 class Memento(Wire, frozen=True):
@@ -77,7 +78,8 @@ def postings_of(world: World, slots: Longs) -> list[Posting]:
         order = world.orders[key]
         if (agents["phase"][ours] == IDLE).all():
             order = msgspec.structs.replace(order, route=b"")  # a march that is over
-        postings.append(Posting(pack_ints(world.ids[ours]), pack_ints(progress[ours]), order))
+        ids, earliest = pack_ints(world.ids[ours]), pack_ints(agents["earliest"][ours])
+        postings.append(Posting(ids, pack_ints(progress[ours]), order, earliest))
     resting = slots[current == NO_ORDER]
     for number in np.unique(agents["kind"][resting]):
         ours = resting[agents["kind"][resting] == number]
@@ -109,6 +111,30 @@ def _restore(transaction: Transaction, memento: Memento) -> Memento:
         if (alive := np.isin(agents, world.ids)).any():
             order, key = posting.order, world.last_order + 1
             order = msgspec.structs.replace(order, id=key, group=order.group or key)
-            progress = unpack_ints(posting.progress)[alive]
-            orders.give(transaction, world.slots(agents), order, progress)
+            slots = world.slots(agents)
+            progress = _caught_up(world, slots, order, unpack_ints(posting.progress)[alive])
+            orders.give(transaction, slots, order, progress)
+            if (earliest := unpack_ints(posting.earliest)).max(initial=0) > world.tick:
+                transaction.update("earliest", slots, earliest[alive].clip(world.tick))
     return reverse
+
+
+def _caught_up(world: World, slots: Longs, order: Order, progress: Ints) -> Ints:
+    """What agents have since walked of an amended route counts, where the two routes agree."""
+    route, now = unpack_floats(order.route, 2), world.progress(world.tick)[slots]
+    keys, progress = world.agents["order"][slots], progress.copy()
+    for key in np.unique(keys[keys != NO_ORDER]).tolist():
+        present = world.orders[key]
+        if present.group != order.group or order.document or not (present.route and order.route):
+            continue
+        walked, ours = unpack_floats(present.route, 2), keys == key
+        head, tail = _common_points(route, walked), _common_points(route[::-1], walked[::-1])
+        left = len(walked) - now[ours]
+        progress[ours] = np.where(left < tail, len(route) - left, now[ours].clip(max=head))
+    return progress
+
+
+def _common_points(one: Floats, other: Floats) -> int:
+    count = min(len(one), len(other))
+    same = np.isclose(one[:count], other[:count], atol=0.01).all(axis=1)
+    return count if same.all() else int(same.argmin())

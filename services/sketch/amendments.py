@@ -8,7 +8,7 @@ import numpy as np
 from protocol.arrays import Floats
 from services.sketch.projection import known
 from services.sketch.routes import NEAR_PIXELS, Walk
-from services.sketch.situation import Situation
+from services.sketch.situation import BY_AGENT_PIXELS, Situation
 
 NO_POINTS = np.zeros((0, 2))
 _once = lru_cache(maxsize=1)  # the rule asks whether there are any, and then its effect asks which
@@ -46,13 +46,29 @@ def appendings(situation: Situation) -> list[Amendment]:
         at_end = np.hypot(*(walk.pixels[-1] - trace.samples[0])) <= NEAR_PIXELS
         if not at_end or walk.trace.nearest(trace.samples[-1:]):
             continue
-        last_quarter = 3 * len(trace.samples) // 4
-        drawn, rejoined, remainder = situation.on_ground, NO_POINTS, walk.remainder
-        if meeting := walk.remainder_trace.nearest(trace.samples[last_quarter:]):
-            drawn = _stretch(situation, 0, last_quarter + meeting[0])
-            rejoined, remainder = walk.remainder[meeting[1] :], NO_POINTS
-        found.append(Amendment(walk, len(walk.points) - 1, drawn, rejoined, remainder))
+        found.append(_extended(situation, walk))
     return found
+
+
+def bridgings(situation: Situation) -> list[Amendment]:
+    """Across a deleted stretch, from the agents that stand before it to the dimmed rest."""
+    found, start = [], situation.trace.samples[:1]
+    for walk in situation.halts:
+        at_end = (np.hypot(*(walk.pixels[-1] - start).T) <= BY_AGENT_PIXELS).any()
+        ends_on_rest = walk.remainder_trace.nearest(situation.trace.samples[-1:])
+        if at_end and ends_on_rest:
+            found.append(_extended(situation, walk))
+    return found
+
+
+def _extended(situation: Situation, walk: Walk) -> Amendment:
+    samples = situation.trace.samples
+    last_quarter = 3 * len(samples) // 4
+    drawn, rejoined, remainder = situation.on_ground, NO_POINTS, walk.remainder
+    if meeting := walk.remainder_trace.nearest(samples[last_quarter:]):
+        drawn = _stretch(situation, 0, last_quarter + meeting[0])
+        rejoined, remainder = walk.remainder[meeting[1] :], NO_POINTS
+    return Amendment(walk, len(walk.points) - 1, drawn, rejoined, remainder)
 
 
 @_once

@@ -12,6 +12,7 @@ from protocol.values import Event, Moves
 from services.common.continuity import arc_lengths, resample
 from services.common.regions import cells_inside
 from services.sketch.amendments import Amendment
+from services.sketch.routes import comes_round
 from services.sketch.situation import Situation
 from services.sketch.treatment import Treatment, treat
 
@@ -69,7 +70,8 @@ def amend(find: Callable[[Situation], list[Amendment]]) -> Callable[[Situation],
         assignments, stages = [], []
         for amendment in find(situation):
             walk, parting = amendment.walk, amendment.parting
-            if not len(slots := walk.behind(parting)):
+            behind = walk.behind(parting)
+            if not len(slots := walk.slots if comes_round(walk.order) else behind):
                 continue
             added = np.concatenate([walk.points[parting : parting + 1], amendment.drawn])
             added = np.concatenate([added, amendment.rejoined[:1]])
@@ -82,13 +84,15 @@ def amend(find: Callable[[Situation], list[Amendment]]) -> Callable[[Situation],
                 done = treat(situation.ground, slots, moves, added, lookahead)
             route = np.concatenate([walk.points[:parting], done.route, amendment.rejoined[1:]])
             stages = done.stages
+            resume = _next_lap(situation, amendment, route) if len(behind) < len(slots) else b""
             assignments.append(
                 commands.Assignment(
                     situation.state.ids[slots].tolist(),
                     pack_floats(route),
                     remainder=pack_floats(amendment.remainder),
                     staging=walk.order.staging,
-                    shared_points=max(parting, 1),
+                    shared_points=0 if resume else max(parting, 1),
+                    resume=resume,
                 )
             )
         if not assignments:
@@ -96,6 +100,16 @@ def amend(find: Callable[[Situation], list[Amendment]]) -> Callable[[Situation],
         return Effect(commands.Assign(assignments), stages=stages)
 
     return effect
+
+
+def _next_lap(situation: Situation, amendment: Amendment, route: Floats) -> bytes:
+    """Where a patrol stands on its amended route, when some are past the change for this lap."""
+    walk, state = amendment.walk, situation.state
+    left = (len(walk.points) - walk.progress).clip(0, len(amendment.rejoined))
+    progress = np.where(walk.progress <= amendment.parting + 1, walk.progress, len(route) - left)
+    waits = (state.agents["earliest"][walk.slots] - state.tick).clip(0)
+    rows = state.ids[walk.slots], progress, waits, np.zeros_like(waits)
+    return pack_ints(np.column_stack(rows))
 
 
 def fill_area(situation: Situation) -> Effect:

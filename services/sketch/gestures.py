@@ -9,7 +9,7 @@ from protocol.arrays import Bools
 from protocol.messages import Submit
 from protocol.values import Event, Mode
 from services.sketch import effects
-from services.sketch.amendments import appendings, deletions, edits
+from services.sketch.amendments import appendings, bridgings, deletions, edits
 from services.sketch.effects import Effect, Pointless
 from services.sketch.situation import Situation
 from services.sketch.treatment import TooLong
@@ -60,6 +60,13 @@ def _from_the_group(s: Situation) -> bool:
     return starts_there and not s.is_still and not _off_the_map(s)
 
 
+def _over_the_gap(s: Situation) -> bool:
+    """Those that have stopped at a gap stand on the route's end, where an append would start."""
+    if not _from_the_group(s):
+        return False
+    return sum(len(each.walk.slots) for each in bridgings(s)) == int(s.selected.sum())
+
+
 def _round_agents(s: Situation) -> bool:
     return bool(s.encircled.any())
 
@@ -81,6 +88,7 @@ RULES: dict[Mode, tuple[Rule, ...]] = {
         Rule("any", _tap_on_agent, "select", selects=effects.tapped_selection),
         Rule("some", _long_press, "goto", effects.go_to),
         Rule("any", _tap_on_ground, "clear", selects=effects.empty_selection),
+        Rule("some", _over_the_gap, "path", effects.amend(bridgings)),
         Rule("some", _from_the_group, "path", effects.follow),
         Rule("any", _round_agents, "select", selects=effects.encircled_selection),
         Rule("none", _loop, "fence", effects.fence_loop),

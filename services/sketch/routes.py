@@ -22,6 +22,11 @@ def on_screen(terrain: Terrain, camera: Camera, points: Floats) -> Floats:
     return to_pixels(camera, np.column_stack([points, terrain.top_at(*points.T)]))
 
 
+def comes_round(order: Order) -> bool:
+    """Whether what was passed counts as still to walk. A formation's owner lays out its laps."""
+    return order.staging.patrol and not order.document
+
+
 class Trace:
     """A line on the screen, sampled finely and indexed, so that crossing it means coming near."""
 

@@ -18,7 +18,7 @@ from services.common.ground import Ground
 from services.common.regions import cells_along, inside
 from services.sketch.loops import loop_in
 from services.sketch.projection import known, project, project_beyond
-from services.sketch.routes import NEAR_PIXELS, Trace, Walk, on_screen
+from services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
 
 FINEST_PIXELS = 2.0  # points closer together than this add work and no shape
 TAP_PIXELS = 8.0
@@ -208,6 +208,7 @@ class Situation:
             if order.route:
                 count = len(order.route) // 8
                 first = min(max(int(self._pen_down.progress[slots].min()) - 1, 0), count - 1)
+                first = 0 if comes_round(order) else first
                 progress = self._pen_up.progress[slots]
                 walk = Walk(order, slots, progress, first, self.ground.terrain, self.camera)
                 seen = known(walk.pixels)
@@ -217,6 +218,17 @@ class Situation:
                     and (seen.min(axis=0) <= high).all()
                 ):
                     found.append(walk)
+        return found
+
+    @cached_property
+    def halts(self) -> list[Walk]:
+        """The selected agents' routes that end at a deleted stretch, as their last points."""
+        orders, found = self.state.agents["order"] * self.selected, []
+        for key in np.unique(orders[orders != 0]).tolist():
+            order, slots = self.state.orders[key], np.flatnonzero(orders == key)
+            if order.route and order.remainder:
+                last, progress = len(order.route) // 8 - 1, self._pen_up.progress[slots]
+                found.append(Walk(order, slots, progress, last, self.ground.terrain, self.camera))
         return found
 
     # Fences

@@ -259,3 +259,49 @@ def test_panning_in_mid_stroke_keeps_each_point_on_the_ground_it_was_drawn_on():
     lift_pen(rig, camera)
     route = unpack_floats(next(iter(rig.world.orders.values())).route, 2)
     assert route[[0, -1]] == pytest.approx(np.array([[5, 20.25], [70, 23.5]]), abs=0.1)
+
+
+ARC = [[30, 20], [35, 10], [45, 10], [50, 20]]
+CUT = {"stroke": circle(40, 20, 5)}
+
+
+def westmost_after(outcome, seconds):
+    return min(outcome.tracks[n][outcome.tracks[n][:, 0] >= seconds, 1].min() for n in range(1, 5))
+
+
+@pytest.mark.parametrize(("end", "goal"), [((46, 20), (70, 20)), ((46, 5), (46, 5))])
+def test_a_path_from_those_waiting_at_a_gap_joins_the_dimmed_rest_if_it_ends_there(end, goal):
+    outcome = run(SELECT, ROUTE, CUT, {"t": 20, "stroke": [[35, 20], [40, 10], list(end)]})
+    assert outcome.gestures == ["path", "delete", "path"]
+    assert all_pass(outcome, (40, 10), within=4)
+    assert outcome.have_gathered([1, 2, 3, 4], *goal)
+
+
+@pytest.mark.parametrize(
+    ("change", "seconds", "westmost"),
+    [(CUT, 20, 31), ({"stroke": ARC}, 10, 27), ({"stroke": ARC}, 17, 52)],
+)
+def test_undoing_an_amendment_keeps_what_was_walked_since(change, seconds, westmost):
+    outcome = run(SELECT, ROUTE, change, {"t": seconds, "undo": True})
+    assert westmost_after(outcome, seconds) >= westmost
+    assert outcome.have_gathered([1, 2, 3, 4], 70, 20)
+
+
+@pytest.mark.parametrize(
+    "steps", [({"stroke": ARC}, {"undo": True}), ({"undo": True}, {"redo": True})]
+)
+def test_a_restored_order_keeps_its_start_time(steps):
+    later = [step | {"t": t} for t, step in enumerate(steps, start=1)]
+    outcome = run(SELECT, ROUTE | {"staging": {"delay": 10}}, *later)
+    assert all(positions(outcome.tracks[n], [10])[0, 0] <= 5 for n in range(1, 5))
+    assert outcome.have_gathered([1, 2, 3, 4], 70, 20)
+
+
+@pytest.mark.parametrize("seconds", [9, 14])
+def test_a_patrol_is_edited_behind_its_walkers_for_the_next_lap(seconds):
+    patrol, edit = ROUTE | {"staging": {"patrol": True}}, {"t": seconds, "stroke": ARC}
+    outcome = run(SELECT, patrol, edit, until=50)
+    assert outcome.gestures == ["path", "edit"]
+    assert all(positions(outcome.tracks[n], [17])[0, 0] > 62 for n in range(1, 5))
+    assert all_pass(outcome, (40, 10))
+    assert not outcome.events("arrived")
