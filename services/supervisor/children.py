@@ -90,6 +90,14 @@ class Child:
         except psutil.Error:
             return 0.0
 
+    def is_kept_waiting(self) -> bool:
+        """Whether it would run, given a core or its disk. Only Linux tells that from sleeping."""
+        try:
+            waits = psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP
+            return bool(psutil.LINUX and psutil.Process(self.pid).status() in waits)
+        except psutil.Error:
+            return False
+
     def kill(self) -> None:
         self._process.kill()
         self.ask_to_end()

@@ -64,7 +64,9 @@ class Ward:
         if self._sample and now - self._sample[0] < patience / 2:
             return False
         before, self._sample = self._sample, (now, self.child.cpu_seconds())
-        return bool(before and self._sample[1] - before[1] < LEAST_WORK_SHARE * (now - before[0]))
+        if before is None or self.child.is_kept_waiting():
+            return False
+        return self._sample[1] - before[1] < LEAST_WORK_SHARE * (now - before[0])
 
     def _fail(self, how: str, now: float) -> str:
         self.child.kill()

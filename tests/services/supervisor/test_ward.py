@@ -13,6 +13,7 @@ class Patient:
 
     def __init__(self):
         self.now, self.cpu, self.status, self.starts, self.news = 0.0, 0.0, None, [], []
+        self.is_starved = False
         self.ward = Ward(Process("planner", "", busy_seconds=60), self._start, 0.0)
 
     def _start(self, name):
@@ -24,6 +25,7 @@ class Patient:
             last_lines=["ValueError: no good"],
             exit_status=lambda: self.status,
             cpu_seconds=lambda: self.cpu,
+            is_kept_waiting=lambda: self.is_starved,
             kill=lambda: None,
         )
 
@@ -53,6 +55,14 @@ def test_a_planner_that_searches_is_not_hung_until_that_has_gone_on_for_too_long
     assert not patient.news
     patient.live(2, cpu_share=1)
     assert "hung" in patient.news[0]
+
+
+def test_a_service_that_an_overloaded_machine_gives_no_time_is_not_hung():
+    patient = Patient()
+    patient.live(1, beats=True)
+    patient.is_starved = True
+    patient.live(20)
+    assert not patient.news
 
 
 def test_an_earlier_lifes_heartbeat_keeps_nobody_alive():
