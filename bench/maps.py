@@ -31,15 +31,15 @@ from protocol.values import Units
 SIDES = (512, 1600, MAX_MAP_SIDE_CELLS)
 MOST_GROWTH, REFUSAL_SECONDS = 2.0, 1.0
 ROOT = Path(__file__).resolve().parents[1]
-# Memory is traced in a second load, since tracing slows it. Pillow's pixels are not traced.
+# The best of three, since a virtual machine is slow to hand out pages for the first time. Memory
+# is traced in a further load, since tracing slows it. Pillow's pixels are not traced.
 LOAD = """
-import sys, time, tracemalloc, pathlib, maps.formats, maps.tiled.collision
+import sys, time, timeit, tracemalloc, pathlib, maps.formats, maps.tiled.collision
 path = pathlib.Path(sys.argv[1])
-began = time.process_time()
-maps.formats.read_map(path)
-seconds = time.process_time() - began
+load = lambda: maps.formats.read_map(path)
+seconds = min(timeit.repeat(load, timer=time.process_time, number=1, repeat=3))
 tracemalloc.start()
-maps.formats.read_map(path)
+load()
 print(seconds, tracemalloc.get_traced_memory()[1])
 """
 Writer = Callable[[Bools, Singles, Path], object]

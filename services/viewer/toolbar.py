@@ -9,7 +9,7 @@ from services.viewer.session import Drawer
 # In design pixels, which `scale` turns into the window's.
 BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168
 DESIGN_SIZE = (1280, 800)
-LEAST_SCALE = 25 / 32  # below this the toolbar wraps, so that a pen can still hit its buttons
+LEAST_SCALE = 13 / 16  # below this the toolbar wraps, so that a pen can still hit its buttons
 
 Groups = tuple[tuple[str, ...], ...]
 MAIN_ROW: Groups = (
