@@ -23,6 +23,7 @@ COLUMNS = {
     "kind": ("kind",),
 }
 ROLES = {name: role for role, names in COLUMNS.items() for name in names}
+NOT_IN_A_NAME = re.compile(r"[\W_]|(?<=[xy(\[ _])cells?(?![a-z])")  # as in "x (cells)"
 UNNAMED = {2: ["x", "y"], 3: ["id", "x", "y"]}
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 REMARK = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
@@ -64,21 +65,28 @@ def read_agent_table(path: Path, units: Units) -> list[Row]:
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        line = line.replace("\t", " ")
     try:
         fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         fields = [line]
+    if delimiter == "\t" and len(fields) == 1:
+        return _fields(line, " ")  # an editor made spaces of this row's tabs
     return [field.strip() for field in fields]
 
 
 def _layout(lines: list[Line], path: Path) -> tuple[str, list[str], list[Line]]:
-    """The delimiter, each column's role, and the rows. Only words may stand above the header."""
+    """The delimiter, each column's role, and the rows. Only words may stand above the header,
+    though they may speak of x and y.
+    """
     for index, (number, line) in enumerate(lines[:MOST_TITLE_LINES]):
-        for delimiter in DELIMITERS:
+        below = lines[index + 1][1] if index + 1 < len(lines) else ""
+        for delimiter in (mark for mark in DELIMITERS if mark in line):
             fields = _fields(line, delimiter)
-            roles = [ROLES.get(re.sub(r"[\W_]", "", field.lower()), "") for field in fields]
-            is_title = delimiter == " " and not all(roles) and line.startswith("#")
-            if ({"x", "y"} <= set(roles) or {"x_m", "y_m"} <= set(roles)) and not is_title:
+            roles = _roles(fields)
+            is_remark = delimiter == " " and not all(roles) and line.startswith("#")
+            if _names_a_point(roles) and not (is_remark or _is_header(below)):
                 if twice := [role for role in roles if role and roles.count(role) > 1]:
                     raise BadInput(f"{path}: line {number}: two columns give the {twice[0]}")
                 return delimiter, roles, lines[index + 1 :]
@@ -88,6 +96,21 @@ def _layout(lines: list[Line], path: Path) -> tuple[str, list[str], list[Line]]:
                     raise BadInput(f"{path}: line {number}: no header above names columns x and y")
                 return delimiter, UNNAMED[len(fields)], lines
     raise BadInput(f"{path}: line {lines[0][0]}: expected a header that names columns x and y")
+
+
+def _roles(fields: list[str]) -> list[str]:
+    return [ROLES.get(NOT_IN_A_NAME.sub("", field.lower()), "") for field in fields]
+
+
+def _names_a_point(roles: list[str]) -> bool:
+    return {"x", "y"} <= set(roles) or {"x_m", "y_m"} <= set(roles)
+
+
+def _is_header(line: str) -> bool:
+    """Beyond doubt: a remark, or a row with such words beside its numbers, is none."""
+    return not (REMARK.match(line) or re.search("[0-9]", line)) and any(
+        _names_a_point(_roles(_fields(line, delimiter))) for delimiter in DELIMITERS
+    )
 
 
 def _trimmed(fields: list[str]) -> list[str]:

@@ -52,7 +52,7 @@ def locate(name: str, folder: Path = Path(), suffixes: tuple[str, ...] = (MAP_SU
 
 
 def is_json(text: str) -> bool:
-    return text.lstrip().startswith(("{", "["))
+    return text.lstrip().startswith(("{", "[")) and not movingai.is_movingai(text)
 
 
 def text_head(path: Path) -> str:
@@ -97,7 +97,7 @@ def _read_file(path: Path, options: MapOptions) -> tuple[str, Terrain]:
     start = text_head(path)
     if head and not start:
         raise BadInput(f"{path}: byte 0: is not a map in a known format ({KNOWN})")
-    if start.lstrip().startswith("<"):
+    if start.lstrip().startswith("<") and not movingai.is_movingai(start):
         from maps.tiled.document import check_xml_head
 
         check_xml_head(start, path)
@@ -133,6 +133,8 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
     start = text[: rasters.HEAD_BYTES].lstrip()
     if not start:
         raise BadInput(f"{path}: the file is empty")
+    if movingai.is_movingai(text):
+        return "movingai", movingai.parse_map(text, path)
     is_xml, keys = start.startswith("<"), top_level(text, path) if is_json(start) else {}
     _check_claim(keys, path)
     if is_xml or "layers" in keys:

@@ -26,11 +26,16 @@ SYMBOLS = dict.fromkeys(Surface, ".") | {
 }
 KEYS, MOST_HEADER_LINES = ("type", "width", "height"), 20
 HEADER_END = re.compile(r"^[ \t]*map[ \t]*$", re.MULTILINE | re.IGNORECASE)
+HEADER = re.compile(
+    r"^([ \t]*(type|height|width)[ \t]+\S+[ \t]*\n([ \t]*\n)*){2,3}[ \t]*map[ \t]*$",
+    re.MULTILINE | re.IGNORECASE,
+)
+MOST_HEADER_CHARACTERS = 4096
 WATER_LEVEL_CELLS, BED_CELLS = -0.15, -0.6
 
 
 def parse_map(text: str, path: Path) -> Terrain:
-    lines = [line.strip() for line in text.rstrip().split("\n")]
+    lines = [line.strip() for line in _untitled(text).rstrip().split("\n")]
     width, height, first_row = _parse_header(lines, path)
     numbers = [n for n in range(first_row, len(lines)) if lines[n]]
     if width != height and (len(numbers), len(lines[-1])) == (width, height):
@@ -49,15 +54,27 @@ def parse_map(text: str, path: Path) -> Terrain:
     return Terrain(surface, heights, WATER_LEVEL_CELLS)
 
 
+def is_movingai(text: str) -> bool:
+    """Whatever its title looks like."""
+    return bool(HEADER.search(text, 0, MOST_HEADER_CHARACTERS))
+
+
 def check_head(head: str, path: Path) -> None:
     """Refuses a map that is too large by its first lines alone."""
-    if header_end := HEADER_END.search(head):
+    if header_end := HEADER_END.search(head := _untitled(head)):
         _parse_header([line.strip() for line in head[: header_end.end()].split("\n")], path)
 
 
 def format_map(terrain: Terrain) -> str:
     header = ["type octile", f"height {terrain.height}", f"width {terrain.width}", "map"]
     return "\n".join([*header, *format_rows(terrain.surface, SYMBOLS), ""])
+
+
+def _untitled(text: str) -> str:
+    """Blank lines take the title's place, so that messages count lines as the file does."""
+    header = HEADER.search(text, 0, MOST_HEADER_CHARACTERS)
+    start = header.start() if header else 0
+    return "\n" * text.count("\n", 0, start) + text[start:]
 
 
 def _has_header(lines: list[str]) -> bool:

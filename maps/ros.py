@@ -3,7 +3,8 @@
 import difflib
 import io
 import re
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -22,6 +23,9 @@ from protocol.sources import MapOptions, Text
 from protocol.values import Real, Units
 
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
+KEY_WORD = "image|resolution|origin|negate|occupied_thresh|free_thresh|mode"
+TITLE = re.compile(rf"((?! *({KEY_WORD})\b)[^:{{\n]*\n)+", re.IGNORECASE)  # not a key with no colon
+ORIGIN = re.compile(r"^( *origin *: *\[)([^\]\n]*)", re.MULTILINE | re.IGNORECASE)
 MOST_CHARACTERS = 2**16
 FREE, OCCUPIED = 254, 0  # the shades that map_saver writes
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -39,7 +43,7 @@ class Description(msgspec.Struct):
 
 def parse_ros(text: str, path: Path, options: MapOptions) -> Terrain:
     about = _description(text, path)
-    image = path.parent / about.image.replace("\\", "/")
+    image = _image_path(about.image, path.parent)
     try:
         picture = read_picture(image)
     except BadInput as error:
@@ -73,12 +77,36 @@ def write_ros(blocked: Bools, units: Units, path: Path) -> None:
         text_file.write(yaml.safe_dump(about, allow_unicode=True, **style).encode())
 
 
+def _image_path(name: str, folder: Path) -> Path:
+    """map_saver writes the whole path on the robot, and the two files are then copied together."""
+    named = PureWindowsPath(name)  # takes either slash
+    image, beside = folder / name.replace("\\", "/"), folder / named.name
+    with suppress(OSError):  # reading it will name the cause
+        if named.root and beside.is_file() and not image.exists():
+            return beside
+    return image
+
+
+def _plain_yaml(text: str) -> str:
+    """With no title, tabs or semicolons, and every line where it was."""
+    text = re.sub("[\t\N{NO-BREAK SPACE}]", " ", text)
+    if title := TITLE.match(text):
+        text = "\n" * title[0].count("\n") + text[title.end() :]
+    return ORIGIN.sub(lambda found: found[1] + _with_points(found[2]), text)
+
+
+def _with_points(numbers: str) -> str:
+    """Commas are decimal if semicolons, or commas with a space, part three numbers."""
+    parts = re.split(";" if ";" in numbers else ", ", numbers)
+    return ",".join(part.replace(",", ".") for part in parts) if len(parts) == 3 else numbers
+
+
 def _description(text: str, path: Path) -> Description:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{path}: is too long for the YAML of a ROS map")
     try:
         # Every value as text: YAML 1.1 would take 5e-2 for a word, and an image 007 for a number.
-        document = yaml.load(re.sub("[\t\N{NO-BREAK SPACE}]", " ", text), yaml.BaseLoader)
+        document = yaml.load(_plain_yaml(text), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}: line {mark.line + 1}" if mark else str(path)

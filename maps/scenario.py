@@ -14,6 +14,7 @@ from protocol.limits import MAX_AGENTS
 FIELDS = ("bucket", "map", "width", "height", "start x", "start y", "goal x", "goal y", "length")
 WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}")
 VERSION = re.compile(r'"?version([\s;,]+\S+)?[\s;,]*', re.IGNORECASE)
+SPACED_NAME = re.compile(r'(\S+)\s+(\S.{0,1000}\.map"?)\s(.*)', re.IGNORECASE)
 MOST_TITLE_LINES = 10
 CELLS_PER_BUCKET = 4
 
@@ -119,9 +120,11 @@ def _parse_row(line: str, free: Bools, where: str) -> tuple[list[int], float]:
 
 
 def _split(line: str) -> list[str]:
-    """Between tabs, or a spreadsheet's delimiters, the name of the map may hold spaces."""
+    """The name of the map may hold spaces; between spaces, only if it ends in `.map`."""
     for delimiter in "\t;,":
         fields = [field.strip(' "') for field in line.rstrip(";,").split(delimiter)]
         if len(fields) == len(FIELDS):
             return fields
+    if named := SPACED_NAME.fullmatch(line):
+        return [named[1], named[2], *named[3].split()]
     return line.split()

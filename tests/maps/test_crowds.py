@@ -31,6 +31,10 @@ def table(tmp_path):
     [
         "x,y\n9,0\n2,1\n",
         "9,0\n2,1",
+        "Start positions (x, y)\n\nid,x,y\n1,9,0\n2,2,1\n",
+        "Run 3, row and column\nx (cells);y_cell\n9;0\n2;1\n",
+        "x y\n9\t0\n2 \t1\n",
+        "x\ty\n9   0\n2\t1\n",
         "1 9  0\n2 2  1\n",
         "Y\tNote\tX \r\n0\ta, b\t9\r\n\r\n1\t\t2\r\n\t\t\r\n",
         "sep=;\nCrowd, 2 people;;\nID;X;Y\n1;9,0;0,2\n2;1,8;1\n;;\n",

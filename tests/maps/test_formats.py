@@ -83,6 +83,14 @@ def test_a_movingai_header_may_have_a_title_and_any_case_and_order(read):
         read(b"type octile\nheight 5\nwidth 3\nmap\n" + rows)
 
 
+@pytest.mark.parametrize("title", ["[Level 1]", "<draft>", "Map", "Type of hall", "Image: hall"])
+def test_a_title_does_not_make_a_movingai_map_something_else(read, title):
+    data = title.encode() + b"\n" + MAPS["movingai"]
+    assert np.array_equal(read(data).walkable, ~WALLS)
+    with pytest.raises(BadInput, match="line 6: the row has 6 cells"):
+        read(data.replace(b"\nmap\n", b"\nmap\n."))
+
+
 def png_claiming(side):
     header = b"IHDR" + struct.pack(">II", side, side) + MAPS["png"][24:29]
     return MAPS["png"][:12] + header + struct.pack(">I", zlib.crc32(header)) + MAPS["png"][33:]

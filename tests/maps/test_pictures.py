@@ -123,6 +123,25 @@ def test_a_ros_map_has_metres_from_its_turned_origin(read, tmp_path):
     assert np.allclose(to_cells(turned, to_units(turned, corners)), corners)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("image:", "Our lab, floor 2\n\nimage:"),
+        ("map.pgm", "/home/robot/maps/map.pgm"),
+        ("map.pgm", r"C:\maps\map.pgm"),
+        ("[-2.0, 1.0, 0.0]", "[-2,0; 1,0; 0]"),
+        ("[-2.0, 1.0, 0.0]", "[-2,0, 1,0, 0,0]"),
+        ("[-2.0, 1.0, 0.0]", "[-2,1, 0]"),
+    ],
+)
+def test_a_ros_map_is_the_same_however_it_was_saved(read, tmp_path, old, new):
+    (tmp_path / "map.pgm").write_bytes(plan(WALLS, kind="PPM"))
+    assert old in ROS
+    saved, clean = read(ROS.replace(old, new).encode()), read(ROS.encode())
+    assert saved.units == clean.units
+    assert np.array_equal(saved.walkable, clean.walkable)
+
+
 def test_a_ros_fault_names_its_key(read):
     with pytest.raises(BadInput, match=r"at image: .*map\.pgm"):
         read(ROS.encode())

@@ -24,6 +24,7 @@ def saved(tmp_path):
         f"version 1.0\n{ROW}",
         f"\ufeffVersion 1\r\n\r\n# a remark\r\n  {ROW}  \r\n\r\n",
         "version 1\t\t\t\t\t\t\t\t\n0\tmy maps/a.map\t3\t2\t0\t0\t2\t1\t3,5\t\n\t\t\t\n",
+        "version 1.0\n0 my máps/level 2.map 3 2 0 0 2 1 3.5",
         ROW,
     ],
 )
@@ -38,6 +39,7 @@ def test_every_spelling_gives_the_same_row(saved, text):
     [
         ("0 a.map 2 3 1 0 2 0 1", "for a map of 2 x 3 cells, but this map is 3 x 2"),
         ("0 a.map 3 2 1 0 2 0", "has 8 fields, but needs 9"),
+        ("0 level 2.map 3 2 1 0 2 0", "has 8 fields, but needs 9"),
         ("0 a.map 3 2 1.5 0 2 0 1", "the start x '1.5' is not a whole number"),
         ("0 a.map 3 2 1 0 2 0 far", "the length 'far' is not a number"),
         ("0 a.map 3 2 -1 0 2 0 1", r"the start \(-1, 0\) is off the 3 x 2 map"),
