@@ -197,8 +197,7 @@ class Simulation:
         match entry.submit and entry.submit.command:
             case commands.Pace(step_ticks=ticks) if self._external:
                 self._horizon_tick = max(self._horizon_tick, entry.tick) + ticks
-                if self._planned_through == entry.sequence - 1:  # a step alone gives it no work
-                    self._planned_through = entry.sequence
+                self._turns.spare_planner(entry.sequence)
             case commands.Pace(paused=True, step_ticks=ticks):
                 self._ticks = self._later_by(ticks)
             case commands.Restart():

@@ -20,6 +20,11 @@ class Turns:
     def hear(self, done: Done) -> None:
         self._done_through[done.role] = done.sequence
 
+    def spare_planner(self, sequence: int) -> None:
+        """This entry changed no order and no plan, so a planner that was done still is."""
+        if self._done_through["planner"] == sequence - 1:
+            self._done_through["planner"] = sequence
+
     def next(self, state: State, tick: int) -> Turn | None:
         for role in (*owners_in(state), "planner"):
             if self._done_through[role] < state.sequence:
