@@ -49,6 +49,10 @@ class Crowd:
                         return index, f"{who} overlaps agent {other} on the cell [{x}, {y}]"
         return None
 
+    def swap_hint(self, placed: list[Agent], doubted: list[Agent]) -> str:
+        swapped = [Agent(agent.id, agent.at[::-1], agent.kind) for agent in doubted]
+        return "" if self.misfit(placed + swapped) else "; are x and y swapped? All would fit"
+
     def add_table(self, path: Path) -> None:
         rows = read_agent_table(path, self._terrain.units)
         used, added = {agent.id for agent in self.agents}, []
@@ -60,10 +64,7 @@ class Crowd:
             used.add(agent.id)
             added.append(agent)
         if misfit := self.misfit(self.agents + added):
-            swapped = [Agent(agent.id, agent.at[::-1], agent.kind) for agent in added]
-            hint = (
-                "" if self.misfit(self.agents + swapped) else "; are x and y swapped? All would fit"
-            )
+            hint = self.swap_hint(self.agents, added)
             line = rows[misfit[0] - len(self.agents)].line
             raise BadInput(f"{path}: line {line}: {misfit[1]}{hint}")
         self.agents += added

@@ -19,7 +19,7 @@ def looks_like_a_plan(picture: Picture) -> bool:
     every = max(1, min(picture.greys.shape) // SAMPLED_PIXELS) | 1  # odd, unlike most hatching
     greys = _on_paper(picture)[::every, ::every]
     if picture.white > 255:
-        return bool(np.isin(greys, (0, picture.white)).all())
+        return bool(greys.any() and np.isin(greys, (0, picture.white)).all())
     shares = np.bincount(greys.ravel(), minlength=256) / greys.size
     if set(np.flatnonzero(shares).tolist()) <= ROS_SHADES:
         return True

@@ -122,7 +122,8 @@ def _scene_document(path: Path) -> object | None:
 def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> list[Agent]:
     crowd = Crowd(scene, terrain)
     if misfit := crowd.misfit(scene.agents):
-        raise BadInput(f"{path}: at agents[{misfit[0]}]: {misfit[1]}")
+        hint = crowd.swap_hint([], scene.agents)
+        raise BadInput(f"{path}: at agents[{misfit[0]}]: {misfit[1]}{hint}")
     if scene.agents_from is not None:
         crowd.add_table(path.parent / scene.agents_from)
     for index, wish in enumerate(scene.scatter):

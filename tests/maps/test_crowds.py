@@ -66,6 +66,15 @@ def test_no_row_is_passed_over(table, text, cause):
         table(text)
 
 
+def test_a_scene_whose_agents_have_x_and_y_swapped_says_so(tmp_path):
+    scene = tmp_path / "swapped.json"
+    document = json.loads(write_scene(tmp_path, FIELD, []).read_text())
+    for at, ending in ([0, 9], "swapped. All would fit"), ([9, 9], "12 x 5 map"):
+        scene.write_text(json.dumps(document | {"agents": [{"id": 1, "at": at}]}))
+        with pytest.raises(BadInput, match=rf"agents\[0\].*{ending}$"):
+            open_stage(str(scene))
+
+
 def test_positions_in_metres_go_by_the_map(tmp_path):
     (tmp_path / "plan").write_bytes(plan(WALLS))
     (tmp_path / "a.csv").write_text("x (m),y (m)\n0.7,0.2\n")

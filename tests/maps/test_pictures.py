@@ -114,6 +114,12 @@ def test_a_ros_map_is_free_only_below_its_threshold(read, tmp_path, old, new, fr
     assert read(ROS.replace(old, new).encode()).walkable[0].tolist() == free
 
 
+def test_a_flat_16_bit_height_map_is_ground_and_not_a_plan_of_walls(read):
+    terrain = read(b"P5\n3 2\n65535\n" + bytes(12))
+    assert terrain.about["format"] == "height-map"
+    assert terrain.walkable.all()
+
+
 def test_a_ros_map_has_metres_from_its_turned_origin(read, tmp_path):
     (tmp_path / "map.pgm").write_bytes(plan(WALLS, kind="PPM"))
     corners = np.array([[0.0, 2], [4, 0]])
