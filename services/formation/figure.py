@@ -22,8 +22,8 @@ from services.common.continuity import arc_lengths, resample
 SAMPLE = 1 / 150
 MOST_SAMPLES = 3000
 MOST_BLUR = 0.03  # at detail 0
-LOOP_GAP = 0.25  # of the stroke's own diagonal
-JOINT_GAP = 0.07
+LOOP_GAP, LONGEST_TAIL = 0.25, 0.18  # of the stroke's own diagonal; a longer tail is meant
+JOINT_GAP = 0.1
 CORNER_REACH, CORNER_RADIANS = 0.035, 0.8
 LEAST_FACE = 0.002  # of the diagonal's square: less is a slip of the pen
 
@@ -59,9 +59,11 @@ class Figure:
 
     @cached_property
     def pieces(self) -> list[Floats]:
-        """The lines, cut at their corners."""
+        """The lines, cut at their corners and where they meet."""
         reach = CORNER_REACH * self.diagonal
-        return [piece for line in self.lines for piece in _cut_at_corners(line, reach)]
+        stretches = shapely.get_parts(shapely.line_merge(shapely.union_all(self.ink)))
+        lines = map(shapely.get_coordinates, stretches)
+        return [piece for line in lines for piece in _cut_at_corners(line, reach)]
 
     @cached_property
     def bare_ink(self) -> Any:
@@ -110,11 +112,10 @@ def _looped(line: Floats) -> Floats:
     # Of pairs about as near, the one that cuts off least.
     cut_off = np.add.outer(np.arange(quarter), np.arange(quarter)[::-1]) / len(line)
     first, last = np.unravel_index((gaps + 0.3 * size * cut_off).argmin(), gaps.shape)
-    ends_apart = float(np.hypot(*(line[0] - line[-1])))
-    tails = cut_off[first, last] * arc_lengths(line)[-1]
-    if gaps[first, last] > LOOP_GAP * size or (tails > size / 2 and ends_apart > 0.9 * size):
-        return line
     loop = np.concatenate([line[first : len(line) - quarter + last + 1], line[first : first + 1]])
+    overhang = cdist(line[[0, -1]], loop).min(axis=1).max()
+    if gaps[first, last] > LOOP_GAP * size or overhang > LONGEST_TAIL * size:
+        return line
     return resample(loop, len(loop))
 
 

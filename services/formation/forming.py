@@ -48,7 +48,7 @@ class Forming:
         try:
             reading, troop = self._read(), self._troop()
             layout, _ = self._lay_out(reading, troop)
-        except Pointless as why:
+        except (Pointless, NoRoom) as why:
             saving = self._tool.save_as and f"save as {self._tool.save_as}"
             return Preview(*head, "ignored", self._selection, words=saving or str(why))
         shown = np.column_stack([layout.cells, layout.roles])[:MOST_PREVIEWED]
@@ -62,9 +62,9 @@ class Forming:
             said += [*self._library.complaints[:1], self._save() or reading.words]
             troop = self._troop()
             layout, behind = self._lay_out(reading, troop)
-        except Pointless as why:
+            command = self._orders(reading, troop, layout, behind)
+        except (Pointless, NoRoom) as why:
             return Submit(*head, None, "ignored", _notices([*said, str(why)]))
-        command = self._orders(reading, troop, layout, behind)
         return Submit(*head, command, self._gesture, _notices(said + [CRAMPED] * layout.is_cramped))
 
     def _strokes(self, packed: list[bytes]) -> list[Floats]:
@@ -109,17 +109,14 @@ class Forming:
 
     def _lay_out(self, reading: Reading, troop: Troop) -> tuple[places.Layout, Floats | None]:
         behind = troop.cells.mean(axis=0) if self._tool.mode == "line" else None
-        try:
-            count = len(troop.ids)
-            return places.lay_out(reading.figure, count, troop.room, behind, troop.pitch), behind
-        except NoRoom:
-            raise Pointless(f"there is too little room for {len(troop.ids):,} agents") from None
+        count = len(troop.ids)
+        return places.lay_out(reading.figure, count, troop.room, behind, troop.pitch), behind
 
     def _orders(
         self, reading: Reading, troop: Troop, layout: places.Layout, behind: Floats | None
     ) -> Assign:
         chosen = troop.choose(troop.cells, layout.cells, layout.roles)
-        cells, roles = layout.cells[chosen], layout.roles[chosen]
+        cells, roles = troop.room.seat(layout.cells[chosen], troop.sizes), layout.roles[chosen]
         x, y = centre = np.rint(cells.mean(axis=0)).astype(np.int64)
         formation = Formation(
             [[(x, y) for x, y in (line - centre).round(3).tolist()] for line in layout.lines],

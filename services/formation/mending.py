@@ -101,5 +101,5 @@ def _with_few_moves(
     stays &= shapely.dwithin(ink, shapely.points(positions), ON_LINE_CELLS) == on_outline
     stays |= (cells == positions).all(axis=1)
     order = np.argsort(~stays, kind="stable")
-    cells[order] = room.snap(np.where(stays[:, None], positions, cells)[order].astype(np.float64))
+    cells[order] = room.seat(np.where(stays[:, None], positions, cells)[order], troop.sizes[order])
     return cells, roles

@@ -25,7 +25,7 @@ LARGE_COUNT = (
 DITHER = np.array([0.7548776662, 0.5698402910])  # thresholds that spread evenly at any density
 WIDEST_SPACING = 8.0  # along the outline; agents further apart show no shape
 CLOSEST_ON_OUTLINE = 1.1
-HEXAGONAL_FROM = 2.5  # a finer hexagonal lattice is lost in the rounding to cells
+HEXAGONAL_FROM = 2.2  # a finer hexagonal lattice is lost in the rounding to cells
 OUTLINE_SHARE, MARGIN_SHARE = 0.75, 0.65  # of the lattice's spacing
 LEAST_BAND_CELLS, WIDEST_BAND_SHARE = 2.5, 0.13  # for lines too short for a single file
 GROWTH, MOST_GROWTHS = 1.1, 8
@@ -153,10 +153,10 @@ def _pattern(bounds: Floats, spacing: float) -> Floats:
     points = np.column_stack([columns + hexagonal * (rows % 2) / 2, rows]) * pitch
     if hexagonal:
         return np.asarray(points)
-    for neat, odd in zip(NEAT_SPACINGS, (rows + columns, rows | columns), strict=True):
-        if abs(spacing / neat - 1) < NEAT_TOLERANCE:
-            return np.asarray(points[odd % 2 == 0])
-    return np.asarray(points[points @ DITHER % 1 < spacing**-2])
+    spacing = next((n for n in NEAT_SPACINGS if abs(spacing / n - 1) < NEAT_TOLERANCE), spacing)
+    # Between the neat patterns, a share of the cells that the closer one adds.
+    quarter = np.array([[0, 2], [3, 1]])[rows % 2, columns % 2]
+    return np.asarray(points[quarter + points // 2 @ DITHER % 1 < 4 / spacing**2 - 1e-9])
 
 
 class _Site:

@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import KDTree
 
-from protocol.arrays import Bools, Floats, Longs
+from protocol.arrays import Bools, Floats, Ints, Longs
 
 
 class NoRoom(Exception):
     """There are fewer free cells than agents."""
+
+    def __str__(self) -> str:
+        return "there is too little room for so many agents"
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Room:
             cells[waiting] = spare[_nearest_each(points[waiting], spare)]
         return cells
 
+    def seat(self, cells: Longs, sizes: Ints) -> Longs:
+        """As `snap`, for bodies of these sizes by their top left cells. The largest go first."""
+        free, cells = self.free.copy(), cells.copy()
+        for index in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)]:
+            x, y = cells[index] = _nearest_square(free, cells[index], int(sizes[index]))
+            free[y : y + sizes[index], x : x + sizes[index]] = False
+        cells[sizes == 1] = Room(free).snap(cells[sizes == 1].astype(np.float64))
+        return cells
+
     def _spare_near(self, wanted: Longs, taken: Longs) -> Longs:
         free, margin, wanted = self.free.copy(), 4, wanted.clip(0, self.size - 1)
         free[taken[:, 1], taken[:, 0]] = False
@@ -49,6 +62,18 @@ class Room:
             if everywhere:
                 raise NoRoom
             margin *= 2
+
+
+def _nearest_square(free: Bools, cell: Longs, size: int) -> Longs:
+    cell, reach = cell.clip(0, np.array(free.shape[::-1]) - size), 1
+    while reach <= 2 * max(free.shape):
+        left, top = np.maximum(cell - reach, 0)
+        window = free[top : cell[1] + reach + size, left : cell[0] + reach + size]
+        fits = sliding_window_view(window, (size, size)).all(axis=(2, 3))
+        if len(found := np.argwhere(fits)[:, ::-1] + (left, top)):
+            return np.asarray(found[np.hypot(*(found - cell).T).argmin()])
+        reach *= 2
+    raise NoRoom
 
 
 def _nearest_each(points: Floats, cells: Longs) -> Longs:

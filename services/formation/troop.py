@@ -14,6 +14,7 @@ from services.common.ground import Ground
 from services.formation.assignment import NO_WISH, assign
 from services.formation.room import Room
 
+USUAL_PERCENTILE = 75
 WISHES = {None: NO_WISH, "outline": OUTLINE, "inside": INSIDE}
 
 
@@ -22,7 +23,9 @@ class Troop:
         self.state, self.slots, self.tick = ground.state, slots, tick
         self._ground = ground
         self.ids: Ints = self.state.ids[slots]
-        self.pitch = int(self.state.sizes[slots].max())  # places are so far apart at the least
+        self.sizes = self.state.sizes[slots]
+        # Places are laid out for the size of most. A few larger ones have the others make room.
+        self.pitch = int(np.percentile(self.sizes, USUAL_PERCENTILE, method="lower"))
 
     @cached_property
     def cells(self) -> Longs:

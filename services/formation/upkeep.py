@@ -101,7 +101,10 @@ class Upkeep:
             offsets[known] = rows[:, X : Y + 1]
             formation = mending.closed_up_on_the_march(formation, troop, offsets)
         ranks, roles = formation.table[:, X : Y + 1].astype(np.int64), mending.roles_of(formation)
-        chosen = troop.choose(troop.cells, turned(ranks, turn), roles)
+        chosen = np.arange(len(ranks))
+        small = np.flatnonzero(troop.sizes == troop.sizes.min())  # these may have traded places
+        alike = Troop(self._ground, troop.slots[small], troop.tick)
+        chosen[small] = small[alike.choose(alike.cells, turned(ranks[small], turn), roles[small])]
         ranks, roles, standing = ranks[chosen], roles[chosen], self._standing(troop)
         progress = int(unpack_ints(standing, 4)[0, 1])
         track = track_of(unpack_floats(order.route, 2), progress, centre, radius_of(ranks))
@@ -116,7 +119,7 @@ class Upkeep:
         )
         wanted = self._on_ground(formation, ranks)
         self.is_cramped = bool((~troop.room.holds(wanted)).mean() > CRAMPED_SHARE)
-        places = table_of(troop.ids, troop.room.snap(wanted.astype(np.float64)), roles)
+        places = table_of(troop.ids, troop.room.seat(wanted, troop.sizes), roles)
         return formation, Assignment(
             troop.ids.tolist(),
             order.route,
