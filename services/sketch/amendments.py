@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from protocol.arrays import Floats
+from services.common import stretches
 from services.sketch.projection import known
 from services.sketch.routes import NEAR_PIXELS, Walk
 from services.sketch.situation import BY_AGENT_PIXELS, Situation
@@ -35,7 +36,8 @@ def deletions(situation: Situation) -> list[Amendment]:
             leaving = entering + int(within[entering:].argmin())
             parting = walk.first + int(walk.trace.places[max(entering - 1, 0)])
             rest = walk.points[walk.first + int(np.ceil(walk.trace.places[leaving])) :]
-            found.append(Amendment(walk, parting, NO_POINTS, NO_POINTS, rest))
+            remainder = stretches.joined([rest, *walk.rests])
+            found.append(Amendment(walk, parting, NO_POINTS, NO_POINTS, remainder))
     return found
 
 
@@ -55,7 +57,7 @@ def bridgings(situation: Situation) -> list[Amendment]:
     found, start = [], situation.trace.samples[:1]
     for walk in situation.halts:
         at_end = (np.hypot(*(walk.pixels[-1] - start).T) <= BY_AGENT_PIXELS).any()
-        ends_on_rest = walk.remainder_trace.nearest(situation.trace.samples[-1:])
+        ends_on_rest = any(rest.nearest(situation.trace.samples[-1:]) for rest in walk.rest_traces)
         if at_end and ends_on_rest:
             found.append(_extended(situation, walk))
     return found
@@ -65,9 +67,11 @@ def _extended(situation: Situation, walk: Walk) -> Amendment:
     samples = situation.trace.samples
     last_quarter = 3 * len(samples) // 4
     drawn, rejoined, remainder = situation.on_ground, NO_POINTS, walk.remainder
-    if meeting := walk.remainder_trace.nearest(samples[last_quarter:]):
-        drawn = _stretch(situation, 0, last_quarter + meeting[0])
-        rejoined, remainder = walk.remainder[meeting[1] :], NO_POINTS
+    for number, rest in enumerate(walk.rest_traces):  # the farthest that it reaches counts
+        if meeting := rest.nearest(samples[last_quarter:]):
+            drawn = _stretch(situation, 0, last_quarter + meeting[0])
+            rejoined = walk.rests[number][meeting[1] :]
+            remainder = stretches.joined(walk.rests[number + 1 :])
     return Amendment(walk, len(walk.points) - 1, drawn, rejoined, remainder)
 
 

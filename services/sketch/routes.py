@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from maps.terrain import Terrain
 from protocol.arrays import Floats, Ints, Longs, unpack_floats
 from protocol.values import Camera, Order
+from services.common import stretches
 from services.common.camera import to_pixels
 from services.common.continuity import arc_lengths
 
@@ -82,8 +83,13 @@ class Walk:
         return Trace(self.pixels)
 
     @cached_property
-    def remainder_trace(self) -> Trace:
-        return Trace(on_screen(self.terrain, self.camera, self.remainder))
+    def rests(self) -> list[Floats]:
+        """The dimmed stretches, in order."""
+        return stretches.split(self.remainder)
+
+    @cached_property
+    def rest_traces(self) -> list[Trace]:
+        return [Trace(on_screen(self.terrain, self.camera, rest)) for rest in self.rests]
 
     def behind(self, point: int) -> Longs:
         """The slots of the agents that have not gone beyond this point."""

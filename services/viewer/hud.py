@@ -17,6 +17,7 @@ from services.viewer.toolbar import MARGIN, Layout
 from services.viewer.widgets import ButtonRow, Face, Label, MapPicture
 
 INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
+PIN_PIXELS = 56  # its height
 MIDDLE_TOP, MIDDLE_BOTTOM = (0.5, 0.0), (0.5, 1.0)
 FIRST_HINT = "Circle some agents, then draw a path"
 HINTS = {
@@ -124,6 +125,8 @@ def message_layers(session: Session, layout: Layout, hint: str) -> list[Layer]:
         if notice.event.at:
             place = on_ground(rig.terrain, np.array([notice.event.at]))
             x, y = to_pixels(rig.camera, place)[0]
+            x = np.clip(x, PIN_PIXELS * scale / 3, rig.camera.width_pixels - PIN_PIXELS * scale / 3)
+            y = np.clip(y, PIN_PIXELS * scale, layout.rows[-1].box.top)
             layers[:0] = _mark(x, y, ground, scale)
     return layers
 
@@ -152,7 +155,7 @@ def hint_for(session: Session) -> str:
 
 
 def _mark(x: float, y: float, colour: palette.Colour, scale: float) -> list[Layer]:
-    """A pin. If its place is out of sight, its head stays at the window's edge."""
+    """A pin. One whose place is out of sight stands at the window's edge, above the toolbar."""
     if np.isnan(x):
         return []
     ring = circle(0, 0, 11 * scale) * (1, 0.6) + (x, y)

@@ -6,6 +6,7 @@ from maps.terrain import Terrain
 from protocol.arrays import Floats, Ints, unpack_floats
 from protocol.state import IDLE, NO_ORDER, State
 from protocol.values import Order
+from services.common import stretches
 from services.viewer import gl, palette
 from services.viewer.meshes import SQUARE
 from services.viewer.polylines import circle, distances_along, on_ground
@@ -75,9 +76,8 @@ class Routes:
 
 def _ribbons_of(terrain: Terrain, order: Order) -> list[Floats]:
     route, remainder = unpack_floats(order.route, 2), unpack_floats(order.remainder, 2)
-    ribbons = [
-        _ribbon(terrain, line, row) for row, line in enumerate((route, remainder)) if len(line) > 1
-    ]
+    lines = [(route, 0), *((rest, 1) for rest in stretches.split(remainder))]
+    ribbons = [_ribbon(terrain, line, row) for line, row in lines if len(line) > 1]
     if len(route):
         ring = _ribbon(terrain, circle(route[-1, 0], route[-1, 1], GOAL_RING_CELLS), row=0)
         ring[..., 7] = NEVER_WALKED

@@ -305,3 +305,18 @@ def test_a_patrol_is_edited_behind_its_walkers_for_the_next_lap(seconds):
     assert all(positions(outcome.tracks[n], [17])[0, 0] > 62 for n in range(1, 5))
     assert all_pass(outcome, (40, 10))
     assert not outcome.events("arrived")
+
+
+@pytest.mark.parametrize(
+    ("appends", "goal"),
+    [
+        ([[[26, 20], [30, 12], [35, 20]]], (51, 20)),
+        ([[[26, 20], [30, 12], [35, 20]], [[51, 20], [55, 12], [60, 20]]], (70, 20)),
+        ([[[26, 20], [40, 8], [62, 20]]], (70, 20)),
+    ],
+)
+def test_a_second_delete_keeps_the_dimmed_rest_of_the_first(appends, goal):
+    cuts = {"stroke": circle(55, 20, 4)}, {"stroke": circle(30, 20, 4)}
+    outcome = run(SELECT, ROUTE, *cuts, *({"stroke": stroke} for stroke in appends))
+    assert outcome.gestures == ["path", "delete", "delete", *["append"] * len(appends)]
+    assert all(np.hypot(*np.subtract(outcome.end(n), goal)) < 2.5 for n in range(1, 5))

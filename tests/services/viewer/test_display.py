@@ -16,7 +16,7 @@ from protocol.state import State
 from protocol.values import Event
 from services.common.camera import eye, to_pixels
 from services.common.notices import Notices
-from services.viewer import palette
+from services.viewer import hud, palette
 from services.viewer.debug import held_cells
 from services.viewer.pacing import Pacer
 from services.viewer.poses import Poses
@@ -74,6 +74,14 @@ def test_the_opening_camera_shows_every_agent(name, size):
     rig.open_on(positions)
     shares = to_pixels(rig.camera, positions) / size
     assert 0.1 < shares.min() < shares.max() < 0.9
+
+
+def test_the_pin_of_a_place_below_the_view_is_not_hidden_by_the_toolbar(hand):
+    below = hand.session.rig.on_level(np.array([(640.0, 860.0)]))[0, :2]
+    hand.session.notices.say("here", hand.now, tuple(below.tolist()))
+    layers = hud.message_layers(hand.session, hand.pointer.layout, "")
+    (head,) = [each for each in layers if getattr(each[0], "text", "") == "!"]
+    assert 600 < head.y < hand.pointer.layout.rows[-1].box.top
 
 
 def test_the_camera_stays_over_the_map_and_out_of_the_hills():

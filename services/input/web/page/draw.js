@@ -5,6 +5,7 @@ const colour = (name) => style.getPropertyValue(`--${name}`);
 const KINDS = 5;
 const LEAST_AGENT_PIXELS = 3;
 const GOAL_RING_CELLS = 1.1;
+const LEAST_BREAK_CELLS = 1.6;
 const CHEVRON_PIXELS = 44;
 
 export function draw(canvas, view, world, ink, earlier) {
@@ -57,6 +58,17 @@ function line(points, path = new Path2D()) {
   return path;
 }
 
+// A remainder's points, which break off as services/common/stretches.py says.
+function stretches(points) {
+  const path = new Path2D();
+  const step = (to) => Math.hypot(...points[to].map((each, axis) => each - points[to - 1][axis]));
+  points.forEach((point, index) => {
+    const breaks = index > 1 && step(index - 1) === 0 && step(index) > LEAST_BREAK_CELLS;
+    path[breaks ? "moveTo" : "lineTo"](...point);
+  });
+  return path;
+}
+
 function disc(x, y, radius, path = new Path2D()) {
   path.moveTo(x + radius, y);
   path.arc(x, y, radius, 0, 2 * Math.PI);
@@ -86,7 +98,7 @@ function drawOrder(painter, { route, remainder, area, border }, behind, selected
   const name = selected ? "selected" : "text";
   painter.fill(area, "area", 0.35);
   painter.edged(border, name, 2);
-  painter.edged(line(remainder), "text", 3, 0.55, [2, 9]);
+  painter.edged(stretches(remainder), "text", 3, 0.55, [2, 9]);
   if (!route.length) return;
   painter.stroke(line(route.slice(0, behind)), name, 3, 0.35);
   const ahead = route.slice(Math.max(behind - 1, 0));
