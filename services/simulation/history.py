@@ -125,9 +125,9 @@ def _caught_up(world: World, slots: Longs, order: Order, progress: Ints) -> Ints
     keys, progress = world.agents["order"][slots], progress.copy()
     for key in np.unique(keys[keys != NO_ORDER]).tolist():
         present = world.orders[key]
-        if present.group != order.group or order.document or not (present.route and order.route):
-            continue
         walked, ours = unpack_floats(present.route, 2), keys == key
+        if present.group != order.group or order.document or len(walked) < 2 or not order.route:
+            continue
         head, tail = _common_points(route, walked), _common_points(route[::-1], walked[::-1])
         left = len(walked) - now[ours]
         progress[ours] = np.where(left < tail, len(route) - left, now[ours].clip(max=head))

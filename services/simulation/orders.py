@@ -103,8 +103,10 @@ def amend(transaction: Transaction, slots: Longs, order: Order, shared_points: i
     first_beyond = np.minimum.reduceat(beyond, np.cumsum(lengths) - lengths)
     transaction.cut(slots, np.minimum(first_beyond, plans.end[slots]) - 1)
     # A step that had started may lie beyond the parting; it must not count on the new route.
-    overrun = plans.last_rows()[slots, PROGRESS] > shared_points
-    _rebase(transaction, slots[overrun], np.full(overrun.sum(), shared_points, np.int32))
+    # The one point of a go-to counts as passed all the way there, so it too is walked again.
+    kept = shared_points if shared_points > 1 else 0
+    overrun = plans.last_rows()[slots, PROGRESS] > kept
+    _rebase(transaction, slots[overrun], np.full(overrun.sum(), kept, np.int32))
     _enlist(transaction, slots, order)
 
 

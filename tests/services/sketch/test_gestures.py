@@ -320,3 +320,10 @@ def test_a_second_delete_keeps_the_dimmed_rest_of_the_first(appends, goal):
     outcome = run(SELECT, ROUTE, *cuts, *({"stroke": stroke} for stroke in appends))
     assert outcome.gestures == ["path", "delete", "delete", *["append"] * len(appends)]
     assert all(np.hypot(*np.subtract(outcome.end(n), goal)) < 2.5 for n in range(1, 5))
+
+
+def test_an_append_to_a_go_to_under_way_is_walked_from_its_start():
+    steps = {"stroke": [[40, 20]], "hold": 0.6}, {"t": 1, "stroke": [[40, 20], [40, 5]]}
+    outcome = run({"select": [1]}, *steps)
+    assert outcome.gestures == ["goto", "append"]
+    assert all_pass(outcome, (40, 20), agents=[1], within=1.5)
