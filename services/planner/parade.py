@@ -29,7 +29,7 @@ from services.planner.search import Search
 
 CUT_OFF = "no way leads to its place"
 MARGIN_CELLS = 3.0
-SLOWEST_SHARE = 3.0  # those on the inside of a turn walk up to this many times slower
+SLOWEST_SHARE = 2.0  # those on the inside of a turn walk up to this many times slower
 WHEELING_CELLS = 0.3  # members' ways through a stage differ in length by more than this
 LAGGARD_PERCENTILE, LAG_CELLS = 80, 1.5  # the next stage waits for all but the last few
 
@@ -148,6 +148,7 @@ class Parade:
         outcome = commands.UNDER_WAY if self._stage else commands.SETTLED
         starts = dict(zip(world.ids[slots].tolist(), cells.tolist(), strict=True))
         self._placing = Placing(self._search, course, targets, outcome, self._trade, starts)
+        self._placing.in_step = in_step
 
     def _goals(self, draft: Draft, slots: Longs) -> Ints:
         """Each one's own place; where another has it, one that is left over, or a cell nearby."""

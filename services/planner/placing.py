@@ -23,6 +23,7 @@ from services.planner.pilot import Obstruction, Pilot
 from services.planner.search import Search
 
 MOST_ATTEMPTS = 8
+STRAIGHT_WAY_STATES = 32  # a search that saw no more went more or less straight through a stage
 
 
 class Placing:
@@ -40,6 +41,7 @@ class Placing:
         trade: Callable[[int, int], None],
         laid_for: dict[int, int],
     ) -> None:
+        self.in_step = False  # this is a short stage of a march
         self.unseated = laid_for.keys() - targets.keys()
         self.course, self.targets, self._outcome = course, targets, outcome
         self._search, self._trade, self._laid_for = search, trade, laid_for
@@ -77,6 +79,15 @@ class Placing:
         ours = self._target(draft, slot) is not None and draft.phase[slot] != IDLE
         return commands.UNDER_WAY if ours or draft.phase[slot] == UNPLANNED else commands.ASIDE
 
+    def _has_way(self, pilot: Pilot, goal: int) -> bool:
+        """In step, a long way round the others is none: all would wait for this one."""
+        if not pilot.can_reach(goal):
+            return False
+        if not self.in_step or self.course.passage.states_seen <= STRAIGHT_WAY_STATES:
+            return True
+        found = pilot.obstruction(goal)
+        return found is None or not len(found.slots)
+
     def _has_settled_on(self, draft: Draft, slot: int, cell: int) -> bool:
         is_member = self._target(draft, slot) not in (None, cell)
         return is_member and draft.phase[slot] != UNPLANNED and draft.homes[slot] == cell
@@ -97,7 +108,7 @@ class Placing:
         elif keeper != NOBODY and self._has_settled_on(draft, keeper, target):
             self._exchange(draft, slot, keeper)  # a proposal in which they traded was refused
             return slot
-        if goal != NO_STATE and keeper == NOBODY and pilot.can_reach(goal):
+        if goal != NO_STATE and keeper == NOBODY and self._has_way(pilot, goal):
             pilot.go(goal, self._outcome)
             return slot
         if goal == NO_STATE or (found := pilot.obstruction(goal)) is None:
