@@ -1,6 +1,7 @@
 """The command line: the table of sub-commands, and how failures become exit statuses."""
 
 import sys
+import threading
 
 import typer
 
@@ -19,7 +20,8 @@ from commands.schema import schema
 from commands.solve import solve
 from commands.status import status
 from protocol.errors import BadInput, JobFailed
-from services.supervisor.children import ProcessTable
+from services.common.compiling import HAS_BEGUN
+from services.supervisor.children import ProcessTable, say
 
 app = typer.Typer(
     add_completion=False,
@@ -48,7 +50,14 @@ def default(context: typer.Context) -> None:
         demo(context.obj)
 
 
+def _say_when_compiling() -> None:
+    HAS_BEGUN.wait()
+    if sys.stderr.isatty():  # scripts expect one message at most
+        say("compiling; only a first start does")
+
+
 def main(arguments: list[str], processes: ProcessTable) -> None:
+    threading.Thread(target=_say_when_compiling, daemon=True).start()
     try:
         app(arguments, prog_name="sketchpath", obj=processes)
     except (BadInput, JobFailed) as error:

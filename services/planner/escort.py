@@ -9,11 +9,12 @@ from functools import partial
 import numpy as np
 
 from protocol import commands
-from protocol.arrays import Longs
+from protocol.arrays import Ints, Longs
 from protocol.state import FINISHING, UNPLANNED
 from services.common.grid import footprints, places_of
 from services.common.grid_search import NOTHING
 from services.common.intervals import NOBODY
+from services.planner.corridor import NO_STATE, NO_WAY
 from services.planner.course import Course
 from services.planner.destination import Destination
 from services.planner.draft import NO_STEPS, Draft
@@ -24,6 +25,7 @@ from services.planner.search import Search
 MOST_ATTEMPTS = 24  # by one agent at one point of its route; this is why planning always ends
 FEW_BLOCKERS = 2  # so few step aside sooner than the group goes in stages
 NO_ROOM = "there is no room left at the goal"
+SQUEEZING = "agents in the way cannot step aside; working a way past them"
 JAMMED = "the way is blocked by agents that cannot make room"
 
 
@@ -69,8 +71,7 @@ class Escort:
         goal = course.goal_on(state) if draft.world.ids[slot] in self.displaced else None
         if goal is None and (goal := course.next_goal(draft, slot)) is None:
             return Result.NO_GOAL
-        pace = float(self._party.paces(slots)[0])
-        pilot = Pilot(draft, self._search, course, slot, state, pace, partial(self._moved, draft))
+        pilot = self._pilot(draft, course, slot, state)
         if not pilot.can_reach(int(course.goal_states[goal])):
             if not may_disturb:
                 return Result.BLOCKED
@@ -86,11 +87,24 @@ class Escort:
             self._report(this, slot, goal)
         return result
 
+    def delay_ticks(self, draft: Draft, course: Course, slots: Longs, states: Ints) -> int:
+        """How long those on the move would hold up the front member; 0 if it has no free way."""
+        front = int(np.where(states == NO_STATE, NO_WAY, course.graph.field[states]).argmin())
+        slot, state = int(slots[front]), int(states[front])
+        if state == NO_STATE or (goal := course.next_goal(draft, slot)) is None:
+            return 0
+        pilot, target = self._pilot(draft, course, slot, state), int(course.goal_states[goal])
+        return pilot.delay_ticks(target) if pilot.can_reach(target) else 0
+
     def strand(self, draft: Draft, slots: Longs, reason: str) -> None:
         x, y = places_of(draft.grid(slots[0]), draft.cells[slots[0]]).tolist()
         for slot in slots:
             draft.add(slot, NO_STEPS, commands.SHORT)
         draft.report("stuck", slots, self._destination.shortfall or reason, (x, y))
+
+    def _pilot(self, draft: Draft, course: Course, slot: int, state: int) -> Pilot:
+        pace = float(self._party.paces(np.array([slot]))[0])
+        return Pilot(draft, self._search, course, slot, state, pace, partial(self._moved, draft))
 
     @staticmethod
     def _reconsider(this: Round, slot: int, state: int, goal: int) -> tuple[int, bool]:
@@ -145,7 +159,10 @@ class Escort:
         again = pilot.obstruction(target)
         if again is None or not len(again.slots):
             return again is not None
-        return again.cells[again.first] not in self._hopeless and pilot.force(again)
+        if again.cells[again.first] in self._hopeless or not pilot.force(again):
+            return False
+        this.draft.report("rerouted", [pilot.slot], SQUEEZING)
+        return True
 
     def _is_own_queue(self, this: Round, found: Obstruction) -> bool:
         """Whether only members on their goals are in the way: they can move up to other goals."""

@@ -10,10 +10,11 @@ from functools import partial
 import numpy as np
 
 from protocol.arrays import Ints, Longs
+from protocol.plans import ARRIVE
 from protocol.state import UNPLANNED
-from protocol.values import Kind, Order
+from protocol.values import TICKS_PER_SECOND, Kind, Order
 from services.common.grid import footprints
-from services.common.intervals import NOBODY
+from services.common.intervals import FOREVER, NOBODY
 from services.common.world import World
 from services.planner.corridor import NO_STATE
 from services.planner.course import Course
@@ -21,11 +22,13 @@ from services.planner.destination import destination_of
 from services.planner.draft import Draft
 from services.planner.escort import NO_ROOM, Escort, Patience, Result, Round
 from services.planner.gathering import Gatherer, Gathering, beyond_end, lane_of
+from services.planner.legs import widest_radius_cells
 from services.planner.party import Party
 from services.planner.search import Search
 from services.planner.staging_posts import choose_post
 
 MOST_WAITS = 30  # turns given up to other orders whose agents are in the way
+NOTABLE_DELAY_TICKS, LONG_DELAY_TICKS = 3 * TICKS_PER_SECOND, 10 * TICKS_PER_SECOND
 MOST_PASSED_OVER = 16  # fast members that are hemmed in, before the front one goes first
 
 
@@ -52,6 +55,7 @@ class Journey:
         self._laid_for: dict[int, int] = {}  # the cell of each agent when the course was laid
         self._waits = 0
         self._goals_checked = self._had_no_goal = self._doubtful = False
+        self._traffic_checked = False
 
     def prepare(self, draft: Draft, slots: Longs) -> Course:
         """Lay out the course for these members, from where they will stand."""
@@ -95,7 +99,8 @@ class Journey:
                 partial(self._stage, draft, slots),
             )
             this = Round(draft, course, slots, patience, self._post is not None, stage)
-            if (self._check_goals(this) or self._send_all(this)) is Result.WAITING:
+            result = self._check_goals(this) or self._check_traffic(this) or self._send_all(this)
+            if result is Result.WAITING:
                 self._waits += 1
                 return False
         return True
@@ -139,6 +144,31 @@ class Journey:
         if len(squatters) and self._route and this.stage_before(len(self._route.cells) - 1):
             return Result.DISTURBED
         return None
+
+    def _check_traffic(self, this: Round) -> Result | None:
+        """Where another group's stream fills the corridor, a wider one may lead past it."""
+        draft, slots, world, party = this.draft, this.slots, self._world, self._party
+        if self._traffic_checked:
+            return None
+        self._traffic_checked = True
+        ours = world.agents["order"] == self.order.id
+        moving = world.plans.last_rows()[:, ARRIVE] > draft.start_tick + NOTABLE_DELAY_TICKS
+        if not moving.any() or (moving & ours).any():
+            return None
+        delay, narrow = self._delay_ticks(draft, this.course, slots), party.radius
+        if delay > NOTABLE_DELAY_TICKS and (wide := widest_radius_cells(narrow)) > narrow:
+            party.radius = wide
+            wide_delay = self._delay_ticks(draft, self.prepare(draft, slots), slots)
+            if wide_delay > delay - NOTABLE_DELAY_TICKS / 2:
+                party.radius, self.course = narrow, None
+            delay = min(delay, wide_delay)
+        if LONG_DELAY_TICKS < delay < FOREVER:
+            draft.report("notice", slots, "waiting for other agents to pass")
+        return Result.DISTURBED
+
+    def _delay_ticks(self, draft: Draft, course: Course, slots: Longs) -> int:
+        states = course.states_of(draft.cells[slots], self._points(draft, slots))
+        return self._escort.delay_ticks(draft, course, slots, states)
 
     def _stage(self, draft: Draft, slots: Longs, before_point: int) -> bool:
         route, slots = self._route, slots[draft.phase[slots] == UNPLANNED]

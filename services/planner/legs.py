@@ -16,6 +16,9 @@ NOT_JOINED = -1  # in place of a point of the route, on the way to its start
 LONE_RADIUS_CELLS = 1.42
 LONE_GATE_CELLS = 1.0
 LONE_FREE_CELLS = 0.8  # a lone agent goes further than this from the line only to dodge
+LONE_FREE_ON_STRAIGHT_CELLS = 1.2  # with no corner to cut, it may use long runs
+STRAIGHT_POINTS, STRAIGHT_CELLS = 8, 0.2  # so far before and after a leg, the route bends so little
+WIDEST_RADIUS_CELLS = 6.4
 LONE_TOLL = 150
 EDGE_TOLL = 25  # at a corridor's edge; it keeps a group centred on the line
 SHADOW = 95  # a cell this much further by foot than by air is behind a wall: another way, not ours
@@ -27,6 +30,13 @@ def radius_cells(count: int, size: int = 1) -> float:
     if count == 1:
         return LONE_RADIUS_CELLS
     return 1.5 + 0.32 * math.sqrt(count) * size + (size - 1)
+
+
+def widest_radius_cells(radius: float) -> float:
+    """For getting past other traffic. Up to 200 agents still pass within 10 cells of the route."""
+    if radius == LONE_RADIUS_CELLS:
+        return radius
+    return WIDEST_RADIUS_CELLS if radius <= WIDEST_RADIUS_CELLS else 1.5 * radius
 
 
 def checkpoints(points: Floats, radius: float) -> list[int]:
@@ -69,7 +79,10 @@ class Surveyor:
             cells = wider
             nearest, offset, _ = _measured(self._grid, cells, line, points)
         beside = np.minimum(start + nearest, end - 1)
-        return Leg(cells, self._toll(offset), beside, self._gate(line[-1]))
+        around = route.points[max(start - STRAIGHT_POINTS, 0) : end + STRAIGHT_POINTS]
+        straight = self._radius == LONE_RADIUS_CELLS and _is_straight(around)
+        gate = self._around(line[-1:]) if straight else self._gate(line[-1])
+        return Leg(cells, self._toll(offset, straight), beside, gate)
 
     def gathering(
         self, route: Viable | None, entry: int, region: Ints, goals: Ints, members: Ints
@@ -102,10 +115,17 @@ class Surveyor:
         ways = self._searcher.trace_all(self._grid, members)
         return np.union1d(cells, self._around(ways, 3.0))
 
-    def _toll(self, offset: Floats) -> Ints:
+    def _toll(self, offset: Floats, straight: bool) -> Ints:
         if self._radius == LONE_RADIUS_CELLS:
-            return np.where(offset > LONE_FREE_CELLS, np.int32(LONE_TOLL), np.int32(0))
+            free_cells = LONE_FREE_ON_STRAIGHT_CELLS if straight else LONE_FREE_CELLS
+            return np.where(offset > free_cells, np.int32(LONE_TOLL), np.int32(0))
         return np.asarray(EDGE_TOLL * np.minimum(offset / self._radius, 1) ** 2, np.int32)
+
+
+def _is_straight(points: Floats) -> bool:
+    (dx, dy), length = points[-1] - points[0], arc_lengths(points)[-1]
+    sideways = np.abs((points - points[0]) @ (dy, -dx)).max()
+    return bool(np.hypot(dx, dy) > 0.95 * length and sideways <= STRAIGHT_CELLS * length)
 
 
 def _measured(grid: Grid, cells: Ints, line: Ints, points: Floats) -> tuple[Ints, Floats, Ints]:

@@ -9,7 +9,8 @@ from services.common.grid import Grid, footprints
 from services.common.intervals import NOBODY
 from services.planner.draft import Draft
 
-DEEPEST = 2  # a large agent may have others make way for it, and those large ones theirs
+DEEPEST = 24  # a large agent may have others make way for it, and those large ones theirs
+MOST_EVICTIONS = 150  # of that sort, for one way
 FIRST_LOOK_CELLS = 48
 FURTHEST_LOOK_CELLS = 200_000
 NO_CELLS = np.zeros(0, np.int32)
@@ -20,6 +21,7 @@ class Usher:
 
     def __init__(self, draft: Draft, outcome_for: Callable[[int], int]) -> None:
         self._draft, self._outcome_for = draft, outcome_for
+        self._evictions = 0
 
     def clear(self, mover: int, way: Ints, avoid: Ints, needed_ticks: Ints) -> int:
         """Empty the way, from its start; returns how many of its cells are now free.
@@ -63,7 +65,8 @@ class Usher:
                 steps = draft.walk(slot, way[1:], needed - spare_ticks)
                 draft.add(slot, steps, self._outcome_for(slot))
                 return True
-            if len(fixed) > DEEPEST:
+            self._evictions += 1
+            if len(fixed) > DEEPEST or self._evictions > MOST_EVICTIONS:
                 return False
             if not self._evict(int(others[0]), own, avoid, [*fixed, slot], needed - spare_ticks):
                 return False

@@ -12,7 +12,7 @@ import numpy as np
 
 from protocol.arrays import Ints, Longs
 from protocol.plans import ARRIVE, PROGRESS
-from services.common.intervals import NOBODY
+from services.common.intervals import FOREVER, NOBODY
 from services.planner.corridor import COST_PER_TICK
 from services.planner.course import Course
 from services.planner.draft import Draft
@@ -88,6 +88,13 @@ class Pilot:
             steps[:, PROGRESS] = self._course.graph.point[found.way[1:]]
         self._take(steps, state, outcome)
 
+    def delay_ticks(self, state: int) -> int:
+        """How much later than on empty ground it would get to a state that is within reach."""
+        steps = self._find(state, GAMBLE_EXPANSIONS)
+        if steps is None:
+            return FOREVER
+        return int(steps[-1, ARRIVE]) - self._unhindered_tick(state) if len(steps) else 0
+
     def slip_past(self, found: Obstruction, outcome: int) -> bool:
         """Try to be through before those in the way have come to rest."""
         draft, needed = self._draft, self._needed_ticks(found)
@@ -149,8 +156,7 @@ class Pilot:
         course, draft = self._course, self._draft
         window_cells = WINDOW_CELLS + course.radius
         table, aim = draft.world.reservations.table, course.aim_at(state, self._pace)
-        cost = (course.graph.field[self.state] - course.graph.field[state]) * aim.scale
-        unhindered = self._start_tick() + int(cost / COST_PER_TICK)
+        unhindered = self._unhindered_tick(state)
         start_tick = self._start_tick() + course.backlog.wait_ticks(unhindered)
         query = Query(self.state, start_tick, self._pace, window_cells, most_expansions)
         steps = self._search.find(course.grid, course.graph, table, self._body, aim, query)
@@ -158,6 +164,11 @@ class Pilot:
         if steps is not None and len(steps):
             course.backlog.note(unhindered, int(steps[-1, ARRIVE]))
         return steps
+
+    def _unhindered_tick(self, state: int) -> int:
+        graph = self._course.graph
+        cost = (graph.field[self.state] - graph.field[state]) * self._pace / graph.pace
+        return self._start_tick() + int(cost / COST_PER_TICK)
 
     def _start_tick(self) -> int:
         return max(self._draft.ready_tick(self.slot), self._earliest)

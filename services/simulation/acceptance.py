@@ -42,7 +42,7 @@ def accept(transaction: Transaction, proposal: commands.Propose) -> None:
     transaction.add(changes.Extended())
     _note_outcomes(transaction, slots, extensions[:, OUTCOME])
     for report in proposal.reports:
-        if report.event in ("stuck", "rerouted"):
+        if report.event in ("stuck", "rerouted", "notice"):
             transaction.report(report)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from protocol import changes
-from protocol.arrays import Ints, Longs, pack_ints
+from protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_floats, unpack_ints
 from protocol.plans import X, Y, spread
 from protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
 from protocol.values import Event, Fence, Order
@@ -12,13 +12,15 @@ from services.common.world import World
 from services.simulation import orders
 from services.simulation.transaction import Transaction
 
+ON_ROUTE_CELLS = 3
+
 
 def set_cells(transaction: Transaction, cells: Ints, closed: bool) -> None:
     transaction.add(changes.Edited(pack_ints(cells), closed))
     if closed:
         _cut_illegal_plans(transaction, cells, "the way closed at [{}, {}]")
     else:
-        _reopen(transaction)
+        _reopen(transaction, cells)
 
 
 def raise_fence(transaction: Transaction, fence: Fence, cells: Ints) -> None:
@@ -28,8 +30,9 @@ def raise_fence(transaction: Transaction, fence: Fence, cells: Ints) -> None:
 
 
 def lift_fence(transaction: Transaction, fence: int) -> None:
+    cells = unpack_ints(transaction.world.fences[fence].cells, 2)
     transaction.add(changes.Lifted(fence))
-    _reopen(transaction)
+    _reopen(transaction, cells)
 
 
 def send_out_of_fences(transaction: Transaction) -> None:
@@ -51,11 +54,29 @@ def send_out_of_fences(transaction: Transaction) -> None:
     transaction.update("phase", np.flatnonzero(planned), UNPLANNED)
 
 
-def _reopen(transaction: Transaction) -> None:
-    """Those who could not finish try again, from where they are now."""
+def _reopen(transaction: Transaction, opened: Ints) -> None:
+    """Those who could not finish try again, and those about to go round need not."""
     world = transaction.world
-    transaction.cut(np.flatnonzero(world.agents["phase"] == STUCK))
+    again = (world.agents["phase"] == STUCK) | _short_of_a_detour(world, opened)
+    transaction.cut(np.flatnonzero(again))
     transaction.retry_stuck()
+
+
+def _short_of_a_detour(world: World, opened: Ints) -> Bools:
+    """Who was sent round, is still on the route, and has these cells on the route ahead."""
+    agents, found = world.agents, np.zeros(len(world.ids), np.bool_)
+    diverted = (agents["told"] != 0) & (agents["phase"] != IDLE)
+    for key in np.unique(agents["order"][diverted]).tolist():
+        route = unpack_floats(world.orders[key].route, 2)
+        cells = np.rint(route)[:, None] + np.mgrid[-1:2, -1:2].reshape(2, -1).T
+        code = 1, 2 * world.terrain.width
+        if len(passing := np.flatnonzero(np.isin(cells @ code, opened @ code).any(axis=1))):
+            ours = np.flatnonzero(diverted & (agents["order"] == key))
+            point = (world.progress(world.tick)[ours] - 1).clip(0, len(route) - 1)
+            away = np.hypot(*(world.positions(world.tick)[ours, :2] - route[point]).T)
+            on_route = (point == 0) | (away <= ON_ROUTE_CELLS + np.sqrt(len(ours)) / 2)
+            found[ours] = (point <= passing[-1]) & on_route
+    return found
 
 
 def _cut_illegal_plans(transaction: Transaction, changed: Ints, reason: str) -> None:

@@ -49,6 +49,13 @@ def test_with_no_way_left_they_stop_and_when_one_opens_they_go_on(closes):
     assert outcome.have_gathered(range(1, 13), 56, 10)
 
 
+def test_a_way_that_opens_again_in_time_is_taken_after_all():
+    script = [*GO, {"t": 1, "block": [[30, 10]]}, {"t": 2, "unblock": [[30, 10]]}]
+    outcome = play(river(10, 28), block_of(2, 9, 3, 9), script)
+    assert outcome.have_gathered(range(1, 10), 56, 10)
+    assert all(outcome.nearest(agent, (30, 10)) < 0.1 for agent in outcome.tracks)
+
+
 def test_a_change_cuts_only_the_plans_that_it_touches():
     agents = block_of(2, 4, 2, 4) + block_of(2, 24, 2, 4, first_id=11)
     script = [

@@ -105,6 +105,27 @@ def test_an_idle_agent_waits_until_it_is_needed_to_move():
     assert outcome.tracks[2][1, 0] > 10
 
 
+@pytest.mark.parametrize("rows", [5, 10], ids=["with room beside", "from wall to wall"])
+def test_carts_parked_four_deep_make_way_for_a_lone_agent(rows):
+    carts = block_of(14, 10 - rows, 4, 4 * rows, first_id=10, spacing=2, kind="cart")
+    agents = [{"id": 1, "at": [2, 10]}, *carts]
+    outcome = play(open_ground(44, 20), agents, [order([1], [2, 10], [40, 10])], kinds=KINDS)
+    assert outcome.end(1) == (40, 10)
+    assert abs(outcome.tracks[1][:, 2] - 10).max() <= 1
+    assert all(outcome.end(cart["id"]) == tuple(np.add(cart["at"], 0.5)) for cart in carts)
+
+
+def test_a_small_group_passes_beside_an_oncoming_stream_and_does_not_wait_for_its_end():
+    agents = block_of(3, 17, 7, 49) + block_of(100, 19, 3, 9, first_id=101)
+    script = [
+        order(range(1, 50), [6, 20], [85, 20], [85, 5]),
+        order(range(101, 110), [101, 20], [20, 20], t=1),
+    ]
+    outcome = play(open_ground(112, 40), agents, script)
+    assert outcome.have_gathered(range(101, 110), 20, 20)
+    assert max(outcome.time_of("arrived", agent) for agent in range(101, 110)) < 81 / 4 + 12
+
+
 def test_those_who_are_not_in_the_way_stay_still():
     agents = block_of(2, 8, 4, 16) + block_of(20, 10, 2, 2, first_id=50)
     script = [order([50, 51], [20, 10], [25, 10]), order(range(1, 17), [3, 10], [45, 10], t=5)]

@@ -132,6 +132,13 @@ def test_a_group_on_a_slanted_stroke_walks_in_long_runs():
     assert np.mean([turns_of(outcome, agent) for agent in outcome.tracks]) < 87 / 5
 
 
+@pytest.mark.parametrize("rise", [12, 25, 37, 50])
+def test_a_lone_agent_on_a_slanted_stroke_walks_in_runs_as_long_as_its_bound_allows(rise):
+    outcome = draw(open_ground(100, 60), block_of(5, 5, 1, 1), [[5, 5], [92, 5 + rise]])
+    assert abs((outcome.walked(1) - 5) @ (rise, -87) / np.hypot(rise, 87)).max() <= 1.5
+    assert turns_of(outcome, 1) <= 87 / 3.5
+
+
 def hill():
     y, x = np.mgrid[:31, :50]
     return terrain_of(open_ground(50, 31), np.maximum(0, 6 - 0.7 * np.hypot(x - 25, y - 15)))
