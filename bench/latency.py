@@ -81,7 +81,8 @@ class Hand:
 
         def departures() -> Floats:
             plans = self.state.plans
-            return np.sort(plans.rows[(plans.first + 1)[plans.end - plans.first > 1], DEPART]) + 0.0
+            ticks = plans.rows[(plans.first + 1)[plans.end - plans.first > 1], DEPART]
+            return np.asarray(np.sort(ticks), np.float64)
 
         self.until(lambda: len(departures()) >= count)
         if count > 1:  # one planned later may yet set off sooner

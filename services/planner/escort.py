@@ -88,13 +88,12 @@ class Escort:
         return result
 
     def delay_ticks(self, draft: Draft, course: Course, slots: Longs, states: Ints) -> int:
-        """How long those on the move would hold up the front member; 0 if it has no free way."""
+        """How long the other agents would hold up the front member."""
         front = int(np.where(states == NO_STATE, NO_WAY, course.graph.field[states]).argmin())
         slot, state = int(slots[front]), int(states[front])
         if state == NO_STATE or (goal := course.next_goal(draft, slot)) is None:
             return 0
-        pilot, target = self._pilot(draft, course, slot, state), int(course.goal_states[goal])
-        return pilot.delay_ticks(target) if pilot.can_reach(target) else 0
+        return self._pilot(draft, course, slot, state).delay_ticks(int(course.goal_states[goal]))
 
     def strand(self, draft: Draft, slots: Longs, reason: str) -> None:
         x, y = places_of(draft.grid(slots[0]), draft.cells[slots[0]]).tolist()

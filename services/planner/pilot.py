@@ -89,7 +89,7 @@ class Pilot:
         self._take(steps, state, outcome)
 
     def delay_ticks(self, state: int) -> int:
-        """How much later than on empty ground it would get to a state that is within reach."""
+        """How much later than on empty ground it would arrive; FOREVER if not found soon."""
         steps = self._find(state, GAMBLE_EXPANSIONS)
         if steps is None:
             return FOREVER

@@ -31,7 +31,8 @@ def scene(tmp_path):
 def read_run(folder):
     tracks = {}
     with (folder / "trajectories.csv").open(newline="") as file:
-        assert next(rows := csv.reader(file)) == ["agent", "t", "x", "y", "z"]
+        rows = csv.reader(file)
+        assert next(rows) == ["agent", "t", "x", "y", "z"]
         for agent, *row in rows:
             tracks.setdefault(int(agent), []).append(list(map(float, row)))
     events = list(map(json.loads, (folder / "events.jsonl").read_text().splitlines()))
