@@ -110,7 +110,7 @@ class Parade:
 
     def _next_stage(self) -> None:
         assert self._stages is not None
-        no_more = Stage(self._places[:0], 0, False)
+        no_more = Stage(np.zeros((0, 2), np.int64), 0, False)
         stage = next(self._stages, no_more)
         self._by_route = stage is None or stage.follows_obstacle
         self._stage = None if stage is no_more else stage
@@ -175,7 +175,7 @@ class Parade:
         world = self._world
         ours = (world.agents["order"] == self.order.id) & (draft.cells == draft.homes)
         ours &= (draft.phase != UNPLANNED) & (draft.phase != STUCK) & self._ground[draft.cells]
-        slots = [slot for slot in np.flatnonzero(ours) if draft.grid(slot) is self.grid]
+        slots = [slot for slot in np.flatnonzero(ours).tolist() if draft.grid(slot) is self.grid]
         return {} if self._stage else {int(world.ids[s]): int(draft.cells[s]) for s in slots}
 
     def _course(self, draft: Draft, slots: Longs, goals: Ints) -> Course:
