@@ -194,7 +194,7 @@ class Parade:
             entry = int(far[-1]) if len(far) else 0
         route = route if entry else None
         members = cells[:0] if route else cells
-        gathering = seating.gathering_on(grid, self._ground, goals, members, entry)
+        gathering = seating.gathering_on(grid, searcher, self._ground, goals, members, entry)
         unjoined = np.full(len(cells), -1)
         return Course(grid, searcher, pace, radius, route, gathering, cells, unjoined)
 

@@ -32,7 +32,9 @@ def seats(grid: Grid, ground: Bools, wanted: Longs, taken: Ints) -> Ints:
     return chosen
 
 
-def gathering_on(grid: Grid, ground: Bools, goals: Ints, members: Ints, entry: int) -> Gathering:
+def gathering_on(
+    grid: Grid, searcher: Searcher, ground: Bools, goals: Ints, members: Ints, entry: int
+) -> Gathering:
     """Its region is a box round the goals and the members, so that each can go straight."""
     table = ground.reshape(-1, grid.width)
     for cells in (np.concatenate([goals, members]), goals):
@@ -42,6 +44,9 @@ def gathering_on(grid: Grid, ground: Bools, goals: Ints, members: Ints, entry: i
         if (right - left) * (bottom - top) <= MOST_REGION_CELLS:
             break
     region = cells_at(grid, np.argwhere(table[top:bottom, left:right])[:, ::-1] + (left, top))
+    # A wall may divide the goals. Each must be within reach of every member, not just the nearest.
+    searcher.flood(grid, goals[:1], until=goals)
+    region = np.union1d(region, searcher.trace_all(grid, goals[ground[goals]]))
     counts = np.ones(len(goals), np.bool_)
     return Gathering(goals, len(goals), counts, np.zeros_like(goals), region, entry)
 

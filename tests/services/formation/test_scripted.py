@@ -110,6 +110,14 @@ def test_places_keep_off_walls_fences_and_those_who_stand_there():
     assert outcome.end(99) == (30, 30)
 
 
+def test_a_shape_across_a_wall_is_filled_by_way_of_a_distant_door():
+    ground = FIELD.copy()
+    ground[:70, 30] = False
+    rig, _ = run(40, DISC, ground)
+    assert (rig.world.homes()[:, 0] > 30).sum() >= 15
+    assert is_in_place(rig)
+
+
 def test_too_little_room_is_told():
     rig, outcome = run(30, [SELECT, drawn("shape", disc(30, 3, 12))], open_ground(60, 8))
     assert "too little room" in notices(outcome)
@@ -123,6 +131,14 @@ def test_kinds_get_their_roles_and_large_ones_their_room():
     assert is_in_place(rig)
     assert (roles_of(rig.world)[30:] == OUTLINE).all()
     assert not outcome.agents("stuck")
+
+
+def test_two_carts_do_not_make_a_shape_grow():
+    agents = [*block_of(2, 2, 10, 98), *block_of(2, 14, 2, 2, 99, 3, kind="cart")]
+    script = [*DISC, {"t": 25, "remove": [1, 2]}, BEND]
+    rig, outcome = run(0, script, agents=agents, kinds={"cart": {"size": 2, "speed": 2}})
+    assert np.hypot(*(standing(outcome, 24) - 30).T).max() < 12
+    assert is_in_place(rig)
 
 
 def test_one_death_moves_few_and_not_far_and_leaves_no_hole():
