@@ -56,6 +56,7 @@ class Replica(Generic[S]):
         self.state: S | None = None
         self.clock: Clock | None = None
         self.clock_heard = 0.0
+        self._coasted_ticks = 0.0  # where time stood here when the last clock came
         self._open_state = open_state
         self._requested = -REQUEST_SECONDS
         self._collector, self._sequencer = Collector(), Sequencer()
@@ -74,7 +75,7 @@ class Replica(Generic[S]):
         if self.clock is None:
             return journalled
         coasted = min(now - self.clock_heard, COAST_SECONDS) * self.clock.rate
-        return max(journalled, self.clock.ticks + coasted * TICKS_PER_SECOND)
+        return max(journalled, self._coasted_ticks, self.clock.ticks + coasted * TICKS_PER_SECOND)
 
     @property
     def is_submitting(self) -> bool:
@@ -94,6 +95,10 @@ class Replica(Generic[S]):
         """Returns the entries that this message caused to be applied."""
         match message:
             case Clock():
+                # A word that was held up on its way must not set a running clock back.
+                last = self.clock
+                runs_on = last and 0 < message.rate == last.rate and message.ticks > last.ticks
+                self._coasted_ticks = self.ticks(now) if runs_on else 0.0
                 self.clock, self.clock_heard = message, now
                 self._sequencer.hear(message)
             case Entry():

@@ -75,6 +75,7 @@ class Simulation:
         self._roster = Roster(options, has_begun=saved.position is not None)
         self._due_tick = self.rules.next_due_tick()
         self._advanced: float | None = None
+        self._untold_seconds = 0.0  # how far the clock has run since it was last sent
         self._turns = Turns()
         self._asked: tuple[Message | None, float] = None, 0.0
         self._clock_sent: tuple[Clock | None, float] = None, 0.0
@@ -168,7 +169,8 @@ class Simulation:
         """Move the live clock on, and enter what has fallen due, each at its own tick."""
         if self._advanced is not None:
             # After a freeze or a laptop's sleep, time goes on from where the readers stopped.
-            elapsed = min(now - self._advanced, COAST_SECONDS)
+            elapsed = min(now - self._advanced, COAST_SECONDS - self._untold_seconds)
+            self._untold_seconds += elapsed
             self._ticks = self._later_by(elapsed * self._rate() * TICKS_PER_SECOND)
         self._advanced = now
         out: list[Message] = []
@@ -245,7 +247,7 @@ class Simulation:
         news = not sent or clock != replace(sent, sequence=clock.sequence, ticks=clock.ticks)
         if not news and now - when < CLOCK_SECONDS:
             return []
-        self._clock_sent = clock, now
+        self._clock_sent, self._untold_seconds = (clock, now), 0.0
         if self._files and not clock.waiting_for:
             # Should this be the last word, readers coast this far. Going on from there, none jumps.
             coasted = self._later_by(COAST_SECONDS * clock.rate * TICKS_PER_SECOND)

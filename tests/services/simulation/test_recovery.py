@@ -4,6 +4,8 @@ import pytest
 from protocol import commands
 from protocol.arrays import pack_floats
 from protocol.messages import Clock, Health, SnapshotChunk, SnapshotRequest, Submit
+from protocol.replica import Replica
+from protocol.state import State
 from services.common.runfiles import RunFiles, read_journal
 from services.simulation import backlog, rules
 from services.simulation.core import Simulation
@@ -71,6 +73,26 @@ def test_nobody_jumps_when_the_simulation_dies_long_after_its_last_entry(rig):
         seen.append(replica.state.positions(replica.ticks(rig.now)))
     assert np.abs(np.diff(seen, axis=0)).max() < 0.05
     assert (seen[-1] - seen[150])[:, 0].min() > 4
+
+
+@pytest.mark.parametrize("turns_before", range(0, 12, 3))
+def test_time_goes_on_from_where_readers_stopped_after_a_freeze(rig, turns_before):
+    wait(rig, 1)
+    for _ in range(turns_before):
+        rig.turn(0.01)
+    replica, simulation = rig.cores["input"].replica, rig.cores.pop("simulation")
+    wait(rig, 1)
+    clock = next(each for each in simulation.poll(rig.now) if isinstance(each, Clock))
+    assert clock.ticks == pytest.approx(replica.ticks(rig.now), abs=0.5)
+
+
+def test_a_clock_that_comes_late_sets_no_reader_back_but_a_restart_does():
+    replica = Replica("reader", State)
+    replica.handle(Clock(0, 100, 1.0), 0.0)
+    replica.handle(Clock(0, 104, 1.0), 0.9)
+    assert (replica.ticks(0.9), replica.ticks(1.4)) == pytest.approx((120, 124))
+    replica.handle(Clock(0, 0, 1.0), 1.5)
+    assert replica.ticks(1.5) == 0
 
 
 def test_a_command_that_breaks_the_rules_halfway_is_taken_back_and_refused(rig, monkeypatch):
