@@ -15,10 +15,11 @@ from commands.desk import Desk, attending, has_a_desk
 from commands.export_button import exporting, run_so_far
 from commands.flags import reads_a_map
 from protocol.bus import Address
-from protocol.errors import BadInput
+from protocol.errors import BadInput, JobFailed
 from protocol.files import check_writable
 from protocol.joining import write_join_file
 from protocol.limits import MAX_SECONDS
+from protocol.messages import Clock
 from protocol.sources import MapOptions
 from services.common.setup import Options
 from services.recorder.claim import claimed
@@ -26,10 +27,20 @@ from services.supervisor.children import ProcessTable
 from services.supervisor.hub import Listen
 from services.supervisor.keeping.unsaved import Reopen, resolve_latest, title_of
 from services.supervisor.stack import NoWindow, Stack
+from services.supervisor.ward import GaveUp
 
 if TYPE_CHECKING:
     from exports.trajectories import History
     from maps.scenes import Extras
+    from protocol.state import Snapshot
+
+
+class CutShort(JobFailed):
+    """The launcher gave up on a run that had begun. What happened until then is still written."""
+
+    def __init__(self, cause: GaveUp, history: "History | None") -> None:
+        super().__init__(str(cause))
+        self.history = history
 
 
 @has_a_desk
@@ -109,12 +120,19 @@ def run(
             history = play(context.obj, scene, options, join_file, keep, desk, extras)
     except NoWindow as error:
         raise NoWindow(f"{error}; --headless runs without one") from None
+    except CutShort as failure:
+        _write_outputs(failure.history, out, screenshot if headless else None)
+        raise
+    _write_outputs(history, out, screenshot if headless else None)
+
+
+def _write_outputs(history: "History | None", out: Path | None, screenshot: Path | None) -> None:
     if history and out:
         from exports.trajectories import write_run
 
         write_run(history, out)
         print(f"sketchpath: wrote trajectories.csv and events.jsonl in {out}", file=sys.stderr)
-    if history and screenshot and headless:
+    if history and screenshot:
         from exports.screenshot import write_screenshot
 
         write_screenshot(history, screenshot)
@@ -150,16 +168,15 @@ def _play(
     desk: Desk,
     extras: "Extras | None",
 ) -> "History | None":
-    from exports.trajectories import History
     from maps.scenes import open_stage
-    from services.common.runfiles import Start, read_journal, write_start
+    from services.common.runfiles import Start, write_start
 
     stage = open_stage(scene, extras)
     listen = Listen.parse(options.listen) if options.listen else None
     if join_file and join_file.is_file():
         join_file.unlink()  # an earlier run's would look as if this one were ready
     with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
-        folder, snapshot = Path(name), stage.snapshot()
+        folder, snapshot, failure = Path(name), stage.snapshot(), None
         write_start(folder, start := Start(snapshot, stage.scene.script))
         with (
             attending(desk, scene, stage.scene, start, folder, options) as attend,
@@ -175,10 +192,23 @@ def _play(
                 if join_file:
                     write_join_file(join_file, stack.guest_address)
 
-            stack.run(on_ready)
-        if not keep_history:
-            return None
-        history = History(snapshot, read_journal(folder))
-    if stack.clock.sequence == history.sequence:  # a simulation that was down entered no ending
-        history.tick = max(history.tick, int(stack.clock.ticks))
+            try:
+                stack.run(on_ready)
+            except GaveUp as error:
+                if stack.clock.waiting_for:  # nothing has happened, so no earlier file is replaced
+                    raise
+                failure = error
+        history = _history(snapshot, folder, stack.clock) if keep_history else None
+    if failure:
+        raise CutShort(failure, history)
+    return history
+
+
+def _history(start: "Snapshot", folder: Path, clock: Clock) -> "History":
+    from exports.trajectories import History
+    from services.common.runfiles import read_journal
+
+    history = History(start, read_journal(folder))
+    if clock.sequence == history.sequence:  # a simulation that was down entered no ending
+        history.tick = max(history.tick, int(clock.ticks))
     return history

@@ -26,7 +26,7 @@ from services.supervisor.children import (
 )
 from services.supervisor.hub import Hub, Listen
 from services.supervisor.visitors import Visitors
-from services.supervisor.ward import Ward
+from services.supervisor.ward import GaveUp, Ward
 
 WATCH_SECONDS = 0.05
 LONGEST_STRIDE_SECONDS = 0.25  # a launcher that was frozen or asleep holds that against nobody
@@ -94,11 +94,18 @@ class Stack:
                 on_ready(self._hub.address)
             if self._clock.finished or self._interrupted.is_set() or self._window_was_closed():
                 break
+            self._watch()
+        if ready:
+            self._finish()
+
+    def _watch(self) -> None:
+        try:
             for ward in self._wards.values():
                 if news := ward.watch(self._now):
                     say(news)
-        if ready:
-            self._finish()
+        except GaveUp:
+            self._enter_ending()
+            raise
 
     def _take_on(self, is_due: Callable[[Process], bool]) -> None:
         for process in self._table.processes:
@@ -151,12 +158,15 @@ class Stack:
             raise NoWindow("no window could be opened")
         return status == 0
 
-    def _finish(self) -> None:
-        """Have the journal say when the run ended, and let the window save its picture."""
+    def _enter_ending(self) -> None:
+        """Have the journal say when the run ended."""
         deadline = time.monotonic() + FINISH_SECONDS
         while not self._clock.finished and time.monotonic() < deadline:
             self._bus.publish(Submit("launcher", 1, Finish()))
             self._listen_a_while()
+
+    def _finish(self) -> None:
+        self._enter_ending()
         if self._options.screenshot and "viewer" in self._wards:
             self._wards["viewer"].child.wait(SCREENSHOT_SECONDS)
 

@@ -13,6 +13,10 @@ START_SECONDS = 5.0  # without any work before the first heartbeat: a cold disk 
 LEAST_WORK_SHARE = 0.02  # of a core. Receiving messages alone, with the loop stuck, takes less.
 
 
+class GaveUp(JobFailed):
+    """A service keeps failing."""
+
+
 class Ward:
     """`now` must not count time in which the launcher itself was not running."""
 
@@ -31,7 +35,7 @@ class Ward:
             self._status, self._heard, self._sample = health.status, now, None
 
     def watch(self, now: float) -> str:
-        """Returns what there is to tell, if anything. Raises JobFailed on giving up."""
+        """Returns what there is to tell, if anything. Raises GaveUp on giving up."""
         if self._restart_at is not None:
             if now >= self._restart_at:
                 self.restarts += 1
@@ -75,7 +79,7 @@ class Ward:
             self._failures.popleft()
         role, lines = self.process.role, self.child.last_lines
         if len(self._failures) >= MOST_FAILURES:
-            raise JobFailed(
+            raise GaveUp(
                 f"giving up: the {role} service failed {MOST_FAILURES} times in "
                 f"{FAILURE_WINDOW_SECONDS:g} s; the last time it {how}, "
                 + (f"saying: {lines[-1]}" if lines else "and said nothing")

@@ -64,8 +64,11 @@ def test_no_child_outlives_a_killed_launcher_not_even_a_frozen_one(tmp_path):
     assert not json.loads(sketchpath("log", "info", tmp_path / "run.mcap", "--json").stdout)["torn"]
 
 
-def test_the_launcher_gives_up_after_five_failures_and_tells_the_last_error(tmp_path):
-    with small_stack(tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as stack:
+def test_the_launcher_gives_up_after_five_failures_tells_why_and_writes_the_outputs(tmp_path):
+    flags = "--out", tmp_path / "out", "--save", tmp_path / "saved.json"
+    with small_stack(tmp_path, *flags, env=os.environ | {"TMPDIR": str(tmp_path)}) as stack:
+        with connect(stack.join) as world:
+            world.remove([1])
         (victim := stack.process("input")).kill()
         wait_for(lambda: stack.probe.ready_pid("input") not in (None, victim.pid))
         assert stack.service("input").restarts == 1
@@ -78,3 +81,5 @@ def test_the_launcher_gives_up_after_five_failures_and_tells_the_last_error(tmp_
     assert "the simulation service failed 5 times in 30 s" in last
     assert "BadMessage" in last
     assert "[simulation] Traceback" in stack.log
+    assert json.loads((tmp_path / "out" / "events.jsonl").read_text())["event"] == "removed"
+    assert len(json.loads((tmp_path / "saved.json").read_text())["agents"]) == 5
