@@ -13,7 +13,7 @@ from typer import Option
 from commands.joined import AsJson
 from commands.replay import RecordingFile, tell_of_flaws
 from protocol.errors import JobFailed
-from protocol.messages import SCRIPT, Message, Pen, Stroke, Submit
+from protocol.messages import SCRIPT, Drawing, Message, Pen, Stroke, Submit
 from protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class Service(StrEnum):
     SKETCH = "sketch"
     SIMULATION = "simulation"
     PLANNER = "planner"
+    FORMATION = "formation"
 
 
 def verify(file: RecordingFile, as_json: AsJson = False) -> None:
@@ -80,10 +81,16 @@ def _outputs(file: Path, service: Service) -> Iterable["Output"]:
         from services.planner.rerun import rerun_planners
 
         return (output for part in run.stretches for output in rerun_planners(recording, part))
+    if service is Service.FORMATION:
+        from services.formation.rerun import rerun_formations
+
+        return rerun_formations(recording)
     if service is Service.SKETCH:
         from services.sketch.core import Sketch
 
-        return rerun(recording, Sketch(NAME), _reading)
+        drawings = (each for _, each in recording.messages("drawing") if isinstance(each, Drawing))
+        handed_over = {(each.sender, each.number) for each in drawings if each.whole}
+        return rerun(recording, Sketch(NAME), lambda message: _reading(message, handed_over))
     from services.input.core import Input
 
     # A tablet's or a page's samples may reach `input` without passing over the bus.
@@ -91,8 +98,13 @@ def _outputs(file: Path, service: Service) -> Iterable["Output"]:
     return rerun(recording, Input(NAME), lambda message: _stroke(message, {SCRIPT, *pens}))
 
 
-def _reading(message: Message) -> tuple[Hashable, object] | None:
-    if isinstance(message, Submit) and message.gesture:
+def _reading(message: Message, handed_over: set[tuple[str, int]]) -> tuple[Hashable, object] | None:
+    """Of a stroke that `sketch` hands over, its result is the drawing and not the command."""
+    if isinstance(message, Drawing) and message.whole:
+        return f"stroke {message.number} of {message.sender}", message
+    if not isinstance(message, Submit) or (message.sender, message.number) in handed_over:
+        return None
+    if message.gesture:
         return f"stroke {message.number} of {message.sender}", message
     return None
 

@@ -72,7 +72,7 @@ class Formations:
             is_due = not clock.stepped or (turn and turn.sequence == state.sequence)
             if is_due and not self.replica.is_submitting:
                 tick = turn.tick if clock.stepped and turn else self.replica.ticks(now)
-                if not self._look_after(self._ground, tick) and clock.stepped:
+                if not self._look_after(tick) and clock.stepped:
                     out, self._turn = [*out, Done(state.sequence, OWNER)], None
         return out + self.replica.poll(now)
 
@@ -87,20 +87,27 @@ class Formations:
             self._answered = drawing, forming.answer()
         return [self._answered[1]]
 
-    def _look_after(self, ground: Ground, tick: float) -> bool:
-        """Submits what the first formation that needs anything needs, and says if there was one."""
+    def _look_after(self, tick: float) -> bool:
+        """Submits the upkeep that is due, and says if there was any."""
         if not self._is_stale:
             return False
+        if needed := self.upkeep(tick):
+            self.replica.send(needed[0])
+        self._is_stale = bool(needed)
+        return bool(needed)
+
+    def upkeep(self, tick: float) -> list[Submit]:
+        """What the first formation that needs anything needs, if there is one."""
+        ground = self._ground
+        assert ground is not None
         ours = [each for each in ground.state.documents.values() if each.owner == OWNER]
         self._read = {each: self._read.get(each) or read(each) for each in ours}
         for document, formation in self._read.items():
             command, trouble = _upkeep(ground, document, formation, tick)
             if command:
                 notices = [Event("notice", reason=trouble)] if trouble else []
-                self.replica.send(Submit(self.replica.name, 0, command, notices=notices))
-                return True
-        self._is_stale = False
-        return False
+                return [Submit(self.replica.name, 0, command, notices=notices)]
+        return []
 
 
 def _upkeep(

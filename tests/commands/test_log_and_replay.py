@@ -12,9 +12,10 @@ from mcap.writer import Writer
 from protocol import BadInput, commands, connect
 from protocol.codec import pack
 from protocol.joining import join
-from protocol.messages import Digest, Pen, PenSample
+from protocol.messages import Digest, Pen, PenSample, Submit
 from protocol.recording import Recording, RecordingWriter, read_journal, read_run
 from protocol.requests import FROM_ABOVE
+from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import LAUNCHER, ROOT, sketchpath, wait_for, write_scene
 from tests.support.stacks import AGENTS, ROWS, small_stack
 
@@ -88,6 +89,25 @@ def test_one_service_alone_answers_a_live_runs_inputs_as_it_did(live, service):
     assert done.returncode == 0, done.stderr
     assert "come out the same" in done.stdout
     assert "all 0" not in done.stdout
+
+
+def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(tmp_path):
+    script = [SELECT, drawn("shape", disc(20, 10, 4)), {"t": 9, "remove": [1]}]
+    scene, file = write_scene(tmp_path, ROWS, AGENTS, script), tmp_path / "run.mcap"
+    assert sketchpath("run", scene, "--headless", "--record", file).returncode == 0
+    for service, least in (("formation", 2), ("sketch", 1)):
+        done = sketchpath("log", "rerun", file, "--service", service)
+        assert done.returncode == 0, done.stderr
+        assert int(done.stdout.split()[2]) >= least
+
+    def misread(message):
+        return (
+            msgspec.structs.replace(message, command=None) if type(message) is Submit else message
+        )
+
+    changed = rewritten(file, tmp_path / "x", misread)
+    done = sketchpath("log", "rerun", changed, "--service", "formation")
+    assert (done.returncode, "drawing 2 of script" in done.stderr) == (1, True)
 
 
 def test_a_recorder_that_joined_late_can_verify_an_undo_of_what_it_never_saw(live):
