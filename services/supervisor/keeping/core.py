@@ -114,11 +114,11 @@ class Keeper:
         self._report("saved " + " and ".join(map(str, written)))
         self._announcer.say(f"Saved as {_briefly(written[0])}")
 
-    def close(self, now: float) -> None:
+    def close(self, now: float, aloud: bool = True) -> None:
         """Work that is unsaved at a proper end is kept just as after a crash."""
         if self._draft:
             self.catch_up()
-            if self._write_draft(now):
+            if self._write_draft(now) and aloud:
                 self._report(f"your unsaved work is kept; open it with: {REOPEN}")
             self._draft.release()
 

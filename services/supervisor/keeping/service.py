@@ -57,18 +57,18 @@ def keeping_work(
         for thread in threads:
             thread.join()
         for keeper in keepers:
-            _end(keeper, places, completed and not options.window)
+            _end(keeper, places, completed, options.window)
     if keepers and (taken := keepers[0].taken):
         raise Reopen(taken)
 
 
-def _end(keeper: Keeper, places: Places, saves: bool) -> None:
+def _end(keeper: Keeper, places: Places, completed: bool, window: bool) -> None:
     try:
-        if saves and (places.scene or places.script):
+        if completed and not window and (places.scene or places.script):
             keeper.catch_up()
             keeper.save(scene=bool(places.scene), script=bool(places.script))
     finally:
-        keeper.close(time.monotonic())
+        keeper.close(time.monotonic(), aloud=window)
 
 
 def _serve(keeper: Keeper, bus: Bus, over: threading.Event) -> None:

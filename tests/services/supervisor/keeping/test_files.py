@@ -224,3 +224,13 @@ def test_a_headless_run_saves_only_what_is_asked_and_leaves_the_data_folder_alon
     assert names(tmp_path) == ["take.json", "test.json"]
     assert open_stage(str(tmp_path / "take.json")).scene.script[0].fence.cells == [[9, 9]]
     assert not (tmp_path / "data").exists()
+
+
+def test_a_headless_run_keeps_its_draft_without_a_word_at_the_end(source, tmp_path, home):
+    with (
+        live_stack(source, tmp_path, "--headless", "--realtime"),
+        connect(tmp_path / "run.join") as world,
+    ):
+        world.submit(FENCE)
+    assert list(home.glob("unsaved/*.unsaved"))
+    assert "unsaved work" not in (tmp_path / "log").read_text()
