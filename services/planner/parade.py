@@ -16,6 +16,7 @@ from services.common.grid import places_of
 from services.common.marching import pose_of, radius_of, track_of
 from services.common.world import World
 from services.planner import seating
+from services.planner.corridor import NO_STATE
 from services.planner.course import Course
 from services.planner.destination import Destination, destination_of
 from services.planner.draft import NO_STEPS, Draft
@@ -193,7 +194,7 @@ class Parade:
             far = np.flatnonzero(np.hypot(*(route.points - route.points[-1]).T) > radius)
             entry = int(far[-1]) if len(far) else 0
         route = route if entry else None
-        members = cells[:0] if route else cells
+        members = route.cells[-1:] if route else cells
         gathering = seating.gathering_on(grid, searcher, self._ground, goals, members, entry)
         unjoined = np.full(len(cells), -1)
         return Course(grid, searcher, pace, radius, route, gathering, cells, unjoined)
@@ -215,7 +216,7 @@ class Parade:
     def _pilot(self, draft: Draft, placing: Placing, slot: int) -> Pilot:
         course, here = placing.course, draft.cells[slot : slot + 1]
         state = int(course.states_of(here, np.array([-1]))[0])
-        if state < 0:  # it has been moved on, to the last leg
+        if state == NO_STATE:  # it has been moved on, to the last leg
             state = int(course.states_of(here, np.array([2**30]))[0])
         pace = self._paces.get(int(self._world.ids[slot])) or self._party.paces(np.array([slot]))[0]
         moved = partial(placing.outcome_for, draft)

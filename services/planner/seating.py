@@ -4,7 +4,7 @@ import numpy as np
 
 from protocol.arrays import Bools, Ints, Longs
 from services.common.grid import Grid, cells_at, footprints, places_of
-from services.common.grid_search import Searcher
+from services.common.grid_search import UNREACHED, Searcher
 from services.planner.gathering import Gathering
 from services.planner.march import on_map
 
@@ -44,9 +44,11 @@ def gathering_on(
         if (right - left) * (bottom - top) <= MOST_REGION_CELLS:
             break
     region = cells_at(grid, np.argwhere(table[top:bottom, left:right])[:, ::-1] + (left, top))
-    # A wall may divide the goals. Each must be within reach of every member, not just the nearest.
-    searcher.flood(grid, goals[:1], until=goals)
-    region = np.union1d(region, searcher.trace_all(grid, goals[ground[goals]]))
+    # A wall may divide the box, with its door outside. Every goal must be within everyone's reach.
+    ends = np.concatenate([goals, members])
+    searcher.flood(grid, goals[:1], until=ends, backward=True)
+    reached = ends[searcher.cost_of(ends) < UNREACHED]
+    region = np.union1d(region, searcher.trace_all(grid, reached))
     counts = np.ones(len(goals), np.bool_)
     return Gathering(goals, len(goals), counts, np.zeros_like(goals), region, entry)
 

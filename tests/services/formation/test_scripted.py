@@ -110,9 +110,10 @@ def test_places_keep_off_walls_fences_and_those_who_stand_there():
     assert outcome.end(99) == (30, 30)
 
 
-def test_a_shape_across_a_wall_is_filled_by_way_of_a_distant_door():
+@pytest.mark.parametrize("wall", [15, 30], ids=["behind", "across"])
+def test_a_shape_at_a_wall_is_filled_by_way_of_a_distant_door(wall):
     ground = FIELD.copy()
-    ground[:70, 30] = False
+    ground[:70, wall] = False
     rig, _ = run(40, DISC, ground)
     assert (rig.world.homes()[:, 0] > 30).sum() >= 15
     assert is_in_place(rig)
