@@ -29,6 +29,7 @@ from protocol.values import TICKS_PER_SECOND
 from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 
 TRIALS, STARTS = 20, 5
+SETTLING_SECONDS_AN_AGENT = 3e-4  # for every service to take in a new crowd, between trials
 BARE_WINDOW = (
     "import pygame, OpenGL.GL; pygame.display.init();"
     "pygame.display.set_mode((1280, 800), pygame.OPENGL); pygame.display.flip()"
@@ -60,6 +61,10 @@ class Hand:
             for message in self._bus.receive(0.02):
                 self.replica.handle(message, time.monotonic())
 
+    def rest(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > end)
+
     def submit(self, command: commands.Command) -> None:
         self.replica.submit(command)
         self.until(lambda: not self.replica.is_submitting)
@@ -69,8 +74,7 @@ class Hand:
         pixels = (stroke * SCRIPT_PIXELS_PER_CELL).tolist()
         samples = [PenSample(x, y, time.monotonic(), contact=True) for x, y in pixels]
         self._bus.publish(Pen("bench", SCRIPT_CAMERA, samples))
-        drawn = time.monotonic()
-        self.until(lambda: time.monotonic() > drawn + 0.3)  # a hand rests before it lifts
+        self.rest(0.3)  # as a hand does before it lifts
         lifted = time.monotonic()
         x, y = pixels[-1]
         self._bus.publish(Pen("bench", SCRIPT_CAMERA, [PenSample(x, y, lifted, contact=False)]))
@@ -114,6 +118,7 @@ def order_seconds(agents: int, trials: int, side_cells: int = 384) -> tuple[Floa
                     halves.append(hand.seconds_until_moving(agents // 2, lifted))
                 hand.submit(commands.Remove([agent.id for agent in crowd]))
                 hand.submit(commands.Spawn(crowd))
+                hand.rest(agents * SETTLING_SECONDS_AN_AGENT)
             hand.close()
     return np.array(firsts), np.array(halves)
 

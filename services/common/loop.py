@@ -1,5 +1,6 @@
 """The loop that joins a service's core to the bus and the wall clock."""
 
+import gc
 import os
 import time
 import traceback
@@ -54,6 +55,7 @@ def serve(
     """Run a service. `build` may compile for a long time; the heartbeat says so meanwhile."""
     heartbeat = Heartbeat(setup)
     core = _build_aloud(setup, build, heartbeat)
+    gc.freeze()  # or each full collection walks all of numba, and an order waits for it
     with Bus(setup.address, setup.name, core.listens) as bus:
         bus.join()
         while not is_over(time.monotonic()):

@@ -7,7 +7,7 @@ import numpy as np
 from protocol.arrays import Floats, Ints
 from services.common.continuity import arc_lengths
 from services.common.grid import Grid
-from services.common.grid_search import STRAIGHT, Searcher, octile
+from services.common.grid_search import Searcher, octile
 from services.common.jit import entry
 from services.common.viability import Viable
 from services.planner.corridor import Leg
@@ -149,9 +149,8 @@ def _measure(
             if squared < least:
                 least, best = squared, point
         nearest[index], offset[index] = best, math.sqrt(least)
-        cost = STRAIGHT * len(grid.moves)
+        cost = octile(grid, cell + 0, line[best] + 0)
         reach = 2 + int(2 * offset[index])  # the octile nearest may be this many points away
-        for point in range(max(best - reach, 0), min(best + reach + 1, len(line))):
-            if point == 0 or point == best - reach or line[point] != line[point - 1]:
-                cost = min(cost, octile(grid, cell + 0, line[point] + 0))
+        for point in range(max(best - reach, 0), min(best + reach + 1, len(line)), 1 + reach // 8):
+            cost = min(cost, octile(grid, cell + 0, line[point] + 0))
         by_air[index] = cost

@@ -57,7 +57,7 @@ class Party:
         points, unsure = np.maximum(high - 1, 0), high - low > 1
         for first, end in set(zip(low[unsure], high[unsure], strict=True)):
             ours, stride = (low == first) & (high == end), (end - first) // MOST_COMPARED_POINTS + 1
-            gaps = np.linalg.norm(centres[ours, None] - route.points[first:end:stride], axis=2)
+            gaps = _squared_gaps(centres[ours], route.points[first:end:stride])
             points[ours] = first + stride * gaps.argmin(axis=1)
         return np.where(fresh & (points == 0), NOT_JOINED, points)
 
@@ -70,6 +70,14 @@ class Party:
         count = int(np.searchsorted(arc, 2 * np.sqrt(len(centres) / np.pi)))
         stride = count // MOST_COMPARED_POINTS + 1
         span = route.points[:count:stride]
-        gaps = np.linalg.norm(span[:, None] - centres, axis=2).min(axis=1, initial=np.inf)
+        gaps = np.sqrt(_squared_gaps(span, centres).min(axis=1, initial=np.inf).clip(0))
         outward = np.hypot(*(span - route.points[0]).T) >= STRAIGHTNESS * arc[:count:stride]
         return min(stride * int(np.append((gaps <= self.radius) & outward, False).argmin()), count)
+
+
+def _squared_gaps(these: Floats, those: Floats) -> Floats:
+    """A row for each of these. As a matrix product it is far quicker than by differences."""
+    gaps: Floats = these @ (-2 * those.T)
+    gaps += (these**2).sum(axis=1)[:, None]
+    gaps += (those**2).sum(axis=1)
+    return gaps

@@ -5,6 +5,7 @@ the launcher, however the launcher ends, on any system.
 """
 
 import ctypes
+import gc
 import importlib
 import os
 import signal
@@ -26,6 +27,7 @@ from services.common.setup import LEAVE, Options, Setup
 GRACE_SECONDS = 1.5
 TIDY_SECONDS = 2.0
 REMEMBERED_LINES = 20
+YOUNG_OBJECTS = 20_000  # between collections; at the default, they are a tenth of the start
 PR_SET_PDEATHSIG = 1
 # Each process works on one core; a pool of threads in each would only slow the start.
 ENVIRONMENT = {
@@ -138,6 +140,7 @@ def be_child(table: ProcessTable, role: str) -> None:
     if sys.platform == "linux":  # one that is stopped must wake up to see its pipe close
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
     threading.Thread(target=_end_with_the_launcher, args=(process,), daemon=True).start()
+    gc.set_threshold(YOUNG_OBJECTS)
     importlib.import_module(process.module).main(setup)
 
 
