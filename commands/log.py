@@ -4,6 +4,7 @@ import json
 import math
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from typer import Argument, Option, Typer
 from commands.joined import SILENT_SECONDS, AsJson, Host, JoinFile, guest_name
 from commands.replay import RecordingFile
 from commands.verify import rerun, verify
+from protocol.codec import BadMessage
 from protocol.errors import BadInput, JobFailed
 from protocol.joining import join, read_join_file
 from protocol.messages import Clock
@@ -77,10 +79,11 @@ def tail(
                 record = Record(topic.decode(errors="replace"), time.time_ns(), body)
                 if not topics or record.topic in topics:
                     print(json_line(record, began, with_bytes), flush=True)
-                if record.topic == "clock" and isinstance(clock := record.decode(), Clock):
-                    heard = time.monotonic()
-                    if clock.finished:
-                        end.set()
+                with suppress(BadMessage):
+                    if record.topic == "clock" and isinstance(clock := record.decode(), Clock):
+                        heard = time.monotonic()
+                        if clock.finished:
+                            end.set()
             if time.monotonic() - heard > SILENT_SECONDS:
                 raise JobFailed(f"{join_file}: the run has been silent for {SILENT_SECONDS:g} s")
 

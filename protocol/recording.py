@@ -97,12 +97,17 @@ class Recording:
             raise BadInput(f"{self.path}: cannot be read: {cause_of(error)}") from None
 
     def messages(self, *topics: str) -> Iterator[tuple[Record, Wire]]:
-        """The records of these topics, each with its message."""
+        """The records of these topics, each with its message.
+
+        Rubbish that was on the bus is passed over, as every service passed it over.
+        """
         for number, record in enumerate(self, start=1):
             if record.topic in topics:
                 try:
                     yield record, record.decode()
                 except BadMessage as error:
+                    if record.topic not in (OPENING, GAP):
+                        continue
                     where = f"{self.path}: message {number}, on {record.topic}"
                     raise BadInput(f"{where}: {error}") from None
 

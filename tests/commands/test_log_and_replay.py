@@ -13,7 +13,7 @@ from protocol import BadInput, commands, connect
 from protocol.codec import pack
 from protocol.joining import join
 from protocol.messages import Digest, Pen, PenSample, Submit
-from protocol.recording import Recording, RecordingWriter, read_journal, read_run
+from protocol.recording import OPENING, Recording, RecordingWriter, read_journal, read_run
 from protocol.requests import FROM_ABOVE
 from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import LAUNCHER, ROOT, sketchpath, wait_for, write_scene
@@ -191,6 +191,19 @@ def test_a_recording_is_readable_while_it_grows_and_every_command_reads_a_torn_o
         done = sketchpath("log", command, torn)
         assert (done.returncode, "cut short" in done.stderr) == (0, True)
     assert float(replayed(torn, tmp_path)[0].splitlines()[-1].split(b",")[1]) >= 1
+
+
+def test_rubbish_that_was_on_the_bus_spoils_no_recording(stepped, tmp_path):
+    with (path := tmp_path / "run.mcap").open("wb") as file:
+        writer = RecordingWriter(file)
+        for record in Recording(stepped / "run.mcap"):
+            writer.add(record)
+            if record.topic != OPENING:
+                writer.add(record._replace(data=b"\x92\x01\x80 rubbish"))
+        writer.finish()
+    assert replayed(path, tmp_path) == outputs(stepped)
+    for command in ("info", "show", "verify"):
+        assert sketchpath("log", command, path).returncode == 0
 
 
 def test_a_file_that_is_cut_or_damaged_anywhere_is_read_or_refused(tmp_path):
