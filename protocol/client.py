@@ -1,7 +1,6 @@
 """The Python client of a running stack."""
 
 import math
-import operator
 import secrets
 import time
 from collections import deque
@@ -92,7 +91,7 @@ class Client:
     ) -> list[int]:
         """An agent on each cell, all or none. Returns their ids: by default the next free ones."""
         cells, first = requests.cells(at, "at").tolist(), int(self.state.ids.max(initial=0)) + 1
-        chosen = list(range(first, first + len(cells)) if ids is None else map(operator.index, ids))
+        chosen = requests.ids(range(first, first + len(cells)) if ids is None else ids)
         if len(chosen) != len(cells):
             raise BadInput(f"spawn: {len(chosen)} ids for {len(cells)} cells")
         agents = [Agent(key, (x, y), kind) for key, (x, y) in zip(chosen, cells, strict=True)]
@@ -101,7 +100,7 @@ class Client:
 
     def remove(self, ids: Iterable[int]) -> None:
         """Those that are gone already are passed over."""
-        self.submit(commands.Remove(list(map(operator.index, ids))))
+        self.submit(commands.Remove(requests.ids(ids)))
 
     def fence(self, polygon: Points) -> int:
         """Keep everyone out of the polygon. Returns the fence's id."""
@@ -217,7 +216,7 @@ class Client:
         return over and clock.sequence >= answered and self._replica.in_step
 
     def _known(self, ids: Iterable[int]) -> list[int]:
-        named = list(map(operator.index, ids))
+        named = requests.ids(ids)
         if strangers := set(named) - set(self.state.ids.tolist()):
             raise BadInput(f"there is no agent with the id {min(strangers)}")
         return named

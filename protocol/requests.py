@@ -1,6 +1,7 @@
 """The client's arguments, checked and turned into commands."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -75,6 +76,13 @@ def check(message: Message) -> None:
         raise BadInput(f"the command is malformed: {error}") from None
     if (size := sum(map(len, frames))) > MAX_GUEST_FRAME_BYTES:
         raise BadInput(f"the command has {size} bytes; the most is {MAX_GUEST_FRAME_BYTES}")
+
+
+def ids(given: Iterable[int]) -> list[int]:
+    try:
+        return list(map(operator.index, given))
+    except TypeError:
+        raise BadInput("ids: give a list of whole numbers") from None
 
 
 def points(given: Points | Cells, what: str, most: int) -> Floats:

@@ -101,6 +101,8 @@ def test_spawn_gives_free_ids_and_a_refusal_is_raised_with_its_reason(world):
         (lambda world: world.spawn([(9, 9)], ids=[-1]), "malformed"),
         (lambda world: world.stroke([(1, 1)], mode="paint"), "malformed"),
         (lambda world: world.step(-1), "give seconds"),
+        (lambda world: world.order(["a"], goal=(1, 1)), "whole numbers"),
+        (lambda world: world.remove(3), "whole numbers"),
     ],
 )
 def test_a_bad_argument_is_refused_before_it_is_sent(world, call, words):
