@@ -1,5 +1,6 @@
 """The gesture card."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from services.viewer import palette
 from services.viewer.icons import Line, arc, line
 from services.viewer.widgets import Sheet
 
-WIDTH, HEIGHT = 980, 560
+WIDTH, HEIGHT = 980, 642
 COLUMN, ROW, TOP = 316, 82, 66
 
 
@@ -44,6 +45,12 @@ ENTRIES = (
           [arc(42, 28, 22, -60, 290)], [line(30, 30, 44, 16), line(36, 40, 54, 22)], []),
     Entry("Lift", ("With no selection, strike", "through a fence to remove it."),
           [line(10, 46, 74, 10)], [arc(42, 28, 18)], []),
+    Entry("Line", ("Press Form, then Line: the", "selection stands along it."),
+          [line(8, 44, 76, 16)], [], line(11, 33, 30, 25, 49, 17, 68, 9)),
+    Entry("Shape", ("Press Form, draw, and pause:", "the selection fills the shape."),
+          [line(14, 50, 42, 4, 70, 50, 18, 50)], [], line(42, 24, 32, 41, 52, 41)),
+    Entry("Template", ("Press Form, then Template:", "a drawing calls up a formation."),
+          [line(42, 4, 57, 50, 18, 21, 66, 21, 27, 50, 42, 4)], [], []),
 )
 CONTROLS = (
     ("", "Pen", "Mouse", "Keys"),
@@ -66,7 +73,7 @@ class Card:
         sheet.text("Tap anywhere to close", (WIDTH - 28, 36), 14, palette.DIM_TEXT, "rm")
         for index, entry in enumerate(ENTRIES):
             _paint_entry(sheet, entry, 24 + index % 3 * COLUMN, TOP + 8 + index // 3 * ROW)
-        top = TOP + 3 * ROW + 20
+        top = TOP + math.ceil(len(ENTRIES) / 3) * ROW + 20
         sheet.lines([line(0, 0, WIDTH - 56, 0)], (28, top), palette.BUTTON, 1.5)
         for row, texts in enumerate(CONTROLS):
             for left, text in zip((28, 140, 520, 730), texts, strict=True):

@@ -5,12 +5,18 @@ import pygame
 
 from protocol.messages import Pen, Summon
 from services.formation.templates import read_templates, templates_folder
+from services.viewer import card
+from services.viewer.toolbar import DRAWERS
 from tests.support.formations import letter_h
 from tests.support.rig import block_of, circle
 
 
 def tools_of(hand):
     return [pen.tool for pen in hand.sent if isinstance(pen, Pen)]
+
+
+def test_the_help_card_has_an_entry_for_each_formation_mode():
+    assert set(DRAWERS["formation"][0]) <= {entry.title.lower() for entry in card.ENTRIES}
 
 
 def test_the_form_button_opens_the_modes_and_has_the_service_started(hand):
