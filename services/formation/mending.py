@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from scipy.spatial import KDTree
 
 from protocol.arrays import Bools, Floats, Ints, Longs, pack_ints
-from protocol.state import State
+from protocol.state import IDLE, STUCK, State
 from protocol.values import OUTLINE
 from services.common.marching import turned
 from services.formation.document import ROLE, Formation, X, Y, table_of
@@ -43,6 +43,12 @@ def with_bystanders(formation: Formation, troop: Troop) -> Formation:
     others = ~np.isin(ids, troop.ids)
     former = np.isin(ids, formation.bystanders) | standing_in(formation, troop.state, others)
     return replace(formation, bystanders=ids[others & former].tolist())
+
+
+def still_coming(state: State) -> Bools:
+    """The agents of every order that some are still carrying out."""
+    orders, phase = state.agents["order"], state.agents["phase"]
+    return np.isin(orders, orders[(phase != IDLE) & (phase != STUCK)])
 
 
 def closed_up(formation: Formation, troop: Troop, positions: Longs) -> tuple[Formation, bool]:

@@ -73,7 +73,7 @@ def fill(figure: Figure, count: int, room: Room) -> Layout:
     first = site = _Site(figure, scale, room)
     for _ in range(MOST_GROWTHS):
         if site.count_at(1.0) >= count:
-            cramped = bool(site.free_share < LEAST_FREE_SHARE)
+            cramped = bool(min(first.free_share, site.free_share) < LEAST_FREE_SHARE)
             return replace(site.lay_out(count), is_cramped=cramped)
         site = _Site(figure, site.scale * GROWTH, room)
     anywhere = _Site(figure, first.scale, room, heeds_ground=False)
@@ -82,8 +82,10 @@ def fill(figure: Figure, count: int, room: Room) -> Layout:
 
 def line_up(line: Floats, count: int, room: Room, towards: Floats) -> Layout:
     """Evenly along a line. Any too many form ranks on the side of the point `towards`."""
-    if (length := arc_lengths(line)[-1]) < 1 or count == 1:
+    if (length := arc_lengths(line)[-1]) < 1:
         return _huddle(Figure([line]), count, room)
+    if count == 1:
+        return Layout(room.snap(resample(line, 3)[1:2]), np.full(1, OUTLINE), [line])
     line = resample(line, int(length * 4) + 2)
     ahead = np.gradient(resample(resample(line, int(length / 4) + 2), len(line)), axis=0)
     sideways = ahead[:, ::-1] * (1, -1) / np.linalg.norm(ahead, axis=1, keepdims=True).clip(1e-9)

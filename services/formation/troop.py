@@ -9,8 +9,9 @@ from protocol.arrays import Floats, Ints, Longs, unpack_ints
 from protocol.plans import X, Y
 from protocol.state import UNPLANNED
 from protocol.values import INSIDE, OUTLINE
-from services.common.grid import OPEN
-from services.common.ground import Ground
+from services.common.grid import OPEN, cells_at
+from services.common.ground import NO_PART, Ground
+from services.common.viability import make_viable
 from services.formation.assignment import NO_WISH, assign
 from services.formation.room import Room
 
@@ -55,6 +56,19 @@ class Troop:
                 _, x, y, _ = table[np.isin(table[:, 0], state.ids[others & ~resting])].T
                 free[y, x] = False
         return Room(free)
+
+    def can_reach(self, point: Floats) -> bool:
+        """Whether any of them could end a route there, as the planner judges it."""
+        if self.room.holds(point[None])[0]:
+            return True
+        ground, numbers = self._ground, self.state.agents["kind"][self.slots]
+        for number, kind in enumerate(self.state.kinds.values()):
+            if len(ours := self.cells[numbers == number]):
+                parts = np.unique(ground.parts(kind)[cells_at(ground.grid(kind), ours)])
+                for part in parts[parts != NO_PART].tolist():
+                    if make_viable(ground, kind, part, point[None]).reaches_end:
+                        return True
+        return False
 
     def choose(self, positions: Floats | Longs, cells: Longs, roles: Longs) -> Longs:
         """Each one's place, were they at these positions."""

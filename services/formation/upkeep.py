@@ -13,7 +13,7 @@ from services.common.ground import Ground
 from services.common.marching import pose_of, radius_of, track_of, turned, wrapped
 from services.formation import mending
 from services.formation.document import AGENT, Formation, X, Y, table_of
-from services.formation.room import NoRoom
+from services.formation.room import NoRoom, Room
 from services.formation.troop import Troop
 
 CRAMPED_SHARE = 0.4  # of the places at a march's end are on ground that is not free
@@ -46,22 +46,30 @@ class Upkeep:
         except NoRoom:
             self.is_cramped = True
             return disband(state, self._document)
-        left = np.setdiff1d(self._formation.table[:, AGENT], troop.ids).tolist()
-        formation = replace(formation, bystanders=[*formation.bystanders, *left])
-        document = mending.with_bystanders(formation, troop).as_document(
-            self._document.key, self._document.version + 1
-        )
+        formation = replace(formation, bystanders=self._bystanders(formation, order, troop))
+        document = formation.as_document(self._document.key, self._document.version + 1)
         return Assign([replace(assignment, document=document.key)], [document], state.last_order)
 
+    def _bystanders(self, formation: Formation, order: Order, troop: Troop) -> list[int]:
+        """Those who have left or stand in it unasked; not those who may be on their way to join."""
+        state, left = self._state, np.setdiff1d(self._formation.table[:, AGENT], troop.ids)
+        found = np.union1d(left, mending.with_bystanders(formation, troop).bystanders)
+        coming = mending.still_coming(state) & self._may_join(order)
+        return list(state.ids[np.isin(state.ids, found) & ~coming].tolist())
+
     def _newcomers(self, order: Order) -> Bools:
-        """Those that were put down in it, or have since been sent there."""
+        """Those that were put down in it, or have since been sent there. A group joins as one."""
+        state = self._state
+        at_rest = (state.agents["phase"] == IDLE) & ~mending.still_coming(state)
+        return mending.standing_in(self._formation, state, at_rest & self._may_join(order))
+
+    def _may_join(self, order: Order) -> Bools:
         state, formation = self._state, self._formation
         orders = state.agents["order"]
         taken = np.isin(orders, [o.id for o in state.orders.values() if o.document or o.placement])
         stood_by = np.isin(state.ids, formation.bystanders)
         just_left = np.isin(state.ids, formation.table[:, AGENT])
-        free = (state.agents["phase"] == IDLE) & ~taken & ~just_left
-        return mending.standing_in(formation, state, free & (~stood_by | (orders > order.id)))
+        return np.asarray(~taken & ~just_left & (~stood_by | (orders > order.id)))
 
     def _is_blocked(self, order: Order) -> bool:
         """Whether a place has been closed or fenced since it was given."""
@@ -118,8 +126,11 @@ class Upkeep:
             front=front,
         )
         wanted = self._on_ground(formation, ranks)
-        self.is_cramped = bool((~troop.room.holds(wanted)).mean() > CRAMPED_SHARE)
-        places = table_of(troop.ids, troop.room.seat(wanted, troop.sizes), roles)
+        room = troop.room
+        if not troop.can_reach(track.points[-1]):  # the places wait there for the way to open
+            room = Room(np.ones_like(room.free))
+        self.is_cramped = bool((~room.holds(wanted)).mean() > CRAMPED_SHARE)
+        places = table_of(troop.ids, room.seat(wanted, troop.sizes), roles)
         return formation, Assignment(
             troop.ids.tolist(),
             order.route,

@@ -30,25 +30,31 @@ class March:
     def __init__(self, grid: Grid, searcher: Searcher, ranks: Ints, facing: float) -> None:
         self._grid, self._searcher, self._ranks, self._facing = grid, searcher, ranks, facing
 
-    def stages(self, track: Track, turn_now: float) -> Iterator[Stage | None]:
-        """All but the last, which is to the order's places. None if an obstacle comes before it."""
+    def stages(self, track: Track, turn_now: float, halts: bool) -> Iterator[Stage | None]:
+        """All but the last, which is to the order's places. None if an obstacle comes before it.
+
+        With `halts` the track ends short of those places, and the stages end near its end.
+        """
         turns = track.headings - self._facing
         turns = np.append(turn_now, turns - turns[0] + turn_now + wrapped(turns[0] - turn_now))
         points = np.concatenate([track.points[:1], track.points])
         progress = np.append(track.progress[0], track.progress)
         walked = np.abs(np.diff(points, axis=0)).max(axis=1)
         effort = np.cumsum(np.append(0, walked + np.abs(np.diff(turns)) * radius_of(self._ranks)))
-        obstructed = False
+        obstructed, reached = False, 0.0
         for mark in np.arange(STAGE_CELLS, effort[-1] - STAGE_CELLS / 2, STAGE_CELLS):
             centre = np.array([np.interp(mark, effort, axis) for axis in points.T])
             offsets = turned(self._ranks, float(np.interp(mark, effort, turns)))
             cells = np.rint(centre).astype(np.int64) + offsets
             if self._is_clear(centre, cells):
                 yield Stage(cells, int(np.interp(mark, effort, progress)), obstructed)
-                obstructed = False
+                obstructed, reached = False, float(mark)
             else:
                 obstructed = True
-        if obstructed:
+        if halts and effort[-1] - reached > radius_of(self._ranks) + 2 * STAGE_CELLS:
+            cells = np.rint(points[-1]).astype(np.int64) + turned(self._ranks, float(turns[-1]))
+            yield Stage(cells, int(progress[-1]), obstructed)
+        elif obstructed:
             yield None
 
     def _is_clear(self, centre: Floats, places: Longs) -> bool:

@@ -22,7 +22,7 @@ from services.planner.destination import Destination, destination_of
 from services.planner.draft import NO_STEPS, Draft
 from services.planner.escort import Patience, Result
 from services.planner.journey import MOST_WAITS
-from services.planner.march import March, Stage
+from services.planner.march import STAGE_CELLS, March, Stage
 from services.planner.party import Party
 from services.planner.pilot import Pilot
 from services.planner.placing import Placing
@@ -52,7 +52,7 @@ class Parade:
         self._placing: Placing | None = None
         self._queue: list[int] = []  # ids
         self._by_route = False  # this stage keeps to the route, and not to the straight line
-        self._wheels = False
+        self._wheels = self._halts = False
         self._start_tick = self._waits = 0
         self._paces: dict[int, float] = {}
 
@@ -63,6 +63,7 @@ class Parade:
     def prepare(self, draft: Draft, slots: Longs) -> None:
         """Lay out the course of the present stage."""
         if self._stages is None:
+            self._halts = bool(self.destination.shortfall) and not self._was_there(draft)
             self._stages = self._march(draft, slots)
             self._next_stage()
         while self._stage and not len(
@@ -95,6 +96,13 @@ class Parade:
             self._end_stage(draft, placing, slots)
         return True
 
+    def _was_there(self, draft: Draft) -> bool:
+        """Whether the formation had got to the route's end when the ground there closed."""
+        world = self._world
+        members = places_of(self.grid, draft.cells[world.agents["order"] == self.order.id])
+        away = np.hypot(*(members.mean(axis=0) - self._places.mean(axis=0)))
+        return self.order.ground_version != world.ground_version and bool(away <= STAGE_CELLS)
+
     def _march(self, draft: Draft, slots: Longs) -> Iterator[Stage | None]:
         route, ids = self.destination.route, self._world.ids[slots]
         if route is None or not len(self._ranks):
@@ -106,8 +114,8 @@ class Parade:
         point = int(np.searchsorted(route.progress, progress, "right"))
         track = track_of(route.points, point, centre, radius_of(self._ranks))
         track.progress[:] = np.append(0, route.progress)[track.progress]
-        searcher = self._world.ground.searcher
-        return March(self.grid, searcher, self._ranks, self._placement.facing).stages(track, turn)
+        march = March(self.grid, self._world.ground.searcher, self._ranks, self._placement.facing)
+        return march.stages(track, turn, self._halts)
 
     def _next_stage(self) -> None:
         assert self._stages is not None
@@ -124,7 +132,8 @@ class Parade:
             for slot in left:
                 draft.add(slot, NO_STEPS, commands.SHORT)
             if left:
-                draft.report("stuck", left, self.destination.shortfall or CUT_OFF)
+                reason = self.destination.shortfall or CUT_OFF
+                draft.report("stuck", left, reason, self.destination.at)
         self._placing = None
 
     def _lay_out(self, draft: Draft, slots: Longs) -> None:
@@ -157,6 +166,8 @@ class Parade:
         taken = draft.covered(self.grid, draft.phase != UNPLANNED, draft.homes)
         if self._stage:
             return seating.seats(self.grid, self._ground, self._stage.cells[rows], taken)
+        if self._halts:
+            return np.full(len(slots), seating.NO_CELL, np.int32)
         numbers = self._places @ (1, self.grid.width)
         spare = np.setdiff1d(np.flatnonzero(~np.isin(numbers, taken)), self._rows_to_come(draft))
         for index in np.flatnonzero(np.isin(numbers[rows], taken))[: len(spare)]:

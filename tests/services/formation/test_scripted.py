@@ -125,6 +125,19 @@ def test_too_little_room_is_told():
     assert is_in_place(rig)
 
 
+def test_a_shape_that_grows_out_of_a_fence_is_told_to_lack_room():
+    rig, outcome = run(30, [{"t": 0, "fence": {"loop": circle(30, 30, 12)}}, *DISC])
+    assert "too little room" in notices(outcome)
+    assert is_in_place(rig)
+
+
+def test_a_fence_on_the_end_of_a_finished_march_leaves_nobody_stuck():
+    march = {"t": 20, "stroke": [[42, 30], [70, 30]]}
+    rig, outcome = run(60, [*DISC, march, {"t": 40, "fence": {"loop": circle(70, 30, 5)}}])
+    assert not outcome.agents("stuck")
+    assert is_in_place(rig)
+
+
 def test_kinds_get_their_roles_and_large_ones_their_room():
     agents = [*block_of(2, 2, 6, 30), *block_of(2, 12, 4, 8, 31, 3, kind="cart")]
     kinds = {"cart": {"size": 2, "speed": 2, "role": "outline"}}
@@ -172,6 +185,20 @@ def test_agents_put_down_in_a_formation_or_sent_there_join_it():
     rig, _ = run(0, script, agents=agents)
     assert len(rig.world.orders) == 1
     assert is_in_place(rig)
+
+
+@pytest.mark.parametrize("deaths", [[], [{"t": 27, "remove": [1]}]], ids=["calm", "mending"])
+def test_all_of_a_group_that_is_sent_into_a_formation_join_it(deaths):
+    first, others = {"t": 0, "select": list(range(1, 31))}, list(range(31, 43))
+    sent = {"t": 20, "order": {"agents": others, "goal": [30, 30]}}
+    rig, _ = run(42, [first, DISC[1], sent, *deaths])
+    assert len(rig.world.orders) == 1
+    assert is_in_place(rig)
+
+
+def test_one_agent_stands_half_way_along_a_bent_line():
+    _, outcome = run(1, [SELECT, drawn("line", [[[20, 10], [40, 30], [20, 50]]])])
+    assert outcome.end(1) == pytest.approx((40, 30), abs=1)
 
 
 def test_taking_agents_away_forms_both_and_undo_and_redo_restore_each():
@@ -225,6 +252,24 @@ def test_a_march_squeezes_through_a_gap_and_forms_up_beyond(form):
     centred = shape - shape.mean(axis=0) + nearly_there.mean(axis=0)
     assert KDTree(nearly_there).query(centred)[0].mean() < 1.5
     assert is_in_place(rig)
+
+
+@pytest.mark.parametrize("obstacle", ["wall", "rock", "corridor"])
+def test_a_march_to_an_end_out_of_reach_is_stuck_until_the_way_opens(obstacle):
+    ground = FIELD.copy()
+    if obstacle == "corridor":
+        ground[:29, 45:64] = ground[32:, 45:64] = False
+    cells = np.mgrid[70:91, 20:41] if obstacle == "rock" else np.mgrid[62:63, 0:100]
+    cells = cells.reshape(2, -1).T.tolist()
+    script = [*DISC, {"t": 0, "block": cells}, {"t": 20, "stroke": [[42, 30], [80, 30]]}]
+    rig, outcome = run(20, script, ground)
+    assert len(outcome.agents("stuck")) == 20
+    assert {e.reason for e in outcome.events("stuck")} == {"no way leads to the end of the route"}
+    assert max(outcome.time_of("arrived", agent) for agent in range(1, 21)) < 20
+    assert rig.world.homes()[:, 0].max() > 55
+    rig, outcome = run(20, [*script, {"t": 60, "unblock": cells}], ground)
+    assert is_in_place(rig)
+    assert KDTree(rig.world.homes()).query(standing(outcome, 20) + np.array([50, 0]))[0].max() <= 1
 
 
 def test_a_march_keeps_to_a_route_that_crosses_itself_and_mends_on_the_way():
