@@ -79,6 +79,8 @@ def figure_of(strokes: Sequence[Floats], detail: float = 0.5, close: bool = Fals
     """`detail` runs from 0, very smooth, to 1, as drawn. With `close`, loose ends are joined."""
     size = max(diagonal_of(np.concatenate(strokes)), 1e-6)
     step = max(size * SAMPLE, sum(arc_lengths(stroke)[-1] for stroke in strokes) / MOST_SAMPLES)
+    dash = np.array([[-step / 2, 0], [step / 2, 0]])  # a dot has no length, and would get no place
+    strokes = [stroke if diagonal_of(stroke) else stroke[0] + dash for stroke in strokes]
     lines = [resample(stroke, int(arc_lengths(stroke)[-1] / step) + 2) for stroke in strokes]
     blur_samples = MOST_BLUR * (1 - detail) * size / step
     lines = [_smoothed(_looped(line), blur_samples) for line in lines]

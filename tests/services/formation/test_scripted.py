@@ -196,6 +196,13 @@ def test_all_of_a_group_that_is_sent_into_a_formation_join_it(deaths):
     assert is_in_place(rig)
 
 
+@pytest.mark.parametrize("count", [12, 100])
+def test_a_dot_is_a_part_of_the_shape(count):
+    rig, _ = run(count, [SELECT, drawn("shape", [[[40, 20], [40, 50]], [[40, 60]]])])
+    assert rig.world.homes()[:, 1].max() >= 59
+    assert is_in_place(rig)
+
+
 def test_one_agent_stands_half_way_along_a_bent_line():
     _, outcome = run(1, [SELECT, drawn("line", [[[20, 10], [40, 30], [20, 50]]])])
     assert outcome.end(1) == pytest.approx((40, 30), abs=1)
