@@ -5,9 +5,12 @@ from collections import deque
 from protocol.codec import pack
 from protocol.limits import MAX_FRAME_BYTES
 from protocol.messages import Entry
+from protocol.values import TICKS_PER_SECOND
 
 MOST_ENTRIES = 2048  # half of a reader's queue
 MOST_BYTES = MAX_FRAME_BYTES  # so an entry too large for the bus is never kept
+# Only a burst may take more, or a long run's memory would creep up to the limit.
+USUAL_BYTES, RECENT_TICKS = 4 * 2**20, 60 * TICKS_PER_SECOND
 
 
 class Backlog:
@@ -20,9 +23,14 @@ class Backlog:
         size = len(pack(entry))
         self._entries.append((entry, size))
         self._bytes += size
-        while len(self._entries) > MOST_ENTRIES or self._bytes > MOST_BYTES:
+        while self._entries and self._is_too_much(entry.tick):
             self._bytes -= self._entries.popleft()[1]
         return size
+
+    def _is_too_much(self, tick: int) -> bool:
+        is_old = abs(tick - self._entries[0][0].tick) > RECENT_TICKS
+        most_bytes = USUAL_BYTES if is_old else MOST_BYTES
+        return len(self._entries) > MOST_ENTRIES or self._bytes > most_bytes
 
     def after(self, sequence: int) -> list[Entry] | None:
         """None if they are not all here: then the reader needs a snapshot."""
