@@ -54,6 +54,9 @@ class March:
         if halts and effort[-1] - reached > radius_of(self._ranks) + 2 * STAGE_CELLS:
             cells = np.rint(points[-1]).astype(np.int64) + turned(self._ranks, float(turns[-1]))
             yield Stage(cells, int(progress[-1]), obstructed)
+        elif halts and not reached:  # it has halted already, but its ranks may have changed
+            cells = np.rint(points[0]).astype(np.int64) + turned(self._ranks, turn_now)
+            yield Stage(cells, int(progress[-1]), False)
         elif obstructed:
             yield None
 

@@ -279,6 +279,24 @@ def test_a_march_to_an_end_out_of_reach_is_stuck_until_the_way_opens(obstacle):
     assert KDTree(rig.world.homes()).query(standing(outcome, 20) + np.array([50, 0]))[0].max() <= 1
 
 
+def test_a_halted_formation_closes_up_and_otherwise_stands_still():
+    ground = FIELD.copy()
+    ground[:, 62] = False
+    agents = [*block_of(2, 2, 6, 30), {"id": 99, "at": [2, 90]}]
+    script = [
+        {"t": 0, "select": list(range(1, 31))},
+        DISC[1],
+        {"t": 20, "stroke": [[42, 30], [85, 30]]},
+    ]
+    script += [{"t": 50, "remove": [1, 2, 3]}]
+    script += [{"t": t, "order": {"agents": [99], "goal": [t // 10, 90]}} for t in (70, 80)]
+    _, outcome = run(0, script, ground, agents)
+    before, after, later = (standing(outcome, t, range(4, 31)) for t in (49, 69, 90))
+    assert 0 < np.hypot(*(after - before).T).max() < 8
+    assert np.hypot(*(after.mean(axis=0) - before.mean(axis=0))) < 2
+    assert (later == after).all()
+
+
 def test_a_march_keeps_to_a_route_that_crosses_itself_and_mends_on_the_way():
     eight = [[30, 30], [100, 80], [115, 55], [100, 25], [30, 80]]
     script = [*DISC, {"t": 20, "order": {"agents": "all", "path": eight}}, {"t": 35, "remove": [5]}]
