@@ -40,10 +40,12 @@ def test_the_replay_window_plays_a_recording_and_ends_when_asked(screen, tmp_pat
         played = [x for x, colour in enumerate(row) if math.dist(colour, palette.SELECTED) < 30]
         return abs(max(played, default=-99) - share * (right - left)) < 15
 
-    def clicking_leaps_back():
-        """A click just before the end finds it still playing, so it may take another."""
-        xdotool("mousemove", round(left + (right - left) / 4), round(y), "click", 1)
-        return knob_at(0.25)
+    def is_paused():
+        """The knob is at the end a moment sooner, and a click then would leave it playing."""
+        picture = ImageGrab.grab(xdisplay=screen["DISPLAY"]).convert("RGB")
+        row = round(layout.rows[0].box.centre[1])
+        button = [(x, row) for x in range(1280) if layout.button_at(x, row) == "pause"]
+        return any(math.dist(picture.getpixel(at), palette.SELECTED) < 30 for at in button)
 
     layout = lay_out((1280, 800), frozenset(), (40, 20))
     (left, right), y = scrubber.track_in(layout), scrubber.box_in(layout).centre[1]
@@ -51,8 +53,9 @@ def test_the_replay_window_plays_a_recording_and_ends_when_asked(screen, tmp_pat
         try:
             window, *_ = wait_for(windows, "the window")
             xdotool("windowmove", int(window), 0, 0)
-            wait_for(lambda: knob_at(1), "the end of the recording")
-            wait_for(clicking_leaps_back, "the leap back")
+            wait_for(lambda: knob_at(1) and is_paused(), "the end of the recording")
+            xdotool("mousemove", round(left + (right - left) / 4), round(y), "click", 1)
+            wait_for(lambda: knob_at(0.25), "the leap back")
             ImageGrab.grab(xdisplay=screen["DISPLAY"]).save(tmp_path / "replay.png")
         finally:
             replay.terminate()
