@@ -70,6 +70,11 @@ def footprints(grid: Grid, cells: ArrayLike) -> Ints:
     return np.asarray(np.add.outer(np.asarray(cells), offsets), np.int32)
 
 
+def touches(grid: Grid, cells: ArrayLike, region: ArrayLike) -> Bools:
+    """For each cell, whether an agent on it covers any of the region."""
+    return np.asarray(np.isin(footprints(grid, cells), region).any(axis=1))
+
+
 def pace_of(speed: float) -> float:
     """Ticks for a cell of level ground."""
     return TICKS_PER_SECOND / speed

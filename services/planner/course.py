@@ -6,7 +6,7 @@ import numpy as np
 
 from protocol.arrays import Ints, Longs
 from protocol.state import UNPLANNED
-from services.common.grid import Grid, footprints, places_of
+from services.common.grid import Grid, places_of, touches
 from services.common.grid_search import DIAGONAL, STRAIGHT, Searcher
 from services.common.intervals import NOBODY
 from services.common.viability import Viable
@@ -107,8 +107,7 @@ class Course:
         if covering is None:
             late = self._ranking == goal
         else:
-            under = footprints(self.grid, self.gathering.goals[self._ranking])
-            late = np.isin(under, covering).any(axis=1)
+            late = touches(self.grid, self.gathering.goals[self._ranking], covering)
         self._ranking = np.concatenate([self._ranking[~late], self._ranking[late]])
 
     def retire_taken(self, draft: Draft) -> None:

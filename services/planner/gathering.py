@@ -9,7 +9,7 @@ import numpy as np
 
 from protocol.arrays import Bools, Ints
 from services.common.continuity import arc_lengths
-from services.common.grid import Grid, cells_under, footprints, places_of
+from services.common.grid import Grid, cells_under, footprints, places_of, touches
 from services.common.grid_search import NOTHING, STRAIGHT, Searcher
 from services.common.viability import Viable
 
@@ -45,7 +45,7 @@ class Gatherer:
         region, places = self._nearest(end, count + int(SPARE_SHARE * group_size), self._taken)
         reach = self._searcher.cost_of(places[:count]).max(initial=0)
         entry = self._entry(route, region, reach)
-        in_lane = self._touch(places, lane_of(self._grid, route.cells[:entry]))
+        in_lane = touches(self._grid, places, lane_of(self._grid, route.cells[:entry]))
         places = np.concatenate([places[~in_lane], places[in_lane]])
         return self._ranked(places, count, region, route, entry, members)
 
@@ -68,7 +68,7 @@ class Gatherer:
     def in_area(self, inside: Ints, members: Ints) -> Gathering:
         """Each member near where its shortest way enters the area; any too many, just outside."""
         grid, searcher = self._grid, self._searcher
-        free = inside[~self._touch(inside, self._taken)]
+        free = inside[~touches(self._grid, inside, self._taken)]
         searcher.flood(
             grid, free if len(free) else inside, until=members, natural=True, backward=True
         )
@@ -78,10 +78,10 @@ class Gatherer:
         claimed.append(entries[there])
         taken = np.union1d(taken, footprints(grid, entries[there]))
         for entry, count in zip(entries, counts - there, strict=True):
-            if count and len(free := free[~self._touch(free, taken)]):
+            if count and len(free := free[~touches(self._grid, free, taken)]):
                 claimed.append(self._nearest(entry, count, taken, among=free)[1])
                 taken = footprints(grid, claimed[-1]).ravel()
-                free = free[~self._touch(free, taken)]
+                free = free[~touches(self._grid, free, taken)]
         places = np.concatenate(claimed)
         taken = np.union1d(self._taken, footprints(grid, places))
         extra = self._nearest(entries[0], len(members) - len(places), taken)[1]
@@ -90,7 +90,9 @@ class Gatherer:
         extra = extra[np.argsort(-searcher.cost_of(extra), kind="stable")]
         region = searcher.trace_all(grid, np.concatenate([places, extra]))
         near = searcher.flood(grid, places, within_cells=2)
-        spare = near[np.isin(near, inside) & ~self._touch(near, taken) & ~np.isin(near, extra)]
+        spare = near[
+            np.isin(near, inside) & ~touches(self._grid, near, taken) & ~np.isin(near, extra)
+        ]
         goals = np.concatenate([places, extra, spare])
         arrives = ~np.isin(goals, extra)
         patches = np.concatenate([self._patches(places), np.full(len(goals) - len(places), -1)])
@@ -134,14 +136,11 @@ class Gatherer:
         until = NOTHING if among is None else among
         while True:
             near = self._searcher.flood(grid, [source], most=most, barred=barred, until=until)
-            usable = ~self._touch(near, taken) & (among is None or np.isin(near, among))
+            usable = ~touches(self._grid, near, taken) & (among is None or np.isin(near, among))
             chosen = _apart(grid, near, usable, count)
             if len(chosen) == count or len(near) < most:
                 return near[: chosen.max(initial=0) + 1], near[chosen]
             most *= 3
-
-    def _touch(self, cells: Ints, region: Ints) -> Bools:
-        return np.asarray(np.isin(footprints(self._grid, cells), region).any(axis=1))
 
     def _patches(self, places: Ints) -> Ints:
         from scipy import ndimage

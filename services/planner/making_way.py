@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints
-from services.common.grid import Grid, footprints
+from protocol.arrays import Ints
+from services.common.grid import Grid, footprints, touches
 from services.common.intervals import NOBODY
 from services.planner.draft import Draft
 
@@ -97,9 +97,9 @@ class Usher:
                 grid, [draft.cells[slot]], most=most, barred=barred, straight_only=True
             )
             draft.work += len(near) // 4 + 100
-            fits = grid.standable[near] & ~self._touch(grid, near, swept)
+            fits = grid.standable[near] & ~touches(grid, near, swept)
             empty = fits & (draft.blockers(slot, near) == NOBODY)
-            for choice in (empty & ~self._touch(grid, near, avoid), empty, fits & (grid.size > 1)):
+            for choice in (empty & ~touches(grid, near, avoid), empty, fits & (grid.size > 1)):
                 if choice.any():
                     return searcher.trace(grid, near[choice.argmax()])[::-1]
             if len(near) < most:
@@ -113,7 +113,3 @@ class Usher:
         under = [footprints(draft.grid(slot), draft.cells[slot]) for slot in slots]
         cells = np.subtract.outer(np.concatenate([NO_CELLS, *under]), footprints(grid, 0)).ravel()
         return np.asarray(cells[cells >= 0])
-
-    @staticmethod
-    def _touch(grid: Grid, cells: Ints, region: Ints) -> Bools:
-        return np.asarray(np.isin(footprints(grid, cells), region).any(axis=1))
