@@ -1,0 +1,5 @@
+"""Scouts: agents that find their own way, each kind in its own style."""
+
+from services.behaviour.scouts.guide import Scouts
+
+__all__ = ["Scouts"]
