@@ -1,0 +1,98 @@
+"""The unfinished sentence of gestures by which a behaviour is being taught, as a document."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from protocol.behaviours import Animation, Percept, Stage, Steering
+from protocol.values import AgentId, Count, Document, Point, Real, Wire
+
+DOCUMENT, OWNER = "sentence", "behaviour"
+FIRST_HINT = "Double-tap a character to teach it, or circle several that are to interact"
+
+Line = Annotated[list[Point], Meta(min_length=1)]
+
+
+class Thing(Wire, frozen=True):
+    """A character or a prop."""
+
+    id: Count
+    type: str  # as a percept names it
+    is_prop: bool = False
+
+
+class Clause(Wire, frozen=True):
+    """What one subject has been taught so far."""
+
+    subject: Thing
+    target: Thing | None = None
+    aimed_at: Thing | None = None  # the target as it was for the latest action
+    ground: list[Percept] = []
+    stages: list[Stage] = []
+
+
+class Way(Wire, frozen=True):
+    """An arrow or a wander sign that waits for its animation."""
+
+    steering: Steering
+    line: Line  # in cells, in the direction of travel
+
+
+class Tap(Wire, frozen=True):
+    """The latest gesture, which may prove to be half of a double tap."""
+
+    thing: Thing
+    at: Point  # in cells
+    readings: list[tuple[str, str]]  # as they were before it
+    clauses: list[Clause]
+
+
+class Loose(Wire, frozen=True):
+    """The latest strokes, which the next may make into a sign of several."""
+
+    screen: list[Line]
+    ground: list[Line]
+    tick: Real
+    icon: str | None = None  # the listed icon that they were drawn on
+    is_read: bool = False  # they were a sign already
+
+
+class Sentence(Wire, frozen=True):
+    """A scene starts with the empty one, which is not stored."""
+
+    readings: list[tuple[str, str]] = []  # each grammar that still fits, and the place in it
+    hint: str = FIRST_HINT
+    awaits_icon: bool = False
+    group: list[AgentId] = []
+    clauses: list[Clause] = []  # the last is the present subject's
+    editing: str | None = None  # a behaviour's name
+    way: Way | None = None
+    shown: dict[AgentId, Animation] = {}  # how the characters have answered
+    ink: list[Line] = []  # in cells
+    tap: Tap | None = None
+    loose: Loose | None = None
+    format: Literal[1] = 1
+
+    @property
+    def held(self) -> list[int]:
+        """The agents whose behaviours rest until the sentence is over."""
+        things = [thing for each in self.clauses for thing in (each.subject, each.target)]
+        things += [self.tap.thing] if self.tap else []
+        return sorted({*self.group, *(each.id for each in things if each and not each.is_prop)})
+
+
+def sentence_in(documents: Mapping[str, Document]) -> Sentence:
+    """The empty sentence if there is none, or it is damaged or of a later format."""
+    document = documents.get(DOCUMENT)
+    return _decoded(document.body if document else b"{}")
+
+
+@lru_cache(maxsize=2)
+def _decoded(body: bytes) -> Sentence:
+    try:
+        return msgspec.json.decode(body, type=Sentence)
+    except msgspec.DecodeError:
+        return Sentence()
