@@ -7,7 +7,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from protocol.behaviours import Animation, Percept, Stage, Steering
+from protocol.behaviours import NAVIGATING_ANIMATIONS, Animation, Percept, Stage, Steering
+from protocol.plans import ARRIVE
+from protocol.state import State
 from protocol.values import AgentId, Count, Document, Point, Real, Wire
 
 DOCUMENT, OWNER = "sentence", "behaviour"
@@ -88,6 +90,18 @@ def sentence_in(documents: Mapping[str, Document]) -> Sentence:
     """The empty sentence if there is none, or it is damaged or of a later format."""
     document = documents.get(DOCUMENT)
     return _decoded(document.body if document else b"{}")
+
+
+def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:
+    """Each held agent's animation. Only in a group does a gait go on once the way is walked."""
+    sentence = sentence_in(state.documents)
+    shown: dict[int, Animation] = {}
+    for slot in state.slots(sentence.held).tolist():
+        agent = int(state.ids[slot])
+        animation = sentence.shown.get(agent, "stand")
+        is_walked = agent not in sentence.group and state.plans.of(slot)[-1, ARRIVE] <= tick
+        shown[agent] = "stand" if is_walked and animation in NAVIGATING_ANIMATIONS else animation
+    return shown
 
 
 @lru_cache(maxsize=2)
