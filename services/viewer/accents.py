@@ -12,3 +12,4 @@ class Accents:
     height_bands: bool = False
     finished_routes: bool = False  # also those that everyone has walked, and none faded
     cells: Floats | None = None  # rows of x, y, z, half the width, and RGBA
+    features: Sequence[object] = ()  # the window's, for their painters

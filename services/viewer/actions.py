@@ -10,6 +10,7 @@ from protocol import commands
 from protocol.messages import Export, Save, Summon
 from protocol.values import FORMATION_MODES, TICKS_PER_SECOND, Mode
 from services.viewer.formations import begin_naming
+from services.viewer.icons import Line
 from services.viewer.session import Brush, DebugLayer, Drawer, Session
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ class Action:
     is_on: Callable[[Session], object] = lambda _: False
     is_possible: Callable[[Session], object] = lambda _: True
     value: Callable[[Session], str] | None = None  # shown in place of an icon
+    icon: Sequence[Line] = ()  # if `ICONS` has none of its name
 
 
 def _after(choices: Sequence[float], current: float) -> float:
@@ -54,16 +56,19 @@ def _flip(members: set[T], member: T) -> None:
     members ^= {member}
 
 
-def _mode(mode: Mode, tip: str, key: str) -> Action:
+def _mode(mode: Mode, tip: str, key: str, label: str = "") -> Action:
     def run(s: Session) -> None:
         s.settings.mode, s.settings.brush, s.settings.save_as = mode, None, None
         if mode in FORMATION_MODES:
             s.settings.drawers.add("formation")
             s.outbox.append(Summon("formation"))  # so that it is up by the time of the stroke
+        elif mode in ("behaviour", "waypoints"):
+            s.outbox.append(Summon("behaviour"))
 
-    return Action(
-        mode.title(), tip, run, key, lambda s: (s.settings.brush or s.settings.mode) == mode
-    )
+    def is_on(s: Session) -> bool:
+        return (s.settings.brush or s.settings.mode) == mode
+
+    return Action(label or mode.title(), tip, run, key, is_on)
 
 
 def _brush(brush: Brush, label: str, tip: str, key: str) -> Action:
@@ -197,6 +202,9 @@ ACTIONS: dict[str, Action] = {
     "path": _mode("path", "Select agents and draw their way", "p"),
     "fence": _mode("fence", "Draw fences; a tap lifts one", "f"),
     "area": _mode("area", "Send the selection into a loop", "r"),
+    "behaviour": _mode("behaviour", "Teach a behaviour by gestures", "h", "Teach"),
+    "waypoints": _mode("waypoints", "Place waypoints for scouts", "y", "Points"),
+    "build": _drawer("build", "Obstacles and props"),
     "formation": Action("Form", "Draw formations", _formations,
                         is_on=lambda s: "formation" in s.settings.drawers),
     "line": _mode("line", "The selection stands along a line", "l"),

@@ -90,6 +90,8 @@ class Viewer:
             self._take_stages(message)
         elif isinstance(message, Pen):
             desk.devices.hear_tablet(message)
+        for feature in desk.devices.pointer.features:
+            feature.hear(message, entries)
         if entries or isinstance(message, Preview | Pen):
             self._stirred_at = now
 
@@ -108,6 +110,8 @@ class Viewer:
         """Whether the picture is changing."""
         state, clock = self.replica.state, self.replica.clock
         if now - self._stirred_at < LIVELY_SECONDS:
+            return True
+        if self.desk and any(each.is_lively() for each in self.desk.devices.pointer.features):
             return True
         if state is None or clock is None or not clock.rate:
             return False
@@ -140,7 +144,8 @@ class Viewer:
 
     def _layers(self, desk: Desk, positions: Floats, trouble: str) -> list[Layer]:
         session, pointer = desk.session, desk.devices.pointer
-        layout = pointer.layout
+        layout, hint = pointer.layout, pointer.features.hint
+        hint = hud.hint_for(session) if hint is None else hint
         if "debug" not in session.settings.drawers:
             self._table = -np.inf, []
         elif session.now - self._table[0] > TABLE_SECONDS:  # or its figures could not be read
@@ -148,10 +153,11 @@ class Viewer:
             self._table = session.now, [table]
         return [
             *debug.stage_lines(session, self._stages, layout.scale),
+            *(layer for each in reversed(pointer.features) for layer in each.layers(layout)),
             *hud.ink_layers(session, pointer, layout.scale),
             *hud.minimap_layers(session, layout, positions),
             *self._table[1],
-            *hud.message_layers(session, layout, trouble or hud.hint_for(session)),
+            *hud.message_layers(session, layout, trouble or hint),
             *scrubber.scrubber_layers(session, layout),
             *offer_layers(session, layout),
             *hud.toolbar_layers(session, pointer, layout),
@@ -172,4 +178,5 @@ def _accents(desk: Desk) -> Accents:
     if pointer.preview and pointer.preview.places:
         cells.append(place_marks(session.rig.terrain, unpack_ints(pointer.preview.places, 3)))
     bands = session.settings.shows("heights")
-    return Accents(highlighted, bands, cells=np.concatenate(cells) if cells else None)
+    squares = np.concatenate(cells) if cells else None
+    return Accents(highlighted, bands, cells=squares, features=pointer.features)

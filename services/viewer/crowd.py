@@ -1,6 +1,6 @@
 """The agents: a shadow or a ring for each, and an instanced figure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -48,8 +48,12 @@ class Crowd:
         terrain: Terrain,
         poses: Poses,
         highlighted: Sequence[int] | None,
-    ) -> None:
-        """While some are `highlighted`, as the selection to be, only they have rings."""
+        taken: Collection[str] = (),
+    ) -> tuple[Longs, Floats]:
+        """Returns the slots in sight and their colours. Bodies that are `taken` get no figure.
+
+        While some are `highlighted`, as the selection to be, only they have rings.
+        """
         seen = np.flatnonzero(view.sees(poses.positions, REACH_CELLS))
         kinds, places = state.agents["kind"][seen], poses.positions[seen]
         scales = np.maximum(state.sizes[seen], LEAST_FIGURE_PIXELS / view.pixels_per_cell)
@@ -73,9 +77,11 @@ class Crowd:
         self._spots.draw_each(spots)
         gl.set_pass("solid")
         self._figure_program.use(**view.uniforms)
-        grade = self._grade(view, len(seen))
-        for name in set(names.tolist()):
-            self._batch(name, grade).draw_each(figures[(names == name)[kinds]])
+        own = np.array([kind.body not in taken for kind in state.kinds.values()])
+        grade = self._grade(view, int(own[kinds].sum()))
+        for name in set(names[own].tolist()):
+            self._batch(name, grade).draw_each(figures[(own & (names == name))[kinds]])
+        return seen, dyes[seen]
 
     def _dyes_and_marks(self, state: State, terrain: Terrain) -> tuple[Floats, Floats]:
         """In a formation an agent has its role's colour, as have the places still to be filled."""

@@ -6,7 +6,7 @@ import pygame
 from msgspec.structs import replace
 
 from protocol.messages import Pen, PenSample
-from services.viewer.actions import ACTIONS, KEYS, use_group
+from services.viewer.actions import use_group
 from services.viewer.formations import type_name
 from services.viewer.pointer import Pointer
 from services.viewer.session import Session
@@ -71,13 +71,13 @@ class Devices:
             self._tablet_until = None
             self._lift_pen()
         sample = pointer.sample
-        if sample and not sample.contact and pointer.layout.covers(sample.x, sample.y):
+        if sample and not sample.contact and pointer.is_over_controls(sample):
             sample = None
-        self._steering.poll(
-            None if self._dragging or pointer.hold in ("minimap", "scrubber", "spent") else sample,
-            now,
-        )
+        is_busy = self._dragging or pointer.hold in ("minimap", "scrubber", "grip", "spent")
+        self._steering.poll(None if is_busy else sample, now)
         pointer.poll()
+        for feature in pointer.features:
+            feature.poll()
 
     def _handle_mouse(self, event: pygame.Event) -> None:
         match event.type:
@@ -152,6 +152,8 @@ class Devices:
         self._lift_pen()
         self._steering.keys.clear()
         self._session.shift_held = False
+        for feature in self.pointer.features:
+            feature.let_go()
 
     def _key(self, event: pygame.Event) -> None:
         session, name = self._session, pygame.key.name(event.key)
@@ -161,7 +163,9 @@ class Devices:
             name = str((event.scancode - pygame.KSCAN_1 + 1) % 10)
         if not control and type_name(session.settings, event):
             return
-        if event.type == pygame.KEYUP:
+        is_up = event.type == pygame.KEYUP
+        is_used = (is_up or not control) and any(f.key(name, event) for f in self.pointer.features)
+        if is_up or is_used:
             self._steering.keys.discard(name)
         elif name == "escape":
             self._escape()
@@ -181,11 +185,12 @@ class Devices:
         was_drawing = bool(self.pointer.earlier)
         if self.pointer.cancel(whole_drawing=True) or was_drawing:
             return
-        if not settings.card:
+        if not settings.card and not any(each.escape() for each in self.pointer.features):
             settings.mode, settings.brush, settings.storing = "path", None, False
             settings.save_as = None
         settings.card = False
 
     def _run(self, key: str) -> None:
-        if key in KEYS:
-            ACTIONS[KEYS[key]].run(self._session)
+        features = self.pointer.features
+        if key in features.keys:
+            features.actions[features.keys[key]].run(self._session)

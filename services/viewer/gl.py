@@ -46,9 +46,14 @@ def set_pass(kind: Literal["solid", "decal", "overlay"]) -> None:
 
 
 class Program:
-    """`shaders/NAME.vert` with `NAME.frag`, or with another's; `common.glsl` precedes both."""
+    """`shaders/NAME.vert` with `NAME.frag`, or with another's; `common.glsl` precedes both.
 
-    def __init__(self, name: str, fragment: str = "", defines: Sequence[str] = ()) -> None:
+    A file that is not in `folder` is taken from the viewer's own.
+    """
+
+    def __init__(
+        self, name: str, fragment: str = "", defines: Sequence[str] = (), folder: Path = SHADERS
+    ) -> None:
         self._id = GL.glCreateProgram()
         head = "#version 330 core\n" + "".join(f"#define {word}\n" for word in defines)
         head += (SHADERS / "common.glsl").read_text()
@@ -58,7 +63,8 @@ class Program:
         }
         for stage, file in files.items():
             shader = GL.glCreateShader(stage)
-            GL.glShaderSource(shader, head + (SHADERS / file).read_text())
+            path = folder / file if (folder / file).exists() else SHADERS / file
+            GL.glShaderSource(shader, head + path.read_text())
             GL.glCompileShader(shader)
             if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
                 raise RuntimeError(f"{file}: {GL.glGetShaderInfoLog(shader)!r}")

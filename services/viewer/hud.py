@@ -7,7 +7,6 @@ from protocol.values import TICKS_PER_SECOND
 from services.common.camera import to_pixels
 from services.common.notices import count_of
 from services.viewer import card, palette
-from services.viewer.actions import ACTIONS
 from services.viewer.layers import Layer, Sprite, outlined, polyline, segments
 from services.viewer.pointer import Pointer
 from services.viewer.polylines import circle, on_ground
@@ -54,7 +53,7 @@ def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool)
         words += f" {len(preview.agents):,}" if preview.gesture == "select" else ""
         layers.append(Sprite(Label(words, 14), sample.x + 16 * scale, sample.y - 8, scale, (0, 1)))
     elif (name := _pointed_at(pointer, layout)) and not session.settings.card:
-        action, top = ACTIONS[name], layout.rows[-1].box.top - 6 * scale
+        action, top = pointer.features.actions[name], layout.rows[-1].box.top - 6 * scale
         tip = action.tip + (f"  ({action.key.title()})" if action.key else "")
         layers.append(
             Sprite(Label(tip, 13), layout.buttons[name].centre[0], top, scale, MIDDLE_BOTTOM)
@@ -69,10 +68,11 @@ def toolbar_layers(session: Session, pointer: Pointer, layout: Layout) -> list[L
     pointed_at = _pointed_at(pointer, layout)
 
     def face(name: str) -> Face:
-        action = ACTIONS[name]
+        action = pointer.features.actions[name]
         value = action.value(session) if action.value else ""
         on, possible = bool(action.is_on(session)), bool(action.is_possible(session))
-        return Face(name, action.label, value, on, possible, name == pointed_at)
+        icon = tuple(map(tuple, action.icon))
+        return Face(name, action.label, value, on, possible, name == pointed_at, icon)
 
     return [
         Sprite(

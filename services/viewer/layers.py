@@ -4,9 +4,12 @@ from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from protocol.arrays import Floats
+from protocol.values import Camera
+from services.common.camera import to_pixels
 from services.viewer.palette import PANEL, Colour, unit
 
 
@@ -52,3 +55,16 @@ def polyline(points: Floats, radius: float, colour: Colour, alpha: float = 1) ->
 def outlined(points: Floats, radius: float, colour: Colour) -> list[Layer]:
     """A line with a dark edge, which shows on any ground."""
     return [polyline(points, radius + 1.2, PANEL, 0.6), polyline(points, radius, colour)]
+
+
+def pinned(
+    picture: Picture,
+    camera: Camera,
+    point: ArrayLike,
+    scale: float = 1.0,
+    anchor: tuple[float, float] = (0.5, 1.0),
+) -> list[Layer]:
+    """A picture at an (x, y, z) point of the world, if that is in sight."""
+    x, y = to_pixels(camera, np.array([point], np.float64))[0].tolist()
+    is_seen = 0 <= x < camera.width_pixels and 0 <= y < camera.height_pixels
+    return [Sprite(picture, x, y, scale, anchor)] if is_seen else []

@@ -7,7 +7,7 @@ import numpy as np
 from services.viewer import gl
 from services.viewer.layers import Layer, Lines, Picture, Sprite
 
-MOST_TEXTURES = 64
+MOST_TEXTURES = 512
 
 
 class Overlay:

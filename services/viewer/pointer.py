@@ -8,16 +8,17 @@ from msgspec.structs import replace
 from protocol.arrays import Ints
 from protocol.commands import Remove
 from protocol.messages import Pen, PenSample, Preview
-from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES
+from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, Tool
 from services.viewer import brushes, offer, scrubber
-from services.viewer.actions import ACTIONS
+from services.viewer.feature import Grip
+from services.viewer.features import Features
 from services.viewer.ink import Ink
 from services.viewer.session import Brush, Session
 from services.viewer.toolbar import Layout, lay_out
 
 SOURCE = "window"
 REPEAT_SECONDS = 0.1  # a pen held still goes on saying so: it may be a long press
-Hold = Literal["stroke", "minimap", "scrubber", "spent"] | Brush
+Hold = Literal["stroke", "minimap", "scrubber", "grip", "spent"] | Brush
 
 
 class Pointer:
@@ -25,6 +26,9 @@ class Pointer:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self.features = Features(session)
+        self._grip = Grip()
+        self._tool: Tool | None = None  # a feature's, for this stroke
         self.sample: PenSample | None = None  # the latest
         self.hold: Hold | None = None
         self.ink: Ink | None = None
@@ -43,12 +47,17 @@ class Pointer:
         if self._session.settings.brush in ("spawn", "scatter"):
             drawers = drawers.union(["crowd"])
         size = camera.width_pixels, camera.height_pixels
-        return lay_out(size, drawers, (terrain.width, terrain.height))
+        return lay_out(size, drawers, (terrain.width, terrain.height), self.features.rows)
 
     @property
     def brush(self) -> Brush | None:
         """The one that is painting now."""
-        return None if self.hold in ("stroke", "minimap", "scrubber", "spent") else self.hold
+        hold = self.hold
+        return None if hold in ("stroke", "minimap", "scrubber", "grip", "spent") else hold
+
+    def is_over_controls(self, sample: PenSample) -> bool:
+        layout, x, y = self.layout, sample.x, sample.y
+        return layout.covers(x, y) or any(each.covers(layout, x, y) for each in self.features)
 
     def take(self, sample: PenSample) -> None:
         self.sample = sample
@@ -58,6 +67,8 @@ class Pointer:
             self._steer_by_minimap(sample)
         elif self.hold == "scrubber":
             scrubber.seek(self._session, self.layout, sample.x)
+        elif self.hold == "grip":
+            (self._grip.move if sample.contact else self._grip.release)(sample)
         elif self.ink and self.hold not in (None, "spent"):
             self.ink.add(sample.x, sample.y, self._session.rig.camera)
             self._paint_is_stale = True
@@ -72,7 +83,7 @@ class Pointer:
         if self.earlier and not self.hold and session.now - self.released_at >= DRAWING_SECONDS:
             self.earlier, self.preview, settings = [], None, session.settings
             settings.last_saved, settings.save_as = settings.save_as or settings.last_saved, None
-        if self.sample and self.ink and self.hold not in (None, "spent"):
+        if self.sample and self.ink and self.hold not in (None, "grip", "spent"):
             moved = session.rig.camera != self._sent_camera
             if moved or session.now - self._sent_at >= REPEAT_SECONDS:
                 self._sent_at, self._sent_camera = session.now, session.rig.camera
@@ -88,29 +99,40 @@ class Pointer:
         if self.hold == "stroke" or (self.earlier and whole_drawing):
             self.earlier, self.preview = [], None
             session.outbox.append(Pen(SOURCE, session.rig.camera, [], session.tool, cancel=True))
+        if self.hold == "grip":
+            self._grip.cancel()
         if busy:
             self.hold, self.ink, self.preview = "spent", None, None
         return busy
 
     def _press(self, sample: PenSample) -> Hold:
         session, layout = self._session, self.layout
-        name = layout.button_at(sample.x, sample.y)
+        action = self.features.actions.get(layout.button_at(sample.x, sample.y) or "")
         if session.settings.card:
             session.settings.card = False
-        elif name and ACTIONS[name].is_possible(session):
-            ACTIONS[name].run(session)
+        elif action and action.is_possible(session):
+            action.run(session)
         elif offer.press(session, layout, sample.x, sample.y):
             return "spent"
         elif layout.minimap.holds(sample.x, sample.y):
             return "minimap"
-        elif scrubber.is_replay(session):  # there is nothing to draw on
-            return "scrubber" if scrubber.box_in(layout).holds(sample.x, sample.y) else "spent"
+        elif scrubber.is_replay(session) and scrubber.box_in(layout).holds(sample.x, sample.y):
+            return "scrubber"
         elif not layout.covers(sample.x, sample.y):
-            self.ink, self.rubbed = Ink(session.rig.terrain), []
-            if sample.eraser:
-                return "unblock" if session.settings.brush in ("block", "unblock") else "remove"
-            return "stroke" if sample.barrel[0] else session.settings.brush or "stroke"
+            return self._press_world(sample, layout)
         return "spent"
+
+    def _press_world(self, sample: PenSample, layout: Layout) -> Hold:
+        session, taken = self._session, self.features.press(sample, layout)
+        if isinstance(taken, Grip):
+            self._grip = taken
+            return "grip"
+        if scrubber.is_replay(session):  # there is nothing to draw on
+            return "spent"
+        self.ink, self.rubbed, self._tool = Ink(session.rig.terrain), [], taken
+        if sample.eraser and not taken:
+            return "unblock" if session.settings.brush in ("block", "unblock") else "remove"
+        return "stroke" if taken or sample.barrel[0] else session.settings.brush or "stroke"
 
     def _release(self) -> None:
         if self.hold == "stroke":
@@ -125,7 +147,7 @@ class Pointer:
 
     def _forward(self, sample: PenSample) -> None:
         session = self._session
-        camera, tool, outbox = session.rig.camera, session.tool, session.outbox
+        camera, tool, outbox = session.rig.camera, self._tool or session.tool, session.outbox
         self._sent_at, self._sent_camera = session.now, camera
         last = outbox[-1] if outbox else None
         if isinstance(last, Pen) and (last.camera, last.tool, last.cancel) == (camera, tool, False):

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
+import numpy as np
 from PIL import Image
 
 from maps.terrain import Terrain
@@ -9,16 +10,27 @@ from protocol.state import State
 from protocol.values import TICKS_PER_SECOND, Camera
 from services.viewer import gl, palette
 from services.viewer.accents import Accents
+from services.viewer.authoring.painter import AuthoringPainter
+from services.viewer.avatar.painter import AvatarPainter
+from services.viewer.creatures.painter import CreaturesPainter
 from services.viewer.crowd import Crowd
 from services.viewer.layers import Layer
 from services.viewer.overlay import Overlay
+from services.viewer.painter import Frame, Painter
 from services.viewer.poses import Poses
 from services.viewer.routes import Routes, orders_to_show
 from services.viewer.scenery import Scenery
+from services.viewer.scouts.painter import ScoutsPainter
 from services.viewer.targets import Offscreen, Target, WindowCopy
 from services.viewer.view import View
 
 SAMPLES = 4
+PAINTERS: tuple[type[Painter], ...] = (
+    ScoutsPainter,
+    CreaturesPainter,
+    AvatarPainter,
+    AuthoringPainter,
+)
 
 
 class Renderer:
@@ -32,6 +44,7 @@ class Renderer:
         self.poses = Poses()
         self._thrifty = thrifty
         self._crowd, self._routes, self._overlay = Crowd(thrifty), Routes(), Overlay()
+        self._painters: dict[type[Painter], Painter] = {}
         self._scenery: Scenery | None = None
         self._terrain_hash = ""
         self._view: View | None = None
@@ -66,12 +79,19 @@ class Renderer:
         scenery.update(state, [order for order in orders if order.area], accents.height_bands)
         self._routes.update(scenery.terrain, orders)
         self._draw_scenery(scenery, view, seconds)
+        frame = Frame(state, ticks, view, self.poses, scenery, self._crowd, accents)
+        painters = [self._painter(kind) for kind in PAINTERS if kind.is_wanted(state, accents)]
+        for painter in painters:
+            gl.set_pass("decal")
+            painter.draw_ground(frame)
         gl.set_pass("decal")
         if accents.cells is not None:
             self._crowd.draw_cells(view, accents.cells)
         progress = None if accents.finished_routes else self.poses.progress
         self._routes.draw(view, state, progress, seconds)
-        self._crowd.draw(view, state, scenery.terrain, self.poses, accents.highlighted)
+        self._draw_solids(frame, painters)
+        if layers := [layer for painter in painters for layer in painter.layers(frame)]:
+            self.draw_overlay(layers, self._canvas.size[0] / camera.width_pixels)
 
     def draw_overlay(self, layers: Sequence[Layer], density: float) -> None:
         """`density` is the screen's pixels for each of the layers' pixels."""
@@ -92,6 +112,22 @@ class Renderer:
             self._scenery = Scenery(Terrain.from_data(state.terrain), self._thrifty)
             self._terrain_hash = state.terrain_hash
         return self._scenery
+
+    def _painter(self, kind: type[Painter]) -> Painter:
+        if kind not in self._painters:
+            self._painters[kind] = kind(self._thrifty)
+        return self._painters[kind]
+
+    def _draw_solids(self, frame: Frame, painters: Sequence[Painter]) -> None:
+        state, taken = frame.state, {body for painter in painters for body in painter.bodies}
+        seen, dyes = self._crowd.draw(
+            frame.view, state, frame.terrain, self.poses, frame.accents.highlighted, taken
+        )
+        for painter in painters:
+            kinds = np.array([kind.body in painter.bodies for kind in state.kinds.values()])
+            own = kinds[state.agents["kind"][seen]]
+            gl.set_pass("solid")
+            painter.draw_solids(frame, seen[own], dyes[own])
 
     def _resolved(self) -> Target:
         """The frame with one sample a pixel. A window's format may not be fit to resolve into."""

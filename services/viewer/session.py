@@ -13,7 +13,7 @@ from services.common.notices import Notices
 from services.viewer.rig import Rig
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]
-Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export"]
+Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
 

@@ -8,23 +8,29 @@ from services.viewer.session import Drawer
 
 # In design pixels, which `scale` turns into the window's.
 BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168
+PANEL_WIDTH, CLOCK_HEIGHT = 240, 36
 DESIGN_SIZE = (1280, 800)
 LEAST_SCALE = 13 / 16  # below this the toolbar wraps, so that a pen can still hit its buttons
 
 Groups = tuple[tuple[str, ...], ...]
 MAIN_ROW: Groups = (
-    ("path", "fence", "area", "formation", "add"),
-    ("spawn", "remove", "block", "unblock"),
+    ("path", "fence", "area", "formation"),
+    ("behaviour", "waypoints", "follow"),
+    ("spawn", "remove", "build"),
     ("undo", "redo", "stop"),
     ("pause", "step", "speed", "restart"),
     ("staging", "groups", "view"),
-    ("save", "export", "debug", "help"),
+    ("save", "export", "help"),
 )
 DRAWERS: dict[Drawer, Groups] = {
     "formation": (("line", "shape", "template"), ("detail", "close"), ("learn", "child")),
     "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
-    "groups": (("store", "all"), *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890"))),
-    "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find",)),
+    "build": (("block", "unblock"),),
+    "groups": (
+        ("add", "store", "all"),
+        *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890")),
+    ),
+    "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find", "debug")),
     "crowd": (("scatter", "count"),),  # open while agents are being added
     "export": tuple(
         tuple(f"export {name}" for name in names.split())
@@ -60,6 +66,8 @@ class Layout:
     rows: list[Row]
     buttons: dict[str, Box]
     minimap: Box
+    left_panel: Box  # room for panels: under the clock or the minimap, and clear of every row
+    right_panel: Box
 
     def button_at(self, x: float, y: float) -> str | None:
         return next((name for name, box in self.buttons.items() if box.holds(x, y)), None)
@@ -75,12 +83,16 @@ def scale_for(size: tuple[float, float]) -> float:
 
 @lru_cache(maxsize=8)
 def lay_out(
-    size: tuple[float, float], drawers: frozenset[Drawer], cells: tuple[int, int]
+    size: tuple[float, float],
+    drawers: frozenset[Drawer],
+    cells: tuple[int, int],
+    further: tuple[Groups, ...] = (),
 ) -> Layout:
     """`cells` is the map's width and height. Rows stack up from the bottom edge."""
     scale, rows, buttons = scale_for(size), list[Row](), {}
     room, height = size[0] / scale - 2 * MARGIN, (BUTTON + 2 * PADDING) * scale
-    for groups in (MAIN_ROW, *(groups for name, groups in DRAWERS.items() if name in drawers)):
+    opened = (groups for name, groups in DRAWERS.items() if name in drawers)
+    for groups in (MAIN_ROW, *opened, *further):
         for offsets in reversed(_wrap(groups, room)):
             width = (max(offsets.values()) + BUTTON + PADDING) * scale
             top = (
@@ -91,9 +103,18 @@ def lay_out(
                 buttons[name] = Box(box.left + offset * scale, top, BUTTON * scale, height)
     side = min(MINIMAP * scale, size[1] / 4)
     width, height = (max(side * count / max(cells), 8) for count in cells)
-    return Layout(
-        scale, rows, buttons, Box(size[0] - MARGIN * scale - width, MARGIN * scale, width, height)
+    margin = MARGIN * scale
+    minimap = Box(size[0] - margin - width, margin, width, height)
+    width = min(PANEL_WIDTH * scale, size[0] / 3)
+    floor = min(row.box.top for row in rows if row is rows[0] or row.box.left < margin + width)
+    left, right = (
+        Box(x, top, width, max(floor - margin - top, 0))
+        for x, top in (
+            (margin, margin + CLOCK_HEIGHT * scale),
+            (size[0] - margin - width, 2 * margin + height),
+        )
     )
+    return Layout(scale, rows, buttons, minimap, left, right)
 
 
 def _wrap(groups: Groups, room: float) -> list[dict[str, int]]:

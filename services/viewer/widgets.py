@@ -136,6 +136,7 @@ class Face(NamedTuple):
     on: bool
     possible: bool
     pointed_at: bool
+    icon: tuple[tuple[tuple[float, float], ...], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def _paint_button(face: Face, scale: float) -> Image.Image:
     if face.value:
         sheet.text(face.value, (middle, 21), 17, ink, "mm")
     else:
-        sheet.lines(ICONS[face.name], (middle - 12, 9), ink)
+        sheet.lines([list(line) for line in face.icon] or ICONS[face.name], (middle - 12, 9), ink)
     size = 11 if text_width(face.label, 11, scale) < BUTTON - 9 else 10
     sheet.text(face.label, (middle, 44), size, ink, "mm")
     return sheet.image

@@ -163,10 +163,11 @@ class Game:
 
         return self.journalled(stroke, lambda entry: entry.submit.gesture).submit.gesture
 
-    def tap(self, name, *drawers):
+    def tap(self, name, *drawers, further=()):
         camera, terrain = self.rig.camera, self.rig.terrain
         size = camera.width_pixels, camera.height_pixels
-        box = lay_out(size, frozenset(drawers), (terrain.width, terrain.height)).buttons[name]
+        cells = terrain.width, terrain.height
+        box = lay_out(size, frozenset(drawers), cells, further).buttons[name]
         self.xdotool("mousemove", *map(round, box.centre), "click", 1)
 
     def rest(self):

@@ -189,7 +189,7 @@ def test_a_tablet_works_the_toolbar_but_not_while_another_window_has_the_focus(h
 
 
 def test_the_toolbar_sets_the_tool_of_the_next_stroke(hand):
-    hand.tap("area", "add", "staging", "delay", "stagger", "stagger", "vary", "together")
+    hand.tap("area", "groups", "add", "staging", "delay", "stagger", "stagger", "vary", "together")
     hand.tap("spread", "patrol", "smooth")
     hand.drag((300, 300))
     assert hand.sent[-1].tool == Tool("area", True, 4, Staging(1, 2, 0.1, True, True, True))
@@ -236,7 +236,7 @@ def test_every_action_has_a_button_that_a_pen_can_hit(size):
             assert 0 <= box.top <= size[1] - box.height
             assert layout.button_at(*box.centre) == name
         reachable |= layout.buttons.keys()
-    assert reachable == ACTIONS.keys()
+    assert reachable == {*ACTIONS, "follow"}
 
 
 def test_the_minimap_moves_the_camera(hand):
@@ -263,7 +263,7 @@ def test_rubbing_removes_the_agents_under_the_pen(hand):
 
 
 def test_obstacles_are_painted_without_gaps_and_cleared(hand):
-    hand.tap("block")
+    hand.tap("build", "block")
     hand.drag(hand.over(37, 47), hand.over(43, 47))
     hand.tap("unblock")
     hand.drag(hand.over(40, 47))

@@ -155,7 +155,7 @@ def test_each_part_of_the_window_changes_the_picture(renderer, hand):
 
     stuck = Event("stuck", [1, 2], reason="fenced off", at=(55, 45))
     acts = [
-        lambda: hand.tap("debug"),
+        lambda: hand.tap("view", "debug"),
         lambda: hand.tap("heights"),
         lambda: hand.tap("reserved"),
         lambda: hand.viewer.handle(

@@ -1,0 +1,1 @@
+"""Teaching behaviours by gesture in the window."""

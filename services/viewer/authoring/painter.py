@@ -1,0 +1,7 @@
+"""Teaching behaviours by gesture in the window."""
+
+from services.viewer.painter import Painter
+
+
+class AuthoringPainter(Painter):
+    pass

@@ -1,0 +1,1 @@
+"""Humanoids, props and third-person control in the window."""

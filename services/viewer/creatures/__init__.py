@@ -1,0 +1,1 @@
+"""Animals, their food and their minds in the window."""

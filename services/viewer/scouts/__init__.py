@@ -1,0 +1,1 @@
+"""What scouts see and remember, in the window."""
