@@ -15,8 +15,8 @@ from protocol.values import Camera
 from services.common.camera import axes, to_pixels
 from services.common.continuity import thinned
 from services.common.ground import Ground
+from services.common.loops import loop_in
 from services.common.regions import cells_along, inside
-from services.sketch.loops import loop_in
 from services.sketch.projection import known, project, project_beyond
 from services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
 
