@@ -5,8 +5,8 @@ import numpy as np
 from protocol.state import State
 from services.common.camera import SCRIPT_CAMERA
 from services.common.ground import Ground
+from services.common.loops import loop_in
 from services.common.rehearsal import tiny_snapshot
-from services.sketch.loops import loop_in
 from services.sketch.projection import project
 from services.sketch.treatment import treat
 
