@@ -1,15 +1,103 @@
-"""Decides who thinks when, and turns what they decide into one act."""
+"""Four times a second, all behaving agents think; what they decide becomes one act."""
 
+import numpy as np
+
+from protocol.arrays import Bools, Longs
 from protocol.commands import Act
+from protocol.errands import Errands
+from protocol.state import IDLE
+from protocol.values import TICKS_PER_SECOND
+from services.behaviour.engine.beat import Beat, bearings
+from services.behaviour.engine.conduct import Conduct
+from services.behaviour.engine.perception import Senses
+from services.behaviour.engine.repertoire import Deed, routine_of
+from services.behaviour.engine.steering import Steersman
+from services.behaviour.engine.targets import Surfaces, Targets
+from services.common import minds
 from services.common.ground import Ground
+from services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, HEADING, NOTHING, TARGET
+from services.common.sentence import sentence_in
+
+BEAT_TICKS = 10
+AHEAD_TICKS = BEAT_TICKS + 12  # a plan that ends sooner cannot wait for the next beat's errand
+STEERED_TICKS = 2 * TICKS_PER_SECOND  # for which an agent is left alone after its user's last step
 
 
 class Engine:
-    def __init__(self, ground: Ground) -> None:
-        self._ground = ground
+    """It keeps nothing that matters: the minds are in the state's documents."""
 
-    def think(self, tick: int) -> Act | None:
-        return None
+    def __init__(self, ground: Ground) -> None:
+        self._ground, self._surfaces = ground, Surfaces(ground)
 
     def wake_tick(self, tick: int) -> int | None:
-        return None
+        return (tick // BEAT_TICKS + 1) * BEAT_TICKS if self._behaving().any() else None
+
+    def think(self, tick: int) -> Act | None:
+        state = self._ground.state
+        header = state.documents.get(minds.DOCUMENT)
+        if header and header.version // BEAT_TICKS == tick // BEAT_TICKS:
+            return None
+        if not (behaving := self._behaving()).any():
+            return Act(dropped=minds.keys_in(state)) if header else None
+        beat = Beat(self._ground, tick)
+        errands, destroyed = self._decide(beat, behaving)
+        documents = beat.minds.documents(behaving, tick)
+        return Act(
+            errands,
+            documents,
+            dropped=sorted(set(minds.keys_in(state)) - {each.key for each in documents}),
+            destroyed=[code - AN_AGENT for code in destroyed if code < A_PROP],
+            consumed=[code - A_PROP for code in destroyed if code >= A_PROP],
+            follows=state.last_order,
+        )
+
+    def _behaving(self) -> Bools:
+        state = self._ground.state
+        taught = {behaviour.key[0] for behaviour in minds.behaviours_of(state)}
+        return np.array([name.casefold() in taught for name in state.kinds])[state.agents["kind"]]
+
+    def _decide(self, beat: Beat, behaving: Bools) -> tuple[Errands, list[int]]:
+        state, behaviours, is_free = beat.state, beat.minds.behaviours, _free(beat)
+        beat.table[~is_free, BEHAVIOUR : TARGET + 1] = beat.table[~is_free, GAIT] = NOTHING
+        targets, errands, destroyed = Targets(beat, self._surfaces), Errands(), set[int]()
+        is_due = (beat.end_ticks <= beat.tick + AHEAD_TICKS) & ~beat.has_errand
+        for place, (name, kind) in enumerate(state.kinds.items()):
+            slots = np.flatnonzero(behaving & is_free & (state.agents["kind"] == place))
+            if not len(slots):
+                continue
+            numbers = minds.numbers_for(name, behaviours)
+            routines = [routine_of(behaviours[number], number, kind) for number in numbers]
+            conduct = Conduct(beat, targets, Senses(beat, targets, kind), routines)
+            conduct.think(slots)
+            destroyed |= conduct.destroyed
+            steersman = Steersman(beat, targets, kind)
+            for deed, doers in conduct.deeds(slots[is_due[slots]]):
+                if deed.steering != "none":
+                    errands += _send(beat, deed, doers, steersman.goals(deed, doers))
+        return errands, sorted(destroyed & _destructible(beat) if destroyed else ())
+
+
+def _free(beat: Beat) -> Bools:
+    """Who is not under an order, in a sentence or being steered."""
+    state = beat.state
+    is_steered = np.isin(state.ids, list(state.steered))
+    is_steered &= beat.has_errand | (beat.end_ticks + STEERED_TICKS > beat.tick)
+    is_held = np.isin(state.ids, sentence_in(state.documents).held)
+    return np.asarray((state.agents["phase"] == IDLE) & ~is_held & ~is_steered)
+
+
+def _destructible(beat: Beat) -> set[int]:
+    """What exists, and is not being pointed at by a user."""
+    state, sentence = beat.state, sentence_in(beat.state.documents)
+    things = [each.target for each in sentence.clauses] + [sentence.tap and sentence.tap.thing]
+    props = state.props.keys() - {thing.id for thing in things if thing and thing.is_prop}
+    agents = set(state.ids.tolist()) - set(sentence.held)
+    return {AN_AGENT + agent for agent in agents} | {A_PROP + prop for prop in props}
+
+
+def _send(beat: Beat, deed: Deed, slots: Longs, goals: Longs) -> Errands:
+    offsets = goals - beat.ends[slots]
+    goes = offsets.any(axis=1)
+    beat.table[slots[goes], HEADING] = np.rint(np.degrees(bearings(offsets[goes]))) % 360
+    beat.table[slots[goes], GAIT] = deed.gait
+    return Errands.towards(beat.state.ids[slots[goes]], goals[goes], deed.speed_share)
