@@ -21,6 +21,8 @@ def main() -> None:
             Process("sketch", "services.sketch.service"),
             Process("input", "services.input.service"),
             Process("formation", "services.formation.service", on_demand=True),
+            Process("behaviour", "services.behaviour.service", on_demand=True, busy_seconds=180),
+            Process("avatar", "services.avatar.service", on_demand=True, busy_seconds=180),
             Process("recorder", "services.recorder.service", lambda run: run.record, tidies=True),
             Process("player", "services.player.service", lambda run: run.replay),
         ),

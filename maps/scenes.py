@@ -23,15 +23,17 @@ from maps.formats import (
 from maps.placement import loose_group, standing_heights
 from maps.terrain import Terrain
 from protocol.arrays import pack_ints
-from protocol.changes import Born
+from protocol.changes import Born, Furnished, Written
 from protocol.documents import parse_json
 from protocol.errors import BadInput
 from protocol.files import read_text
 from protocol.limits import MAX_AGENTS
+from protocol.props import Prop, numbered
 from protocol.scene import Scene, check_ids, scene_from_json
 from protocol.sources import MapOptions, Scatter
 from protocol.state import DEFAULT_KIND, Snapshot, State, hash_terrain
-from protocol.values import Agent, Kind
+from protocol.stored import documents_of
+from protocol.values import Agent, Cell, Kind
 
 AGENTS_ON_A_BARE_MAP = 40
 
@@ -48,6 +50,9 @@ class Stage:
         data, kinds = self.terrain.to_data(), {DEFAULT_KIND: Kind(), **self.scene.kinds}
         state = State(Snapshot(hash_terrain(data), data, kinds, self.scene.seed))
         state.change(births(self.terrain, kinds, self.scene.agents))
+        state.change(Furnished(numbered(self.scene.props, ())))
+        for document in documents_of(self.scene.behaviours or None, self.scene.waypoints):
+            state.change(Written(document))
         return state.snapshot()
 
 
@@ -136,11 +141,24 @@ def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> l
 
 
 def _check_cells(stage: Stage, path: Path) -> None:
-    terrain = stage.terrain
-    for index, step in enumerate(stage.scene.script):
-        for x, y in step.block or step.unblock or [agent.at for agent in step.spawn or []]:
+    scene, terrain = stage.scene, stage.terrain
+    named = {f"props[{index}]": _under([prop]) for index, prop in enumerate(scene.props)}
+    named["waypoints"] = scene.waypoints.points if scene.waypoints else []
+    for index, step in enumerate(scene.script):
+        named[f"script[{index}].{step.actions[0]}"] = [
+            *(step.block or step.unblock or [agent.at for agent in step.spawn or []]),
+            *_under(step.place or []),
+            *(step.steer.cells if step.steer else []),
+            *(step.waypoints.points if step.waypoints else []),
+        ]
+    for place, cells in named.items():
+        for x, y in cells:
             if not terrain.holds(x, y):
                 raise BadInput(
-                    f"{path}: at script[{index}].{step.actions[0]}: the cell [{x}, {y}] "
+                    f"{path}: at {place}: the cell [{x}, {y}] "
                     f"is outside the {terrain.width} x {terrain.height} map"
                 )
+
+
+def _under(props: list[Prop]) -> list[Cell]:
+    return [prop.cell for prop in props]

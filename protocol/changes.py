@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from .values import Count, Document, Fence, Order, Wire
+from .errands import Errands
+from .props import Prop
+from .values import Count, Document, Fence, Name, Order, Wire
 
 Column = Literal["kind", "selected", "order", "phase", "home_x", "home_y", "earliest", "told"]
 
@@ -61,6 +63,53 @@ class Written(_Change, frozen=True):
     document: Document
 
 
+class Dropped(_Change, frozen=True):
+    """These documents are gone."""
+
+    keys: list[Name]
+
+
+class Sent(_Change, frozen=True):
+    """Errands for the planner. An agent has one at most, until a proposal ends it."""
+
+    errands: Errands
+
+
+class Steered(_Change, frozen=True):
+    """The agent is steered, until it is recalled."""
+
+    agent: Count
+    backwards: bool
+
+
+class Recalled(_Change, frozen=True):
+    """These agents have no errand, and are not steered."""
+
+    agents: bytes  # int32
+
+
+class Furnished(_Change, frozen=True):
+    """Props were placed or taken away. If any was solid, all barred moves open again."""
+
+    placed: list[Prop] = []
+    removed: list[Count] = []
+
+
+class Posed(_Change, frozen=True):
+    """These agents' tracks in the entry's `pose` command replace their keys from there on.
+
+    A cut drops the keys after the plan's new end, and an extension those after it departs.
+    """
+
+    agents: bytes  # int32
+
+
+class Barred(_Change, frozen=True):
+    """Humanoids may not make these moves, in either direction."""
+
+    moves: bytes  # int32 (x, y, x, y)
+
+
 class Edited(_Change, frozen=True):
     """Cells were closed or opened."""
 
@@ -112,6 +161,13 @@ Change = (
     | Rebased
     | Ordered
     | Written
+    | Dropped
+    | Sent
+    | Steered
+    | Recalled
+    | Furnished
+    | Posed
+    | Barred
     | Edited
     | Fenced
     | Lifted

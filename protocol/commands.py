@@ -4,7 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from .values import Agent, AgentId, Count, Document, Event, Placement, Staging, Wire
+from .errands import Errands
+from .props import Prop
+from .values import Agent, AgentId, Count, Document, Event, Name, Placement, Staging, Wire
 
 
 class _Command(Wire, frozen=True, tag=str.lower):
@@ -82,8 +84,66 @@ class Lift(_Command, frozen=True):
     fences: list[Count]
 
 
+class Place(_Command, frozen=True):
+    """Add props, all or none."""
+
+    props: list[Prop]
+
+
+class Unplace(_Command, frozen=True):
+    """Take these props away."""
+
+    props: list[Count]
+
+
+class Steer(_Command, frozen=True):
+    """The agent drops its order and walks these neighbouring cells. With none, it stops."""
+
+    agent: AgentId
+    cells: bytes = b""  # int32 (x, y)
+    backwards: bool = False
+
+
+class Act(_Command, frozen=True):
+    """What the `behaviour` service does of its own accord. It is not undone or replayed.
+
+    Errands are passed over for agents under an unfinished order, unless they are scouts on it.
+    """
+
+    errands: Errands = Errands()
+    documents: list[Document] = []
+    dropped: list[Name] = []  # the keys of documents
+    destroyed: list[AgentId] = []
+    consumed: list[Count] = []  # props
+    arrived: list[AgentId] = []  # scouts whose order ends where their plan does
+    stuck: list[AgentId] = []  # scouts that give up
+    reports: list[Event] = []
+    follows: Count | None = None  # the latest order that it has seen; later ones are left alone
+
+
+class Store(_Command, frozen=True):
+    """Replace the scene's `behaviours` or `waypoints`. Undo leaves what the act did."""
+
+    documents: list[Document]
+    act: Act | None = None
+
+
+class Pose(_Command, frozen=True):
+    """The `avatar` service's answer to humanoids' plans. Rows for changed plans are passed over.
+
+    A step is named by the tick at which it departs, and the plan is cut before it.
+    """
+
+    tracks: bytes = b""  # int32 (agent, its plan's revision, number of key frames)
+    keys: bytes = b""  # float64 (tick, heading, waist 2, left arm 4, right arm 4)
+    barred: bytes = b""  # int32 (agent, revision, step): no pose fits, so humanoids go round
+    closed: bytes = b""  # int32 (x, y, x, y): more moves between neighbours that no pose fits
+    held: bytes = b""  # int32 (agent, revision, step, ticks to stand there first)
+    reports: list[Event] = []
+
+
 class Undo(_Command, frozen=True):
-    """Take back the latest order or fence."""
+    """Take back the latest order, fence, prop, behaviour or waypoint."""
 
 
 class Redo(_Command, frozen=True):
@@ -130,6 +190,12 @@ Command = (
     | Block
     | Enclose
     | Lift
+    | Place
+    | Unplace
+    | Steer
+    | Act
+    | Store
+    | Pose
     | Undo
     | Redo
     | Group
@@ -143,7 +209,12 @@ Command = (
 def is_unasked(command: Command) -> bool:
     """Whether a service gave it of its own accord. Its refusal is then a matter of course."""
     unasked = isinstance(command, Assign) and command.follows is not None
-    return unasked or isinstance(command, Propose)
+    return unasked or isinstance(command, Propose | Act | Pose)
+
+
+def as_asked(command: Command) -> Command:
+    """Without what a service added for the moment: this is what is replayed and saved."""
+    return Store(command.documents) if isinstance(command, Store) else command
 
 
 LATE = "a step starts in the past"  # the refusal that tells a planner to allow more time
@@ -155,3 +226,4 @@ UNDER_WAY = 0  # its order is unfinished
 ASIDE = 1  # nothing changes: it makes way, or returns to its home
 SETTLED = 2  # this is its new home, and the end of its order
 SHORT = 3  # this is as near as it can get
+ERRAND = 4  # this is its new home, and the end of its errand; its order is as it was

@@ -120,6 +120,8 @@ class Drawing(Wire, frozen=True):
     yaw_degrees: Real = 0.0  # of the camera
     whole: bool = True
     tick: Count | None = None
+    camera: Camera | None = None  # that `screen` is seen by
+    began_tick: Real | None = None  # at pen-down
 
 
 class Summon(Wire, frozen=True):
@@ -231,6 +233,7 @@ class Done(Wire, frozen=True):
 
     sequence: Count
     role: Name = "planner"
+    wake_tick: Count | None = None  # it wants another turn then, even if nothing has happened
 
 
 class Work(Wire, frozen=True):

@@ -5,9 +5,18 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from .behaviours import Behaviour, Behaviours
 from .documents import convert
 from .errors import BadInput
-from .limits import MAX_AGENTS, MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_STROKES
+from .limits import (
+    MAX_AGENTS,
+    MAX_ERRAND_CELLS,
+    MAX_MAP_SIDE_CELLS,
+    MAX_PROPS,
+    MAX_REGION_CELLS,
+    MAX_STROKES,
+)
+from .props import Prop, numbered
 from .sources import MapOptions, Scatter
 from .values import (
     Agent,
@@ -23,6 +32,7 @@ from .values import (
     Staging,
     Value,
 )
+from .waypoints import Waypoints
 
 FORMAT = 1
 Agents = list[AgentId] | Literal["all"]
@@ -33,6 +43,7 @@ Run = Annotated[
     list[Annotated[int, Meta(ge=0, le=MAX_MAP_SIDE_CELLS)]], Meta(min_length=2, max_length=3)
 ]
 Runs = Annotated[list[Run], Meta(min_length=1)]
+Props = Annotated[list[Prop], Meta(max_length=MAX_PROPS)]
 
 
 class ScriptedOrder(Value, frozen=True):
@@ -80,8 +91,16 @@ class ScriptedFence(Value, frozen=True):
     cells: Runs | None = None
 
 
+class ScriptedSteering(Value, frozen=True):
+    """The agent drops its order and walks these neighbouring cells. With none, it stops."""
+
+    agent: AgentId
+    cells: Annotated[list[Cell], Meta(max_length=MAX_ERRAND_CELLS)] = []
+    backwards: bool = False
+
+
 class Step(Value, frozen=True):
-    """One action, at `t` seconds. The fields after the actions qualify a stroke or an order."""
+    """One action, at `t` seconds. The fields from `mode` to `icon` qualify a stroke or order."""
 
     t: Seconds
     stroke: list[Point] | None = None
@@ -108,6 +127,14 @@ class Step(Value, frozen=True):
     close: bool = False
     save_as: Name | None = None
     documents: list[ScriptedDocument] = []
+    animation: Name | None = None
+    icon: Name | None = None
+    place: Props | None = None
+    cancel: Literal[True] | None = None  # the sentence under way in the mode `behaviour`
+    unplace: list[Count] | None = None
+    steer: ScriptedSteering | None = None
+    behaviours: Behaviours | None = None
+    waypoints: Waypoints | None = None
 
     @property
     def actions(self) -> list[str]:
@@ -118,7 +145,8 @@ class Step(Value, frozen=True):
         return [self.order] if isinstance(self.order, ScriptedOrder) else self.order or []
 
 
-ACTIONS = Step.__struct_fields__[1 : Step.__struct_fields__.index("mode")]
+_FIELDS = Step.__struct_fields__
+ACTIONS = _FIELDS[1 : _FIELDS.index("mode")] + _FIELDS[_FIELDS.index("place") :]
 
 
 class Scene(Value, frozen=True):
@@ -131,6 +159,9 @@ class Scene(Value, frozen=True):
     map_options: MapOptions = MapOptions()
     agents_from: Annotated[str, Meta(min_length=1)] | None = None  # the path of a CSV file
     scatter: list[Scatter] = []
+    props: Props = []
+    behaviours: Behaviours = []
+    waypoints: Waypoints | None = None
 
 
 def scene_from_json(document: Any, path: Path) -> Scene:
@@ -138,6 +169,8 @@ def scene_from_json(document: Any, path: Path) -> Scene:
     if isinstance(document, dict):  # the key that tells an editor where the JSON Schema is
         document = {key: value for key, value in document.items() if key != "$schema"}
     scene = convert(document, Scene, path, FORMAT)
+    _check_props(scene.props, f"{path}: at props")
+    _check_behaviours(scene, scene.behaviours, f"{path}: at behaviours")
     if scene.agents_from or scene.scatter:  # the script may name agents that are still to come
         _check_agents(scene, scene.agents, "agents", {}, path)
     else:
@@ -158,6 +191,8 @@ def check_ids(scene: Scene, path: Path) -> None:
             )
         _check_agents(scene, step.spawn or [], f"{place}.spawn", known, path)
         _check_step(step, known, f"{path}: at {place}")
+        _check_props(step.place or [], f"{path}: at {place}.place")
+        _check_behaviours(scene, step.behaviours or [], f"{path}: at {place}.behaviours")
         known.update(dict.fromkeys(step.remove or [], ""))
 
 
@@ -175,8 +210,26 @@ def _check_agents(
         known[agent.id] = here
 
 
+def _check_props(props: list[Prop], where: str) -> None:
+    try:
+        numbered(props, ())
+    except ValueError as error:
+        raise BadInput(f"{where}: {error}") from None
+
+
+def _check_behaviours(scene: Scene, behaviours: list[Behaviour], where: str) -> None:
+    kinds, seen = {"", *map(str.casefold, scene.kinds)}, set()
+    for index, behaviour in enumerate(behaviours):
+        if behaviour.kind.casefold() not in kinds:
+            raise BadInput(f"{where}[{index}]: the kind {behaviour.kind!r} is not among the kinds")
+        if behaviour.key in seen:
+            raise BadInput(f"{where}[{index}]: its kind already has a {behaviour.name!r}")
+        seen.add(behaviour.key)
+
+
 def _check_step(step: Step, known: dict[int, str], where: str) -> None:
     where = f"{where}.{step.actions[0]}"
+    _check_known([step.steer.agent] if step.steer else [], known, where)
     _check_known(step.select or step.stop or step.remove or [], known, where)
     for index, order in enumerate(step.orders):
         here = f"{where}[{index}]" if isinstance(step.order, list) else where

@@ -4,16 +4,18 @@ The simulation and every reader hold one of these. It has no rules; it does what
 """
 
 import hashlib
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import changes, commands, plans
+from . import changes, commands, keyframes, plans
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
 from .codec import pack, unpack
+from .errands import Errands
 from .messages import REPLAY, SCRIPT, Entry
+from .props import Prop
 from .values import TICKS_PER_SECOND, Count, Document, Fence, Kind, Order, TerrainData, Wire
 
 # An agent's phase.
@@ -53,6 +55,24 @@ class Snapshot(Wire, frozen=True):
     controls: changes.Controls = changes.Controls()
     applied: list[tuple[str, Count]] = []
     documents: list[Document] = []
+    props: list[Prop] = []
+    errands: Errands = Errands()
+    steered: list[tuple[Count, bool]] = []
+    poses: list[tuple[Count, bytes]] = []
+    barred: bytes = b""  # int32 (x, y, x, y)
+
+
+# Recordings hold digests made without these fields, so each counts only where it is in use.
+UNHASHED_DEFAULTS = {
+    Snapshot: ("props", "errands", "steered", "poses", "barred"),
+    Kind: ("body", "navigation", "sight"),
+}
+
+
+def _hashed(value: Snapshot | Kind, blank: Snapshot | Kind) -> dict[str, object]:
+    optional = UNHASHED_DEFAULTS[type(value)]
+    fields = msgspec.structs.asdict(value).items()
+    return {k: v for k, v in fields if k not in optional or v != getattr(blank, k)}
 
 
 def hash_terrain(terrain: TerrainData) -> str:
@@ -86,11 +106,16 @@ class State:
         self.documents = {document.key: document for document in snapshot.documents}
         self.fences = {fence.id: fence for fence in snapshot.fences}
         self.edits = {(x, y): bool(shut) for x, y, shut in unpack_ints(snapshot.edits, 3).tolist()}
-        self.ground_version = snapshot.ground_version  # rises when a cell or a fence changes
+        self.ground_version = snapshot.ground_version  # rises with cells, fences, solid props
         self.last_order, self.last_fence = snapshot.last_order, snapshot.last_fence  # their ids
         self.groups = {group.number: group for group in snapshot.groups}
         self.controls = snapshot.controls
         self.applied = dict(snapshot.applied)  # each sender's latest number in the journal
+        self.props = {prop.id: prop for prop in snapshot.props}
+        self.errands = snapshot.errands.unpacked()  # by agent: those that are not yet planned
+        self.steered = dict(snapshot.steered)  # by agent: whether it walks backwards
+        self.poses = {agent: keyframes.unpack_keys(keys) for agent, keys in snapshot.poses}
+        self.barred = unpack_ints(snapshot.barred, 4)  # the moves that no humanoid's pose fits
         self._kind_sizes = np.array([kind.size for kind in self.kinds.values()], np.int32)
 
     @property
@@ -100,6 +125,12 @@ class State:
     @property
     def sizes(self) -> Ints:
         return np.asarray(self._kind_sizes[self.agents["kind"]])
+
+    @property
+    def humanoids(self) -> Longs:
+        """Their slots."""
+        ours = np.array([kind.body == "humanoid" for kind in self.kinds.values()])
+        return np.flatnonzero(ours[self.agents["kind"]])
 
     @property
     def selection(self) -> Ints:
@@ -134,6 +165,7 @@ class State:
         last, phase = self.plans.last_rows(), self.agents["phase"]
         return bool(
             ((phase == IDLE) | (phase == STUCK)).all()
+            and not self.errands
             and (last[:, plans.ARRIVE] <= tick).all()
             and (last[:, plans.X : plans.Y + 1] == self.homes()).all()
         )
@@ -160,11 +192,17 @@ class State:
             controls=self.controls,
             applied=list(self.applied.items()),
             documents=list(self.documents.values()),
+            props=list(self.props.values()),
+            errands=Errands.packed(self.errands),
+            steered=list(self.steered.items()),
+            poses=[(agent, keyframes.pack_keys(keys)) for agent, keys in self.poses.items()],
+            barred=pack_ints(self.barred),
         )
 
     def digest(self) -> str:
         """Equal for equal states, however each was reached."""
-        bare = msgspec.structs.replace(self.snapshot(), terrain=None)
+        kinds = {name: _hashed(kind, Kind()) for name, kind in self.kinds.items()}
+        bare = _hashed(self.snapshot(), Snapshot("", None, {})) | {"terrain": None, "kinds": kinds}
         return hashlib.sha256(pack(bare)).hexdigest()
 
     def apply(self, entry: Entry) -> None:
@@ -195,6 +233,7 @@ class State:
                 self._add_agents(unpack_ints(change.agents, 5))
             case changes.Died():
                 self._remove_agents(self.slots(unpack_ints(change.agents)))
+                _forget(unpack_ints(change.agents), self.errands, self.steered, self.poses)
             case changes.Updated():
                 slots = self.slots(unpack_ints(change.agents))
                 self.agents[change.column][slots] = unpack_ints(change.values)
@@ -203,9 +242,10 @@ class State:
                 ticks = np.zeros(len(self.ids), np.int64)
                 ticks[slots] = unpack_ints(change.ticks)
                 self._cut_plans(slots, self.plans.current(ticks - 1)[slots] + 1)
+                self._end_poses(slots, self.plans.last_rows()[slots, plans.ARRIVE].clip(self.tick))
             case changes.Extended():
                 assert isinstance(command, commands.Propose)
-                self._extend_plans(*self.extensions_of(command))
+                self._take_up(command)
             case changes.Rebased():
                 slots = self.slots(unpack_ints(change.agents))
                 first, end = self.plans.first[slots], self.plans.end[slots]
@@ -217,6 +257,32 @@ class State:
                 self.last_order = max(self.last_order, order.id)
             case changes.Written(document):
                 self.documents[document.key] = document
+            case changes.Dropped(keys):
+                self.documents = {k: v for k, v in self.documents.items() if k not in keys}
+            case changes.Sent(errands):
+                given = errands.unpacked()
+                # A proposal for the errand that is replaced must not end the new one.
+                self.agents["revision"][self.slots([*given.keys() & self.errands.keys()])] += 1
+                self.errands.update(given)
+            case changes.Steered(agent, backwards):
+                self.steered[agent] = backwards
+            case changes.Recalled():
+                _forget(unpack_ints(change.agents), self.errands, self.steered)
+            case changes.Furnished(placed, removed):
+                gone = [self.props.pop(key) for key in removed]
+                self.props.update((prop.id, prop) for prop in placed)
+                if any(prop.is_solid for prop in (*placed, *gone)):
+                    self.barred = self.barred[:0]
+                    self.ground_version += 1
+            case changes.Posed():
+                assert isinstance(command, commands.Pose)
+                tracks, past = tracks_of(command), self.tick - REMEMBERED_TICKS
+                for agent in unpack_ints(change.agents).tolist():
+                    had = self.poses.get(agent, keyframes.NO_KEYS)
+                    self.poses[agent] = keyframes.joined(had, tracks[agent], past)
+            case changes.Barred(moves):
+                self.barred = np.vstack([self.barred, unpack_ints(moves, 4)])
+                self.ground_version += 1
             case changes.Edited():
                 cells = map(tuple, unpack_ints(change.cells, 2).tolist())
                 self.edits.update(dict.fromkeys(cells, change.closed))
@@ -243,6 +309,22 @@ class State:
         steps = np.split(unpack_ints(proposal.steps, plans.COLUMNS), ends)[:-1]
         return self.slots(extensions[:, commands.AGENT]).tolist(), steps
 
+    def _take_up(self, proposal: commands.Propose) -> None:
+        slots, steps = self.extensions_of(proposal)
+        self._extend_plans(slots, steps)
+        if self.poses:
+            departures = [rows[0, plans.DEPART] if len(rows) else np.inf for rows in steps]
+            self._end_poses(slots, departures)
+        heads = unpack_ints(proposal.extensions, 4)
+        _forget(heads[heads[:, commands.OUTCOME] == commands.ERRAND, commands.AGENT], self.errands)
+
+    def _end_poses(self, slots: Longs | list[int], ticks: ArrayLike) -> None:
+        for agent, tick in zip(self.ids[slots].tolist(), np.ravel(ticks).tolist(), strict=True):
+            if agent in self.poses:
+                self.poses[agent] = keyframes.until(self.poses[agent], tick)
+                if not len(self.poses[agent]):
+                    del self.poses[agent]
+
     def _add_agents(self, born: Ints) -> None:
         ids, kinds, x, y, z = born.T
         given = {"id": ids, "kind": kinds, "home_x": x, "home_y": y}
@@ -266,6 +348,19 @@ class State:
     def _keep(self, slots: Longs) -> None:
         self.agents = {name: column[slots] for name, column in self.agents.items()}
         self.plans.keep(slots)
+
+
+def tracks_of(pose: commands.Pose) -> dict[int, Floats]:
+    """Each agent's key frames."""
+    heads = unpack_ints(pose.tracks, 3)
+    keys = np.split(keyframes.unpack_keys(pose.keys), np.cumsum(heads[:, 2]))[:-1]
+    return dict(zip(heads[:, 0].tolist(), keys, strict=True))
+
+
+def _forget(agents: Ints, *tables: dict[int, Any]) -> None:
+    for table in tables:
+        for agent in agents.tolist() if table else ():
+            table.pop(agent, None)
 
 
 def _may_orphan_an_order(change: changes.Change) -> bool:

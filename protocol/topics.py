@@ -22,9 +22,11 @@ TOPICS = (
     Topic("pen", messages.Pen, "viewer", "each frame in which the pen draws", 500),
     Topic("cue", messages.Cue, "simulation", "each script step that draws"),
     Topic("stroke", messages.Stroke, "input, clients", "up to 12 a second while drawing", 30),
-    Topic("drawing", messages.Drawing, "sketch", "each stroke in a formation's mode"),
+    Topic(
+        "drawing", messages.Drawing, "sketch", "each stroke in a mode that another service reads"
+    ),
     Topic("summon", messages.Summon, "sketch, viewer, simulation", "while a service is needed", 5),
-    Topic("preview", messages.Preview, "sketch, formation", "each unfinished stroke"),
+    Topic("preview", messages.Preview, "sketch, formation, behaviour", "each unfinished stroke"),
     Topic("treated", messages.Treated, "sketch", "each drawn route"),
     Topic("save", messages.Save, "viewer, input", "each press of Save"),
     Topic("offer", messages.Offer, "launcher", "2 a second, if there was unsaved work"),
@@ -35,7 +37,7 @@ TOPICS = (
     Topic("clock", messages.Clock, "simulation", "10 a second"),
     Topic("digest", messages.Digest, "simulation", "each checkpoint, and at the end"),
     Topic("turn", messages.Turn, "simulation", "stepped and external clocks"),
-    Topic("done", messages.Done, "planner, formation", "each turn", 5000),
+    Topic("done", messages.Done, "services that take turns", "each turn", 5000),
     Topic("work", messages.Work, "planner", "each batch", 5000),
     Topic("request", messages.SnapshotRequest, "any reader", "on joining, or after a gap", 5),
     Topic("snapshot", messages.SnapshotChunk, "simulation", "each request"),

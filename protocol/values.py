@@ -23,7 +23,23 @@ Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Point = tuple[Real, Real]
 Cell = tuple[Index, Index]
 Moves = Literal["walk", "fly", "swim"]
-Mode = Literal["path", "fence", "area", "line", "shape", "template"]
+Build = Literal["figure", "humanoid", "pigeon", "dog", "fish"]
+Navigation = Literal[
+    "straight",
+    "straight-4",
+    "bresenham",
+    "avoid",
+    "avoid-random",
+    "trace",
+    "terrain",
+    "breadcrumbs",
+    "waypoints",
+    "astar",
+    "astar-waypoints",
+    "explore",
+]
+Mode = Literal["path", "fence", "area", "line", "shape", "template", "behaviour", "waypoints"]
+BEHAVIOUR_MODES = ("behaviour", "waypoints")  # the `behaviour` service reads their strokes
 FORMATION_MODES = ("line", "shape", "template")
 MANY_STROKE_MODES = ("shape", "template")
 DRAWING_SECONDS = 1.0  # in those, a lift of the pen this long ends the drawing
@@ -45,6 +61,13 @@ class Kind(Value, frozen=True):
     size: Annotated[int, Meta(ge=1, le=limits.MAX_AGENT_SIZE_CELLS)] = 1
     moves: Moves = "walk"
     role: Literal["outline", "inside"] | None = None  # where it likes to stand in a formation
+    body: Build = "figure"  # how it looks; a humanoid's body also avoids props
+    navigation: Navigation | None = None  # with one, it is a scout and finds its own way
+    sight: Annotated[float, Meta(ge=1.5, le=64)] = 1.5  # how far a scout sees
+
+    def __post_init__(self) -> None:
+        if self.body == "humanoid" and (self.size, self.moves) != (1, "walk"):
+            raise ValueError("a humanoid has size 1, and walks")
 
 
 class Agent(Value, frozen=True):
@@ -67,7 +90,7 @@ class Staging(Value, frozen=True):
 
 
 class Document(Wire, frozen=True):
-    """What one service knows beyond the state. It goes when the last order that names it does."""
+    """What one service knows beyond the state. If orders name it, it goes with the last one."""
 
     key: Name
     owner: Name  # a service's role
@@ -146,6 +169,9 @@ class Tool(Wire, frozen=True):
     detail: Annotated[float, Meta(ge=0, le=1)] = 0.5  # of a shape: 0 very smooth, 1 as drawn
     close: bool = False  # join a shape's loose ends
     save_as: Name | None = None  # keep the drawing as this template, or as a child of it
+    animation: Name | None = None  # the stroke drags this from the palette, to its last point
+    icon: Name | None = None  # the stroke is drawn on the icon of the behaviour with this name
+    cancel: bool = False  # the stroke only drops the sentence under way
 
 
 class Units(Wire, frozen=True):

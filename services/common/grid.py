@@ -47,6 +47,14 @@ def build_grid(conditions: Bytes, z: Ints, size: int, layer: int) -> Grid:
     return grid
 
 
+def bar(grid: Grid, moves: Ints) -> None:
+    """Close these (x, y, x, y) between neighbours, in both directions."""
+    for source, target in (moves[:, :2], moves[:, 2:]), (moves[:, 2:], moves[:, :2]):
+        dx, dy = (target - source).T
+        bits = (1 << DIRECTION_OF[3 * (dy + 1) + dx + 1]).astype(np.uint8)
+        np.bitwise_and.at(grid.moves, cells_at(grid, source), ~bits)
+
+
 def cells_at(grid: Grid, xy: ArrayLike) -> Ints:
     x, y = np.asarray(xy).T
     return np.asarray(y * grid.width + x, np.int32)

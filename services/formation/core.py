@@ -8,7 +8,7 @@ from protocol.commands import Assign
 from protocol.messages import Done, Drawing, Message, Submit, Turn
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
-from protocol.values import Document, Event
+from protocol.values import FORMATION_MODES, Document, Event
 from services.common.ground import Ground
 from services.formation.document import OWNER, Formation, read
 from services.formation.forming import CRAMPED, Forming
@@ -52,7 +52,7 @@ class Formations:
             self._ground, self._is_stale = Ground(state), True
         if isinstance(message, Turn) and message.role == OWNER:
             self._turn = message
-        if isinstance(message, Drawing):
+        if isinstance(message, Drawing) and message.tool.mode in FORMATION_MODES:
             self._unfinished.pop(message.source, None)
             if not message.whole:
                 self._unfinished[message.source] = message

@@ -8,6 +8,7 @@ from protocol.chunks import in_chunks
 from protocol.messages import Clock, Drawing, Entry, Message, Submit, Turn
 from protocol.opening import Opening
 from protocol.recording import OPENING, Recording
+from protocol.values import FORMATION_MODES
 from services.common.rerun import NAME, Output
 from services.formation.core import Formations
 from services.formation.document import OWNER
@@ -30,7 +31,7 @@ def rerun_formations(recording: Recording) -> Iterator[Output]:
                 core.handle(message, now)
             case Turn() if message.role == OWNER:
                 turn = message
-            case Drawing(whole=True):
+            case Drawing(whole=True) if message.tool.mode in FORMATION_MODES:
                 drawings[message.sender, message.number] = message
             case Submit(sender, number) if (sender, number) not in seen and core.is_ready:
                 seen.add((sender, number))

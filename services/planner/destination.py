@@ -70,6 +70,8 @@ def _why_not(world: World, kind: Kind, reached: int, goal: Point, what: str) -> 
     parts = ground.parts(small)
     if kind.size > 1 and parts[target] == parts[reached]:
         return f"no way to {what} is wide enough for {kind.size}x{kind.size}"
+    if kind.body == "humanoid" and parts[target] == parts[reached]:
+        return f"no pose gets past the props on any way to {what}"
     unfenced = ndimage.label(ground.conditions(kind.moves) <= FENCED)[0].ravel()
     if world.fences and unfenced[target] == unfenced[reached]:
         return f"{what} is fenced off"

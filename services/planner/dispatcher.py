@@ -1,5 +1,7 @@
 """Sharing the planner among the unfinished orders, a bounded batch of work at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from protocol import changes
@@ -9,12 +11,14 @@ from protocol.messages import Entry
 from protocol.state import UNPLANNED
 from services.common.grid import footprints
 from services.common.grid_search import NOTHING
-from services.common.ground import NO_PART
+from services.common.ground import NO_PART, Shape, shape_of
+from services.common.leading import led_slots
 from services.common.world import World
 from services.planner.draft import NO_STEPS, Draft
+from services.planner.errands import WORK_PER_ERRAND, Runner
 from services.planner.escort import Patience
 from services.planner.gathering import lane_of
-from services.planner.homing import Homing
+from services.planner.homing import Homing, away_from_home
 from services.planner.journey import Journey
 from services.planner.parade import Parade
 from services.planner.search import Search
@@ -22,9 +26,14 @@ from services.planner.search import Search
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.
 FIRST_BUDGET, FULL_BUDGET = 4_000, 80_000
+POSE_LEAD_TICKS = 6  # between a plan and its first step, for the `avatar` service to pose it
 ENCLOSED = "the ground has closed all round"
 
-Key = tuple[int, str, int, int]  # order, way of moving, size, connected part of the ground
+
+class Key(NamedTuple):
+    order: int
+    shape: Shape
+    part: int  # the connected part of the ground
 
 
 class Dispatcher:
@@ -35,6 +44,8 @@ class Dispatcher:
         self._homing = Homing(search)
         self._ground_version = world.ground_version
         self._batches = 0
+        self._runner = Runner(search, world.ground.cells)
+        self._ran_errands = False  # in the latest batch
 
     def note(self, entry: Entry) -> None:
         """Drop what an applied entry has outdated."""
@@ -43,27 +54,29 @@ class Dispatcher:
             return
         for agents in filter(None, map(_unsettled_by, entry.changes)):
             touched = set(world.agents["order"][world.slots(unpack_ints(agents))].tolist())
-            self._journeys = {k: v for k, v in self._journeys.items() if k[0] not in touched}
-            self._served = {k: v for k, v in self._served.items() if k[0] not in touched}
+            self._journeys = {k: v for k, v in self._journeys.items() if k.order not in touched}
+            self._served = {k: v for k, v in self._served.items() if k.order not in touched}
             self._homing.forget()
 
     def has_work(self) -> bool:
         world = self.world
-        unplanned = (world.agents["phase"] == UNPLANNED) & ~self._without_places()
+        unplanned = (world.agents["phase"] == UNPLANNED) & ~self._left_to_others()
         away = (world.resting_cells() != world.home_cells()) & (world.agents["phase"] != UNPLANNED)
-        return bool(unplanned.any() or away.any())
+        return bool(unplanned.any() or away.any() or world.errands)
 
-    def _without_places(self) -> Bools:
-        """The agents whose order waits for its document's owner to give them places."""
+    def _left_to_others(self) -> Bools:
+        """Scouts, and agents whose order waits for its document's owner to give them places."""
         orders = self.world.orders.values()
         waiting = [order.id for order in orders if order.placement and not order.placement.places]
-        return np.isin(self.world.agents["order"], waiting)
+        found = np.isin(self.world.agents["order"], waiting)
+        found[led_slots(self.world)] = True
+        return found
 
     def prepare(self) -> bool:
         """Lay out the next course, if it is not yet. That is slow, and fixes no start time."""
         draft = Draft(self.world, self.world.tick, 0)
         groups = self._groups(draft)
-        if not groups or (key := next(iter(groups)))[3] == NO_PART:
+        if not groups or (key := next(iter(groups))).part == NO_PART:
             return False
         journey = self._journey(key)
         if unprepared := journey.course is None:
@@ -71,15 +84,22 @@ class Dispatcher:
         return unprepared
 
     def next_budget(self) -> int:
-        groups = self._groups(Draft(self.world, self.world.tick, 0))
+        draft = Draft(self.world, self.world.tick, 0)
+        if self._are_errands_next(draft, groups := self._groups(draft)):
+            return min(FIRST_BUDGET + WORK_PER_ERRAND * len(self.world.errands), FULL_BUDGET)
         batches = self._served.get(next(iter(groups)), (0, 0))[1] if groups else 2
         return min(FIRST_BUDGET << min(batches, 16), FULL_BUDGET)
 
     def propose(self, start_tick: int, budget: int) -> Propose | None:
         """No step starts before `start_tick`. None if this batch's work came to no steps yet."""
+        start_tick += POSE_LEAD_TICKS * self.world.ground.needs_poses()
         draft = Draft(self.world, start_tick, budget)
         self._batches += 1
         groups = self._groups(draft)
+        self._ran_errands = self._are_errands_next(draft, groups)
+        if self._ran_errands:
+            self._runner.advance(draft)
+            return draft.close()
         for patience in reversed(Patience):
             for key, slots in groups.items():
                 self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
@@ -88,8 +108,14 @@ class Dispatcher:
         self._homing.advance(draft)
         return draft.close()
 
+    def _are_errands_next(self, draft: Draft, groups: dict[Key, Longs]) -> bool:
+        """They take turns with all other work, except that a new order goes first."""
+        if not self.world.errands or any(key not in self._served for key in groups):
+            return False
+        return not (self._ran_errands and (groups or len(away_from_home(draft))))
+
     def _serve(self, draft: Draft, key: Key, slots: Longs, patience: Patience) -> bool:
-        if key[3] != NO_PART:
+        if key.part != NO_PART:
             return self._journey(key).advance(draft, slots, patience)
         for slot in slots:
             draft.add(slot, NO_STEPS, SHORT)
@@ -99,12 +125,12 @@ class Dispatcher:
     def _journey(self, key: Key) -> Journey | Parade:
         if key not in self._journeys:
             world = self.world
-            kind = next(kind for kind in world.kind_list if (kind.moves, kind.size) == key[1:3])
-            order = world.orders[key[0]]
+            kind = next(kind for kind in world.kind_list if shape_of(kind) == key.shape)
+            order = world.orders[key.order]
             self._journeys[key] = (
-                Parade(world, order, kind, key[3], self._search)
+                Parade(world, order, kind, key.part, self._search)
                 if order.placement
-                else Journey(world, order, kind, key[3], self._search, self._claims)
+                else Journey(world, order, kind, key.part, self._search, self._claims)
             )
         return self._journeys[key]
 
@@ -113,7 +139,7 @@ class Dispatcher:
         world, groups = self.world, dict[Key, Longs]()
         if self._ground_version != world.ground_version:
             self._ground_version, self._journeys = world.ground_version, {}
-        unplanned = np.flatnonzero((draft.phase == UNPLANNED) & ~self._without_places())
+        unplanned = np.flatnonzero((draft.phase == UNPLANNED) & ~self._left_to_others())
         for number in np.unique(world.agents["kind"][unplanned]):
             kind, slots = (
                 world.kind_list[number],
@@ -122,14 +148,14 @@ class Dispatcher:
             parts = world.ground.parts_of(kind, draft.cells[slots])
             codes = world.agents["order"][slots].astype(np.int64) << 32 | parts
             for code in np.unique(codes).tolist():
-                key = code >> 32, kind.moves, kind.size, code & 0xFFFFFFFF
+                key = Key(code >> 32, shape_of(kind), code & 0xFFFFFFFF)
                 groups[key] = np.union1d(groups.get(key, slots[:0]), slots[codes == code])
-        busy = {key[0] for key in groups}
-        self._journeys = {key: value for key, value in self._journeys.items() if key[0] in busy}
-        self._served = {key: value for key, value in self._served.items() if key[0] in busy}
+        busy = {key.order for key in groups}
+        self._journeys = {k: v for k, v in self._journeys.items() if k.order in busy}
+        self._served = {key: value for key, value in self._served.items() if key.order in busy}
 
         def urgency(key: Key) -> tuple[int, int, int]:
-            return self._served.get(key, (0, 0))[0], -key[2], len(groups[key])
+            return self._served.get(key, (0, 0))[0], -key.shape[1], len(groups[key])
 
         return {key: groups[key] for key in sorted(groups, key=urgency)}
 

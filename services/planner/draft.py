@@ -95,7 +95,7 @@ class Draft:
             # An extension has one outcome, and that one would make the wrong cell its home.
             self._outcomes[slot] = outcome = commands.UNDER_WAY
             self.homes[slot] = self.world.home_cells()[slot]
-        if outcome != commands.ASIDE and self.phase[slot] != IDLE:
+        if outcome in PHASE_AFTER and self.phase[slot] != IDLE:
             self.phase[slot] = PHASE_AFTER[outcome]
         self.work += WORK_PER_EXTENSION + len(steps)
         self._step_count += len(steps)

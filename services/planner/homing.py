@@ -23,7 +23,10 @@ MOST_ATTEMPTS = 4  # at a home that others wall in; then the agent stays where i
 
 
 def away_from_home(draft: Draft) -> Longs:
-    return np.flatnonzero((draft.phase != UNPLANNED) & (draft.cells != draft.homes))
+    """Without those on an errand, which gives them a new home."""
+    away = (draft.phase != UNPLANNED) & (draft.cells != draft.homes)
+    away[draft.world.slots(list(draft.world.errands))] = False
+    return np.flatnonzero(away)
 
 
 class Homing:

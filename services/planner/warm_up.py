@@ -2,6 +2,7 @@
 
 from protocol import changes
 from protocol.arrays import pack_floats, pack_ints
+from protocol.errands import Errands
 from protocol.state import UNPLANNED
 from protocol.values import Order
 from services.common import intervals
@@ -17,6 +18,10 @@ def warm_up() -> None:
     world.change(changes.Ordered(Order(1, 1, pack_floats([(x, 0) for x in range(3, 12)]))))
     world.change(changes.Updated("order", pack_ints([1]), pack_ints([1])))
     world.change(changes.Updated("phase", pack_ints([1]), pack_ints([UNPLANNED])))
-    Dispatcher(world, Search()).propose(0, FULL_BUDGET)
+    errands = Errands.of([(1, (1, 0), 1)]) + Errands.of([(2, (5, 0), 1)], exact=True)
+    world.change(changes.Sent(errands))
+    dispatcher = Dispatcher(world, Search())
+    for _ in "order", "errands":
+        dispatcher.propose(0, FULL_BUDGET)
     intervals.repacked(world.reservations.table)
     moves.warm_up()

@@ -36,8 +36,10 @@ def accept(transaction: Transaction, proposal: commands.Propose) -> None:
         np.concatenate([world.rest(slot), steps])
         for slot, steps in zip(*world.extensions_of(proposal), strict=True)
     ]
+    # A step that began at once could not be cut any more, were a humanoid's poses to be missing.
+    earliest = world.tick + world.ground.needs_poses()
     for slot, plan in zip(slots, plans, strict=True):
-        _check_steps(world, slot, plan)
+        _check_steps(world, slot, plan, earliest)
     _check_reservations(world, slots, plans)
     transaction.add(changes.Extended())
     _note_outcomes(transaction, slots, extensions[:, OUTCOME])
@@ -54,12 +56,12 @@ def _check_heads(world: World, extensions: Ints, slots: Longs, step_count: int) 
     counts, outcomes = extensions[:, STEP_COUNT], extensions[:, OUTCOME]
     if (counts < 0).any() or counts.sum() != step_count:
         raise Refused("the step counts do not match the steps")
-    if ((outcomes < commands.UNDER_WAY) | (outcomes > commands.SHORT)).any():
+    if ((outcomes < commands.UNDER_WAY) | (outcomes > commands.ERRAND)).any():
         raise Refused("an outcome is unknown")
 
 
-def _check_steps(world: World, slot: int, plan: Ints) -> None:
-    if len(plan) > 1 and plan[1, DEPART] < world.tick:
+def _check_steps(world: World, slot: int, plan: Ints, earliest: int) -> None:
+    if len(plan) > 1 and plan[1, DEPART] < earliest:
         raise Refused(LATE)
     kind = world.kind_of(slot)
     fault = _fault_in(world.ground.grid(kind), grids.pace_of(kind.speed), plan)

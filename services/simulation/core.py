@@ -9,9 +9,11 @@ client has said. All make their entries by the same code.
 import traceback
 from collections.abc import Callable, Iterable
 
+import numpy as np
 from msgspec.structs import replace
 
 from protocol import commands
+from protocol.behaviours import DOCUMENT as BEHAVIOURS
 from protocol.chunks import in_chunks
 from protocol.codec import pack
 from protocol.messages import (
@@ -30,6 +32,7 @@ from protocol.messages import (
 )
 from protocol.plans import ARRIVE
 from protocol.replica import COAST_SECONDS, RESEND_SECONDS
+from protocol.state import IDLE, STUCK
 from protocol.values import TICKS_PER_SECOND
 from services.common.runfiles import Position, RunFiles, Saved, Start
 from services.common.setup import Options
@@ -42,6 +45,7 @@ from services.simulation.script import Script, ticks_of
 from services.simulation.turns import Turns, owners_in
 
 CLOCK_SECONDS = 0.1
+AFTERPLAY_TICKS = 60 * TICKS_PER_SECOND  # for behaviours, once the script is over
 STANDING = -1  # the external clock's horizon between steps
 
 
@@ -72,7 +76,7 @@ class Simulation:
         self._stepped, self._external = options.clock != "live", options.clock == "external"
         until = options.until_seconds
         self._last_tick = None if until is None else ticks_of(until)
-        self._roster = Roster(options, has_begun=saved.position is not None)
+        self._roster = Roster(options, saved.position is not None, owners_in(self.rules.world))
         self._due_tick = self.rules.next_due_tick()
         self._advanced: float | None = None
         self._untold_seconds = 0.0  # how far the clock has run since it was last sent
@@ -141,6 +145,8 @@ class Simulation:
             endless = scripted is None and not (again or self._external or self._last_tick)
             if endless and only_patrols_are_left(world):
                 return finish  # a patrol never ends, so without --until this lap is its last
+            if endless and self._only_behaviours_are_left():
+                return finish
             if turn := self._turns.next(world, int(self._ticks)):
                 return turn
             if self._due_tick is not None and self._due_tick <= self._ticks:
@@ -152,17 +158,27 @@ class Simulation:
                     self._ticks = min(self._next_stop() or self._horizon_tick, self._horizon_tick)
                 continue
             rest = int(world.plans.last_rows()[:, ARRIVE].max(initial=0))
-            if scripted is None and not again and self._due_tick is None and rest <= self._ticks:
+            to_come = scripted, self._due_tick, self._turns.wake_tick(world)
+            if to_come == (None, None, None) and not again and rest <= self._ticks:
                 return finish
             stops = [self._next_stop(), rest if rest > self._ticks else None]
             self._ticks = min(stop for stop in stops if stop is not None)
         return None
+
+    def _only_behaviours_are_left(self) -> bool:
+        """They never end, so without --until they get a while after the script's last step."""
+        world = self.rules.world
+        if self._ticks < self._script.last_tick + AFTERPLAY_TICKS:
+            return False
+        is_behaving = BEHAVIOURS in world.documents and self._turns.wake_tick(world) is not None
+        return is_behaving and bool(np.isin(world.agents["phase"], (IDLE, STUCK)).all())
 
     def _next_stop(self) -> int | None:
         if self._external and self._horizon_tick == STANDING:
             return None
         stops = [self._script.next_tick(self.rules.world), self._due_tick, self._last_tick]
         stops += [tick for tick, _ in self.rules.history.to_replay[:1]]
+        stops += [self._turns.wake_tick(self.rules.world)] if self._stepped else []
         return min((stop for stop in stops if stop is not None), default=None)
 
     def _advance(self, now: float) -> list[Message]:

@@ -43,17 +43,25 @@ class Agenda(NamedTuple):
 
 def last_rows_after_cut(world: World, slots: Longs, last_rows: Longs | None = None) -> Longs:
     """Every plan's last row once these agents end at `last_rows`, or as soon as they can."""
+    pinned, last = pinned_rows(world, world.tick), world.plans.end - 1
+    last[slots] = pinned[slots] if last_rows is None else np.maximum(last_rows, pinned[slots])
+    _end_later_users(world.reservations.table, *_workings(world), last)
+    return last
+
+
+def pinned_rows(world: World, tick: int) -> Longs:
+    """Every plan's last row that a cut at this tick would have to leave."""
+    pinned = world.plans.current(tick)
+    checked = np.maximum(pinned - 1, world.plans.first)
+    _pin(world.reservations.table, *_workings(world), tick, checked, pinned)
+    return pinned
+
+
+def _workings(world: World) -> tuple[Crowd, Agenda]:
     plans, count = world.plans, len(world.ids)
     bodies = world.terrain.width, world.ids, world.sizes, world.layers()
     crowd = Crowd(*bodies, plans.rows, plans.first, plans.end)
-    agenda = Agenda(np.zeros(count + 1, np.int64), np.zeros(count, np.bool_))
-    pinned = plans.current(world.tick)
-    checked = np.maximum(pinned - 1, plans.first)
-    _pin(world.reservations.table, crowd, agenda, world.tick, checked, pinned)
-    last = plans.end - 1
-    last[slots] = pinned[slots] if last_rows is None else np.maximum(last_rows, pinned[slots])
-    _end_later_users(world.reservations.table, crowd, agenda, last)
-    return last
+    return crowd, Agenda(np.zeros(count + 1, np.int64), np.zeros(count, np.bool_))
 
 
 @entry

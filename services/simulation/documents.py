@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import changes, commands
+from protocol import changes, commands, stored
 from protocol.arrays import Longs, pack_floats, unpack_floats
 from protocol.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENTS
 from protocol.state import State
@@ -11,12 +11,18 @@ from protocol.values import Document, Placement
 from services.simulation.transaction import Refused, Transaction
 
 
-def check(state: State, command: commands.Assign) -> None:
-    written = {document.key for document in command.documents}
-    if len(written | state.documents.keys()) > MAX_DOCUMENTS:
+def check_room(state: State, documents: list[Document]) -> None:
+    if len({document.key for document in documents} | state.documents.keys()) > MAX_DOCUMENTS:
         raise Refused(f"there can be no more than {MAX_DOCUMENTS} documents")
-    if any(len(document.body) > MAX_DOCUMENT_BYTES for document in command.documents):
+    if any(len(document.body) > MAX_DOCUMENT_BYTES for document in documents):
         raise Refused("a document is too large")
+
+
+def check(state: State, command: commands.Assign) -> None:
+    check_room(state, command.documents)
+    written = {document.key for document in command.documents}
+    if {*written, *(each.document for each in command.assignments)} & {*stored.KEYS}:
+        raise Refused("the keys of the behaviours and the waypoints are not for orders")
     for assignment in command.assignments:
         if (key := assignment.document) and key not in written and key not in state.documents:
             raise Refused(f"there is no document {key!r}")
@@ -24,8 +30,8 @@ def check(state: State, command: commands.Assign) -> None:
         return
     # Its owner acted on what it saw. That must not undo what a user has asked for since.
     named = [agent for assignment in command.assignments for agent in assignment.agents]
-    stored = {key: document.version for key, document in state.documents.items()}
-    stale = any(each.version != stored.get(each.key, 0) + 1 for each in command.documents)
+    versions = {key: document.version for key, document in state.documents.items()}
+    stale = any(each.version != versions.get(each.key, 0) + 1 for each in command.documents)
     if stale or state.agents["order"][state.slots(named)].max(initial=0) > command.follows:
         raise Refused("the orders have changed since")
 
@@ -33,6 +39,14 @@ def check(state: State, command: commands.Assign) -> None:
 def write(transaction: Transaction, documents: list[Document]) -> None:
     for document in documents:
         transaction.add(changes.Written(document))
+
+
+def drop(transaction: Transaction, keys: list[str]) -> None:
+    """Those that an order names stay."""
+    state = transaction.world
+    named = {order.document for order in state.orders.values()}
+    if keys := [key for key in keys if key in state.documents and key not in named]:
+        transaction.add(changes.Dropped(keys))
 
 
 def concerning(state: State, slots: Longs, keys: list[str]) -> list[Document]:

@@ -1,15 +1,16 @@
-"""Undo and redo. They restore orders and fences; agents walk to what is restored."""
+"""Undo and redo. They restore orders, fences, props and what was stored. Agents walk back."""
 
 import msgspec
 import numpy as np
 
 from protocol.arrays import Floats, Ints, Longs, pack_ints, unpack_floats, unpack_ints
 from protocol.commands import Command
+from protocol.props import Prop
 from protocol.state import IDLE, NO_ORDER
-from protocol.values import Count, Document, Fence, Order, Wire
+from protocol.values import Count, Document, Fence, Name, Order, Wire
 from services.common.grid import footprints, places_of
 from services.common.world import World
-from services.simulation import documents, orders, terrain_changes
+from services.simulation import documents, furnishing, orders, terrain_changes
 from services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
@@ -31,6 +32,10 @@ class Memento(Wire, frozen=True):
     fences_to_raise: list[Fence] = []
     fences_to_lift: list[Count] = []
     documents: list[Document] = []
+    props_to_place: list[Prop] = []
+    props_to_remove: list[Count] = []
+    to_store: list[Document] = []
+    to_drop: list[Name] = []
 
 
 class History(msgspec.Struct):
@@ -48,12 +53,14 @@ class History(msgspec.Struct):
     def undo(self, transaction: Transaction) -> None:
         if not self.undoable:
             raise Refused("there is nothing to undo")
+        furnishing.check_room(transaction.world, self.undoable[-1].props_to_place)
         self.redoable.append(_restore(transaction, self.undoable.pop()))
         self._show(transaction)
 
     def redo(self, transaction: Transaction) -> None:
         if not self.redoable:
             raise Refused("there is nothing to redo")
+        furnishing.check_room(transaction.world, self.redoable[-1].props_to_place)
         self.undoable.append(_restore(transaction, self.redoable.pop()))
         self._show(transaction)
 
@@ -65,6 +72,11 @@ def memento_of(world: World, slots: Longs, keys: list[str] | None = None) -> Mem
     """Of these agents' orders, and of the documents behind them or with these keys."""
     earlier = documents.concerning(world, slots, keys or [])
     return Memento(postings_of(world, slots), documents=earlier)
+
+
+def memento_of_stored(world: World, keys: list[str]) -> Memento:
+    stored = [world.documents[key] for key in keys if key in world.documents]
+    return Memento(to_store=stored, to_drop=[key for key in keys if key not in world.documents])
 
 
 def postings_of(world: World, slots: Longs) -> list[Posting]:
@@ -95,11 +107,20 @@ def _restore(transaction: Transaction, memento: Memento) -> Memento:
     world = transaction.world
     named = [unpack_ints(posting.agents) for posting in memento.postings]
     keys = [document.key for document in memento.documents]
+    stored = memento_of_stored(world, [*(d.key for d in memento.to_store), *memento.to_drop])
+    uneaten = [key for key in memento.props_to_remove if key in world.props]
     reverse = msgspec.structs.replace(
         memento_of(world, world.slots(np.concatenate([*named, []])), keys),
         fences_to_raise=[world.fences[key] for key in memento.fences_to_lift],
         fences_to_lift=[fence.id for fence in memento.fences_to_raise],
+        props_to_place=[world.props[key] for key in uneaten],
+        props_to_remove=[prop.id for prop in memento.props_to_place],
+        to_store=stored.to_store,
+        to_drop=stored.to_drop,
     )
+    furnishing.furnish(transaction, memento.props_to_place, uneaten)
+    documents.write(transaction, memento.to_store)
+    documents.drop(transaction, memento.to_drop)
     pairs = zip(memento.postings, named, strict=True)
     needed = {posting.order.document for posting, agents in pairs if len(world.slots(agents))}
     documents.write(transaction, [each for each in memento.documents if each.key in needed])

@@ -112,6 +112,7 @@ def amend(transaction: Transaction, slots: Longs, order: Order, shared_points: i
 
 def stop(transaction: Transaction, slots: Longs) -> None:
     transaction.cut(slots)
+    transaction.recall(slots)
     transaction.update("order", slots, NO_ORDER)
     transaction.update("phase", slots, IDLE)
     _rebase(transaction, slots, np.zeros(len(slots), np.int32))
@@ -189,6 +190,7 @@ def _amended_order(world: World, slots: Longs, assignment: commands.Assignment) 
 
 
 def _enlist(transaction: Transaction, slots: Longs, order: Order) -> None:
+    transaction.recall(slots)
     transaction.add(changes.Ordered(order))
     transaction.update("order", slots, order.id)
     transaction.update("phase", slots, UNPLANNED)

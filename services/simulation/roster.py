@@ -8,9 +8,9 @@ SILENT_SECONDS = 2.0
 
 
 class Roster:
-    def __init__(self, options: Options, has_begun: bool) -> None:
+    def __init__(self, options: Options, has_begun: bool, owners: list[str]) -> None:
         extra = ["viewer"] * options.window + ["recorder"] * bool(options.record)
-        self.waiting_for = [] if has_begun else [*NEEDED_ROLES, *extra]
+        self.waiting_for = [] if has_begun else [*NEEDED_ROLES, *extra, *owners]
         self._remote, self._heard = "", 0.0
 
     def hear(self, health: Health, now: float) -> None:

@@ -15,8 +15,18 @@ from protocol.values import Agent, Event, Fence
 from services.common import intervals
 from services.common.grid import footprints
 from services.common.world import World
-from services.simulation import acceptance, documents, orders, resuming, terrain_changes
-from services.simulation.history import History, Memento, memento_of
+from services.simulation import (
+    acceptance,
+    acting,
+    documents,
+    furnishing,
+    orders,
+    posing,
+    resuming,
+    steering,
+    terrain_changes,
+)
+from services.simulation.history import History, Memento, memento_of, memento_of_stored
 from services.simulation.transaction import Refused, Transaction
 
 NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
@@ -33,7 +43,8 @@ class Rules:
     def next_due_tick(self) -> int | None:
         """When time alone will next change something."""
         _, ticks = orders.arrival_ticks(self.world)
-        return max(self.world.tick, int(ticks.min())) if len(ticks) else None
+        due = [*ticks.tolist(), *posing.deadlines(self.world)]
+        return max(self.world.tick, min(due)) if due else None
 
     def enter(self, tick: int, submit: Submit | None) -> Entry:
         """Carry out a command at this tick; with none, note what time has brought."""
@@ -41,6 +52,7 @@ class Rules:
         world.tick = tick
         transaction = Transaction(world, submit.command if submit else None)
         if submit is None:
+            posing.stop_the_unposed(transaction)
             orders.note_arrivals(transaction)
         elif submit.command is not None:
             if submit.sender == REPLAY:
@@ -48,7 +60,7 @@ class Rules:
             try:
                 self._carry_out(transaction, submit.command)
                 if not (isinstance(submit.command, NOT_REPLAYED) or is_unasked(submit.command)):
-                    self.history.given.append((tick, submit.command))
+                    self.history.given.append((tick, commands.as_asked(submit.command)))
             except (Refused, ValueError) as error:
                 if transaction.changes:
                     raise
@@ -72,7 +84,7 @@ class Rules:
             case commands.Spawn(agents):
                 _spawn(transaction, agents)
             case commands.Remove(agents):
-                _remove(transaction, agents)
+                acting.remove(transaction, agents)
             case commands.Block():
                 cells = orders.cells_on_map(world, command.cells)
                 terrain_changes.set_cells(transaction, cells, command.closed)
@@ -80,6 +92,20 @@ class Rules:
                 self._enclose(transaction, command)
             case commands.Lift(fences):
                 self._lift(transaction, fences)
+            case commands.Place(props):
+                placed = furnishing.checked(world, props)
+                self.history.record(transaction, Memento(props_to_remove=[p.id for p in placed]))
+                furnishing.furnish(transaction, placed, [])
+            case commands.Unplace(keys):
+                self._unplace(transaction, keys)
+            case commands.Steer():
+                self._steer(transaction, command)
+            case commands.Act():
+                acting.carry_out(transaction, command, acting.check(world, command))
+            case commands.Store():
+                self._store(transaction, command)
+            case commands.Pose():
+                posing.accept(transaction, command)
             case commands.Undo():
                 self.history.undo(transaction)
             case commands.Redo():
@@ -155,6 +181,28 @@ class Rules:
         for fence in fences:
             terrain_changes.lift_fence(transaction, fence.id)
 
+    def _unplace(self, transaction: Transaction, keys: list[int]) -> None:
+        if not (props := [self.world.props[k] for k in sorted(self.world.props.keys() & keys)]):
+            raise Refused("there is no such prop")
+        self.history.record(transaction, Memento(props_to_place=props))
+        furnishing.furnish(transaction, [], [prop.id for prop in props])
+
+    def _steer(self, transaction: Transaction, command: commands.Steer) -> None:
+        slots, cells = steering.check(self.world, command)
+        if command.agent not in self.world.steered:  # undo takes back a whole spell of steering
+            self.history.record(transaction, memento_of(self.world, slots))
+        steering.steer(transaction, slots, cells, command.backwards)
+
+    def _store(self, transaction: Transaction, command: commands.Store) -> None:
+        world, act = self.world, command.act or commands.Act()
+        acting.check_stored(world, command.documents)
+        documents.check_room(world, command.documents + act.documents)
+        errands = acting.check(world, act)
+        keys = [document.key for document in command.documents]
+        self.history.record(transaction, memento_of_stored(world, keys))
+        documents.write(transaction, command.documents)
+        acting.carry_out(transaction, act, errands)
+
 
 def _echoes(world: World, submit: Submit | None) -> list[Event]:
     """What the sender asked to have told."""
@@ -170,14 +218,6 @@ def _echoes(world: World, submit: Submit | None) -> list[Event]:
 def _select(transaction: Transaction, agents: list[int]) -> None:
     ids = transaction.world.ids
     transaction.update("selected", np.arange(len(ids)), np.isin(ids, agents))
-
-
-def _remove(transaction: Transaction, agents: list[int]) -> None:
-    world = transaction.world
-    if len(ids := np.unique(world.ids[world.slots(agents)])):
-        transaction.add(changes.Died(pack_ints(ids)))
-        transaction.events.append(Event("removed", ids.tolist()))
-        transaction.retry_stuck()
 
 
 def _spawn(transaction: Transaction, agents: list[Agent]) -> None:

@@ -10,6 +10,7 @@ from protocol.limits import MAX_MAP_SIDE_CELLS
 from protocol.messages import SCRIPT, Cue, Submit
 from protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
 from protocol.state import State
+from protocol.stored import documents_of
 from protocol.values import TICKS_PER_SECOND, Document, Placement, Point, Staging, Tool
 
 
@@ -21,6 +22,10 @@ class Script:
     def __init__(self, steps: list[Step]) -> None:
         self._steps = sorted(steps, key=lambda step: step.t)
 
+    @property
+    def last_tick(self) -> int:
+        return ticks_of(self._steps[-1].t) if self._steps else 0
+
     def next_tick(self, state: State) -> int | None:
         done = state.applied.get(SCRIPT, 0)
         return ticks_of(self._steps[done].t) if done < len(self._steps) else None
@@ -29,11 +34,15 @@ class Script:
         """A step that draws goes to `input` as a cue, and comes back from `sketch` as a submit."""
         number = state.applied.get(SCRIPT, 0) + 1
         step = self._steps[number - 1]
+        if step.cancel:
+            tool = Tool("behaviour", cancel=True)
+            return Cue(number, pack_floats([(0, 0)]), tool, tick=ticks_of(step.t))
         if step.stroke is None and step.strokes is None:
             return Submit(SCRIPT, number, _command(step, state))
         points = step.stroke or [point for stroke in step.strokes or [] for point in stroke]
-        shaping = step.detail, step.close, step.save_as
-        tool = Tool(step.mode, step.add, step.lookahead, step.staging, *shaping)
+        shaping = step.detail, step.close, step.save_as, step.animation, step.icon
+        mode = "behaviour" if step.animation or step.icon else step.mode
+        tool = Tool(mode, step.add, step.lookahead, step.staging, *shaping)
         breaks = np.cumsum([len(stroke) for stroke in step.strokes or []])[:-1].tolist()
         return Cue(number, pack_floats(points), tool, step.hold, ticks_of(step.t), breaks)
 
@@ -60,6 +69,14 @@ def _command(step: Step, state: State) -> commands.Command:
         return commands.Group(step.recall)
     if step.lift is not None:
         return commands.Lift(step.lift)
+    if step.place is not None:
+        return commands.Place(step.place)
+    if step.unplace is not None:
+        return commands.Unplace(step.unplace)
+    if steer := step.steer:
+        return commands.Steer(steer.agent, pack_ints(steer.cells), steer.backwards)
+    if stored := documents_of(step.behaviours, step.waypoints):
+        return commands.Store(stored)
     if step.undo or step.redo:
         return commands.Undo() if step.undo else commands.Redo()
     return commands.Block(pack_ints(step.block or step.unblock or []), step.unblock is None)

@@ -18,21 +18,21 @@ ON_ROUTE_CELLS = 3
 def set_cells(transaction: Transaction, cells: Ints, closed: bool) -> None:
     transaction.add(changes.Edited(pack_ints(cells), closed))
     if closed:
-        _cut_illegal_plans(transaction, cells, "the way closed at [{}, {}]")
+        cut_illegal_plans(transaction, cells, "the way closed at [{}, {}]")
     else:
-        _reopen(transaction, cells)
+        reopen(transaction, cells)
 
 
 def raise_fence(transaction: Transaction, fence: Fence, cells: Ints) -> None:
     transaction.add(changes.Fenced(fence))
-    _cut_illegal_plans(transaction, cells, "the way was fenced off at [{}, {}]")
+    cut_illegal_plans(transaction, cells, "the way was fenced off at [{}, {}]")
     send_out_of_fences(transaction)
 
 
 def lift_fence(transaction: Transaction, fence: int) -> None:
     cells = unpack_ints(transaction.world.fences[fence].cells, 2)
     transaction.add(changes.Lifted(fence))
-    _reopen(transaction, cells)
+    reopen(transaction, cells)
 
 
 def send_out_of_fences(transaction: Transaction) -> None:
@@ -54,7 +54,7 @@ def send_out_of_fences(transaction: Transaction) -> None:
     transaction.update("phase", np.flatnonzero(planned), UNPLANNED)
 
 
-def _reopen(transaction: Transaction, opened: Ints) -> None:
+def reopen(transaction: Transaction, opened: Ints) -> None:
     """Those who could not finish try again, and those about to go round need not."""
     world = transaction.world
     again = (world.agents["phase"] == STUCK) | _short_of_a_detour(world, opened)
@@ -79,7 +79,7 @@ def _short_of_a_detour(world: World, opened: Ints) -> Bools:
     return found
 
 
-def _cut_illegal_plans(transaction: Transaction, changed: Ints, reason: str) -> None:
+def cut_illegal_plans(transaction: Transaction, changed: Ints, reason: str) -> None:
     world = transaction.world
     slots, rows = _illegal_steps(world)
     if not len(slots):

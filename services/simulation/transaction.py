@@ -64,6 +64,13 @@ class Transaction:
             planned = np.isin(world.agents["phase"][shortened], (FINISHING, STUCK))
             self.update("phase", shortened[planned], UNPLANNED)
 
+    def recall(self, slots: Longs) -> None:
+        """End these agents' errands and steering."""
+        world = self.world
+        busy = world.errands.keys() | world.steered.keys()
+        if busy and (agents := sorted(busy.intersection(world.ids[slots].tolist()))):
+            self.add(changes.Recalled(pack_ints(agents)))
+
     def retry_stuck(self) -> None:
         self.update("phase", np.flatnonzero(self.world.agents["phase"] == STUCK), UNPLANNED)
 

@@ -3,22 +3,32 @@
 from protocol.messages import Done, Turn
 from protocol.state import State
 
-# Those before the planner have turns only while they own a document.
-TURN_ORDER = ("formation", "planner")
+TURN_ORDER = ("behaviour", "formation", "planner", "avatar")
 
 
 def owners_in(state: State) -> list[str]:
     """The services that the state needs besides those that always run."""
     owners = {document.owner for document in state.documents.values()}
+    if any(kind.navigation for kind in state.kinds.values()):
+        owners.add("behaviour")
+    if len(state.humanoids) and (state.steered or any(p.is_solid for p in state.props.values())):
+        owners.add("avatar")
     return [role for role in TURN_ORDER if role in owners and role != "planner"]
 
 
 class Turns:
     def __init__(self) -> None:
         self._done_through = dict.fromkeys(TURN_ORDER, -1)  # journal positions
+        self._wake_ticks: dict[str, int | None] = {}
 
     def hear(self, done: Done) -> None:
         self._done_through[done.role] = done.sequence
+        self._wake_ticks[done.role] = done.wake_tick
+
+    def wake_tick(self, state: State) -> int | None:
+        """When a service next wants a turn although nothing has happened."""
+        wanted = {role: tick for role, tick in self._wake_ticks.items() if tick is not None}
+        return min((wanted[role] for role in owners_in(state) if role in wanted), default=None)
 
     def spare_planner(self, sequence: int) -> None:
         """This entry changed no order and no plan, so a planner that was done still is."""
@@ -26,7 +36,8 @@ class Turns:
             self._done_through["planner"] = sequence
 
     def next(self, state: State, tick: int) -> Turn | None:
-        for role in (*owners_in(state), "planner"):
-            if self._done_through[role] < state.sequence:
+        for role in sorted([*owners_in(state), "planner"], key=TURN_ORDER.index):
+            wake = self._wake_ticks.get(role)
+            if self._done_through[role] < state.sequence or (wake is not None and wake <= tick):
                 return Turn(state.sequence, tick, role)
         return None

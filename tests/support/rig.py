@@ -48,6 +48,18 @@ def circle(x, y, radius, turns=1.0, start=0.0):
     return np.column_stack([x + radius * np.cos(angles), y + radius * np.sin(angles)]).tolist()
 
 
+def summoned(role, name):
+    if role == "behaviour":
+        from services.behaviour.core import Behaviours
+
+        return Behaviours(name)
+    if role == "avatar":
+        from services.avatar.core import Avatar
+
+        return Avatar(name)
+    return Formations(name, templates_folder())
+
+
 class Rig:
     """`network(message, receiver)` may return the delays, in seconds, of a message's copies."""
 
@@ -78,9 +90,10 @@ class Rig:
     def publish(self, *messages):
         for message in messages:
             message = codec.decode(codec.encode(message))
-            if message == Summon("formation") and "formation" not in self.cores:
-                name = f"formation.{len(self.journal)}"
-                self.cores["formation"] = Formations(name, templates_folder())
+            if isinstance(message, Summon) and message.role not in self.cores:
+                name = f"{message.role}.{len(self.journal)}"
+                self.cores[message.role] = summoned(message.role, name)
+                self.publish(Health(name, message.role, 1, "ready"))
             if isinstance(message, self.overhear):
                 self.heard.append(message)
             for role, core in self.cores.items():

@@ -32,7 +32,7 @@ class Ledger:
             self.to_replay = sorted(self.given + self.to_replay, key=lambda timed: timed[0])
             self.given, self.tick = [], 0
         elif not (entry.refusal or isinstance(command, UNSCRIPTED) or commands.is_unasked(command)):
-            self.given.append((entry.tick, command))
+            self.given.append((entry.tick, commands.as_asked(command)))
             if entry.submit.sender not in (SCRIPT, REPLAY) and type(command) is not commands.Select:
                 self.worked_at = entry.sequence
 

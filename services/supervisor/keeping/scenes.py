@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from maps.placement import passable
 from maps.terrain import Terrain
-from protocol import commands
+from protocol import commands, stored
 from protocol.arrays import Ints, pack_ints
 from protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
 from protocol.scene import FORMAT, Scene, Step
@@ -71,7 +71,13 @@ def _plain(value: Any) -> Any:
 def _scene(state: State, blank: Scene, agents: list[Agent], steps: list[Step]) -> Scene:
     kinds = {name: kind for name, kind in state.kinds.items() if name != DEFAULT_KIND}
     script = without_strangers(steps, (agent.id for agent in agents))
-    return replace(blank, seed=state.seed, kinds=kinds, agents=agents, script=script)
+    held: dict[str, Any] = {
+        "props": list(state.props.values()),
+        "behaviours": [],
+        "waypoints": None,
+    }
+    held |= stored.contents_of(state.documents)
+    return replace(blank, seed=state.seed, kinds=kinds, agents=agents, script=script, **held)
 
 
 def _with_steps_to_come(ledger: Ledger, timed: list[Timed]) -> list[Step]:

@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import commands
+from protocol import commands, stored
 from protocol.arrays import Ints, unpack_ints
-from protocol.scene import Agents, ScriptedDocument, ScriptedFence, ScriptedOrder, Step
+from protocol.scene import (
+    Agents,
+    ScriptedDocument,
+    ScriptedFence,
+    ScriptedOrder,
+    ScriptedSteering,
+    Step,
+)
 from protocol.values import TICKS_PER_SECOND, Point, TerrainData
 
 FARTHEST_CELLS = 1e9  # what a scene may hold
@@ -40,6 +47,15 @@ def _action(command: commands.Command, terrain: TerrainData) -> dict[str, Any]:
             return {"lift": fences}
         case commands.Group(number, store):
             return {"store" if store else "recall": number}
+        case commands.Place(props):
+            return {"place": props}
+        case commands.Unplace(keys):
+            return {"unplace": keys}
+        case commands.Steer(agent, cells, backwards):
+            way = [(x, y) for x, y in unpack_ints(cells, 2).tolist()]
+            return {"steer": ScriptedSteering(agent, way, backwards)}
+        case commands.Store([document]):
+            return stored.contents_of({document.key: document})
         case commands.Undo() | commands.Redo():
             return {type(command).__name__.lower(): True}
     raise TypeError(f"a script has no step for {type(command).__name__}")
@@ -112,6 +128,8 @@ def without_strangers(steps: Iterable[Step], agents: Iterable[int]) -> list[Step
         for name in ("select", "stop", "remove"):
             if (named := getattr(step, name)) is not None:
                 step = replace(step, **{name: _among(named, alive)})
+        if step.steer and step.steer.agent not in alive:
+            continue
         alive.difference_update(step.remove or [])
         if step.orders:
             orders = [order for each in step.orders if (order := _narrowed(each, alive)).agents]

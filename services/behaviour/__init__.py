@@ -1,0 +1,1 @@
+"""Agents that act for themselves: authored behaviours, and scouts."""

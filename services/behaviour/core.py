@@ -1,0 +1,124 @@
+"""The behaviour service: it answers drawings, and has behaving agents and scouts think.
+
+All that they know is in documents, and they only ever ask for errands. So it can be killed at any
+moment, and nothing that it does can cause a collision.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
+from protocol.replica import LISTENS, Replica
+from protocol.state import State
+from protocol.stored import OWNER
+from protocol.values import BEHAVIOUR_MODES, TICKS_PER_SECOND
+from services.behaviour.authoring import Author
+from services.behaviour.engine import Engine
+from services.behaviour.scouts import Scouts
+from services.common.ground import Ground
+
+IDLE_SECONDS = 0.1
+PAUSE_TICKS = TICKS_PER_SECOND  # after a refusal, which the same thought would only meet again
+
+
+@dataclass(frozen=True)
+class Parts:
+    state: State
+    author: Author
+    scouts: Scouts
+    engine: Engine
+
+    @classmethod
+    def of(cls, state: State) -> "Parts":
+        ground = Ground(state)
+        return cls(state, Author(ground), Scouts(ground), Engine(ground))
+
+
+class Behaviours:
+    listens: tuple[type[Message], ...] = (*LISTENS, Drawing, Turn)
+
+    def __init__(self, name: str) -> None:
+        self.replica = Replica(name, State)
+        self._parts: Parts | None = None
+        self._unfinished: dict[str, Drawing] = {}  # by source; only the latest is previewed
+        self._answered: tuple[Drawing, Submit | Preview] | None = None
+        self._turn: Turn | None = None
+        self._thought_at = -1  # the journal position at which nothing was left to do
+        self._wake_tick: int | None = None
+        self._paused = range(0)  # ticks
+
+    @property
+    def is_ready(self) -> bool:
+        return self._parts is not None
+
+    def patience_seconds(self, now: float) -> float:
+        clock = self.replica.clock
+        if self._wake_tick is None or not (clock and clock.rate) or self.replica.is_submitting:
+            return IDLE_SECONDS
+        seconds = (self._wake_tick - self.replica.ticks(now)) / (clock.rate * TICKS_PER_SECOND)
+        return min(max(seconds, 0.001), IDLE_SECONDS)
+
+    def handle(self, message: Message, now: float) -> list[Message]:
+        for entry in self.replica.handle(message, now):
+            if entry.refusal and entry.submit and entry.submit.sender == self.replica.name:
+                self._paused = range(entry.tick, entry.tick + PAUSE_TICKS)
+        state = self.replica.state
+        if state and (self._parts is None or self._parts.state is not state):
+            self._parts, self._thought_at = Parts.of(state), -1
+        if isinstance(message, Turn) and message.role == OWNER:
+            self._turn = message
+        if isinstance(message, Drawing) and message.tool.mode in BEHAVIOUR_MODES:
+            self._unfinished.pop(message.source, None)
+            if not message.whole:
+                self._unfinished[message.source] = message
+            elif self._parts and self.replica.in_step:  # or else it comes again
+                return self._answer(self._parts, message, now)
+        return []
+
+    def poll(self, now: float) -> list[Message]:
+        out = self.replica.poll(now)
+        if not (self._parts and self.replica.in_step and (clock := self.replica.clock)):
+            return out
+        parts, turn, sequence = self._parts, self._turn, self._parts.state.sequence
+        drawings, self._unfinished = self._unfinished.values(), {}
+        for drawing in drawings:
+            with suppress(Exception):  # half a drawing may be no sign at all
+                out += self._answer(parts, drawing, now)
+        if self.replica.is_submitting:
+            return out
+        if not clock.stepped:
+            tick = int(self.replica.ticks(now))
+            is_woken = self._wake_tick is not None and self._wake_tick <= tick
+            if (is_woken or self._thought_at != sequence) and not clock.waiting_for:
+                self._think(parts, tick)
+        elif turn and turn.sequence == sequence:
+            self._turn = None
+            if not self._think(parts, turn.tick):
+                out.append(Done(sequence, OWNER, self._wake_tick))
+        return out + self.replica.poll(now)
+
+    def _think(self, parts: Parts, tick: int) -> bool:
+        """Submits what is due, and says if anything was."""
+        thinkers, wakes = (parts.scouts, parts.engine), [self._paused.stop]
+        if tick not in self._paused:
+            for thinker in thinkers:
+                if act := thinker.think(tick):
+                    self.replica.submit(replace(act, follows=parts.state.last_order))
+                    return True
+            wakes = [wake for each in thinkers if (wake := each.wake_tick(tick)) is not None]
+        self._thought_at = parts.state.sequence
+        self._wake_tick = max(min(wakes), tick + 1) if wakes else None
+        return False
+
+    def _answer(self, parts: Parts, drawing: Drawing, now: float) -> list[Message]:
+        if drawing.number <= parts.state.applied.get(drawing.sender, 0):
+            return []
+        reader = parts.author if drawing.tool.mode == "behaviour" else parts.scouts
+        tick = int(self.replica.ticks(now)) if drawing.tick is None else drawing.tick
+        if not drawing.whole:
+            return [reader.answer(drawing, tick)]
+        if self._answered is None or self._answered[0] != drawing:
+            self._answered = drawing, reader.answer(drawing, tick)
+        return [self._answered[1]]

@@ -1,0 +1,13 @@
+"""The behaviour service's process. The launcher starts it when it is first needed."""
+
+from services.common.loop import Core, serve
+from services.common.setup import Setup
+
+
+def main(setup: Setup) -> None:
+    def build() -> Core:
+        from services.behaviour.core import Behaviours
+
+        return Behaviours(setup.name)
+
+    serve(setup, build)

@@ -1,0 +1,86 @@
+"""What the `behaviour` service does: errands, its memory, and the ends of agents and of food.
+
+It acts on a state that may have moved on, so whatever no longer applies is passed over.
+"""
+
+import msgspec
+import numpy as np
+
+from protocol import changes, commands, stored
+from protocol.arrays import Longs, pack_ints, unpack_ints
+from protocol.errands import FULL_SPEED, Errand, Errands
+from protocol.limits import MAX_ERRAND_CELLS
+from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
+from protocol.values import Document, Event
+from protocol.waypoints import Waypoints
+from services.common.leading import led_slots
+from services.common.world import World
+from services.simulation import documents, furnishing
+from services.simulation.transaction import Refused, Transaction
+
+
+def check(world: World, act: commands.Act) -> dict[int, Errand]:
+    documents.check_room(world, act.documents)
+    if {*act.dropped, *(document.key for document in act.documents)} & {*stored.KEYS}:
+        raise Refused("only `store` changes the behaviours and the waypoints")
+    heads, cells = unpack_ints(act.errands.heads, 4), unpack_ints(act.errands.cells, 2)
+    if ((heads[:, 1:3] < 1) | (heads[:, 1:3] > (MAX_ERRAND_CELLS, FULL_SPEED))).any():
+        raise Refused(f"an errand has 1 to {MAX_ERRAND_CELLS} cells, and at most the kind's speed")
+    if ((cells < 0) | (cells >= (world.terrain.width, world.terrain.height))).any():
+        raise Refused("an errand leaves the map")
+    return act.errands.unpacked()
+
+
+def check_stored(world: World, written: list[Document]) -> None:
+    """These go into saved scenes, so they must be what a scene may hold."""
+    if len(written) != 1 or written[0].key not in stored.KEYS or written[0].owner != stored.OWNER:
+        raise Refused("store either the behaviours or the waypoints")
+    try:
+        contents = stored.contents_of({written[0].key: written[0]})
+    except msgspec.DecodeError as error:
+        raise Refused(f"the document cannot be read: {error}") from None
+    taught, placed = contents.get("behaviours", []), contents.get("waypoints", Waypoints())
+    kinds = {name.casefold() for name in world.kinds}
+    if strangers := [each.kind for each in taught if each.kind.casefold() not in kinds]:
+        raise Refused(f"the scene has no kind {strangers[0]!r}")
+    if len({each.key for each in taught}) < len(taught):
+        raise Refused("two behaviours of one kind have the same name")
+    if not all(world.ground.terrain.holds(*point) for point in placed.points):
+        raise Refused("a waypoint is off the map")
+
+
+def carry_out(transaction: Transaction, act: commands.Act, errands: dict[int, Errand]) -> None:
+    world = transaction.world
+    documents.write(transaction, act.documents)
+    documents.drop(transaction, act.dropped)
+    remove(transaction, act.destroyed)
+    furnishing.furnish(transaction, [], sorted(world.props.keys() & act.consumed))
+    led = led_slots(world)
+    if act.follows is not None:
+        led = led[world.agents["order"][led] <= act.follows]
+    _send(transaction, errands, led)
+    for agents, phase in (act.arrived, FINISHING), (act.stuck, STUCK):
+        if len(slots := np.intersect1d(world.slots(agents), led)):
+            transaction.recall(slots)
+            transaction.make_home(slots)
+            transaction.update("phase", slots, phase)
+    for report in act.reports:
+        if report.event in ("stuck", "rerouted", "notice"):
+            transaction.report(report)
+
+
+def remove(transaction: Transaction, agents: list[int]) -> None:
+    world = transaction.world
+    if len(ids := np.unique(world.ids[world.slots(agents)])):
+        transaction.add(changes.Died(pack_ints(ids)))
+        transaction.events.append(Event("removed", ids.tolist()))
+        transaction.retry_stuck()
+
+
+def _send(transaction: Transaction, errands: dict[int, Errand], led: Longs) -> None:
+    world = transaction.world
+    slots = world.slots([agent for agent in errands if agent not in world.steered])
+    idle = slots[world.agents["phase"][slots] == IDLE]
+    transaction.update("order", idle, NO_ORDER)  # it leaves its formation, and its old route
+    if agents := world.ids[np.union1d(idle, np.intersect1d(slots, led))].tolist():
+        transaction.add(changes.Sent(Errands.packed({agent: errands[agent] for agent in agents})))
