@@ -49,6 +49,8 @@ class Percept(Value, frozen=True):
     range_degrees: Annotated[float, Meta(ge=0, le=360)] = 360.0  # the whole width of the fan
 
     def __post_init__(self) -> None:
+        if self.type == "none" and self.target:
+            raise ValueError("a percept of the type 'none' has no target")
         if self.type == "terrain" and self.target and self.target.casefold() not in SURFACES:
             raise ValueError(f"{self.target!r} is no surface; there are {', '.join(SURFACES)}")
 

@@ -56,7 +56,7 @@ class Minds:
         return np.where(sated == NEVER_SATED, 0.0, grown.clip(0, MAX_INTENTION))
 
     def alternative_of(self, slot: int) -> Alternative | None:
-        number, stage, alternative = self.table[slot, BEHAVIOUR : ALTERNATIVE + 1].tolist()
+        number, stage, alternative = map(int, self.table[slot, BEHAVIOUR : ALTERNATIVE + 1])
         if number == NOTHING:
             return None
         return self.behaviours[number].stages[stage].alternatives[alternative]
@@ -88,6 +88,16 @@ def telling(percepts: list[Percept]) -> list[Percept]:
 def aim_of(percepts: list[Percept]) -> Percept | None:
     """The one that finds an action's target: the first for a target, or else for a surface."""
     return min(telling(percepts), key=lambda percept: percept.type != "target", default=None)
+
+
+def describe(alternative: Alternative) -> str:
+    """In a few words, such as "walk to food"."""
+    action, aim = alternative.action, aim_of(alternative.percepts)
+    name = "its target" if aim is None else aim.target or "an agent"
+    name = name if name.isprintable() else repr(name)
+    ways = {"pursuit": f" to {name}", "flight": f" from {name}", "wander": " about"}
+    words = action.animation + ways.get(action.steering, f" at {name}" if aim else "")
+    return words + (" and destroy it" if action.influence == "destroy" else "")
 
 
 def keys_in(state: State) -> list[str]:

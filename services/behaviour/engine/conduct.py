@@ -100,7 +100,7 @@ class Conduct:
         for row, routine in enumerate(routines):
             won = chosen == row
             self._begin(routine, 0, slots[won], alternatives[row, won], targets[row, won])
-        return slots[chosen < len(routines)]
+        return slots.compress(chosen < len(routines))
 
     def _carry_on(self, slots: Longs) -> None:
         for routine, level, deed, doers in self._sorted_out(slots):
@@ -168,7 +168,7 @@ class Conduct:
         alternatives, targets = self._options(routine.stages[level], slots, early)
         can = alternatives != NOTHING
         self._begin(routine, level, slots[can], alternatives[can], targets[can])
-        return slots[~can]
+        return slots.compress(~can)
 
     def _options(self, deeds: list[Deed], slots: Longs, early: bool = False) -> tuple[Longs, Longs]:
         """For each agent, one of the alternatives that hold, by chance; and its target."""

@@ -6,7 +6,6 @@ from protocol.arrays import Bools, Longs
 from protocol.commands import Act
 from protocol.errands import Errands
 from protocol.state import IDLE
-from protocol.values import TICKS_PER_SECOND
 from services.behaviour.engine.beat import Beat, bearings
 from services.behaviour.engine.conduct import Conduct
 from services.behaviour.engine.perception import Senses
@@ -20,7 +19,6 @@ from services.common.sentence import sentence_in
 
 BEAT_TICKS = 10
 AHEAD_TICKS = BEAT_TICKS + 12  # a plan that ends sooner cannot wait for the next beat's errand
-STEERED_TICKS = 2 * TICKS_PER_SECOND  # for which an agent is left alone after its user's last step
 
 
 class Engine:
@@ -80,10 +78,8 @@ class Engine:
 def _free(beat: Beat) -> Bools:
     """Who is not under an order, in a sentence or being steered."""
     state = beat.state
-    is_steered = np.isin(state.ids, list(state.steered))
-    is_steered &= beat.has_errand | (beat.end_ticks + STEERED_TICKS > beat.tick)
-    is_held = np.isin(state.ids, sentence_in(state.documents).held)
-    return np.asarray((state.agents["phase"] == IDLE) & ~is_held & ~is_steered)
+    is_held = np.isin(state.ids, [*sentence_in(state.documents).held, *state.steered])
+    return np.asarray((state.agents["phase"] == IDLE) & ~is_held)
 
 
 def _destructible(beat: Beat) -> set[int]:

@@ -1,0 +1,143 @@
+"""`sketchpath behaviour`: a scene's behaviours, to and from files of their own."""
+
+import json
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+from typer import Argument, Option
+
+from commands.flags import AsJson
+from maps.formats import BUNDLED, SCENE_SUFFIX, locate
+from protocol.behaviours import Behaviour
+from protocol.documents import parse_json
+from protocol.errors import BadInput
+from protocol.files import check_no_input, check_writable, read_bytes, read_text, write_atomically
+from protocol.scene import Scene, scene_from_json
+
+app = typer.Typer(help="List, export and import a scene's behaviours.", no_args_is_help=True)
+SceneName = Annotated[str, Argument(metavar="SCENE", help="A scene file, or a bundled name.")]
+KIND_HELP = "THEIRS=OURS renames a character or a target; a name alone is the kind for all files."
+
+
+class Format(StrEnum):
+    text = "text"
+    xml = "xml"
+
+
+@app.command("list")
+def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
+    """Show each behaviour and its stages."""
+    from services.behaviour.formats.merging import final_behaviours, title_of
+
+    path, _, scene = _open(scene_name)
+    behaviours = final_behaviours(scene)
+    if as_json:
+        print(json.dumps(msgspec.to_builtins(behaviours)))
+    elif not behaviours:
+        print(f"{path} has no behaviours", file=sys.stderr)
+    for behaviour in [] if as_json else behaviours:
+        print(f"{title_of(behaviour)}: {_summary(behaviour)}")
+
+
+@app.command()
+def export(
+    scene_name: SceneName,
+    folder: Annotated[Path, Argument(help="It gets a file for each behaviour.")],
+    form: Annotated[Format, Option("--format", help="Tagged text, or XML.")] = Format.text,
+    name: Annotated[str | None, Option(help="Only the behaviours with this name.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Write over files that differ.")] = False,
+) -> None:
+    """Write the behaviours as tagged text or XML, and print the files' names."""
+    from services.behaviour.formats.files import file_stems, format_behaviour
+    from services.behaviour.formats.merging import final_behaviours
+
+    path, _, scene = _open(scene_name)
+    behaviours, suffix = final_behaviours(scene), ".xml" if form == Format.xml else ".txt"
+    if folder.suffix.lower() in (".txt", ".xml") and not folder.is_dir():
+        raise BadInput(f"{folder}: give a folder, which gets a file for each behaviour")
+    files = {
+        folder / f"{stem}{suffix}": format_behaviour(behaviour, suffix).encode()
+        for stem, behaviour in zip(file_stems(behaviours), behaviours, strict=True)
+        if name is None or name.casefold() == behaviour.name.casefold()
+    }
+    if not files:
+        raise BadInput(f"{path}: has no behaviour" + (f" named {name!r}" if name else "s"))
+    for out, data in files.items():
+        check_writable(out)
+        check_no_input(out, path)
+        if not replace and out.is_file() and read_bytes(out) != data:
+            raise BadInput(f"{out}: exists, and holds something else; --replace writes over it")
+    for out, data in files.items():
+        with write_atomically(out) as file:
+            file.write(data)
+        print(out)
+
+
+@app.command("import")
+def take_in(
+    scene_name: SceneName,
+    files: Annotated[list[Path], Argument(help="Tagged text or XML.")],
+    kind: Annotated[list[str] | None, Option(help=KIND_HELP)] = None,
+    out: Annotated[Path | None, Option(help="Write the scene here, and not in its place.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace those of the same name.")] = False,
+) -> None:
+    """Add behaviours to a scene. Either all of them go in, or the scene stays as it was."""
+    from maps.make_bundled import format_scene
+    from services.behaviour.formats.merging import absent_targets, merged, read_for
+
+    path, document, scene = _open(scene_name)
+    if out is None and path.resolve().parent == BUNDLED.resolve():
+        raise BadInput(f"{scene_name}: a bundled scene is not changed; give --out FILE")
+    new, out = read_for(scene, files, _renames(kind or [])), out or path
+    check_no_input(out, *files)
+    # A step that replaces the whole set would take them away again.
+    sets = [scene.behaviours, *(step.behaviours for step in scene.script)]
+    for written, had in zip([document, *document.get("script", [])], sets, strict=True):
+        if had is not None:
+            written["behaviours"] = msgspec.to_builtins(merged(had, new, replace))
+    _move(document, path.parent, out)
+    text = format_scene(document)
+    scene_from_json(json.loads(text), out)
+    with write_atomically(out) as file:
+        file.write(text.encode())
+    for where, behaviour in new.items():
+        print(f"{where}: {_summary(behaviour)}")
+        for target in absent_targets(scene, behaviour):
+            print(f"{where} looks for {target!r}, and the scene has none", file=sys.stderr)
+
+
+def _open(name: str) -> tuple[Path, Any, Scene]:
+    path = locate(name, suffixes=(SCENE_SUFFIX,))
+    document = parse_json(read_text(path), path)
+    return path, document, scene_from_json(document, path)
+
+
+def _renames(flags: list[str]) -> dict[str | None, str]:
+    parts = (flag.partition("=") for flag in flags)
+    return {
+        left.casefold() if sign else None: right if sign else left for left, sign, right in parts
+    }
+
+
+def _move(document: dict[str, Any], folder: Path, out: Path) -> None:
+    """Makes the scene's relative paths count from where it goes."""
+    options, home = document.get("map_options", {}), out.parent.resolve()
+    for holder, key in ((document, "map"), (document, "agents_from"), (options, "mask")):
+        if holder.get(key) and (file := folder / holder[key]).is_file():
+            check_no_input(out, file)
+            if folder.resolve() != home and not Path(holder[key]).is_absolute():
+                same_drive = file.resolve().anchor == home.anchor
+                moved = os.path.relpath(file.resolve(), home) if same_drive else file.resolve()
+                holder[key] = Path(moved).as_posix()
+
+
+def _summary(behaviour: Behaviour) -> str:
+    from services.common.minds import describe
+
+    stages = (" or ".join(dict.fromkeys(map(describe, s.alternatives))) for s in behaviour.stages)
+    return ", then ".join(stages)

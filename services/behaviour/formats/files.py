@@ -1,0 +1,40 @@
+"""Reading and writing behaviour files."""
+
+import re
+from pathlib import Path
+
+from protocol.behaviours import Behaviour
+from protocol.errors import BadInput
+from protocol.files import read_text
+from services.behaviour.formats import markup, tagged
+from services.behaviour.formats.reading import behaviours_of
+from services.behaviour.formats.tree import Fault
+from services.behaviour.formats.writing import tree_of
+
+RENDERERS = {".txt": tagged.render, ".xml": markup.render}
+MOST_STEM_CHARACTERS = 56  # four bytes each still fit a file's name
+
+
+def read_behaviours(path: Path) -> list[tuple[int, Behaviour]]:
+    """Each with its first line. The content tells the format, and not the file's name."""
+    text = read_text(path)
+    try:
+        return behaviours_of((markup if markup.is_xml(text) else tagged).parse(text))
+    except Fault as fault:
+        raise BadInput(f"{path}: {fault}") from None
+
+
+def format_behaviour(behaviour: Behaviour, suffix: str) -> str:
+    return RENDERERS[suffix](tree_of(behaviour))
+
+
+def file_stems(behaviours: list[Behaviour]) -> list[str]:
+    """Kind and name, made safe for any file system, and different from each other."""
+    stems: list[str] = []
+    for each in behaviours:
+        words = re.findall(r"\w+", f"{each.kind or 'default'} {each.name}".casefold())
+        stem = base = "-".join(words)[:MOST_STEM_CHARACTERS] or "behaviour"
+        for number in range(2, len(stems) + 2):
+            stem = f"{base}-{number}" if stem in stems else stem
+        stems.append(stem)
+    return stems
