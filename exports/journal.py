@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from protocol.codec import BadMessage, pack, unpack
+from protocol.commands import Pose, Propose
 from protocol.errors import BadInput
 from protocol.files import read_bytes, write_atomically
 from protocol.messages import Entry, Submit
@@ -56,7 +57,7 @@ def read_journal(path: Path) -> Journal:
 
 
 def _anonymous(entry: Entry, sequence: int) -> Entry:
-    """A proposal stays, since it holds the steps."""
-    submit = entry.submit
-    steps = Submit("run", sequence, submit.command) if submit and submit.is_proposal else None
+    """Proposals and poses stay, since they hold the steps and the key frames."""
+    command = entry.submit.command if entry.submit else None
+    steps = Submit("run", sequence, command) if isinstance(command, Propose | Pose) else None
     return Entry(sequence, entry.tick, steps, changes=entry.changes)

@@ -1,10 +1,12 @@
 """A finished run as the writers see it, and opening one from a folder or a recording."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from protocol.arrays import Bools, Floats, unpack_ints
 from protocol.errors import BadInput
 from protocol.files import read_bytes
 from protocol.messages import Entry
+from protocol.props import Prop, cells_near
 from protocol.state import Snapshot
 from protocol.values import TICKS_PER_SECOND, Kind
 
@@ -44,6 +47,16 @@ class Life:
     kind_name: str
     kind: Kind
     track: Floats  # rows of seconds, and the centre's x, y and z in cells
+
+    @property
+    def is_humanoid(self) -> bool:
+        return self.kind.body == "humanoid"
+
+
+class PropLife(NamedTuple):
+    prop: Prop
+    placed_seconds: float
+    gone_seconds: float  # infinite if it is there at the end
 
 
 class Run:
@@ -78,6 +91,20 @@ class Run:
             for kind, track in zip(numbers[agent], tracks, strict=True)
         ]
 
+    @cached_property
+    def prop_lives(self) -> list[PropLife]:
+        """In order of id. One that is taken away and put back has two."""
+        standing = {prop.id: (prop, self.first_seconds) for prop in self.history.start.props}
+        lives = []
+        for entry in self.history.journal:
+            seconds = entry.tick / TICKS_PER_SECOND
+            for change in entry.changes:
+                if isinstance(change, changes.Furnished):
+                    lives += [PropLife(*standing.pop(key), seconds) for key in change.removed]
+                    standing.update((prop.id, (prop, seconds)) for prop in change.placed)
+        lives += [PropLife(*rest, math.inf) for rest in standing.values()]
+        return sorted(lives, key=lambda life: life.prop.id)
+
     def lives(self, job: str) -> Iterator[Life]:
         """Smoothed if that was asked for: one at a time, since such a track has many rows."""
         lives = self.planned_lives
@@ -85,7 +112,8 @@ class Run:
             return progress(lives, len(lives), job)
         from exports.smoothing import smoothed
 
-        return progress(smoothed(lives, self.terrain, self._ever_shut()), len(lives), job)
+        near = cells_near((life.prop for life in self.prop_lives), self.history.terrain)
+        return progress(smoothed(lives, self.terrain, self._ever_shut(), near), len(lives), job)
 
     def fenced(self) -> Bools:
         """The cells under the fences that stand at the end."""

@@ -32,8 +32,13 @@ BLOCK_POSITIONS = 2**21
 MOST_ALLOWANCES = 2**31
 
 
-def smoothed(lives: list["Life"], terrain: Terrain, shut: Bools) -> Iterator["Life"]:
-    """`shut` marks the cells that were ever closed or fenced."""
+def smoothed(
+    lives: list["Life"], terrain: Terrain, shut: Bools, near_props: Bools | None = None
+) -> Iterator["Life"]:
+    """`shut` marks the cells that were ever closed or fenced.
+
+    On those `near_props`, a humanoid keeps to the track that its poses were planned for.
+    """
     ticks = _ticks_of_motion(lives)
     if not len(ticks):
         return iter(lives)
@@ -44,7 +49,9 @@ def smoothed(lives: list["Life"], terrain: Terrain, shut: Bools) -> Iterator["Li
         moves: _open_ground(terrain, shut, moves) for moves in {life.kind.moves for life in lives}
     }
     return (
-        replace(life, track=_rounded(life, ticks, allowed, open_ground[life.kind.moves]))
+        replace(
+            life, track=_rounded(life, ticks, allowed, open_ground[life.kind.moves], near_props)
+        )
         for life, allowed in zip(lives, allowances, strict=True)
     )
 
@@ -100,7 +107,9 @@ def _open_ground(terrain: Terrain, shut: Bools, moves: Moves) -> Bools:
     return np.asarray(ndimage.binary_erosion(passable(terrain, moves) & ~shut, np.ones((3, 3))))
 
 
-def _rounded(life: "Life", busy: Longs, allowed: Bytes, open_ground: Bools) -> Floats:
+def _rounded(
+    life: "Life", busy: Longs, allowed: Bytes, open_ground: Bools, near_props: Bools | None
+) -> Floats:
     track = life.track
     moves = np.flatnonzero(np.diff(track[:, 1:3], axis=0).any(axis=1))
     if not len(moves):
@@ -117,6 +126,9 @@ def _rounded(life: "Life", busy: Longs, allowed: Bytes, open_ground: Bools) -> F
     found = np.searchsorted(busy, ticks).clip(max=len(busy) - 1)
     room = np.where(busy[found] == ticks, allowed[found] * (OPEN_SHIFT_CELLS / LEVELS), 0)
     room = np.minimum(room, _room_from_walls(places, life.kind.size, open_ground))
+    if near_props is not None and life.is_humanoid:
+        x, y = np.rint(places).astype(np.intp).T
+        room[near_props[y, x]] = 0
     shares = np.minimum(1, ndimage.minimum_filter1d(room, 3) / np.hypot(*shifts.T).clip(1e-9))
     # Eased by a mean of minima, which is nowhere above the share itself.
     shares = ndimage.uniform_filter1d(

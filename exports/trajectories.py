@@ -10,6 +10,7 @@ import numpy as np
 from exports import journal as journal_file
 from protocol.arrays import Floats, Ints, Longs
 from protocol.changes import Restarted
+from protocol.commands import Act, Pose, Propose
 from protocol.files import write_atomically
 from protocol.messages import Entry
 from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
@@ -32,7 +33,8 @@ class History(State):
         else:
             self.journal.append(entry)
         self.events += [(entry.tick, event) for event in entry.events]
-        if entry.refusal and entry.submit and not entry.submit.is_proposal:
+        command = entry.submit.command if entry.submit else None
+        if entry.refusal and command and not isinstance(command, Propose | Act | Pose):
             self.events.append((entry.tick, Event("notice", reason=entry.refusal)))
 
     def tracks(self) -> dict[int, Floats]:

@@ -11,7 +11,8 @@ from protocol.arrays import Floats, Longs
 from protocol.errors import JobFailed
 from protocol.values import Units
 
-TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4"}
+TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+COMPONENTS = {"<f4": gl.FLOAT, "<u4": gl.UNSIGNED_INT, "|u1": gl.UNSIGNED_BYTE}
 MOST_BYTES = 2**31
 
 
@@ -39,10 +40,17 @@ class Builder:
         self._keys = bytearray()  # all animations share one view, which keeps the JSON short
         self.document.bufferViews.append(gl.BufferView(buffer=0))
 
-    def node(self, **fields: Any) -> int:
-        number = _append(self.document.nodes, gl.Node(**fields))
-        self.document.scenes[0].nodes.append(number)
+    def node(self, parent: int | None = None, **fields: Any) -> int:
+        nodes = self.document.nodes
+        number = _append(nodes, gl.Node(**fields))
+        (self.document.scenes[0].nodes if parent is None else nodes[parent].children).append(number)
         return number
+
+    def skin(self, name: str, joints: list[int], inverse_binds: Floats) -> int:
+        matrices = inverse_binds.astype("<f4").reshape(-1, 16)
+        accessor = self._accessor(matrices, self._view(matrices.tobytes(), None))
+        skin = gl.Skin(name=name, inverseBindMatrices=accessor, skeleton=joints[0], joints=joints)
+        return _append(self.document.skins, skin)
 
     def material(self, name: str, png: bytes | None = None) -> int:
         surface = gl.PbrMetallicRoughness(metallicFactor=0.0, roughnessFactor=1.0)
@@ -55,11 +63,11 @@ class Builder:
         material = gl.Material(name=name, pbrMetallicRoughness=surface, alphaCutoff=None)
         return _append(self.document.materials, material)
 
-    def mesh(self, name: str, material: int, triangles: Longs, **attributes: Floats) -> int:
+    def mesh(self, name: str, material: int, triangles: Longs, **attributes: NDArray[Any]) -> int:
         numbers = {}
         for key, values in attributes.items():
-            singles = values.astype("<f4")
-            numbers[key] = self._accessor(singles, self._view(singles.tobytes(), gl.ARRAY_BUFFER))
+            stored = values if values.dtype == np.uint8 else values.astype("<f4")
+            numbers[key] = self._accessor(stored, self._view(stored.tobytes(), gl.ARRAY_BUFFER))
         corners = triangles.astype("<u4").reshape(-1, 1)
         indices = self._accessor(corners, self._view(corners.tobytes(), gl.ELEMENT_ARRAY_BUFFER))
         primitive = gl.Primitive(
@@ -108,7 +116,7 @@ class Builder:
         accessor = gl.Accessor(
             bufferView=view,
             byteOffset=offset,
-            componentType=gl.FLOAT if values.dtype.kind == "f" else gl.UNSIGNED_INT,
+            componentType=COMPONENTS[values.dtype.str],
             count=len(values),
             type=TYPES[values.shape[1]],
             min=values.min(axis=0).tolist(),

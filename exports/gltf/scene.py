@@ -7,44 +7,90 @@ import numpy as np
 
 from exports.frames import ROUNDING, directions_at, frame_rate, frames_of, positions_at
 from exports.gltf.builder import Axes, Builder
-from exports.gltf.scenery import add_scenery, linear
+from exports.gltf.scenery import add_scenery, add_standing, dyed
+from exports.gltf.skeleton import add_body, add_skeleton
+from exports.motion import shown_poses
 from exports.run import Life, Run
 from protocol.arrays import Floats
 from protocol.files import write_atomically
+from protocol.keyframes import NO_KEYS, TICK
+from protocol.values import TICKS_PER_SECOND
+from services.common.humanoid.kinematics import Bodies
 from services.viewer import models, palette
-from services.viewer.meshes import DYE, PAINT, POINT
+from services.viewer.avatar.furniture import food_mesh, solid_mesh
+from services.viewer.meshes import POINT
 
 TURN_SECONDS = 0.15
+NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))
 
 
 def write_gltf(run: Run, path: Path) -> None:
     builder, axes = Builder(), Axes(run.units)
     paint = builder.material("paint")
     add_scenery(builder, run, axes, paint)
-    fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
-    figures: dict[str, int] = {}
-    for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):
-        for number, life in enumerate(lives, 1):
-            if life.kind_name not in figures:
-                figures[life.kind_name] = _add_figure(builder, run, life, paint)
-            name = f"agent_{agent}" + (f"_life_{number}" if number > 1 else "")
-            track = life.track if fps is None else _at_frames(life.track, fps, run)
-            extras = {"id": agent, "kind": life.kind_name or "default"}
-            node = builder.node(name=name, mesh=figures[life.kind_name], extras=extras)
-            _animate(builder, node, _keys(track), axes)
-            _hide_outside_its_life(builder, node, life.track, run)
+    _add_props(builder, run, axes, paint)
+    _add_agents(builder, run, axes, paint)
     with write_atomically(path) as file:
         builder.write(file)
 
 
+def _add_props(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
+    for number, props in groupby(run.prop_lives, lambda life: life.prop.id):
+        for count, (prop, *span) in enumerate(props, 1):
+            place = (*prop.at, float(run.terrain.top_at(*prop.at)))
+            mesh = (
+                solid_mesh([prop], run.history.terrain)
+                if prop.is_solid
+                else food_mesh().moved(place)
+            )
+            node = add_standing(builder, _name("prop", number, count), mesh, axes, paint)
+            extras = {"id": number, "shape": prop.shape, "name": prop.name or prop.shape}
+            builder.document.nodes[node].extras = extras
+            _hide_outside(builder, node, span, run)
+
+
+def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
+    fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
+    poses = shown_poses(run) if any(life.is_humanoid for life in run.planned_lives) else {}
+    figures: dict[str, int] = {}
+    for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):
+        for count, life in enumerate(lives, 1):
+            if life.kind_name not in figures:
+                figures[life.kind_name] = _add_figure(builder, run, life, paint)
+            extras = {"id": agent, "kind": life.kind_name or "default"}
+            node = builder.node(name=_name("agent", agent, count), extras=extras)
+            # Frames would cut a humanoid's corners, and take it through props.
+            track = _keys(
+                _at_frames(life.track, fps, run) if fps and not life.is_humanoid else life.track
+            )
+            _move(builder, node, track, axes)
+            if life.is_humanoid:
+                add_skeleton(builder, node, figures[life.kind_name], _during(life, poses), axes)
+            else:
+                builder.document.nodes[node].mesh = figures[life.kind_name]
+                _turn(builder, node, track, axes)
+            _hide_outside(builder, node, life.track[[0, -1], 0].tolist(), run)
+
+
+def _name(sort: str, number: int, life: int) -> str:
+    return f"{sort}_{number}" + (f"_life_{life}" if life > 1 else "")
+
+
+def _during(life: Life, poses: dict[int, Bodies]) -> Bodies:
+    own = poses.get(life.agent, NOBODY)
+    born, ended = np.rint(life.track[[0, -1], 0] * TICKS_PER_SECOND)
+    return own.take(np.flatnonzero((born <= own.keys[:, TICK]) & (own.keys[:, TICK] <= ended)))
+
+
 def _add_figure(builder: Builder, run: Run, life: Life, paint: int) -> int:
-    name = models.model_name(life.kind)
-    vertices, triangles = models.figure(name, models.FINE)
     dye = palette.KINDS[list(run.history.kinds).index(life.kind_name) % len(palette.KINDS)]
-    colours = np.where(vertices[:, [DYE]] > 0, palette.unit(dye), vertices[:, PAINT])
-    points = vertices[:, POINT][:, [1, 2, 0]] * life.kind.size * min(run.units.cell_size)
+    if life.is_humanoid:
+        return add_body(builder, life.kind_name or "humanoid", dye, paint)
+    name = models.model_name(life.kind)
+    mesh = models.figure(name, models.FINE)
+    points = mesh.vertices[:, POINT][:, [1, 2, 0]] * life.kind.size * min(run.units.cell_size)
     return builder.mesh(
-        life.kind_name or name, paint, triangles, POSITION=points, COLOR_0=linear(colours)
+        life.kind_name or name, paint, mesh.triangles, POSITION=points, COLOR_0=dyed(mesh, dye)
     )
 
 
@@ -62,9 +108,14 @@ def _keys(track: Floats) -> Floats:
     return np.asarray(track[np.r_[True, changes, True]])
 
 
-def _animate(builder: Builder, node: int, track: Floats, axes: Axes) -> None:
-    seconds, points = track[:, 0], axes.points(track[:, 1:])
-    builder.animate(node, "translation", seconds, points, "LINEAR")
+def _move(builder: Builder, node: int, track: Floats, axes: Axes) -> None:
+    points = axes.points(track[:, 1:])
+    builder.animate(node, "translation", track[:, 0], points, "LINEAR")
+    builder.document.nodes[node].translation = points[0].tolist()
+
+
+def _turn(builder: Builder, node: int, track: Floats, axes: Axes) -> None:
+    seconds = track[:, 0]
     yaws = np.unwrap(axes.yaws(directions_at(track, seconds)))
     turns = np.flatnonzero(np.abs(np.diff(yaws)) > ROUNDING) + 1
     following = seconds[np.minimum(turns + 1, len(seconds) - 1)]
@@ -74,13 +125,12 @@ def _animate(builder: Builder, node: int, track: Floats, axes: Axes) -> None:
     rotations = np.column_stack([0 * halves, np.sin(halves), 0 * halves, np.cos(halves)])
     if len(turns):
         builder.animate(node, "rotation", times, rotations, "LINEAR")
-    fields = builder.document.nodes[node]
-    fields.translation, fields.rotation = points[0].tolist(), rotations[0].tolist()
+    builder.document.nodes[node].rotation = rotations[0].tolist()
 
 
-def _hide_outside_its_life(builder: Builder, node: int, track: Floats, run: Run) -> None:
+def _hide_outside(builder: Builder, node: int, span_seconds: list[float], run: Run) -> None:
     """Core glTF has no visibility; a scale of zero stands in for it."""
-    born, ended = track[[0, -1], 0].tolist()
+    born, ended = span_seconds
     keys = [(0.0, 0.0)] * (born > run.first_seconds) + [(born, 1.0)]
     keys += [(ended, 0.0)] * (ended < run.last_seconds)
     if len(keys) > 1:

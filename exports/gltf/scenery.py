@@ -10,8 +10,8 @@ from exports.run import Run
 from maps.picture import paint_map
 from maps.terrain import Surface, Terrain
 from protocol.arrays import Floats, unpack_floats
-from services.viewer import models
-from services.viewer.meshes import PAINT, POINT, Mesh, join
+from services.viewer import models, palette
+from services.viewer.meshes import DYE, PAINT, POINT, Mesh, join
 from services.viewer.props import BOULDER, Plot, build_fence, build_props
 
 MOST_GROUND_CELLS = 512  # a side; a larger map's mesh is coarser, and has nothing standing on it
@@ -30,12 +30,21 @@ def add_scenery(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
     ]
     for name, mesh in ("obstacles", _obstacles(run)), ("fences", join(*fences)):
         if len(mesh.triangles):
-            points, colours = axes.points(mesh.vertices[:, POINT]), linear(mesh.vertices[:, PAINT])
-            # The change of axes is a mirroring, so triangles go round the other way.
-            number = builder.mesh(
-                name, paint, mesh.triangles[:, ::-1], POSITION=points, COLOR_0=colours
-            )
-            builder.node(name=name, mesh=number)
+            add_standing(builder, name, mesh, axes, paint)
+
+
+def add_standing(builder: Builder, name: str, mesh: Mesh, axes: Axes, paint: int) -> int:
+    """A node for a mesh that is in its place on the map."""
+    points, colours = axes.points(mesh.vertices[:, POINT]), linear(mesh.vertices[:, PAINT])
+    # The change of axes is a mirroring, so triangles go round the other way.
+    number = builder.mesh(name, paint, mesh.triangles[:, ::-1], POSITION=points, COLOR_0=colours)
+    return builder.node(name=name, mesh=number)
+
+
+def dyed(figure: Mesh, dye: palette.Colour) -> Floats:
+    """Its vertices' colours."""
+    vertices = figure.vertices
+    return linear(np.where(vertices[:, [DYE]] > 0, palette.unit(dye), vertices[:, PAINT]))
 
 
 def linear(colours: Floats) -> Floats:

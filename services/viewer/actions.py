@@ -48,7 +48,7 @@ class Action:
     icon: Sequence[Line] = ()  # if `ICONS` has none of its name
 
 
-def _after(choices: Sequence[float], current: float) -> float:
+def after(choices: Sequence[float], current: float) -> float:
     return next((choice for choice in choices if choice > current), choices[0])
 
 
@@ -108,7 +108,7 @@ def _staging(
         return float(getattr(s.settings.staging, name))
 
     def run(s: Session) -> None:
-        value = _after(choices, current(s)) if choices else not current(s)
+        value = after(choices, current(s)) if choices else not current(s)
         s.settings.staging = replace(s.settings.staging, **{name: value})
 
     value = (lambda s: form.format(current(s))) if choices else None
@@ -139,7 +139,7 @@ def _export(name: str, face: str, label: str, tip: str) -> Action:
 
 
 def _count(s: Session) -> None:
-    s.settings.scatter_count = int(_after(SCATTER_COUNTS, s.settings.scatter_count))
+    s.settings.scatter_count = int(after(SCATTER_COUNTS, s.settings.scatter_count))
     s.settings.brush = "scatter"
 
 
@@ -159,7 +159,7 @@ def _step(s: Session) -> None:
 
 
 def _speed(s: Session) -> None:
-    s.replica.submit(commands.Pace(s.controls.paused, _after(SPEEDS, s.controls.speed)))
+    s.replica.submit(commands.Pace(s.controls.paused, after(SPEEDS, s.controls.speed)))
 
 
 def _stop(s: Session) -> None:
@@ -168,11 +168,11 @@ def _stop(s: Session) -> None:
 
 
 def _smooth(s: Session) -> None:
-    s.settings.lookahead_cells = _after(LOOKAHEADS_CELLS, s.settings.lookahead_cells)
+    s.settings.lookahead_cells = after(LOOKAHEADS_CELLS, s.settings.lookahead_cells)
 
 
 def _detail(s: Session) -> None:
-    s.settings.detail = _after(DETAILS, s.settings.detail)
+    s.settings.detail = after(DETAILS, s.settings.detail)
 
 
 def _formations(s: Session) -> None:

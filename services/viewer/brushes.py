@@ -17,6 +17,7 @@ def painted_cells(session: Session, brush: Brush, ground: Floats) -> Ints:
     """The cells under a line of ground points that this brush would change."""
     terrain, state = session.rig.terrain, session.state
     line = ground[~np.isnan(ground[:, 0]), :2]
+    assert brush != "prop"  # its presses never become ink
     if brush != "scatter":
         return painting.cells_painted(state, terrain, brush, line)
     if not len(line):

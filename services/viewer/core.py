@@ -123,6 +123,8 @@ class Viewer:
         trouble = hold_up(self.vitals, self.replica.clock, now)
         if desk := self._desk_at(now):
             session = desk.session
+            for feature in desk.devices.pointer.features:
+                feature.begin_frame()
             renderer.draw_world(session.state, session.rig.camera, session.ticks, _accents(desk))
             layers = self._layers(desk, renderer.poses.positions, trouble)
         else:

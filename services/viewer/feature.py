@@ -72,6 +72,9 @@ class Feature:
     def poll(self) -> None:
         """Each turn of the window's loop."""
 
+    def begin_frame(self) -> None:
+        """At the very moment that is drawn: the time to move the camera."""
+
     def is_lively(self) -> bool:
         """Whether it needs frames at the full rate though nobody walks."""
         return False

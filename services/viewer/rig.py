@@ -1,6 +1,7 @@
 """The camera that the user steers: it looks at a point on the ground, from above and behind."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from maps.terrain import Terrain
 from protocol.arrays import Floats
 from protocol.values import Camera
 from services.common.camera import axes, eye, rays, to_pixels
+from services.viewer.view import View
 
 FIELD_OF_VIEW_DEGREES = 32.0
 OPENING_YAW_DEGREES, OPENING_PITCH_DEGREES = 18.0, 46.0
@@ -23,9 +25,18 @@ SMALL_MAP_CELLS = 64  # shown whole, and square to the window
 Pixel = tuple[float, float]
 
 
+class Chaser(Protocol):
+    """Moves the camera itself, and is told how the user would turn and zoom it."""
+
+    def orbit(self, yaw_degrees: float, pitch_degrees: float) -> None: ...
+
+    def zoom(self, factor: float) -> None: ...
+
+
 class Rig:
     def __init__(self, terrain: Terrain, size: tuple[int, int]) -> None:
         self.terrain = terrain
+        self.chase: Chaser | None = None
         self._longest_side = max(terrain.width, terrain.height)
         self._farthest_cells = max(2 * OPENING_CELLS, 4.0 * self._longest_side)
         self._is_small = self._longest_side <= SMALL_MAP_CELLS
@@ -33,6 +44,11 @@ class Rig:
         is_flat = terrain.top_range[1] - terrain.top_range[0] < 1
         pitch = FLAT_PITCH_DEGREES if is_flat else OPENING_PITCH_DEGREES
         self.camera = Camera(0, 0, 0, OPENING_CELLS, *size, yaw, pitch, FIELD_OF_VIEW_DEGREES)
+
+    @property
+    def pixels_per_cell(self) -> float:
+        """Where it looks."""
+        return View(self.camera).pixels_per_cell
 
     def resize(self, size: tuple[int, int]) -> None:
         self.camera = replace(self.camera, width_pixels=size[0], height_pixels=size[1])
@@ -80,6 +96,9 @@ class Rig:
         self._shift(*(before - after)[:2].tolist())
 
     def orbit(self, yaw_degrees: float, pitch_degrees: float = 0.0) -> None:
+        if self.chase:
+            self.chase.orbit(yaw_degrees, pitch_degrees)
+            return
         self._anchor()
         pitch = min(max(self.camera.pitch_degrees + pitch_degrees, LOWEST_PITCH_DEGREES), 90.0)
         yaw = (self.camera.yaw_degrees + yaw_degrees) % 360
@@ -88,6 +107,9 @@ class Rig:
 
     def zoom(self, factor: float, about: Pixel | None = None) -> None:
         """Above 1 moves closer. The ground under the pixel stays under it."""
+        if self.chase:
+            self.chase.zoom(factor)
+            return
         self._anchor()
         camera = self.camera
         distance = min(max(camera.distance / factor, NEAREST_CELLS), self._farthest_cells)
@@ -112,6 +134,8 @@ class Rig:
         return np.asarray(origins + directions * reach[:, None])
 
     def _shift(self, east: float, south: float) -> None:
+        if self.chase:
+            return
         self.camera = replace(self.camera, x=self.camera.x + east, y=self.camera.y + south)
         self._settle()
 

@@ -12,7 +12,7 @@ from protocol.values import Mode, Staging, Tool
 from services.common.notices import Notices
 from services.viewer.rig import Rig
 
-Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]
+Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
 Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 

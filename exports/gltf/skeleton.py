@@ -1,0 +1,90 @@
+"""A humanoid as a skin: named joints, and a rotation channel for each."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from exports.frames import ROUNDING
+from exports.gltf.builder import Axes, Builder
+from exports.gltf.scenery import dyed
+from protocol.arrays import Floats
+from protocol.keyframes import TICK
+from protocol.values import TICKS_PER_SECOND
+from services.common.humanoid.kinematics import Bodies, local_rotations, pelvis_positions
+from services.common.humanoid.skeleton import JOINTS, PELVIS
+from services.viewer.avatar.figure import joint_meshes
+from services.viewer.meshes import NORMAL, POINT, join
+from services.viewer.models import FINE
+from services.viewer.palette import Colour
+
+# From forward, right and up to glTF's left, up and forward. It mirrors, as `Axes` does.
+TO_GLTF = np.array([(0.0, -1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)])
+
+
+def add_body(builder: Builder, name: str, dye: Colour, paint: int) -> int:
+    """The mesh, at rest. Each vertex follows one joint."""
+    parts = [
+        mesh.moved(place)
+        for mesh, place in zip(joint_meshes(FINE), _rest_places().tolist(), strict=True)
+    ]
+    mesh, owners = join(*parts), np.repeat(range(len(parts)), [len(p.vertices) for p in parts])
+    first_only = np.array([1, 0, 0, 0])
+    return builder.mesh(
+        name,
+        paint,
+        mesh.triangles[:, ::-1],
+        POSITION=mesh.vertices[:, POINT] @ TO_GLTF.T,
+        NORMAL=mesh.vertices[:, NORMAL] @ TO_GLTF.T,
+        COLOR_0=dyed(mesh, dye),
+        JOINTS_0=np.outer(owners, first_only).astype(np.uint8),
+        WEIGHTS_0=np.tile(first_only * 1.0, (len(owners), 1)),
+    )
+
+
+def add_skeleton(builder: Builder, root: int, mesh: int, poses: Bodies, axes: Axes) -> None:
+    """Below `root`, which carries it along. The heading is the pelvis's."""
+    name, (along, across) = builder.document.nodes[root].name, axes.units.cell_size
+    half_yaw = float(axes.yaws(np.array([(1.0, 0.0)]))[0]) / 2
+    rig = builder.node(
+        root,
+        name=f"{name}_rig",
+        rotation=[0.0, np.sin(half_yaw).item(), 0.0, np.cos(half_yaw).item()],
+        scale=[float(across), float(along), float(along)],
+    )
+    joints: list[int] = []
+    for joint in JOINTS:
+        parent = joints[joint.parent] if joints else rig
+        offset = (TO_GLTF @ joint.offset).tolist()
+        joints.append(builder.node(parent, name=joint.name, translation=offset))
+    unbind = np.tile(np.eye(4), (len(JOINTS), 1, 1))
+    unbind[:, 3, :3] = -_rest_places() @ TO_GLTF.T  # glTF stores a matrix column by column
+    builder.node(name=f"{name}_body", mesh=mesh, skin=builder.skin(name, joints, unbind))
+    if len(poses.ids):
+        _animate(builder, joints, poses)
+
+
+def _animate(builder: Builder, joints: list[int], poses: Bodies) -> None:
+    seconds = poses.keys[:, TICK] / TICKS_PER_SECOND
+    hips = (pelvis_positions(poses) - poses.roots) @ TO_GLTF.T
+    _add_channel(builder, joints[PELVIS], "translation", seconds, hips)
+    rotations = TO_GLTF @ local_rotations(poses) @ TO_GLTF.T
+    for number, node in enumerate(joints):
+        turns = Rotation.from_matrix(rotations[:, number]).as_quat()
+        # A quaternion and its negative are one turn, but not every reader takes the short way.
+        is_flipped = (turns[1:] * turns[:-1]).sum(axis=1) < 0
+        turns[1:] *= np.cumprod(np.where(is_flipped, -1, 1))[:, None]
+        _add_channel(builder, node, "rotation", seconds, turns)
+
+
+def _add_channel(builder: Builder, node: int, what: str, seconds: Floats, values: Floats) -> None:
+    """Without the keys in the middle of a rest."""
+    kept = np.ones(len(values), np.bool_)
+    changes = np.abs(np.diff(values, axis=0)).max(axis=1) > ROUNDING
+    kept[1:-1] = changes[1:] | changes[:-1]
+    builder.animate(node, what, seconds[kept], values[kept], "LINEAR")
+
+
+def _rest_places() -> Floats:
+    places = np.array([joint.offset for joint in JOINTS], np.float64)
+    for number, joint in enumerate(JOINTS[1:], 1):
+        places[number] += places[joint.parent]
+    return places

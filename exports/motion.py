@@ -1,0 +1,50 @@
+"""The poses that the window would show of a run's humanoids, tick by tick."""
+
+import numpy as np
+
+from exports.progress import progress
+from exports.run import Run
+from protocol.errors import JobFailed
+from protocol.keyframes import TICK
+from protocol.plans import ARRIVE
+from protocol.state import State
+from services.common.humanoid.kinematics import Bodies
+from services.common.humanoid.shown import LEAP_TICKS, Display
+
+MOST_POSES = 8_000_000  # about a gigabyte
+
+
+def shown_poses(run: Run) -> dict[int, Bodies]:
+    """By agent, a row for each tick, or fewer while no humanoid moves."""
+    history, entries = run.history, run.history.journal
+    state, display, samples = State(history.start), Display(), list[Bodies]()
+    applied = count = 0
+    is_still = False
+    for tick in progress(
+        range(state.tick, history.tick + 1), history.tick + 1 - state.tick, "Posing"
+    ):
+        earlier = applied
+        while applied < len(entries) and entries[applied].tick <= tick:
+            state.apply(entries[applied])
+            applied += 1
+        # The display forgets after a longer gap, so even a rest is looked at now and then.
+        next_tick = entries[applied].tick if applied < len(entries) else history.tick
+        if is_still and applied == earlier and tick % LEAP_TICKS and tick < next_tick - 1:
+            continue
+        bodies = display.update(state, tick)
+        is_same = bool(samples) and np.array_equal(bodies.keys[:, 1:], samples[-1].keys[:, 1:])
+        is_still = is_same and _all_rest(state, tick)
+        samples.append(bodies)
+        if (count := count + len(bodies.ids)) > MOST_POSES:
+            raise JobFailed("there are too many poses for glTF; shorten the run with --until")
+    whole = Bodies(*map(np.concatenate, zip(*samples, strict=True)))
+    order = np.argsort(whole.ids, kind="stable")
+    agents, firsts = np.unique(whole.ids[order], return_index=True)
+    rows = np.split(order, firsts)[1:]
+    return {agent: whole.take(own) for agent, own in zip(agents.tolist(), rows, strict=True)}
+
+
+def _all_rest(state: State, tick: int) -> bool:
+    arrivals = state.plans.last_rows()[state.humanoids, ARRIVE]
+    keyed = (keys[-1, TICK] > tick for keys in state.poses.values())
+    return not (arrivals > tick).any() and not any(keyed)
