@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from exports.formats import FORMATS, format_for
+from exports.formats import FORMATS, OPTIONS, format_for
 from protocol.errors import BadInput
 from protocol.files import check_no_input, check_writable
 from protocol.limits import MAX_SECONDS
@@ -37,6 +37,7 @@ def export(
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from exports.progress import tell
     from exports.run import Run, Settings, open_history
+    from exports.source_map import check_not_its_map
     from maps.ros import ros_files
 
     name = format_for(out, format_name)
@@ -49,7 +50,18 @@ def export(
     write, files = FORMATS[name].writer(), ros_files(out) if name == "keepout" else [out]
     for file in files:
         check_no_input(file, source, *(source / kept for kept in RUN_FILES))
+        check_not_its_map(run, file, name)
         check_writable(file)
+    given = {
+        "--cell-size": cell_size,
+        "--fps": fps,
+        "--smooth": smooth,
+        "--size": size,
+        "--speed": speed != 1,
+    }
+    for flag, value in given.items():
+        if value and name not in OPTIONS[flag]:
+            tell(f"{flag} does not apply to the format {name}, and is passed over")
     write(run, out)
     tell(f"wrote {' and '.join(map(str, files))}")
 

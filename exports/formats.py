@@ -44,6 +44,14 @@ FORMATS = {
     "mp4": Format((".mp4",), "exports.video", "write_mp4", "video"),
     "gif": Format((".gif",), "exports.video", "write_gif"),
 }
+_TIMED, _VIDEOS = ("csv", "gltf", "pedpy"), ("mp4", "gif")
+OPTIONS = {  # each with the formats that heed it
+    "--cell-size": (*_TIMED, "keepout"),
+    "--fps": (*_TIMED, *_VIDEOS),
+    "--smooth": (*_TIMED, "tracks", *_VIDEOS),
+    "--size": _VIDEOS,
+    "--speed": _VIDEOS,
+}
 
 
 def format_for(out: Path, name: str | None) -> str:

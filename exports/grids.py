@@ -20,11 +20,15 @@ def write_keepout(run: Run, path: Path) -> None:
     write_ros(fenced, run.units, path)
 
 
-def write_map(run: Run, path: Path) -> None:
+def map_bytes(run: Run) -> bytes:
     terrain = run.edited_terrain()
     terrain.surface[run.fenced()] = Surface.WALL
+    return format_map(terrain).encode()
+
+
+def write_map(run: Run, path: Path) -> None:
     with write_atomically(path) as file:
-        file.write(format_map(terrain).encode())
+        file.write(map_bytes(run))
 
 
 def write_scenario(run: Run, path: Path) -> None:

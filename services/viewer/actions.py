@@ -31,6 +31,7 @@ EXPORTS = {  # by `export`'s name for the format: its button's face, its label, 
     "mp4": ("MP4", "Video", "The run so far as a video"),
     "gif": ("GIF", "Clip", "The run so far as an animated picture"),
 }
+FACE_CHARACTERS = 5
 STEP_TICKS = TICKS_PER_SECOND // 4
 ZOOM_FACTOR, TURN_DEGREES, TILT_DEGREES = 1.4, 30.0, 11.0
 RESERVED_STEP_SECONDS = 0.5
@@ -143,6 +144,16 @@ def _count(s: Session) -> None:
     s.settings.brush = "scatter"
 
 
+def _paintable_kinds(s: Session) -> list[str]:
+    """Those that fit on any one free cell."""
+    return [name for name, kind in s.state.kinds.items() if kind.size == 1 and kind.moves != "swim"]
+
+
+def _kind(s: Session) -> None:
+    names = _paintable_kinds(s)
+    s.settings.kind = dict(zip(names, names[1:] + names[:1], strict=True)).get(s.settings.kind, "")
+
+
 def use_group(s: Session, number: int, store: bool) -> None:
     s.replica.submit(commands.Group(number, store))
     s.settings.storing = False
@@ -222,7 +233,7 @@ ACTIONS: dict[str, Action] = {
     "remove": _brush("remove", "Remove", "Rub agents out", "k"),
     "block": _brush("block", "Block", "Paint obstacles", "b"),
     "unblock": _brush("unblock", "Unblock", "Clear obstacles, trees and walls", "u"),
-    "undo": Action("Undo", "Take back the latest order or fence", _command(commands.Undo()),
+    "undo": Action("Undo", "Take back the latest order, fence or prop", _command(commands.Undo()),
                    "ctrl+z", is_possible=lambda s: s.controls.undoable),
     "redo": Action("Redo", "Do it again", _command(commands.Redo()),
                    "ctrl+y", is_possible=lambda s: s.controls.redoable),
@@ -246,6 +257,9 @@ ACTIONS: dict[str, Action] = {
     "scatter": _brush("scatter", "Scatter", "Draw a loop to scatter agents inside it", "c"),
     "count": Action("Count", "How many a loop gets", _count,
                     value=lambda s: str(s.settings.scatter_count)),
+    "kind": Action("Kind", "Which of the scene's kinds is added", _kind,
+                   is_possible=lambda s: len(_paintable_kinds(s)) > 1,
+                   value=lambda s: (s.settings.kind or "plain")[:FACE_CHARACTERS]),
     **{f"export {name}": _export(name, *words) for name, words in EXPORTS.items()},
 
     "delay": _staging("delay", "Delay", "Wait before setting off", WAITS_SECONDS, "{:g} s"),

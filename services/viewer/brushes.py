@@ -1,6 +1,7 @@
 """The brushes under the window's camera, and scattering agents inside a loop."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from protocol import commands
 from protocol.arrays import Floats, Ints, pack_ints
@@ -58,4 +59,5 @@ def paint_command(session: Session, brush: Brush, cells: Ints) -> commands.Comma
         return commands.Block(pack_ints(cells), closed=brush == "block")
     spawn = painting.spawn_on(cells, session.state, session.highest_id)
     session.highest_id = spawn.agents[-1].id
-    return spawn
+    kind = session.settings.kind or None
+    return commands.Spawn([replace(agent, kind=kind) for agent in spawn.agents]) if kind else spawn

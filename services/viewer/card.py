@@ -10,8 +10,8 @@ from services.viewer import palette
 from services.viewer.icons import Line, arc, line
 from services.viewer.widgets import Sheet
 
-WIDTH, HEIGHT = 980, 642
-COLUMN, ROW, TOP = 316, 82, 66
+WIDTH, HEIGHT = 1230, 674
+COLUMNS, COLUMN, ROW, TOP = 4, 297, 82, 66
 
 
 class Entry(NamedTuple):
@@ -51,6 +51,15 @@ ENTRIES = (
           [line(14, 50, 42, 4, 70, 50, 18, 50)], [], line(42, 24, 32, 41, 52, 41)),
     Entry("Template", ("Press Form, then Template:", "a drawing calls up a formation."),
           [line(42, 4, 57, 50, 18, 21, 66, 21, 27, 50, 42, 4)], [], []),
+    Entry("Teach", ("Press Teach, double-tap an", "agent, and follow the hints."),
+          [line(28, 34, 76, 20, 64, 15, 76, 20, 68, 30)], [], line(14, 38)),
+    Entry("Waypoints", ("Press Points, and tap where", "scouts may turn."),
+          [arc(x, y, 4) for x, y in ((12, 44), (40, 12), (72, 38))],
+          [line(12, 44, 40, 12, 72, 38)], []),
+    Entry("Prop", ("Press Build, choose a shape,", "then tap or drag on the ground."),
+          [line(16, 48, 68, 42)], [line(16, 16, 68, 10)], []),
+    Entry("Steer", ("Press Steer, then hold the pen", "where the agent should go."),
+          [arc(56, 12, 1.5), arc(56, 12, 9)], [line(32, 40, 46, 24)], line(26, 47)),
 )
 CONTROLS = (
     ("", "Pen", "Mouse", "Keys"),
@@ -58,6 +67,8 @@ CONTROLS = (
     ("Turn", "first barrel button at the left or right edge", "right button, drag",
      "Q, E; Page Up, Page Down"),
     ("Zoom", "second barrel button at the top or bottom edge", "wheel", "+, -"),
+    ("Steer", "hold it ahead of the body, or below for backwards", "the same",
+     "V, then W A S D or arrows"),
     ("Groups", "Groups on the toolbar", "", "Ctrl+1 stores, 1 selects"),
     ("Take back", "Undo on the toolbar", "", "Esc in mid-stroke; Ctrl+Z"),
 )
@@ -72,11 +83,13 @@ class Card:
         sheet.text("What a stroke means", (28, 36), 22, palette.TEXT)
         sheet.text("Tap anywhere to close", (WIDTH - 28, 36), 14, palette.DIM_TEXT, "rm")
         for index, entry in enumerate(ENTRIES):
-            _paint_entry(sheet, entry, 24 + index % 3 * COLUMN, TOP + 8 + index // 3 * ROW)
-        top = TOP + math.ceil(len(ENTRIES) / 3) * ROW + 20
+            _paint_entry(
+                sheet, entry, 24 + index % COLUMNS * COLUMN, TOP + 8 + index // COLUMNS * ROW
+            )
+        top = TOP + math.ceil(len(ENTRIES) / COLUMNS) * ROW + 20
         sheet.lines([line(0, 0, WIDTH - 56, 0)], (28, top), palette.BUTTON, 1.5)
         for row, texts in enumerate(CONTROLS):
-            for left, text in zip((28, 140, 520, 730), texts, strict=True):
+            for left, text in zip((28, 160, 620, 900), texts, strict=True):
                 colour = palette.DIM_TEXT if row == 0 or left == 28 else palette.TEXT
                 sheet.text(text, (left, top + 32 + row * 32), 15, colour)
         return sheet.image

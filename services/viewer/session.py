@@ -23,6 +23,7 @@ class Settings:
     brush: Brush | None = None  # takes the pen in place of the mode
     add: bool = False
     scatter_count: int = 25
+    kind: str = ""  # of the agents that are added
     lookahead_cells: float = Tool().lookahead_cells
     staging: Staging = field(default_factory=Staging)
     detail: float = Tool().detail

@@ -25,13 +25,17 @@ MAIN_ROW: Groups = (
 DRAWERS: dict[Drawer, Groups] = {
     "formation": (("line", "shape", "template"), ("detail", "close"), ("learn", "child")),
     "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
-    "build": (("block", "unblock"),),
+    "build": (
+        ("block", "unblock"),
+        ("beam", "branch", "pole", "door", "food"),
+        ("height", "unplace"),
+    ),
     "groups": (
         ("add", "store", "all"),
         *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890")),
     ),
     "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find", "debug")),
-    "crowd": (("scatter", "count"),),  # open while agents are being added
+    "crowd": (("scatter", "count"), ("kind",)),  # open while agents are being added
     "export": tuple(
         tuple(f"export {name}" for name in names.split())
         for names in ("csv gltf pedpy", "keepout scen", "tracks heatmap", "mp4 gif")

@@ -23,7 +23,6 @@ from services.viewer.scrubber import is_replay
 from services.viewer.session import Session
 from services.viewer.toolbar import Groups, Layout
 
-PROP_ROW: Groups = (("beam", "branch", "pole", "door", "food"), ("height",), ("unplace",))
 STEER_ROW: Groups = (("hold", "draw"), ("next", "leave"))
 WATCH_ROW: Groups = (("next", "leave"),)
 PROP_HINTS: dict[Shape | None, str] = {
@@ -72,9 +71,6 @@ class AvatarFeature(Feature):
         # fmt: on
 
     def row(self) -> Groups:
-        settings = self.session.settings
-        if "build" in settings.drawers or settings.brush == "prop":
-            return PROP_ROW + (WATCH_ROW if self.following else ())
         return (WATCH_ROW if is_replay(self.session) else STEER_ROW) if self.following else ()
 
     def hint(self) -> str | None:
@@ -136,6 +132,9 @@ class AvatarFeature(Feature):
             self.following.keys.clear()
 
     def poll(self) -> None:
+        settings = self.session.settings
+        if settings.brush == "prop" and "build" not in settings.drawers:
+            settings.brush = None
         if self.following and (slot := self.following.slot) is not None:
             self.following.poll(slot)
         elif self.following:

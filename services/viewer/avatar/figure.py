@@ -7,7 +7,7 @@ import numpy as np
 from services.common.humanoid import skeleton
 from services.common.humanoid.skeleton import CAPSULES, HEAD, JOINTS, WAIST, Offset
 from services.viewer.avatar.furniture import capsule_mesh
-from services.viewer.meshes import Mesh, join
+from services.viewer.meshes import Mesh, join, lathe
 from services.viewer.models import CANVAS, COARSE, HAIR, SKIN
 from services.viewer.palette import Colour
 
@@ -40,7 +40,10 @@ def _hair_and_eyes(sides: int) -> list[Mesh]:
     size, z = head.radius / 6, (head.start[2] + head.end[2]) / 2
     x, y = (head.radius + PROUD_CELLS - size) * np.array([np.cos(0.4), np.sin(0.4)])
     eyes = [_part((x, s * y, z - size / 2), (x, s * y, z), size, EYES, 5) for s in (-1, 1)]
-    return [hair.moved((-PROUD_CELLS, 0, PROUD_CELLS * 0.7)), *eyes]
+    angles, radius = np.linspace(0.3, np.pi / 2, 5), head.radius + PROUD_CELLS
+    outline = np.column_stack([np.cos(angles), np.sin(angles)]).round(9) * radius
+    crown = lathe([(out, up) for out, up in outline.tolist()], sides, HAIR).moved(head.end)
+    return [hair.moved((-PROUD_CELLS, 0, 0)), crown, *eyes]
 
 
 def _shirt(sides: int) -> list[Mesh]:

@@ -226,7 +226,7 @@ def test_keys_store_and_select_groups_and_open_the_card(hand):
 
 
 @pytest.mark.parametrize("size", [(480, 320), (800, 600), (1280, 800), (3840, 2160), (900, 1600)])
-def test_every_action_has_a_button_that_a_pen_can_hit(size):
+def test_every_action_has_a_button_that_a_pen_can_hit(hand, size):
     reachable = set()
     for drawer in DRAWERS:
         layout = lay_out(size, frozenset([drawer]), (100, 80))
@@ -236,7 +236,19 @@ def test_every_action_has_a_button_that_a_pen_can_hit(size):
             assert 0 <= box.top <= size[1] - box.height
             assert layout.button_at(*box.centre) == name
         reachable |= layout.buttons.keys()
-    assert reachable == {*ACTIONS, "follow"}
+    assert ACTIONS.keys() <= reachable <= hand.pointer.features.actions.keys()
+
+
+@pytest.mark.parametrize("size", [(800, 600), (1280, 800), (3840, 2160), (900, 1600)])
+def test_the_room_for_panels_is_clear_of_the_toolbar_and_the_minimap(size):
+    for drawer in DRAWERS:
+        layout = lay_out(size, frozenset([drawer]), (100, 80))
+        for panel in layout.left_panel, layout.right_panel:
+            assert panel.height > 200
+            for box in layout.minimap, *(row.box for row in layout.rows):
+                low = np.maximum(panel[:2], box[:2])
+                high = np.minimum(np.add(panel[:2], panel[2:]), np.add(box[:2], box[2:]))
+                assert (high <= low).any()
 
 
 def test_the_minimap_moves_the_camera(hand):

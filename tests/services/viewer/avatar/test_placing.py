@@ -67,3 +67,14 @@ def test_escape_drops_the_prop_and_then_the_tool(hand):
     assert (props(hand), hand.feature.ghosts, hand.session.settings.brush) == ([], [], "prop")
     hand.key(pygame.K_ESCAPE)
     assert hand.session.settings.brush is None
+
+
+def test_added_agents_can_be_of_any_kind_that_fits_a_cell(live):
+    hand = live(open_ground(30, 20), [], kinds={"cart": {"size": 2}, "slow": {"speed": 1}})
+    hand.tap("spawn", "kind")
+    hand.drag(hand.over(5, 5))
+    hand.tap("kind")
+    hand.drag(hand.over(9, 5))
+    hand.wait(0.1)
+    state = hand.session.state
+    assert [list(state.kinds)[kind] for kind in state.agents["kind"]] == ["slow", ""]
