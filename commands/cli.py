@@ -5,7 +5,7 @@ import threading
 
 import typer
 
-from commands import log, template
+from commands import behaviour, log, template
 from commands import map as map_commands
 from commands.check import check
 from commands.demo import demo
@@ -37,6 +37,7 @@ app.command()(solve)
 app.command()(route)
 app.command()(recognize)
 app.add_typer(template.app, name="template")
+app.add_typer(behaviour.app, name="behaviour")
 app.command()(check)
 app.command()(export)
 app.add_typer(map_commands.app, name="map")

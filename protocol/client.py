@@ -12,15 +12,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from . import commands, plans, requests
+from .arrays import pack_ints
+from .behaviours import Behaviour
 from .bus import MOST_AT_ONCE, QUEUE_MESSAGES
 from .commands import Command
 from .errors import BadInput, JobFailed
 from .joining import JOIN_SECONDS, join
 from .limits import MAX_SECONDS
 from .messages import Clock, Entry, Stroke, Submit
+from .props import Prop
 from .replica import LISTENS, Replica
 from .requests import Cells, Points
 from .state import State
+from .stored import documents_of
 from .values import TICKS_PER_SECOND, Agent, Mode, Staging
 
 POLL_SECONDS = 0.02
@@ -115,6 +119,24 @@ class Client:
 
     def unblock(self, cells: Cells) -> None:
         self.submit(requests.block(self.state.terrain, cells, closed=False))
+
+    def place(self, props: Iterable[Prop]) -> list[int]:
+        """Add props, all or none. Returns their ids."""
+        before = set(self.state.props)
+        placed = requests.props_placed_by(self.submit(commands.Place(list(props))))
+        return placed or sorted(self.state.props.keys() - before)
+
+    def unplace(self, props: Iterable[int]) -> None:
+        self.submit(commands.Unplace(requests.ids(props)))
+
+    def steer(self, agent: int, cells: Cells = (), backwards: bool = False) -> None:
+        """The agent drops its order and walks these neighbouring cells. With none, it stops."""
+        way = pack_ints(requests.cells(cells, "cells")) if len(cells) else b""
+        self.submit(commands.Steer(self._known([agent])[0], way, backwards))
+
+    def teach(self, behaviours: Iterable[Behaviour]) -> None:
+        """These replace the scene's behaviours."""
+        self.submit(commands.Store(documents_of(list(behaviours), None)))
 
     def select(self, ids: Iterable[int]) -> None:
         """Only this and `stroke` touch the selection."""

@@ -24,9 +24,8 @@ class Errand(NamedTuple):
 class Errands(Wire, frozen=True):
     """An errand may end short, and no event tells of its end."""
 
-    heads: bytes = (
-        b""  # int32 (agent, number of cells, speed in thousandths, 1 if exact + 2 if it insists)
-    )
+    # int32 (agent, number of cells, speed in thousandths, 1 if exact + 2 if it insists)
+    heads: bytes = b""
     cells: bytes = b""  # int32 (x, y), one agent after another
 
     @classmethod

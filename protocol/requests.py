@@ -54,6 +54,13 @@ def fence_raised_by(entry: Entry | None) -> int | None:
     return next((change.fence.id for change in raised if isinstance(change, changes.Fenced)), None)
 
 
+def props_placed_by(entry: Entry | None) -> list[int]:
+    made = [
+        each for each in (entry.changes if entry else []) if isinstance(each, changes.Furnished)
+    ]
+    return [prop.id for change in made for prop in change.placed]
+
+
 def block(terrain: TerrainData, given: Cells, closed: bool) -> commands.Block:
     found = cells(given, "cells")
     if (outside := ((found < 0) | (found >= (terrain.width, terrain.height))).any(axis=1)).any():

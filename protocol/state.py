@@ -3,7 +3,6 @@
 The simulation and every reader hold one of these. It has no rules; it does what entries say.
 """
 
-import hashlib
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -12,11 +11,13 @@ from numpy.typing import ArrayLike
 
 from . import changes, commands, keyframes, plans
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
-from .codec import pack, unpack
+from .codec import unpack
 from .errands import Errands
 from .messages import REPLAY, SCRIPT, Entry
-from .props import Prop
-from .values import TICKS_PER_SECOND, Count, Document, Fence, Kind, Order, TerrainData, Wire
+from .snapshots import Snapshot as Snapshot
+from .snapshots import digest_of
+from .snapshots import hash_terrain as hash_terrain
+from .values import TICKS_PER_SECOND, Kind
 
 # An agent's phase.
 IDLE = 0  # no order, or its order is done
@@ -31,52 +32,6 @@ REMEMBERED_TICKS = 2 * TICKS_PER_SECOND  # of past steps, for readers whose cloc
 
 AgentColumn = changes.Column | Literal["id", "revision"]
 AGENT_COLUMNS: tuple[AgentColumn, ...] = ("id", "revision", *get_args(changes.Column))
-
-
-class Snapshot(Wire, frozen=True):
-    """A whole state, without the steps that are over."""
-
-    terrain_hash: str
-    terrain: TerrainData | None
-    kinds: dict[str, Kind]
-    seed: int = 0
-    sequence: Count = 0
-    tick: Count = 0
-    agents: dict[str, bytes] = {}  # int32 columns, by name
-    plan_rows: bytes = b""  # int32 (depart, arrive, x, y, z, progress)
-    plan_lengths: bytes = b""  # int32
-    orders: list[Order] = []
-    fences: list[Fence] = []
-    edits: bytes = b""  # int32 (x, y, closed)
-    ground_version: Count = 0
-    last_order: Count = 0
-    last_fence: Count = 0
-    groups: list[changes.Grouped] = []
-    controls: changes.Controls = changes.Controls()
-    applied: list[tuple[str, Count]] = []
-    documents: list[Document] = []
-    props: list[Prop] = []
-    errands: Errands = Errands()
-    steered: list[tuple[Count, bool]] = []
-    poses: list[tuple[Count, bytes]] = []
-    barred: bytes = b""  # int32 (x, y, x, y)
-
-
-# Recordings hold digests made without these fields, so each counts only where it is in use.
-UNHASHED_DEFAULTS = {
-    Snapshot: ("props", "errands", "steered", "poses", "barred"),
-    Kind: ("body", "navigation", "sight"),
-}
-
-
-def _hashed(value: Snapshot | Kind, blank: Snapshot | Kind) -> dict[str, object]:
-    optional = UNHASHED_DEFAULTS[type(value)]
-    fields = msgspec.structs.asdict(value).items()
-    return {k: v for k, v in fields if k not in optional or v != getattr(blank, k)}
-
-
-def hash_terrain(terrain: TerrainData) -> str:
-    return hashlib.sha256(pack(terrain)).hexdigest()
 
 
 class State:
@@ -201,9 +156,7 @@ class State:
 
     def digest(self) -> str:
         """Equal for equal states, however each was reached."""
-        kinds = {name: _hashed(kind, Kind()) for name, kind in self.kinds.items()}
-        bare = _hashed(self.snapshot(), Snapshot("", None, {})) | {"terrain": None, "kinds": kinds}
-        return hashlib.sha256(pack(bare)).hexdigest()
+        return digest_of(self.snapshot())
 
     def apply(self, entry: Entry) -> None:
         self.tick = entry.tick

@@ -14,10 +14,15 @@ OWNER = "behaviour"
 KEYS = behaviours.DOCUMENT, waypoints.DOCUMENT
 
 
+def is_stored(document: Document) -> bool:
+    return document.key in KEYS and document.owner == OWNER
+
+
 def contents_of(documents: Mapping[str, Document]) -> dict[str, Any]:
     """Those that are there, by their keys in a scene. Raises msgspec.DecodeError."""
     types = zip(KEYS, (Behaviours, Waypoints), strict=True)
-    return {k: msgspec.json.decode(documents[k].body, type=t) for k, t in types if k in documents}
+    ours = {key: document for key, document in documents.items() if is_stored(document)}
+    return {key: msgspec.json.decode(ours[key].body, type=t) for key, t in types if key in ours}
 
 
 def documents_of(taught: list[Behaviour] | None, placed: Waypoints | None) -> list[Document]:

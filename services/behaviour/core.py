@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from protocol.changes import Restarted
 from protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
@@ -64,6 +65,8 @@ class Behaviours:
         for entry in self.replica.handle(message, now):
             if entry.refusal and entry.submit and entry.submit.sender == self.replica.name:
                 self._paused = range(entry.tick, entry.tick + PAUSE_TICKS)
+            if any(isinstance(change, Restarted) for change in entry.changes):
+                self._parts, self._paused = None, range(0)
         state = self.replica.state
         if state and (self._parts is None or self._parts.state is not state):
             self._parts, self._thought_at = Parts.of(state), -1

@@ -36,7 +36,7 @@ from services.planner.search import Query, Search
 STATE_BITS = 9
 MOST_STATES = 2**STATE_BITS
 assert MOST_STATES > MAX_ERRAND_CELLS
-REACH_CELLS = 16  # of one errand by any way
+REACHES_CELLS = 16, 3, 1  # of an errand by any way: in a throng, only a short one may be free
 MOST_EXPANSIONS = 2_000
 LONGEST_WAIT_TICKS = 2 * TICKS_PER_SECOND  # on an errand by any way; its giver can think again
 WORK_PER_ERRAND = 500
@@ -71,6 +71,13 @@ class Runner:
                 return
 
     def _steps(self, draft: Draft, slot: int, errand: Errand) -> Ints:
+        for reach in REACHES_CELLS:
+            if (steps := self._within(draft, slot, errand, reach)) is not None:
+                return steps
+        return NO_STEPS
+
+    def _within(self, draft: Draft, slot: int, errand: Errand, reach_cells: int) -> Ints | None:
+        """None if it would have to wait too long."""
         world, grid, start = draft.world, draft.grid(slot), int(draft.cells[slot])
         table, body = world.reservations.table, world.body(slot)
         speed = world.kind_list[world.agents["kind"][slot]].speed
@@ -81,7 +88,9 @@ class Runner:
         else:
             x, y = errand.cells[-1].tolist()
             memory = self._states, self._costs, self._open
-            end = _fan_out(grid, table, body, start, y * grid.width + x, graph, *memory)
+            end = _fan_out(
+                grid, table, body, start, y * grid.width + x, reach_cells, graph, *memory
+            )
         if not end:
             return NO_STEPS
         tick = max(draft.ready_tick(slot), int(world.agents["earliest"][slot]))
@@ -91,7 +100,7 @@ class Runner:
         if steps is None:
             return NO_STEPS
         waited = steps[-1, ARRIVE] - tick - (steps[:, ARRIVE] - steps[:, DEPART]).sum()
-        return steps if errand.exact or waited <= LONGEST_WAIT_TICKS else NO_STEPS
+        return steps if errand.exact or waited <= LONGEST_WAIT_TICKS else None
 
 
 @entry
@@ -121,6 +130,7 @@ def _fan_out(
     body: Body,
     start: int,
     goal: int,
+    reach_cells: int,
     graph: Graph,
     states: Ints,
     costs: Ints,
@@ -142,7 +152,7 @@ def _fan_out(
             nearest, least = state, left
         if (
             _is_as_near_as_can_be(grid, table, body, goal, left)
-            or costs[state] >= REACH_CELLS * STRAIGHT
+            or costs[state] >= reach_cells * STRAIGHT
         ):
             break
         for direction in range(DIRECTIONS):

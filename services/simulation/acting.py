@@ -33,7 +33,7 @@ def check(world: World, act: commands.Act) -> dict[int, Errand]:
 
 def check_stored(world: World, written: list[Document]) -> None:
     """These go into saved scenes, so they must be what a scene may hold."""
-    if len(written) != 1 or written[0].key not in stored.KEYS or written[0].owner != stored.OWNER:
+    if len(written) != 1 or not stored.is_stored(written[0]):
         raise Refused("store either the behaviours or the waypoints")
     try:
         contents = stored.contents_of({written[0].key: written[0]})

@@ -21,7 +21,9 @@ def check_room(state: State, documents: list[Document]) -> None:
 def check(state: State, command: commands.Assign) -> None:
     check_room(state, command.documents)
     written = {document.key for document in command.documents}
-    if {*written, *(each.document for each in command.assignments)} & {*stored.KEYS}:
+    named = {*written, *(assignment.document for assignment in command.assignments)}
+    present = [state.documents[key] for key in named & state.documents.keys()]
+    if any(map(stored.is_stored, present + command.documents)):
         raise Refused("the keys of the behaviours and the waypoints are not for orders")
     for assignment in command.assignments:
         if (key := assignment.document) and key not in written and key not in state.documents:
@@ -29,10 +31,10 @@ def check(state: State, command: commands.Assign) -> None:
     if command.follows is None:
         return
     # Its owner acted on what it saw. That must not undo what a user has asked for since.
-    named = [agent for assignment in command.assignments for agent in assignment.agents]
+    agents = [agent for assignment in command.assignments for agent in assignment.agents]
     versions = {key: document.version for key, document in state.documents.items()}
     stale = any(each.version != versions.get(each.key, 0) + 1 for each in command.documents)
-    if stale or state.agents["order"][state.slots(named)].max(initial=0) > command.follows:
+    if stale or state.agents["order"][state.slots(agents)].max(initial=0) > command.follows:
         raise Refused("the orders have changed since")
 
 

@@ -6,7 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from protocol import BadInput, JobFailed, connect
+from protocol import BadInput, Behaviour, JobFailed, Prop, connect
+from protocol.behaviours import Action, Alternative, Percept, Stage
 from tests.support.processes import PATIENCE_SECONDS, ROOT
 from tests.support.stacks import small_stack
 
@@ -41,6 +42,22 @@ def test_orders_by_path_goal_and_area_are_carried_out_and_leave_the_selection(wo
     assert sorted(a for e in world.events() if e.event == "arrived" for a in e.agents) == [1, 2, 3]
     assert not world.events()
     assert world.state.selection.tolist() == [2]
+
+
+def test_a_client_steers_places_food_and_teaches_agents_to_eat_it(world):
+    world.steer(1, [(3, 2), (4, 3)])
+    world.wait_until_idle(PATIENCE_SECONDS)
+    assert world.positions()[1] == (4, 3, 0)
+    crumb, pole = world.place([Prop("food", (9, 3)), Prop("pole", (20, 3))])
+    seek = Alternative([Percept(target="food")], Action("walk", steering="pursuit"))
+    eat = Alternative([Percept(target="food", radius=0.4)], Action("eat", influence="destroy"))
+    world.teach([Behaviour(name="forage", threshold=0, stages=[Stage([seek]), Stage([eat])])])
+    world.step(10)
+    assert list(world.state.props) == [pole]
+    world.teach([])
+    world.unplace([pole])
+    with pytest.raises(JobFailed, match="no such prop"):
+        world.unplace([crumb])
 
 
 def test_time_moves_only_by_steps_and_positions_follow_the_plan(world):

@@ -7,14 +7,32 @@ from protocol.arrays import unpack_ints
 from protocol.documents import parse_json
 from protocol.errors import BadInput
 from protocol.scene import ACTIONS, scene_from_json
+from protocol.stored import contents_of
 from tests.support.rig import Rig
 
 SAMPLE = Path(__file__).parent / "every_step.json"
+REST = {"name": "rest", "stages": [{"alternatives": [{}]}]}
+FURNISHED = Path(__file__).parent / "furnished.json"
 
 
-def test_the_sample_of_format_1_uses_every_step_and_plays_as_written():
+def test_the_samples_of_format_1_use_every_step():
+    scripts = [open_stage(str(sample)).scene.script for sample in (SAMPLE, FURNISHED)]
+    assert {step.actions[0] for script in scripts for step in script} == set(ACTIONS)
+
+
+def test_the_sample_with_props_behaviours_and_waypoints_plays_as_written():
+    stage, document = open_stage(str(FURNISHED)), parse_json(FURNISHED.read_text(), FURNISHED)
+    rig = Rig(stage.terrain, **document)
+    outcome, world = rig.run(), rig.world
+    assert [entry.refusal for entry in rig.journal if entry.refusal] == []
+    assert [outcome.end(agent) for agent in (1, 2)] == [(5, 2), (12, 6)]
+    assert {key: prop.shape for key, prop in world.props.items()} == {1: "beam", 9: "door"}
+    assert contents_of(world.documents)["behaviours"] == []
+    assert contents_of(world.documents)["waypoints"].points == [(2, 6), (12, 6), (12, 9)]
+
+
+def test_the_sample_of_format_1_plays_as_written():
     stage, document = open_stage(str(SAMPLE)), parse_json(SAMPLE.read_text(), SAMPLE)
-    assert {step.actions[0] for step in stage.scene.script} == set(ACTIONS)
     rig = Rig(stage.terrain, **document)
     outcome, world = rig.run(), rig.world
     assert [entry.refusal for entry in rig.journal if entry.refusal] == []
@@ -41,6 +59,11 @@ def test_the_sample_of_format_1_uses_every_step_and_plays_as_written():
         ({"order": {"agents": "all", "goal": [1, 1], "wait": [1]}}, r"order: .* list of agents"),
         ({"order": {"agents": [1], "goal": [1, 1], "progress": []}}, r"order.progress: give a"),
         ({"order": {"agents": [1], "goal": [1, 1], "arrived": [2]}}, r"order.arrived: 2 is not"),
+        ({"steer": {"agent": 9}}, r"steer: there is no agent .* 9"),
+        ({"place": [{"shape": "pole", "at": [1, 1], "id": 2}] * 2}, r"place: two props .* id 2"),
+        ({"place": [{"shape": "tree", "at": [1, 1]}]}, r"place\[0\].shape: invalid"),
+        ({"behaviours": [REST | {"kind": "cat"}]}, r"behaviours\[0\]: the kind 'cat' is not"),
+        ({"behaviours": [REST, REST]}, r"behaviours\[1\]: its kind already has a 'rest'"),
     ],
 )
 def test_a_bad_step_is_refused_with_its_place(step, complaint):

@@ -100,7 +100,7 @@ def test_a_command_that_breaks_the_rules_halfway_is_taken_back_and_refused(rig, 
         transaction.update("selected", np.arange(3), 1)
         raise IndexError("a bug")
 
-    monkeypatch.setattr(rules, "_remove", broken)
+    monkeypatch.setattr(rules.acting, "remove", broken)
     assert "a bug" in rig.submit(commands.Remove([1])).refusal
     assert not len(rig.world.selection)
     rig.revive()

@@ -12,6 +12,7 @@ from protocol import commands
 from protocol.arrays import pack_floats, pack_ints
 from protocol.messages import Pen, PenSample
 from protocol.scene import Scene
+from protocol.stored import contents_of
 from protocol.values import TICKS_PER_SECOND, Agent, Camera
 from services.common.camera import to_pixels
 from services.supervisor.keeping.ledger import Ledger
@@ -193,3 +194,25 @@ def test_what_a_client_may_send_but_a_scene_may_not_hold_is_left_out():
     again = reopened(rig, scene_as_played)
     again.run_until(lambda: again.world.controls.finished)
     assert facts(again.world) == facts(rig.world)
+
+
+@pytest.mark.parametrize("make", [scene_now, scene_as_played])
+def test_props_behaviours_waypoints_and_steering_are_saved(make):
+    sit = {"name": "sit", "stages": [{"alternatives": [{"action": {"animation": "sit"}}]}]}
+    script = [
+        {"t": 0, "steer": {"agent": 1, "cells": [[1, 2], [0, 3]]}},
+        {"t": 1, "place": [{"shape": "door", "at": [9.5, 9], "turn": 30}]},
+        {"t": 1, "unplace": [1]},
+        {"t": 1, "behaviours": [sit, sit | {"name": "perch", "icon": [[[0, 0], [1, 1]]]}]},
+        {"t": 1, "waypoints": {"points": [[5, 5], [9, 5]], "one_way": [["A", "B"]]}},
+        {"t": 2, "behaviours": []},
+        {"t": 2, "undo": True},
+    ]
+    rig = ran(script, 3, props=[{"shape": "pole", "at": [20, 20]}], behaviours=[sit])
+    again = reopened(rig, make, until=3)
+    assert again.run().end(1) == (0, 3)
+    assert [prop.shape for prop in again.world.props.values()] == ["door"]
+    assert again.world.props == rig.world.props
+    kept = contents_of(again.world.documents)
+    assert kept == contents_of(rig.world.documents)
+    assert [behaviour.name for behaviour in kept["behaviours"]] == ["sit", "perch"]

@@ -1,0 +1,63 @@
+"""A whole state as one value, and its hash."""
+
+import hashlib
+
+import msgspec
+
+from . import changes
+from .codec import pack
+from .errands import Errands
+from .props import Prop
+from .values import Count, Document, Fence, Kind, Order, TerrainData, Wire
+
+
+class Snapshot(Wire, frozen=True):
+    """A whole state, without the steps that are over."""
+
+    terrain_hash: str
+    terrain: TerrainData | None
+    kinds: dict[str, Kind]
+    seed: int = 0
+    sequence: Count = 0
+    tick: Count = 0
+    agents: dict[str, bytes] = {}  # int32 columns, by name
+    plan_rows: bytes = b""  # int32 (depart, arrive, x, y, z, progress)
+    plan_lengths: bytes = b""  # int32
+    orders: list[Order] = []
+    fences: list[Fence] = []
+    edits: bytes = b""  # int32 (x, y, closed)
+    ground_version: Count = 0
+    last_order: Count = 0
+    last_fence: Count = 0
+    groups: list[changes.Grouped] = []
+    controls: changes.Controls = changes.Controls()
+    applied: list[tuple[str, Count]] = []
+    documents: list[Document] = []
+    props: list[Prop] = []
+    errands: Errands = Errands()
+    steered: list[tuple[Count, bool]] = []
+    poses: list[tuple[Count, bytes]] = []
+    barred: bytes = b""  # int32 (x, y, x, y)
+
+
+# Recordings hold digests made without these fields, so each counts only where it is in use.
+UNHASHED_DEFAULTS = {
+    Snapshot: ("props", "errands", "steered", "poses", "barred"),
+    Kind: ("body", "navigation", "sight"),
+}
+
+
+def _hashed(value: Snapshot | Kind, blank: Snapshot | Kind) -> dict[str, object]:
+    optional = UNHASHED_DEFAULTS[type(value)]
+    fields = msgspec.structs.asdict(value).items()
+    return {k: v for k, v in fields if k not in optional or v != getattr(blank, k)}
+
+
+def hash_terrain(terrain: TerrainData) -> str:
+    return hashlib.sha256(pack(terrain)).hexdigest()
+
+
+def digest_of(snapshot: Snapshot) -> str:
+    kinds = {name: _hashed(kind, Kind()) for name, kind in snapshot.kinds.items()}
+    bare = _hashed(snapshot, Snapshot("", None, {})) | {"terrain": None, "kinds": kinds}
+    return hashlib.sha256(pack(bare)).hexdigest()
