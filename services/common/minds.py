@@ -120,12 +120,17 @@ def read(state: State) -> Minds:
 
 def headings(state: State, minds: Minds, tick: float) -> Floats:
     """In radians: along the step under way, or else the way that the mind last turned."""
+    steps, is_stepping = steps_under_way(state, tick)
+    return np.where(is_stepping, steps, np.radians(minds.table[:, HEADING]))
+
+
+def steps_under_way(state: State, tick: float) -> tuple[Floats, Bools]:
+    """The heading of each agent's step in radians, and who is taking one."""
     plans = state.plans
     current = plans.current(tick)
     step, before = plans.rows[current], plans.rows[np.maximum(current - 1, plans.first)]
     east, south = step[:, X] - before[:, X], step[:, Y] - before[:, Y]
-    is_stepping = (step[:, ARRIVE] > tick) & ((east != 0) | (south != 0))
-    return np.where(is_stepping, np.arctan2(south, east), np.radians(minds.table[:, HEADING]))
+    return np.arctan2(south, east), (step[:, ARRIVE] > tick) & ((east != 0) | (south != 0))
 
 
 def _carried_over(rows: Longs, header: Header, current: list[Behaviour]) -> Longs:

@@ -56,7 +56,8 @@ class Engine:
 
     def _decide(self, beat: Beat, behaving: Bools) -> tuple[Errands, list[int]]:
         state, behaviours, is_free = beat.state, beat.minds.behaviours, _free(beat)
-        beat.table[~is_free, BEHAVIOUR : TARGET + 1] = beat.table[~is_free, GAIT] = NOTHING
+        beat.table[~is_free, BEHAVIOUR : TARGET + 1] = NOTHING
+        beat.table[~is_free | beat.is_resting, GAIT] = NOTHING
         targets, errands, destroyed = Targets(beat, self._surfaces), Errands(), set[int]()
         is_due = (beat.end_ticks <= beat.tick + AHEAD_TICKS) & ~beat.has_errand
         for place, (name, kind) in enumerate(state.kinds.items()):

@@ -1,1 +1,1 @@
-"""Animals, their food and their minds in the window."""
+"""Animals, their animations and their minds in the window."""

@@ -1,7 +1,45 @@
-"""Animals, their food and their minds in the window."""
+"""The panel of the selected agent's mind."""
 
+from services.common.minds import behaviours_of
+from services.viewer.creatures.fans import watched_slot
+from services.viewer.creatures.panel import MindPanel, panel_of
+from services.viewer.creatures.reader import Reader
 from services.viewer.feature import Feature
+from services.viewer.layers import Layer, Sprite
+from services.viewer.session import Session
+from services.viewer.toolbar import Layout
+
+REPAINT_TICKS = 5  # intentions grow all the time, and text is slow to paint
 
 
 class CreaturesFeature(Feature):
-    pass
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._reader = Reader()
+
+    def watched(self) -> int | None:
+        """The slot whose mind is shown. While teaching, the panel's place is the icons'."""
+        state = self.session.state
+        if self.session.settings.mode == "behaviour" or not behaviours_of(state):
+            return None
+        return watched_slot(state, self._reader.minds(state))
+
+    def layers(self, layout: Layout) -> list[Layer]:
+        panel, box = self._panel(layout), layout.left_panel
+        return [Sprite(panel, box.left, box.top, layout.scale)] if panel else []
+
+    def covers(self, layout: Layout, x: float, y: float) -> bool:
+        box = layout.left_panel
+        panel = self._panel(layout) if box.holds(x, y) else None
+        return panel is not None and y < box.top + panel.height * layout.scale
+
+    def is_lively(self) -> bool:
+        session = self.session
+        return bool(behaviours_of(session.state)) and not session.controls.paused
+
+    def _panel(self, layout: Layout) -> MindPanel | None:
+        if (slot := self.watched()) is None:
+            return None
+        state, ticks = self.session.state, self.session.ticks // REPAINT_TICKS * REPAINT_TICKS
+        room = layout.left_panel.height / layout.scale
+        return panel_of(state, self._reader.minds(state), slot, ticks, room)
