@@ -106,13 +106,14 @@ CAPSULES = (
 
 # With the root's x and y, a key frame's columns after its tick are the 13 degrees of freedom.
 # The waist twists to the right about the vertical, then bends forward. A shoulder swings forward,
-# lifts outward and rolls inward. Since it never lifts inward, an upper arm cannot meet the chest.
+# lifts outward and rolls inward. The limits keep an upper arm off the chest, and a hand on its own
+# side of the body.
 HEADING, BEND, TWIST = 1, 2, 3
 ARM = {LEFT: 4, RIGHT: 8}
 SWING, LIFT, ROLL, ELBOW = range(4)  # from an arm's first column
 
 # Rows of (least, most, radians a second), by a key frame's column.
-_ARM_LIMITS = [(-1.1, 3.0, 6.0), (0.0, 1.5, 5.0), (-1.0, 1.2, 6.0), (0.0, 2.4, 7.0)]
+_ARM_LIMITS = [(-1.1, 3.0, 6.0), (0.0, 1.5, 5.0), (-1.0, 0.55, 6.0), (0.0, 2.4, 7.0)]
 _LIMITS = np.array(
     [(-np.inf, np.inf, np.inf), (-np.inf, np.inf, 9.0), (-0.3, 1.45, 3.6), (-1.5, 1.5, 4.4)]
     + _ARM_LIMITS * 2

@@ -1,0 +1,51 @@
+"""The key-frame queue: a window that recedes along a track.
+
+Each new key frame is planned at the far end, and may change any of those still in the queue. The
+one that it pushes out at the near end is final.
+"""
+
+from typing import NamedTuple
+
+from services.avatar.decoupled import extend
+from services.avatar.easing import ease
+from services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
+from services.avatar.sweep import Track
+
+USUAL = Effort(nodes=1500, samples=24, attempts=3)
+UTMOST = Effort(nodes=8000, samples=600, attempts=10)
+EASED_FRAMES = 3  # at the near end, each time
+
+
+class Settings(NamedTuple):
+    size: int = MOST_FRAMES
+    backtracks: bool = True
+
+
+class KeyQueue:
+    def __init__(self, settings: Settings) -> None:
+        if not 1 <= settings.size <= MOST_FRAMES:
+            raise ValueError(f"a queue holds 1 to {MOST_FRAMES} key frames")
+        self.size = settings.size
+        self.work = 0  # in key frames of the usual effort
+        self._efforts = [e._replace(backtracks=settings.backtracks) for e in (USUAL, UTMOST)]
+        self._roadmap = new_roadmap()
+
+    def run(self, track: Track, known: int, seed: int) -> int:
+        """Plans the keys after `known`. Gives the last frame that it could clear."""
+        self._roadmap.counts[CHANCE] = seed
+        while known + 1 < len(track.keys) and self.push(track, known):
+            known += 1
+        for first in range(max(known - self.size, 0) + 1, known):  # the queue drains
+            ease(track, first, min(first + EASED_FRAMES, known) - 1)
+        return known
+
+    def push(self, track: Track, known: int) -> bool:
+        """Plans one more key frame."""
+        window = Window(max(known + 1 - self.size, 0), known, known + 1)
+        for effort in self._efforts:
+            self.work += effort.attempts // USUAL.attempts
+            if extend(track, self._roadmap, window, effort):
+                if known + 1 >= self.size:
+                    ease(track, window.head + 1, min(window.head + EASED_FRAMES, known))
+                return True
+        return False

@@ -1,0 +1,112 @@
+"""One humanoid's next key frames, and what is to be done where the queue is blocked.
+
+In order: stand a moment first, to duck or turn; take the step without turning; do both. Only when
+none of these gets through is the move barred.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from protocol.arrays import Floats
+from protocol.keyframes import NO_KEYS, TICK, joined
+from protocol.plans import ARRIVE, DEPART
+from services.avatar.closures import Closures
+from services.avatar.course import Course
+from services.avatar.passage import Passage, Passages
+
+MOST_STEPS = 10  # at a time; then whoever is due soonest has a turn
+HOLD_TICKS = (16, 56)
+HOLD_SLACK_TICKS = 6  # a wait that is this much shorter is taken to be the hold that was asked for
+UNCUTTABLE_TICKS = 40  # in a crowd, a step this close may be one that others already rely on
+
+
+class Answer(NamedTuple):
+    keys: Floats = NO_KEYS
+    blocked: int | None = None  # the step before which the plan must be cut
+    hold_ticks: int = 0  # with none, the move is barred
+    is_caught: bool = False  # it stands where no pose fits
+    is_stranded: bool = False  # the move fits, but not from the pose that it is in
+
+
+class Poser:
+    def __init__(self, passages: Passages, closures: Closures) -> None:
+        self._passages, self._closures = passages, closures
+
+    def due_tick(self, course: Course) -> int | None:
+        """When it next needs keys that it lacks."""
+        if course.first_unposed is not None:
+            return int(course.rows[course.first_unposed, DEPART])
+        is_new = not len(course.keys) and len(course.rows) == 1 and course.near[0]
+        if course.is_unsettled or (is_new and self._passages.is_in_reach(course)):
+            return int(course.rows[-1, ARRIVE])
+        return None
+
+    def answer(self, course: Course) -> Answer:
+        if (first := course.first_unposed) is None:
+            rest = self._passages.rest(course)
+            return Answer(rest.keys, is_caught=rest.is_caught)
+        last = first + int(np.argmin(np.r_[course.wanted[first : first + MOST_STEPS], False])) - 1
+        closed = self._first_closed(course, first, last)
+        if closed == first:
+            return Answer(blocked=closed)
+        passage = self._walk(course, first, last if closed is None else closed - 1)
+        onward = course.posed(passage.keys)
+        if passage.blocked is not None:
+            answer = self._remedy(onward, passage.blocked)
+        elif onward.is_unsettled:
+            answer = Answer(self._passages.rest(onward).keys)
+        else:
+            answer = Answer(blocked=None if passage.is_caught else closed)
+        keys = joined(passage.keys, answer.keys, -np.inf) if len(answer.keys) else passage.keys
+        return answer._replace(keys=keys, is_caught=passage.is_caught)
+
+    def _first_closed(self, course: Course, first: int, last: int) -> int | None:
+        for step in range(first, last + 1):
+            if self._closures.is_closed(course.move(step)) and not (
+                step == first and self._passages.is_caught(course, step)
+            ):
+                return step
+        return None
+
+    def _walk(self, course: Course, first: int, last: int) -> Passage:
+        if not (course.is_steered and last == len(course.rows) - 1):
+            return self._passages.walk(course, first, last)
+        guessed, ahead = course.continued(), last
+        while ahead + 1 < len(guessed.rows) and not self._closures.is_closed(
+            guessed.move(ahead + 1)
+        ):
+            ahead += 1
+        keys, blocked, is_caught = self._passages.walk(guessed, first, ahead)
+        keys = keys[keys[:, TICK] <= course.rows[last, ARRIVE]]
+        return Passage(
+            keys, blocked if blocked is not None and blocked <= last else None, is_caught
+        )
+
+    def _remedy(self, course: Course, step: int) -> Answer:
+        if held := self._hold(course, step, turns=True):
+            return held
+        unturned = self._passages.walk(course, step, step, turns=False)
+        if unturned.blocked is None:
+            return Answer(unturned.keys)
+        if held := self._hold(course, step, turns=False):
+            return held
+        is_there = course.rows[step - 1, DEPART] < course.soon or step == 1
+        patient = course.delayed(step, HOLD_TICKS[-1])
+        return Answer(
+            blocked=step, is_stranded=is_there and self._passages.fits_afresh(patient, step)
+        )
+
+    def _hold(self, course: Course, step: int, turns: bool) -> Answer | None:
+        """The shortest wait that gets it through, before this step or the one that leads to it."""
+        waited = course.rows[step, DEPART] - course.standing_since(step)
+        ahead = course.rows[step - 1, DEPART] - course.soon
+        may_be_earlier = step > 1 and ahead >= (UNCUTTABLE_TICKS if waited else 0)
+        for ticks in HOLD_TICKS:
+            for place in (step, step - 1) if may_be_earlier else (step,):
+                waited = course.rows[place, DEPART] - course.standing_since(place)
+                if waited < ticks - HOLD_SLACK_TICKS:
+                    trial = self._passages.walk(course.delayed(place, ticks), place, step, turns)
+                    if trial.blocked is None:
+                        return Answer(blocked=place, hold_ticks=ticks)
+        return None

@@ -1,0 +1,15 @@
+"""The avatar service's process. The launcher starts it when it is first needed."""
+
+from services.common.loop import Core, serve
+from services.common.setup import Setup
+
+
+def main(setup: Setup) -> None:
+    def build() -> Core:
+        from services.avatar.core import Avatar
+        from services.avatar.warm_up import warm_up
+
+        warm_up()
+        return Avatar(setup.name)
+
+    serve(setup, build)
