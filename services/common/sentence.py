@@ -10,10 +10,21 @@ from msgspec import Meta
 from protocol.behaviours import NAVIGATING_ANIMATIONS, Animation, Percept, Stage, Steering
 from protocol.plans import ARRIVE
 from protocol.state import State
-from protocol.values import AgentId, Count, Document, Point, Real, Wire
+from protocol.values import (
+    MANY_STROKE_MODES,
+    TICKS_PER_SECOND,
+    AgentId,
+    Count,
+    Document,
+    Point,
+    Real,
+    Tool,
+    Wire,
+)
 
 DOCUMENT, OWNER = "sentence", "behaviour"
 FIRST_HINT = "Double-tap a character to teach it, or circle several that are to interact"
+LOOSE_SECONDS = 4.0  # a stroke waits this long for the rest of its sign
 
 Line = Annotated[list[Point], Meta(min_length=1)]
 
@@ -47,9 +58,7 @@ class Tap(Wire, frozen=True):
     """The latest gesture, which may prove to be half of a double tap."""
 
     thing: Thing
-    at: Point  # in cells
-    readings: list[tuple[str, str]]  # as they were before it
-    clauses: list[Clause]
+    at: Point  # in pixels
 
 
 class Loose(Wire, frozen=True):
@@ -59,7 +68,9 @@ class Loose(Wire, frozen=True):
     ground: list[Line]
     tick: Real
     icon: str | None = None  # the listed icon that they were drawn on
-    is_read: bool = False  # they were a sign already
+
+    def is_fresh(self, tick: float) -> bool:
+        return tick - self.tick <= LOOSE_SECONDS * TICKS_PER_SECOND
 
 
 class Sentence(Wire, frozen=True):
@@ -76,7 +87,12 @@ class Sentence(Wire, frozen=True):
     ink: list[Line] = []  # in cells
     tap: Tap | None = None
     loose: Loose | None = None
+    earlier: "Sentence | None" = None  # without the tap or the loose strokes, if they were read
     format: Literal[1] = 1
+
+    @property
+    def is_begun(self) -> bool:
+        return bool(self.readings or self.tap)
 
     @property
     def held(self) -> list[int]:
@@ -90,6 +106,13 @@ def sentence_in(documents: Mapping[str, Document]) -> Sentence:
     """The empty sentence if there is none, or it is damaged or of a later format."""
     document = documents.get(DOCUMENT)
     return _decoded(document.body if document else b"{}")
+
+
+def takes_more(tool: Tool, state: State | None) -> bool:
+    """Whether strokes with this tool add up to one drawing, which a pause ends."""
+    is_plain = tool.mode == "behaviour" and not (tool.animation or tool.icon or tool.cancel)
+    is_icon = is_plain and state is not None and sentence_in(state.documents).awaits_icon
+    return is_icon or tool.mode in MANY_STROKE_MODES
 
 
 def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:

@@ -1,17 +1,16 @@
 """The input service: samples from every source become strokes, which it sees into the journal."""
 
-from collections import deque
-
 import msgspec
 import numpy as np
 
 from protocol.arrays import unpack_floats
-from protocol.messages import SCRIPT, Cue, Message, Pen, PenSample, Stroke
-from protocol.replica import LISTENS, RESEND_SECONDS, Replica
+from protocol.messages import SCRIPT, Cue, Message, Pen, PenSample
+from protocol.replica import LISTENS, Replica
 from protocol.state import State
-from protocol.values import FORMATION_MODES
+from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Tool
 from services.common.announcer import Announcer
 from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
+from services.common.sentence import takes_more
 from services.input.strokes import MOST_POINTS, Ink, Pooler
 
 TABLET = "tablet"  # its samples are not in pixels yet: the viewer maps them, and sends them again
@@ -27,10 +26,7 @@ class Input:
         self.replica = Replica(name, State)
         self.announcer = Announcer(f"{name}.notices")
         self._poolers: dict[str, Pooler] = {}
-        # One stroke is under way at a time, so that each is read in the light of the one before.
-        self._waiting: deque[Stroke] = deque()
-        self._numbered = 0
-        self._sent: float | None = None
+        self._numbered = 0  # of the latest whole stroke
 
     @property
     def is_ready(self) -> bool:
@@ -45,36 +41,32 @@ class Input:
         if isinstance(message, Cue):
             return _scripted(message)
         if isinstance(message, Pen) and self._admits(message.source):
-            pooler = self._poolers.setdefault(message.source, Pooler())
+            pooler = self._poolers.setdefault(message.source, Pooler(self._takes_more))
             self._queue(pooler.feed(message, now))
         return []
 
     def poll(self, now: float) -> list[Message]:
-        out = self.replica.poll(now)
-        out += self.announcer.poll(self.replica.state, self.replica.clock, now)
+        out = self.announcer.poll(self.replica.state, self.replica.clock, now)
         for source, pooler in list(self._poolers.items()):
             self._queue(pooler.poll(now))
             if ink := pooler.take_preview(now):
                 out.append(ink.stroke(self.replica.name, self._numbered + 1, whole=False))
             if pooler.ink is None:
                 del self._poolers[source]
-        state = self.replica.state
-        applied = state.applied.get(self.replica.name, 0) if state else 0
-        while self._waiting and self._waiting[0].number <= applied:
-            self._waiting.popleft()
-            self._sent = None
-        if self._waiting and (self._sent is None or now - self._sent >= RESEND_SECONDS):
-            self._sent = now
-            out.append(self._waiting[0])
-        return out
+        return out + self.replica.poll(now)
+
+    def _takes_more(self, tool: Tool) -> bool:
+        return takes_more(tool, self.replica.state)
 
     def _admits(self, source: str) -> bool:
         return source != TABLET and (source in self._poolers or len(self._poolers) < MOST_SOURCES)
 
     def _queue(self, inks: list[Ink]) -> None:
-        for ink in inks[: MOST_WAITING_STROKES - len(self._waiting)]:
-            self._numbered += 1
-            self._waiting.append(ink.stroke(self.replica.name, self._numbered, whole=True))
+        """The replica sends one at a time, so that each is read in the light of the one before."""
+        state, name = self.replica.state, self.replica.name
+        waiting = self._numbered - (state.applied.get(name, 0) if state else 0)
+        for ink in inks[: max(MOST_WAITING_STROKES - waiting, 0)]:
+            self._numbered = self.replica.send(ink.stroke(name, 0, whole=True))
 
 
 def _scripted(cue: Cue) -> list[Message]:
@@ -83,7 +75,8 @@ def _scripted(cue: Cue) -> list[Message]:
     except ValueError:
         return []
     kept = np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_POINTS)).round().astype(np.int64)
-    breaks = np.searchsorted(kept, cue.breaks if cue.tool.mode in FORMATION_MODES else [])
+    keeps_breaks = cue.tool.mode in (*FORMATION_MODES, *BEHAVIOUR_MODES)
+    breaks = np.searchsorted(kept, cue.breaks if keeps_breaks else [])
     ink = Ink(SCRIPT, cue.tool, secondary=False, began_seconds=0.0)
     for stroke in np.split(pixels[kept], breaks):
         ink.begin_another()

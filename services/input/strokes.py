@@ -1,6 +1,7 @@
 """Pooling one source's pen samples into strokes (thesis 5.3)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from protocol.arrays import pack_floats
@@ -72,8 +73,13 @@ class Ink:
                 self.pixels.append(pixel)
 
 
+def _by_mode(tool: Tool) -> bool:
+    return tool.mode in MANY_STROKE_MODES
+
+
 class Pooler:
-    def __init__(self) -> None:
+    def __init__(self, takes_more: Callable[[Tool], bool] = _by_mode) -> None:
+        self._tool_takes_more = takes_more
         self.ink: Ink | None = None
         self._lifted: tuple[float, float] | None = None  # on our clock, and on the source's
         self._heard = 0.0
@@ -121,7 +127,7 @@ class Pooler:
 
     @property
     def _takes_more(self) -> bool:
-        return self.ink is not None and self.ink.tool.mode in MANY_STROKE_MODES
+        return self.ink is not None and self._tool_takes_more(self.ink.tool)
 
     @property
     def _lift_seconds(self) -> float:

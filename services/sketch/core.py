@@ -9,9 +9,8 @@ from protocol.arrays import pack_floats
 from protocol.messages import Message, Preview, Stroke, Treated
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
-from protocol.values import FORMATION_MODES
 from services.common.ground import Ground
-from services.sketch.drawings import hand_over
+from services.sketch.drawings import READERS, hand_over
 from services.sketch.gestures import ignored, interpret, rule_for, selection_after
 from services.sketch.situation import Moment, Situation
 
@@ -65,8 +64,8 @@ class Sketch:
                 situation = self._situation(stroke, now)
             except ValueError:
                 continue
-            if stroke.tool.mode in FORMATION_MODES:
-                out += hand_over(situation) if len(situation.drawn) else []
+            if stroke.tool.mode in READERS:
+                out += hand_over(situation)
                 continue
             rule = rule_for(situation)
             agents = selection_after(rule, situation)
@@ -78,9 +77,9 @@ class Sketch:
             situation = self._situation(stroke, now)
         except ValueError as error:
             return [ignored(stroke.sender, stroke.number, f"the stroke is malformed: {error}")]
-        if stroke.tool.mode in FORMATION_MODES:
+        if stroke.tool.mode in READERS:
             nothing = ignored(stroke.sender, stroke.number, "the stroke has no points")
-            return hand_over(situation) if len(situation.drawn) else [nothing]
+            return hand_over(situation) or [nothing]
         submit, effect = interpret(situation)
         stages = [(name, pack_floats(points)) for name, points in effect.stages]
         return [submit, Treated(stages)] if stages else [submit]

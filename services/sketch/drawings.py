@@ -1,26 +1,37 @@
-"""Strokes that are a formation's: put on the ground here, and read by the formation service."""
+"""Strokes that are another service's to read. Here they are only put on the ground."""
 
 import numpy as np
 
-from protocol.arrays import pack_floats
+from protocol.arrays import Floats, pack_floats
 from protocol.messages import Drawing, Message, Summon
+from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Camera
 from services.sketch.situation import Situation
+
+READERS = dict.fromkeys(FORMATION_MODES, "formation") | dict.fromkeys(BEHAVIOUR_MODES, "behaviour")
 
 
 def hand_over(situation: Situation) -> list[Message]:
-    stroke, points = situation.stroke, situation.beyond_edges
+    """Nothing for a stroke without points, unless it cancels."""
+    stroke = situation.stroke
+    summon, names = Summon(READERS[stroke.tool.mode]), (stroke.sender, stroke.number, stroke.source)
+    if not len(situation.drawn):
+        bare = Drawing(*names, [], [], stroke.tool, whole=stroke.whole, tick=stroke.tick)
+        return [summon, bare] if stroke.tool.cancel else []
+    points, camera = situation.beyond_edges, situation.camera
+    if stroke.tool.mode == "behaviour":
+        points = _out_of_the_sky(points, camera)
     seen = ~np.isnan(points[:, 0] + situation.pixels[:, 0])
-    parts = np.split(np.arange(len(points)), sorted(stroke.breaks))
+    parts = np.split(np.arange(len(points)), situation.breaks)
     parts = [part[seen[part]] for part in parts if seen[part].any()]
-    drawing = Drawing(
-        stroke.sender,
-        stroke.number,
-        stroke.source,
-        [pack_floats(points[part]) for part in parts],
-        [pack_floats(situation.pixels[part]) for part in parts],
-        stroke.tool,
-        situation.camera.yaw_degrees,
-        stroke.whole,
-        stroke.tick,
-    )
-    return [Summon("formation"), drawing]
+    ground = [pack_floats(points[part]) for part in parts]
+    screen = [pack_floats(situation.pixels[part]) for part in parts]
+    view = camera.yaw_degrees, stroke.whole, stroke.tick, camera, situation.began_tick
+    return [summon, Drawing(*names, ground, screen, stroke.tool, *view)]
+
+
+def _out_of_the_sky(points: Floats, camera: Camera) -> Floats:
+    """A sign is read on the screen, so none of it may be lost above the horizon."""
+    known = np.flatnonzero(~np.isnan(points[:, 0]))
+    if not len(known):
+        return np.tile([camera.x, camera.y], (len(points), 1))
+    return np.column_stack([np.interp(range(len(points)), known, axis) for axis in points[known].T])

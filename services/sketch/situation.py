@@ -38,11 +38,12 @@ class Moment:
     positions: Floats
     progress: Ints
     orders: Ints
+    tick: float
 
     @classmethod
     def of(cls, state: State, tick: float) -> "Moment":
         orders = np.where(state.agents["phase"] == IDLE, 0, state.agents["order"])
-        return cls(state.ids, state.positions(tick), state.progress(tick), orders)
+        return cls(state.ids, state.positions(tick), state.progress(tick), orders, tick)
 
     def aligned_with(self, now: "Moment") -> "Moment":
         """For the agents of now; those born or ordered since count as they are now."""
@@ -53,7 +54,7 @@ class Moment:
         positions = np.where(alive[:, None], self.positions[places], now.positions)
         same_order = alive & (self.orders[places] == now.orders)
         progress = np.where(same_order, self.progress[places], now.progress)
-        return Moment(now.ids, positions, progress, now.orders)
+        return Moment(now.ids, positions, progress, now.orders, self.tick)
 
 
 class Situation:
@@ -64,8 +65,12 @@ class Situation:
         firsts = [first for first, _ in stroke.cameras]
         if len(self.drawn) and (firsts[:1] != [0] or firsts != sorted(firsts)):
             raise ValueError("the cameras are out of order")
+        self.breaks, self.began_tick = sorted(stroke.breaks), pen_down.tick
         if len(firsts) == 1 and len(self.drawn):
-            self.drawn = thinned(self.drawn, FINEST_PIXELS)
+            parts = (part for part in np.split(self.drawn, self.breaks) if len(part))
+            thin = [thinned(part, FINEST_PIXELS) for part in parts]
+            self.drawn = np.concatenate(thin)
+            self.breaks = np.cumsum([len(part) for part in thin])[:-1].tolist()
         self._pen_down, self._pen_up = pen_down.aligned_with(pen_up), pen_up
         self.selected = self.state.agents["selected"] != 0
 

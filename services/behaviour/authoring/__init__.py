@@ -1,0 +1,5 @@
+"""Teaching behaviours by sentences of gestures, after Shen and Chen."""
+
+from services.behaviour.authoring.author import Author
+
+__all__ = ["Author"]

@@ -1,0 +1,71 @@
+"""Answering the drawings of the behaviour mode. All that it knows is in the state's documents."""
+
+import msgspec
+
+from protocol import commands
+from protocol.messages import Drawing, Preview, Submit
+from protocol.stored import documents_of
+from protocol.values import Document, Event
+from services.behaviour.authoring import grammars
+from services.behaviour.authoring.lesson import Lesson
+from services.behaviour.authoring.reading import read
+from services.behaviour.authoring.sight import REACTION_TICKS, Sight
+from services.behaviour.authoring.strokes import Strokes
+from services.common.camera import SCRIPT_CAMERA
+from services.common.ground import Ground
+from services.common.sentence import DOCUMENT, FIRST_HINT, OWNER, Sentence, sentence_in
+
+GESTURE = "behaviour"
+
+
+class Author:
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+
+    def answer(self, drawing: Drawing, tick: float) -> Submit | Preview:
+        lesson = self._lesson(drawing, tick)
+        if not drawing.whole:
+            selection, words = self._ground.state.selection.tolist(), lesson.label or "nothing yet"
+            return Preview(drawing.source, drawing.number, GESTURE, selection, words=words)
+        notices = [Event("notice", reason=lesson.notice)] if lesson.notice else []
+        return Submit(drawing.sender, drawing.number, self._command(lesson), GESTURE, notices)
+
+    def _lesson(self, drawing: Drawing, tick: float) -> Lesson:
+        began = tick if drawing.began_tick is None else min(drawing.began_tick, tick)
+        began -= REACTION_TICKS if drawing.tick is None else 0  # a script aims exactly
+        sight = Sight(self._ground, drawing.camera or SCRIPT_CAMERA, began, tick)
+        sentence, lesson = sentence_in(self._ground.state.documents), Lesson(Sentence(), sight)
+        if drawing.tool.cancel:
+            lesson.notice = "cancelled" if sentence.is_begun else "there is nothing to cancel"
+        elif not _can_go_on(sentence, sight):
+            lesson.notice = f"the one that was being taught is gone. {FIRST_HINT}"
+        else:
+            try:
+                strokes = Strokes.of(drawing)
+            except ValueError as error:
+                lesson.sentence, lesson.notice = sentence, f"the stroke is malformed: {error}"
+            else:
+                return read(sentence, sight, drawing.tool, strokes)
+        return lesson
+
+    def _command(self, lesson: Lesson) -> commands.Command | None:
+        if gone := lesson.removed:
+            return commands.Unplace([gone.id]) if gone.is_prop else commands.Remove([gone.id])
+        stored = self._ground.state.documents.get(DOCUMENT)
+        if lesson.sentence == Sentence():
+            act = commands.Act(dropped=[DOCUMENT]) if stored else None
+        else:
+            version, body = (
+                stored.version + 1 if stored else 1,
+                msgspec.json.encode(lesson.sentence),
+            )
+            act = commands.Act(lesson.errands, [Document(DOCUMENT, OWNER, version, body)])
+        if lesson.behaviours is None:
+            return act
+        return commands.Store(documents_of(lesson.behaviours, None), act)
+
+
+def _can_go_on(sentence: Sentence, sight: Sight) -> bool:
+    """Once only the icon is missing, the subject is no longer needed."""
+    lives = sentence.awaits_icon or all(sight.has(each.subject) for each in sentence.clauses[-1:])
+    return lives and grammars.is_known(sentence.readings)
