@@ -1,11 +1,11 @@
 """The agents: a shadow or a ring for each, and an instanced figure."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from maps.terrain import Terrain
-from protocol.arrays import Floats, Longs
+from protocol.arrays import Bools, Floats, Longs
 from protocol.state import STUCK, State
 from services.common.roles import NO_ROLE, places_to_fill, roles_of
 from services.viewer import gl, models, palette
@@ -48,9 +48,9 @@ class Crowd:
         terrain: Terrain,
         poses: Poses,
         highlighted: Sequence[int] | None,
-        taken: Collection[str] = (),
+        taken: Bools,
     ) -> tuple[Longs, Floats]:
-        """Returns the slots in sight and their colours. Bodies that are `taken` get no figure.
+        """Returns the slots in sight and their colours. Kinds that are `taken` get no figure.
 
         While some are `highlighted`, as the selection to be, only they have rings.
         """
@@ -77,7 +77,7 @@ class Crowd:
         self._spots.draw_each(spots)
         gl.set_pass("solid")
         self._figure_program.use(**view.uniforms)
-        own = np.array([kind.body not in taken for kind in state.kinds.values()])
+        own = ~taken
         grade = self._grade(view, int(own[kinds].sum()))
         for name in set(names[own].tolist()):
             self._batch(name, grade).draw_each(figures[(own & (names == name))[kinds]])

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from maps.terrain import Terrain
-from protocol.arrays import Bytes, Floats, Longs
+from protocol.arrays import Bools, Bytes, Floats, Longs
 from protocol.state import State
 from services.viewer import gl
 from services.viewer.accents import Accents
@@ -58,11 +58,15 @@ class Painter:
         """Asked in every frame."""
         return any(kind.body in cls.bodies for kind in state.kinds.values())
 
+    def takes(self, state: State) -> Bools:
+        """By kind, whether it draws those agents."""
+        return np.array([kind.body in self.bodies for kind in state.kinds.values()])
+
     def draw_ground(self, frame: Frame) -> None:
         """In the decal pass, over the scenery and under routes and agents."""
 
     def draw_solids(self, frame: Frame, slots: Longs, dyes: Floats) -> None:
-        """In the solid pass. `slots` are the agents of its bodies in sight, each with a colour."""
+        """In the solid pass. `slots` are the agents in sight that it takes, each with a colour."""
 
     def layers(self, frame: Frame) -> list[Layer]:
         """Lines and labels over the finished world, in the camera's pixels."""

@@ -119,12 +119,12 @@ class Renderer:
         return self._painters[kind]
 
     def _draw_solids(self, frame: Frame, painters: Sequence[Painter]) -> None:
-        state, taken = frame.state, {body for painter in painters for body in painter.bodies}
+        state, shares = frame.state, [painter.takes(frame.state) for painter in painters]
+        taken = np.array(shares, np.bool_).reshape(-1, len(state.kinds)).any(axis=0)
         seen, dyes = self._crowd.draw(
             frame.view, state, frame.terrain, self.poses, frame.accents.highlighted, taken
         )
-        for painter in painters:
-            kinds = np.array([kind.body in painter.bodies for kind in state.kinds.values()])
+        for painter, kinds in zip(painters, shares, strict=True):
             own = kinds[state.agents["kind"][seen]]
             gl.set_pass("solid")
             painter.draw_solids(frame, seen[own], dyes[own])

@@ -7,7 +7,7 @@ import numpy as np
 
 from maps.placement import passable
 from protocol.arrays import Bools, pack_ints, unpack_ints
-from protocol.commands import Steer
+from protocol.commands import Steer, Stop
 from protocol.plans import ARRIVE, X, Y
 from protocol.values import TICKS_PER_SECOND, Cell, Kind
 from services.viewer.session import Session
@@ -91,7 +91,7 @@ class Driver:
         # The cell that it stands on or is walking into: from there on it can be steered.
         x, y = state.plans.rows[state.plans.current(session.ticks)[slot], X : Y + 1].tolist()
         if wish is None:
-            self.stop(has_moved=(x, y) != self._first_cell)
+            self._stop(has_moved=(x, y) != self._first_cell)
             return
         if self._sent is None:
             self._first_cell = x, y
@@ -100,7 +100,12 @@ class Driver:
         if ((x, y), wish) != self._sent or (is_stalled and self._agent not in state.errands):
             self._steer((x, y), wish)
 
-    def stop(self, has_moved: bool = True) -> None:
+    def let_go(self) -> None:
+        """It is free to follow its behaviours again."""
+        if self._sent or self._agent in self._session.state.steered:
+            self._session.replica.submit(Stop([self._agent]))
+
+    def _stop(self, has_moved: bool) -> None:
         """A touch too short for a step to begin is good for one."""
         if self._sent:
             cell, wish = self._sent

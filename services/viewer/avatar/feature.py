@@ -227,8 +227,8 @@ class AvatarFeature(Feature):
 
     def _leave(self) -> None:
         if self.following:
-            if self.following.slot is not None:
-                self.following.driver.stop()
+            if self.following.slot is not None and not is_replay(self.session):
+                self.following.driver.let_go()
             self._way_back, self._is_gliding = self.following.chase.overview, True
         self.following, self._is_picking, self.session.rig.chase = None, False, None
 

@@ -91,6 +91,9 @@ def test_keys_turn_it_and_back_it_up_while_the_camera_stays_behind(live):
     assert hand.place[1] < 17
     assert hand.session.state.steered == {1: True}
     assert hand.camera.yaw_degrees == pytest.approx(180, abs=1)
+    hand.key(pygame.K_ESCAPE)
+    hand.wait(0.1)
+    assert not hand.session.state.steered
 
 
 def test_it_walks_towards_a_held_pen_and_backwards_from_one_below_it(live):
