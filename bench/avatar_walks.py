@@ -1,0 +1,88 @@
+"""Scripted runs of humanoids in one process, on the stepped clock, for the avatar's benchmark."""
+
+import time
+from collections import deque
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from bench.avatar_judge import Verdict, judge, shown
+from maps.scenes import Stage, open_stage
+from protocol.arrays import unpack_ints
+from protocol.commands import Pose
+from protocol.messages import Entry, Health, Message
+from protocol.state import Snapshot, State
+from services.avatar.core import Avatar
+from services.avatar.keyqueue import KeyQueue, Settings
+from services.avatar.sweep import Track
+from services.common.loop import Core
+from services.common.runfiles import Start
+from services.common.setup import Options
+from services.input.core import Input
+from services.planner.core import Planner
+from services.simulation.core import Simulation
+from services.sketch.core import Sketch
+
+PATIENCE_SECONDS = 30.0  # the paper's, for one walk
+MOST_SHIFT_CELLS = 2.0  # one cycle of the gait
+SAMPLES_PER_TICK = 4  # under 1 cm of a walk
+
+
+class TimedQueue(KeyQueue):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.seconds: list[float] = []  # of CPU, for each key frame
+        self.failures = 0
+
+    def push(self, track: Track, known: int) -> bool:
+        began = time.thread_time()
+        found = super().push(track, known)
+        self.seconds.append(time.thread_time() - began)
+        self.failures += not found
+        return found
+
+
+class Walk(NamedTuple):
+    start: Snapshot
+    journal: list[Entry]
+    has_passed: bool  # it reached the lane's end in time, without leaving the lane
+    stops: int  # how often it was held or barred
+
+    def verdict(self) -> Verdict:
+        return judge(shown(self.start, self.journal, SAMPLES_PER_TICK))
+
+
+def seeded(name: str, seed: int) -> Stage:
+    """The seed also moves the obstacles along the lane, so that key frames fall differently."""
+    stage, shift = open_stage(name), np.random.default_rng(seed).uniform(0, MOST_SHIFT_CELLS)
+    props = [msgspec.structs.replace(p, at=(p.at[0] + shift, p.at[1])) for p in stage.scene.props]
+    return Stage(msgspec.structs.replace(stage.scene, props=props, seed=seed), stage.terrain)
+
+
+def walk(stage: Stage, queue: KeyQueue) -> Walk:
+    start, journal = stage.snapshot(), list[Entry]()
+    options = Options(clock="stepped", until_seconds=PATIENCE_SECONDS)
+    simulation = Simulation(Start(start, stage.scene.script), options, journal.append)
+    cores: list[Core] = [simulation, Input("input"), Sketch("sketch"), Planner("planner")]
+    cores.append(Avatar("avatar", queue))
+    roles = "input", "sketch", "planner", "avatar"
+    waiting, now = deque[Message](Health(role, role, 1, "ready") for role in roles), 0.0
+    while not simulation.rules.world.controls.finished:
+        now += 0.005
+        waiting.extend(message for core in cores for message in core.poll(now))
+        while waiting:
+            message = waiting.popleft()
+            for core in cores:
+                waiting.extend(core.handle(message, now) if isinstance(message, core.listens) else ())
+    commands = [entry.submit.command for entry in journal if entry.submit]
+    poses = [command for command in commands if isinstance(command, Pose)]
+    stops = sum(len(unpack_ints(p.held, 4)) + len(unpack_ints(p.barred, 3)) for p in poses)
+    return Walk(start, journal, _has_passed(stage, simulation.rules.world), stops)
+
+
+def _has_passed(stage: Stage, state: State) -> bool:
+    steering = stage.scene.script[0].steer
+    assert steering is not None
+    place = tuple(state.positions(state.tick)[0, :2])
+    return place == tuple(steering.cells[-1]) and not len(state.barred)
