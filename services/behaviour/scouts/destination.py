@@ -1,0 +1,66 @@
+"""Where an order sends a scout, and where it rests if others got there first."""
+
+import numpy as np
+
+from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from protocol.values import Order
+from services.behaviour.scouts.traffic import Traffic
+from services.common.grid import cells_at, cells_under, footprints, places_of
+from services.common.ground import Ground
+from services.common.scouting import NOBODY
+
+SEATS_PER_AGENT = 2  # a group has arrived on any of twice as many cells as it has agents
+SPARE_CELLS = 64
+
+
+class Destination:
+    def __init__(self, ground: Ground, slot: int) -> None:
+        state, self._ground, self._slot = ground.state, ground, slot
+        self._kind = state.kind_of(slot)
+        self._grid = ground.grid(self._kind)
+        self.order: Order = state.orders[int(state.agents["order"][slot])]
+
+    def goal(self, here: int) -> int:
+        """The cell to make for. It may be one that cannot be reached."""
+        grid = self._grid
+        if self.order.area:
+            middle = unpack_ints(self.order.area, 2).mean(axis=0)
+            cells = self._area()
+        else:
+            middle = unpack_floats(self.order.route, 2)[0]
+            near = np.array(list(np.ndindex(2 * grid.size + 1, 2 * grid.size + 1))) - grid.size
+            cells = cells_under(grid, middle + near)
+        wanted = int(cells_under(grid, middle))
+        if grid.standable[wanted] and not self.order.area:
+            return wanted
+        parts = self._ground.parts(self._kind)
+        if not len(cells := cells[grid.standable[cells]]):
+            return wanted
+        gaps = np.square(places_of(grid, cells) + (grid.size - 1) / 2 - middle).sum(axis=1)
+        return int(cells[np.lexsort([gaps, parts[cells] != parts[here]])[0]])
+
+    def seats(self, traffic: Traffic, goal: int) -> Ints:
+        """The cells on which it has arrived, nearest to the goal first. Some may be taken."""
+        state, grid = self._ground.state, self._grid
+        fellows = state.agents["order"] == self.order.id
+        wanted = SEATS_PER_AGENT * int(np.square(state.sizes[fellows]).sum())
+        area, most = self._area() if self.order.area else None, wanted + SPARE_CELLS
+        while True:
+            near = self._ground.searcher.flood(grid, [goal], most=most)
+            keepers = traffic.keepers(self._slot, near)
+            is_free: Bools = (keepers == NOBODY) | traffic.is_led[keepers]
+            fits = np.ones(len(near), np.bool_) if area is None else np.isin(near, area)
+            seats = np.flatnonzero(fits & (is_free | fellows[keepers]))
+            is_enough = len(seats) >= wanted and is_free[seats].any()
+            if is_enough or len(near) < most or (area is not None and fits.sum() == len(area)):
+                break
+            most *= 4
+        free = seats[is_free[seats]]
+        within = free[free <= seats[:wanted][-1]] if len(free) else free
+        return near[within if len(within) else free[:1]]
+
+    def _area(self) -> Ints:
+        """The cells that put the whole of its footprint inside."""
+        cells = cells_at(self._grid, unpack_ints(self.order.area, 2))
+        inside = cells[self._grid.standable[cells]]
+        return np.asarray(inside[np.isin(footprints(self._grid, inside), cells).all(axis=1)])

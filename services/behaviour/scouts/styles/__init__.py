@@ -1,0 +1,1 @@
+"""The ways of finding a way, one algorithm a file."""

@@ -1,0 +1,55 @@
+"""Where everyone's plan ends, as one scout meets it: who is in its way, and how to get round."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from protocol.arrays import Bools, Ints, Longs
+from protocol.plans import X, Y
+from services.common import painting
+from services.common.grid import Grid, cells_at, footprints, places_of
+from services.common.ground import Ground
+from services.common.scouting import NOBODY
+
+
+class Traffic:
+    """The agents that share one grid's layer. Each keeps the cells where its plan ends."""
+
+    def __init__(self, ground: Ground, grid: Grid, led: Longs) -> None:
+        state, self._grid, self._searcher = ground.state, grid, ground.searcher
+        layers = np.array([ground.layer(kind) for kind in state.kinds.values()])
+        slots = np.flatnonzero(layers[state.agents["kind"]] == grid.layer)
+        corners, sizes = state.plans.last_rows()[slots, X : Y + 1], state.sizes[slots]
+        cells = cells_at(grid, painting.footprints(corners, sizes))
+        offsets = np.ndindex(sizes.max(), sizes.max())
+        owners = np.concatenate([slots[sizes > max(offset)] for offset in offsets])
+        order = np.argsort(cells)
+        self._cells, self._owners = cells[order], owners[order]
+        self.is_led: Bools = np.isin(np.arange(len(state.ids)), led)
+
+    def keepers(self, slot: int, cells: ArrayLike) -> Longs:
+        """For each cell, another agent that keeps some of it from this one, or NOBODY."""
+        under = footprints(self._grid, np.asarray(cells, np.int32))
+        rows = np.searchsorted(self._cells, under).clip(max=len(self._cells) - 1)
+        is_kept = (self._cells[rows] == under) & (self._owners[rows] != slot)
+        return np.asarray(np.where(is_kept, self._owners[rows], NOBODY).max(axis=-1))
+
+    def blockers(self, slot: int, here: int, way: list[int]) -> Longs:
+        """The same for each step of a way, with the corners that a diagonal needs."""
+        x, y = places_of(self._grid, [here, *way]).T
+        corners = y[:-1] * self._grid.width + x[1:], y[1:] * self._grid.width + x[:-1]
+        on_step, *on_corners = self.keepers(slot, [way, *corners])
+        return np.where(on_step != NOBODY, on_step, np.maximum(*on_corners))
+
+    def flood(self, slot: int, here: int, within_cells: float) -> Ints:
+        """The cells that it can reach round everyone. `way_to` then leads to each."""
+        kept = self._cells[self._owners != slot]
+        barred = np.subtract.outer(kept, footprints(self._grid, 0)).ravel()
+        barred = barred[(barred >= 0) & (barred != here)]
+        return self._searcher.flood(
+            self._grid, [here], within_cells=within_cells, barred=barred, straight_only=True
+        )
+
+    def way_to(self, cell: int) -> list[int]:
+        """By the latest flood, without its source."""
+        way: list[int] = self._searcher.trace(self._grid, cell)[-2::-1].tolist()
+        return way

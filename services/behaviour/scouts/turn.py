@@ -1,0 +1,231 @@
+"""One scout's turn: an errand along the cells that its style has chosen, a wait, or the end.
+
+Styles know nothing of other agents. A scout whose next cell is kept goes round if there is a short
+way. If not, it waits for one who will move on, and has the planner get it past one who will not.
+Scouts that wait for each other in a ring leave that to the one with the lowest id.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from protocol.plans import ARRIVE, X, Y
+from protocol.values import TICKS_PER_SECOND
+from services.behaviour.scouts.destination import Destination
+from services.behaviour.scouts.mind import ARRIVED, REASONS, WALKING
+from services.behaviour.scouts.scout import Scout
+from services.behaviour.scouts.traffic import Traffic
+from services.common.grid import pace_of
+from services.common.grid_search import STRAIGHT
+from services.common.ground import Ground
+from services.common.scouting import NOBODY
+
+ERRAND_SECONDS, LEAST_ERRAND_CELLS, MOST_ERRAND_CELLS = 0.8, 2, 128
+LOOKS_PAST_CELLS = (8, 48)  # how far its style may run on, to find the far side of others
+PUSH_CELLS = 4  # beyond the first free cell: those in the way then step aside, not just back
+DETOUR_CELLS = 6  # what going round may add
+REJOIN_CELLS = 64  # pushed or cut back further than this, it begins afresh
+SEAT_REACH_CELLS = 12  # beyond its distance from the goal
+BEAT_TICKS = 8  # scouts think together, at multiples of this
+# An errand can come to nothing because another took the cell first. Insisting seldom does.
+SETBACK, GRAVE_SETBACK, MOST_SETBACKS = 1, 20, 100
+ENCLOSED = "the ground has closed all round"
+NO_SEAT = "there is no room for it at the goal"
+NO_ROOM = "others are in the way, and there is no room to pass"
+
+
+@dataclass(frozen=True)
+class Move:
+    """With no cells and no ending, it waits."""
+
+    cells: tuple[int, ...] = ()
+    insists: bool = False
+    has_arrived: bool = False
+    trouble: str = ""  # why it gives up
+
+
+@dataclass(frozen=True)
+class Turn:
+    ground: Ground
+    traffic: Traffic
+    scout: Scout
+    slot: int
+    tick: int
+    speed: float
+    awaited_by: Callable[[int], int]  # the slot that a slot waits for, or NOBODY
+
+    def take(self) -> Move:
+        scout, before = self.scout, self.scout.outing
+        here, move = self._here, self._decide()
+        is_still = before.sent_from == here and before.order == scout.outing.order
+        setbacks = before.setbacks if is_still else 0
+        if move.cells:
+            if setbacks >= MOST_SETBACKS:
+                return Move(trouble=NO_ROOM)
+            setbacks += GRAVE_SETBACK if move.insists else SETBACK
+            scout.drop_crumbs(list(move.cells), self._ready_tick, pace_of(self.speed))
+        retry_tick = (self.tick // BEAT_TICKS + 1) * BEAT_TICKS
+        if (move.has_arrived or move.trouble) and self._ready_tick > self.tick:
+            move, retry_tick = Move(), self._ready_tick  # it is told when it is seen to be so
+        scout.outing = replace(
+            scout.outing, sent_from=here, setbacks=setbacks, retry_tick=retry_tick
+        )
+        return move
+
+    @property
+    def _here(self) -> int:
+        row = self.ground.state.plans.of(self.slot)[-1]
+        return int(row[Y] * self.ground.terrain.width + row[X])
+
+    @property
+    def _ready_tick(self) -> int:
+        return max(self.tick, int(self.ground.state.plans.of(self.slot)[-1, ARRIVE]))
+
+    @property
+    def _errand_cells(self) -> int:
+        return max(math.ceil(self.speed * ERRAND_SECONDS), LEAST_ERRAND_CELLS)
+
+    def _decide(self) -> Move:
+        scout, here, state = self.scout, self._here, self.ground.state
+        grid = self.ground.grid(state.kind_of(self.slot))
+        scout.remember()
+        if scout.outing.order == state.agents["order"][self.slot]:
+            self._catch_up()
+        scout.outing = replace(scout.outing, aim=0, blocker=NOBODY)
+        if not grid.standable[here]:
+            near = self.ground.searcher.flood(grid, [here])
+            if not len(exits := near[grid.standable[near]]):
+                return Move(trouble=ENCLOSED)
+            free = self.traffic.keepers(self.slot, exits) == NOBODY
+            return self._along(self.traffic.way_to(exits[free.argmax()]))
+        if not self._is_outing_good():
+            self._begin()
+        scout.look_ahead(self._errand_cells)
+        if scout.status < WALKING and scout.memory.since != state.ground_version:
+            scout.doubt(state.ground_version)
+            self._begin()
+            scout.look_ahead(self._errand_cells)
+        return self._onward()
+
+    def _catch_up(self) -> None:
+        """An errand may have ended short, or others may have pushed it on."""
+        outing, here = self.scout.outing, self._here
+        if outing.aim and outing.ahead[outing.aim - 1] == here:
+            self.scout.reach(outing.aim)
+        elif here != outing.behind[-1] and here in outing.ahead:
+            self.scout.reach(outing.ahead.index(here) + 1)
+
+    def _is_outing_good(self) -> bool:
+        state, outing = self.ground.state, self.scout.outing
+        if outing.order != state.agents["order"][self.slot]:
+            return False
+        if outing.ground != state.ground_version and not self.scout.can_go_on(state.ground_version):
+            return False
+        return self._way_back() is not None
+
+    def _begin(self) -> None:
+        state, destination = self.ground.state, Destination(self.ground, self.slot)
+        order, agent = destination.order, int(state.ids[self.slot])
+        chance = np.random.SeedSequence([state.seed % 2**64, agent, order.given_tick])
+        seed, goal = int(chance.generate_state(1)[0]), destination.goal(self._here)
+        self.scout.begin(order.id, state.ground_version, self._here, goal, seed, self.tick)
+
+    def _way_back(self) -> tuple[list[int], int] | None:
+        """The cells to its style's way, and how many of those ahead it then has behind it."""
+        outing, here = self.scout.outing, self._here
+        if here == outing.behind[-1]:
+            return [], 0
+        grid = self.ground.grid(self.ground.state.kind_of(self.slot))
+        cells, searcher = [outing.behind[-1], *outing.ahead], self.ground.searcher
+        near = searcher.flood(grid, [here], within_cells=REJOIN_CELLS, until=cells)
+        if not len(met := near[np.isin(near, cells)]):
+            return None
+        return self.traffic.way_to(met[0]), cells.index(met[0])
+
+    def _onward(self) -> Move:
+        scout, traffic, slot = self.scout, self.traffic, self.slot
+        for most in 0, *LOOKS_PAST_CELLS:
+            scout.look_ahead(most)
+            back, passed = self._way_back() or ([], 0)
+            way = back + scout.outing.ahead[passed:]
+            if scout.status == ARRIVED and (back or traffic.keepers(slot, scout.goal) != NOBODY):
+                return self._to_a_seat()
+            if not way:
+                break
+            is_free = traffic.keepers(slot, way) == NOBODY
+            is_open = traffic.blockers(slot, self._here, way[:1])[0] == NOBODY
+            if is_open or is_free[:-PUSH_CELLS].any() or scout.status != WALKING:
+                break
+        if scout.status < WALKING and not (passed < len(scout.outing.ahead) and is_free.any()):
+            return Move(trouble=REASONS[scout.status])
+        if not way:
+            return Move(has_arrived=True)
+        if not is_open and is_free.any() and way[is_free.argmax()] == self._here:
+            # It would only go up to them and come back.
+            scout.reach(max(passed + int(is_free.argmax()) + 1 - len(back), 0))
+            return Move()
+        move, count = self._through(way)
+        scout.outing = replace(scout.outing, aim=max(passed + count - len(back), 0))
+        return move
+
+    def _to_a_seat(self) -> Move:
+        """The goal is taken. It goes as near as it can, once those in front of it have."""
+        here, traffic, goal = self._here, self.traffic, self.scout.goal
+        grid, searcher = (
+            self.ground.grid(self.ground.state.kind_of(self.slot)),
+            self.ground.searcher,
+        )
+        seats = Destination(self.ground, self.slot).seats(traffic, goal)
+        if not len(seats):
+            return Move(trouble=NO_SEAT)
+        searcher.flood(grid, [here], until=[goal])
+        near = traffic.flood(self.slot, here, searcher.cost_of(goal) / STRAIGHT + SEAT_REACH_CELLS)
+        if not (is_near := np.isin(seats, near)).any():
+            near = searcher.flood(grid, [here], until=seats)
+            return self._along(traffic.way_to(near[np.isin(near, seats)][0]))
+        if (best := int(is_near.argmax())) < len(seats) and seats[best] != here:
+            return self._along(traffic.way_to(seats[best]))
+        beside = searcher.flood(grid, [here], within_cells=1)
+        better = seats[:best][np.isin(seats[:best], beside)]
+        return self._along([int(better[0])]) if len(better) else Move(has_arrived=True)
+
+    def _along(self, way: list[int]) -> Move:
+        return self._through(way)[0]
+
+    def _through(self, way: list[int]) -> tuple[Move, int]:
+        """The move along a way from here, and how many of the way's cells it is to pass."""
+        here, traffic, way = self._here, self.traffic, way[:MOST_ERRAND_CELLS]
+        blockers = traffic.blockers(self.slot, here, way)
+        if blockers[0] == NOBODY:
+            count = min(int(np.append(blockers != NOBODY, True).argmax()), self._errand_cells)
+            return Move(tuple(way[:count])), count
+        free = np.flatnonzero(traffic.keepers(self.slot, way) == NOBODY)
+        if len(free):
+            near = traffic.flood(self.slot, here, min(2 * free[0], REJOIN_CELLS) + DETOUR_CELLS)
+            if len(reached := free[np.isin(np.take(way, free), near[1:])]):
+                return Move(tuple(traffic.way_to(way[reached[0]]))), int(reached[0]) + 1
+        if not self._must_insist(blocker := int(blockers[0])):
+            blocker_id = int(self.ground.state.ids[blocker])
+            self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
+            return Move(), 0
+        beyond = [index for index in free.tolist() if way[index] != here]
+        if beyond and traffic.is_led[blocker]:
+            beyond = [index for index in beyond if index <= beyond[0] + PUSH_CELLS][-1:]
+        count = beyond[0] + 1 if beyond else len(way)
+        return Move(tuple(way[:count]), insists=True), count
+
+    def _must_insist(self, blocker: int) -> bool:
+        state = self.ground.state
+        if self._ready_tick > self.tick or state.plans.of(blocker)[-1, ARRIVE] > self.tick:
+            return False
+        is_late = state.agents["earliest"][blocker] > self.tick + TICKS_PER_SECOND
+        if is_late or not self.traffic.is_led[blocker]:
+            return True
+        ring = {self.slot}
+        while blocker != NOBODY and blocker not in ring:
+            ring.add(blocker)
+            blocker = self.awaited_by(blocker)
+        return blocker == self.slot == min(ring)
