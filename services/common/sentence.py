@@ -127,6 +127,32 @@ def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:
     return shown
 
 
+def ink_of(state: State, tick: float) -> list[Line]:
+    """The signs of the sentence, and a stroke that waits for the rest of its sign."""
+    sentence = sentence_in(state.documents)
+    loose = sentence.loose
+    waits = loose and loose.icon is None and loose.is_fresh(tick) and not sentence.earlier
+    return [*sentence.ink, *(loose.ground if loose and waits else [])]
+
+
+def marks_of(state: State, tick: float) -> list[tuple[str, float, float, int]]:
+    """Those who have a role in the sentence, as (role, x, y, size)."""
+    sentence = sentence_in(state.documents)
+    roles: list[tuple[str, Thing | None]] = [("group", Thing(id, "")) for id in sentence.group]
+    for clause in sentence.clauses[-1:]:
+        roles += [("subject", clause.subject), ("target", clause.target)]
+    roles += [("tapped", sentence.tap.thing)] if sentence.tap else []
+    marks, positions = [], state.positions(tick)
+    for role, thing in roles:
+        if thing and thing.is_prop and thing.id in state.props:
+            marks.append((role, *state.props[thing.id].at, 1))
+        elif thing and not thing.is_prop:
+            for slot in state.slots([thing.id]).tolist():
+                x, y, _ = positions[slot].tolist()
+                marks.append((role, x, y, int(state.sizes[slot])))
+    return marks
+
+
 @lru_cache(maxsize=2)
 def _decoded(body: bytes) -> Sentence:
     try:

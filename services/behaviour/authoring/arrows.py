@@ -8,6 +8,7 @@ from services.behaviour.authoring.lines import Line
 MOST_SHAFT_BOW = 0.33
 LEAST_TRUNK = 0.7  # of a straight stroke's length; the rest may be flicks
 TIP_TURN_DEGREES, TIP_POINTS = 65.0, 4  # the pen turns this far from the shaft, within so many
+CORNER_DEGREES = 40.0  # and this far from its latest way, which it does nowhere on an arc
 LEAST_SHAFT = 0.5  # of the way to the stroke's farthest point
 LEAST_HEAD, LEAST_HEAD_PIXELS = 0.025, 4.0  # across the shaft
 LONGEST_HOOK, MOST_HOOK_BOW, WIDEST_HOOK_DEGREES = 0.7, 0.3, 100.0
@@ -56,6 +57,7 @@ def _tip(line: Line) -> int | None:
     """Where the pen first turns sharply, well away from its start."""
     out, on = (line - line[0])[:-TIP_POINTS], line[TIP_POINTS:] - line[:-TIP_POINTS]
     is_sharp = np.abs(np.angle(on * out.conj(), deg=True)) >= TIP_TURN_DEGREES
+    is_sharp &= lines.turns_degrees(line, 2 * TIP_POINTS)[:-TIP_POINTS] >= CORNER_DEGREES
     found = np.flatnonzero(is_sharp & (np.abs(out) >= LEAST_SHAFT * np.abs(out).max()))
     if not len(found):
         return None
