@@ -74,7 +74,9 @@ def walk(stage: Stage, queue: KeyQueue) -> Walk:
         while waiting:
             message = waiting.popleft()
             for core in cores:
-                waiting.extend(core.handle(message, now) if isinstance(message, core.listens) else ())
+                waiting.extend(
+                    core.handle(message, now) if isinstance(message, core.listens) else ()
+                )
     commands = [entry.submit.command for entry in journal if entry.submit]
     poses = [command for command in commands if isinstance(command, Pose)]
     stops = sum(len(unpack_ints(p.held, 4)) + len(unpack_ints(p.barred, 3)) for p in poses)

@@ -78,6 +78,10 @@ class Course:
         soon = min(self.soon, self.rows[step, DEPART]) if step < len(self.rows) else self.soon
         return float(max(self.rows[step - 1, ARRIVE], soon))
 
+    def wait(self, step: int) -> float:
+        """The ticks that it has yet to stand before this step."""
+        return float(self.rows[step, DEPART]) - self.standing_since(step)
+
     def queue_before(self, step: int, size: int) -> Floats:
         """The latest keys up to the rest before this step, as far back as they can still change."""
         since = self.standing_since(step)

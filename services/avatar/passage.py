@@ -30,13 +30,13 @@ class Passages:
     def __init__(self, props: Floats, queue: KeyQueue, seed: int) -> None:
         self._props, self._queue, self._seed = props, queue, seed
 
-    def walk(self, course: Course, first: int, last: int, turns: bool = True) -> Passage:
-        """The steps from first to last. If it does not turn, it goes sideways or backwards."""
+    def walk(self, course: Course, first: int, last: int, turn: float | None = 0.0) -> Passage:
+        """The steps from first to last. It faces so far off its usual way; with None, as it does."""
         queue, props = self._start(course, first)
         is_caught = len(props) < len(self._props)
         last = first if is_caught else last
         coming = list(tracks.beats(course.rows[first - 1 : last + 1], queue[-1, TICK], False))
-        keys = self._run(course, queue, coming, props, turns)
+        keys = self._run(course, queue, coming, props, turn)
         if keys[-1, TICK] == course.rows[last, ARRIVE]:
             return Passage(keys, None, is_caught)
         blocked = int(np.searchsorted(course.rows[:, ARRIVE], keys[-1, TICK], side="right"))
@@ -47,7 +47,7 @@ class Passages:
         """After its last step it straightens up, as far as the props let it."""
         queue, props = self._start(course, len(course.rows))
         coming = list(tracks.beats(course.rows[-1:], queue[-1, TICK], True))
-        keys = self._run(course, queue[-1:], coming, props, False)
+        keys = self._run(course, queue[-1:], coming, props, None)
         if len(keys) == 1:
             keys = np.vstack([keys, np.r_[coming[0].tick, keys[0, TICK + 1 :]]])
         return Passage(keys, None, len(props) < len(self._props))
@@ -67,12 +67,17 @@ class Passages:
         return False
 
     def _run(
-        self, course: Course, queue: Floats, coming: list[tracks.Beat], props: Floats, turns: bool
+        self,
+        course: Course,
+        queue: Floats,
+        coming: list[tracks.Beat],
+        props: Floats,
+        turn: float | None,
     ) -> Floats:
         """The keys that are clear."""
         added = np.zeros((len(coming), COLUMNS))
         added[:, TICK] = [beat.tick for beat in coming]
-        offset = math.pi * course.is_backwards if turns else None
+        offset = None if turn is None else turn + math.pi * course.is_backwards
         added[:, HEADING] = tracks.headings(queue[-1], coming, offset)
         track = tracks.track_of(course.agent, course.rows, np.vstack([queue, added]), props)
         seed = hash((self._seed, course.agent, int(queue[-1, TICK])))

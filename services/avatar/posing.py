@@ -1,7 +1,7 @@
 """One humanoid's next key frames, and what is to be done where the queue is blocked.
 
-In order: stand a moment first, to duck or turn; take the step without turning; do both. Only when
-none of these gets through is the move barred.
+In order: stand a moment first, to duck or turn; take the step without turning; do both; and if the
+move fits from some other pose, try it facing sideways and backwards. Only then is it barred.
 """
 
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from services.avatar.course import Course
 from services.avatar.passage import Passage, Passages
 
 MOST_STEPS = 10  # at a time; then whoever is due soonest has a turn
-HOLD_TICKS = (16, 56)
+SHORT_HOLD_TICKS, LONG_HOLD_TICKS = 16, 56
 HOLD_SLACK_TICKS = 6  # a wait that is this much shorter is taken to be the hold that was asked for
+ODD_TURNS = (np.pi / 2, -np.pi / 2, np.pi)
 UNCUTTABLE_TICKS = 40  # in a crowd, a step this close may be one that others already rely on
 
 
@@ -84,29 +85,33 @@ class Poser:
         )
 
     def _remedy(self, course: Course, step: int) -> Answer:
-        if held := self._hold(course, step, turns=True):
-            return held
-        unturned = self._passages.walk(course, step, step, turns=False)
-        if unturned.blocked is None:
-            return Answer(unturned.keys)
-        if held := self._hold(course, step, turns=False):
-            return held
-        is_there = course.rows[step - 1, DEPART] < course.soon or step == 1
-        patient = course.delayed(step, HOLD_TICKS[-1])
-        return Answer(
-            blocked=step, is_stranded=is_there and self._passages.fits_afresh(patient, step)
-        )
+        if answer := self._hold(course, step, 0.0) or self._face(course, step, None):
+            return answer
+        if not self._passages.fits_afresh(course.delayed(step, LONG_HOLD_TICKS), step):
+            return Answer(blocked=step)
+        for turn in ODD_TURNS:
+            if answer := self._face(course, step, turn):
+                return answer
+        return Answer(blocked=step, is_stranded=True)
 
-    def _hold(self, course: Course, step: int, turns: bool) -> Answer | None:
-        """The shortest wait that gets it through, before this step or the one that leads to it."""
-        waited = course.rows[step, DEPART] - course.standing_since(step)
+    def _face(self, course: Course, step: int, turn: float | None) -> Answer | None:
+        passage = self._passages.walk(course, step, step, turn)
+        return Answer(passage.keys) if passage.blocked is None else self._hold(course, step, turn)
+
+    def _hold(self, course: Course, step: int, turn: float | None) -> Answer | None:
+        """A wait that gets it through, before this step or the one that leads to it."""
         ahead = course.rows[step - 1, DEPART] - course.soon
-        may_be_earlier = step > 1 and ahead >= (UNCUTTABLE_TICKS if waited else 0)
-        for ticks in HOLD_TICKS:
-            for place in (step, step - 1) if may_be_earlier else (step,):
-                waited = course.rows[place, DEPART] - course.standing_since(place)
-                if waited < ticks - HOLD_SLACK_TICKS:
-                    trial = self._passages.walk(course.delayed(place, ticks), place, step, turns)
-                    if trial.blocked is None:
-                        return Answer(blocked=place, hold_ticks=ticks)
+        may_be_earlier = step > 1 and ahead >= (UNCUTTABLE_TICKS if course.wait(step) else 0)
+
+        def helps(place: int, ticks: int) -> bool:
+            return (
+                course.wait(place) < ticks - HOLD_SLACK_TICKS
+                and self._passages.walk(course.delayed(place, ticks), place, step, turn).blocked
+                is None
+            )
+
+        for place in (step, step - 1) if may_be_earlier else (step,):
+            if helps(place, LONG_HOLD_TICKS):
+                ticks = SHORT_HOLD_TICKS if helps(place, SHORT_HOLD_TICKS) else LONG_HOLD_TICKS
+                return Answer(blocked=place, hold_ticks=ticks)
         return None
