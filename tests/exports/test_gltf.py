@@ -32,8 +32,10 @@ def assert_valid(path):
 
 def values(file, number):
     accessor = file.accessors[number]
-    columns = 1 if accessor.type == "SCALAR" else int(accessor.type[-1])
-    kind = "<f4" if accessor.componentType == pygltflib.FLOAT else "<u4"
+    columns = {"SCALAR": 1, "MAT4": 16}.get(accessor.type) or int(accessor.type[-1])
+    kind = {pygltflib.FLOAT: "<f4", pygltflib.UNSIGNED_BYTE: "u1"}.get(
+        accessor.componentType, "<u4"
+    )
     offset = file.bufferViews[accessor.bufferView].byteOffset + accessor.byteOffset
     return np.frombuffer(file.binary_blob(), kind, accessor.count * columns, offset).reshape(
         -1, columns

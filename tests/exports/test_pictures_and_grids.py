@@ -6,14 +6,15 @@ from PIL import Image
 from exports.pictures import waiting_seconds
 from exports.run import Run, Settings
 from exports.solution import solution_run
-from exports.trajectories import History
+from exports.trajectories import History, write_run
 from maps.formats import read_map
 from maps.scenario import read_agents
+from protocol.commands import Act
 from services.viewer import palette
 from tests.support.checks import walking_distances
 from tests.support.machine import need_opengl
 from tests.support.processes import sketchpath
-from tests.support.rig import play, terrain_of
+from tests.support.rig import Rig, open_ground, play, terrain_of
 
 
 def test_the_keepout_mask_holds_the_fences_and_not_the_walls(export):
@@ -66,3 +67,19 @@ def test_a_video_shows_the_crowd_cross_the_picture_in_the_runs_time(busy_run, tm
         frames = [frame.to_image() for frame in video.decode(video=0)]
         assert 0 <= video.duration / av.time_base - busy_run[1].seconds < 0.7
     assert where_the_crowd_is(frames[0]) < 0.4 < 0.6 < where_the_crowd_is(frames[-1])
+
+
+def test_food_is_in_a_video_until_it_is_eaten(tmp_path):
+    need_opengl()
+    rig = Rig(open_ground(8, 6), [], clock="live", props=[{"shape": "food", "at": [4, 3], "id": 1}])
+    rig.run_until(lambda: rig.now > 1)
+    rig.submit(Act(consumed=[1]))
+    write_run(rig.outcome().history, tmp_path / "run")
+    done = sketchpath(
+        "export", tmp_path / "run", out := tmp_path / "a.mp4", "--fps", 3, "--size", "480x270"
+    )
+    assert done.returncode == 0, done.stderr
+    with av.open(out) as video:
+        frames = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
+    brown = [int((frame[..., 0] > frame[..., 1] + 15).sum()) for frame in frames]
+    assert brown[0] > brown[-1] + 30

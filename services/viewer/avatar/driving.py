@@ -9,6 +9,7 @@ from maps.placement import passable
 from protocol.arrays import Bools, pack_ints, unpack_ints
 from protocol.commands import Steer, Stop
 from protocol.plans import ARRIVE, X, Y
+from protocol.state import State
 from protocol.values import TICKS_PER_SECOND, Cell, Kind
 from services.viewer.session import Session
 
@@ -30,8 +31,8 @@ class Ways:
     """Which steps one agent may take, as the ground is now."""
 
     def __init__(self, session: Session, kind: Kind) -> None:
-        state = self._state = session.state
-        self.version, self._kind = (state, state.ground_version), kind
+        state, self._kind = session.state, kind
+        self._version, self._fences = state.ground_version, state.fences
         self._terrain = session.rig.terrain
         self._open: Bools = passable(self._terrain, kind.moves)
         self._edits = {} if kind.moves == "fly" else state.edits
@@ -39,6 +40,10 @@ class Ways:
         self._fenced = {(x, y) for cells in fenced for x, y in cells}
         barred = state.barred.tolist() if kind.body == "humanoid" else []
         self._barred = {frozenset([(x, y), (to_x, to_y)]) for x, y, to_x, to_y in barred}
+
+    def is_stale(self, state: State) -> bool:
+        """A restart counts the versions anew, but it also makes new tables."""
+        return state.ground_version != self._version or state.fences is not self._fences
 
     def ahead(self, start: Cell, eighths: int, count: int) -> tuple[list[Cell], str]:
         """Up to so many cells, and why no more. A slanting way slides along what stops it."""
@@ -86,7 +91,7 @@ class Driver:
         session, state = self._session, self._session.state
         if (wish is None and self._sent is None) or session.replica.is_submitting:
             return
-        if self._ways.version != (state, state.ground_version):
+        if self._ways.is_stale(state):
             self._ways = Ways(session, self._kind)
         # The cell that it stands on or is walking into: from there on it can be steered.
         x, y = state.plans.rows[state.plans.current(session.ticks)[slot], X : Y + 1].tolist()

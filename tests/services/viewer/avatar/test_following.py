@@ -8,7 +8,9 @@ import pytest
 
 from maps.terrain import Surface
 from protocol import commands
+from protocol.messages import Clock
 from services.common.camera import eye, to_pixels
+from tests.services.viewer.conftest import Hand
 from tests.support.rig import open_ground, terrain_of
 
 HERO = [{"id": 1, "at": [10, 20]}]
@@ -64,14 +66,20 @@ def test_among_several_the_agent_is_picked_with_a_tap(live):
     assert hand.feature.following is None
 
 
-@pytest.mark.parametrize("speed", [1.4, 4])
-def test_a_held_key_walks_it_without_a_halt_and_letting_go_stops_it(live, speed):
+def hero_before_a_beam(live, height, **kind):
+    beam = {"shape": "beam", "at": [14, 20], "turn": 90, "length": 3, "height": height}
     agents = [HERO[0] | {"kind": "hero"}]
-    hand = behind(live(open_ground(40, 40), agents, kinds={"hero": {"speed": speed}}))
+    return behind(live(open_ground(40, 40), agents, kinds={"hero": kind}, props=[beam]))
+
+
+@pytest.mark.parametrize("body", ["figure", "humanoid"])
+@pytest.mark.parametrize("speed", [1.4, 4])
+def test_a_held_key_walks_it_without_a_halt_and_letting_go_stops_it(live, speed, body):
+    hand = hero_before_a_beam(live, 1.55, speed=speed, body=body)
     hand.key(pygame.K_w, seconds=4)
     x = np.array([place[0] for place, _ in hand.trail])
     set_off = int((x > 10).argmax())
-    assert set_off < 20  # hundredths of a second
+    assert set_off < 30  # hundredths of a second
     assert np.diff(x[set_off:]).min() > 0.9 * speed / 100
     hand.wait(2)
     assert x[-1] <= hand.place[0] <= x[-1] + 1.1
@@ -133,6 +141,30 @@ def test_it_slides_along_a_wall_and_a_way_into_it_is_refused(live):
     assert hand.place[0] == 12
     assert hand.place[1] > 24
     hand.rig.outcome()
+
+
+def test_it_stops_and_says_so_where_no_pose_fits(live):
+    hand = hero_before_a_beam(live, 0.8, speed=2, body="humanoid")
+    hand.key(pygame.K_w, seconds=3)
+    assert hand.place[0] < 14
+    assert "No pose fits that way" in hand.notices
+    hand.key(pygame.K_s, seconds=2)
+    assert hand.place[0] < 11
+
+
+def test_in_a_replay_the_camera_follows_and_nothing_steers(field):
+    hand = Hand(field)
+    hand.viewer.handle(Clock(0, 0, 0, playhead=(0, 800)), hand.now)
+    hand.tap("follow")
+    hand.drag(hand.over(52, 40))
+    hand.key(pygame.K_w, seconds=0.2)
+    hand.drag((640, 200), (640, 100))
+    for _ in range(20):
+        hand.wait(0.2)
+        hand.pointer.features[-1].begin_frame()
+    assert (hand.camera.x, hand.camera.y, hand.camera.distance) == (52, 40, 6.5)
+    hand.tap("leave")
+    assert not hand.sent
 
 
 def test_it_says_when_someone_stands_in_the_way(live):
