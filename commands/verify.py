@@ -28,6 +28,8 @@ class Service(StrEnum):
     SIMULATION = "simulation"
     PLANNER = "planner"
     FORMATION = "formation"
+    BEHAVIOUR = "behaviour"
+    AVATAR = "avatar"
 
 
 def verify(file: RecordingFile, as_json: AsJson = False) -> None:
@@ -81,6 +83,14 @@ def _outputs(file: Path, service: Service) -> Iterable["Output"]:
         from services.planner.rerun import rerun_planners
 
         return (output for part in run.stretches for output in rerun_planners(recording, part))
+    if service is Service.BEHAVIOUR:
+        from services.behaviour.rerun import rerun_behaviours
+
+        return (output for part in run.stretches for output in rerun_behaviours(recording, part))
+    if service is Service.AVATAR:
+        from services.avatar.rerun import rerun_avatar
+
+        return (output for part in run.stretches for output in rerun_avatar(part))
     if service is Service.FORMATION:
         from services.formation.rerun import rerun_formations
 

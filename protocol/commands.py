@@ -119,6 +119,7 @@ class Act(_Command, frozen=True):
     stuck: list[AgentId] = []  # scouts that give up
     reports: list[Event] = []
     follows: Count | None = None  # the latest order that it has seen; later ones are left alone
+    seen: tuple[Count, Count] | None = None  # for a rerun: the journal position, and the tick
 
 
 class Store(_Command, frozen=True):
@@ -140,6 +141,8 @@ class Pose(_Command, frozen=True):
     closed: bytes = b""  # int32 (x, y, x, y): more moves between neighbours that no pose fits
     held: bytes = b""  # int32 (agent, revision, step, ticks to stand there first)
     reports: list[Event] = []
+    # For a rerun: the journal position, the tick, and the first tick that could still be changed.
+    seen: tuple[Count, Count, Count] | None = None
 
 
 class Undo(_Command, frozen=True):

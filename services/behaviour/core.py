@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from protocol.changes import Restarted
+from protocol.commands import Act, Store
 from protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
@@ -35,6 +36,24 @@ class Parts:
     def of(cls, state: State) -> "Parts":
         ground = Ground(state)
         return cls(state, Author(ground), Scouts(ground), Engine(ground))
+
+    def think(self, tick: int) -> Act | None:
+        act = self.scouts.think(tick) or self.engine.think(tick)
+        return act and replace(act, follows=self.state.last_order, seen=(self.state.sequence, tick))
+
+    def wake_tick(self, tick: int) -> int | None:
+        wakes = self.scouts.wake_tick(tick), self.engine.wake_tick(tick)
+        return min((max(wake, tick + 1) for wake in wakes if wake is not None), default=None)
+
+    def answer(self, drawing: Drawing, tick: int) -> Submit | Preview:
+        reader = self.author if drawing.tool.mode == "behaviour" else self.scouts
+        answer, seen = reader.answer(drawing, tick), (self.state.sequence, tick)
+        match answer:
+            case Submit(command=Act() as act):
+                return replace(answer, command=replace(act, seen=seen))
+            case Submit(command=Store(documents, act)):
+                return replace(answer, command=Store(documents, replace(act or Act(), seen=seen)))
+        return answer
 
 
 class Behaviours:
@@ -104,24 +123,22 @@ class Behaviours:
 
     def _think(self, parts: Parts, tick: int) -> bool:
         """Submits what is due, and says if anything was."""
-        thinkers, wakes = (parts.scouts, parts.engine), [self._paused.stop]
-        if tick not in self._paused:
-            for thinker in thinkers:
-                if act := thinker.think(tick):
-                    self.replica.submit(replace(act, follows=parts.state.last_order))
-                    return True
-            wakes = [wake for each in thinkers if (wake := each.wake_tick(tick)) is not None]
+        if tick in self._paused:
+            self._wake_tick = self._paused.stop
+        elif act := parts.think(tick):
+            self.replica.submit(act)
+            return True
+        else:
+            self._wake_tick = parts.wake_tick(tick)
         self._thought_at = parts.state.sequence
-        self._wake_tick = max(min(wakes), tick + 1) if wakes else None
         return False
 
     def _answer(self, parts: Parts, drawing: Drawing, now: float) -> list[Message]:
         if drawing.number <= parts.state.applied.get(drawing.sender, 0):
             return []
-        reader = parts.author if drawing.tool.mode == "behaviour" else parts.scouts
         tick = int(self.replica.ticks(now)) if drawing.tick is None else drawing.tick
         if not drawing.whole:
-            return [reader.answer(drawing, tick)]
+            return [parts.answer(drawing, tick)]
         if self._answered is None or self._answered[0] != drawing:
-            self._answered = drawing, reader.answer(drawing, tick)
+            self._answered = drawing, parts.answer(drawing, tick)
         return [self._answered[1]]

@@ -7,7 +7,9 @@ from services.common.setup import Setup
 def main(setup: Setup) -> None:
     def build() -> Core:
         from services.behaviour.core import Behaviours
+        from services.behaviour.engine import warm_up
 
+        warm_up()
         return Behaviours(setup.name)
 
     serve(setup, build)

@@ -1,13 +1,14 @@
 """Running one service's core alone, on the messages and times of a recording."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from protocol.changes import Restarted
 from protocol.chunks import in_chunks
 from protocol.messages import Clock, Message, SnapshotChunk, Stroke
 from protocol.opening import Opening
-from protocol.recording import OPENING, Recording
+from protocol.recording import OPENING, Recording, Stretch
 from protocol.replica import Replica
 from protocol.state import State
 from protocol.topics import BY_MESSAGE
@@ -45,6 +46,17 @@ def rerun(recording: Recording, core: Reader, result_of: Result) -> list[Output]
         if result := result_of(message):
             (recorded if is_recorded else again).setdefault(*result)
     return [Output(str(key), recorded.get(key), again.get(key)) for key in recorded | again]
+
+
+def states_at(stretch: Stretch, positions: Iterable[int]) -> Iterator[State]:
+    """The state at each of these rising journal positions. After a restart it is a new object."""
+    state, entries = State(stretch.opening.snapshot), iter(stretch.entries)
+    for sequence in positions:
+        while state.sequence < sequence:
+            state.apply(entry := next(entries))
+            if any(isinstance(change, Restarted) for change in entry.changes):
+                state = State(state.snapshot())
+        yield state
 
 
 def _traffic(recording: Recording, core: Reader) -> Iterator[tuple[Message, bool]]:
