@@ -5,7 +5,8 @@ import numpy as np
 from protocol.arrays import Bools, Longs
 from protocol.commands import Act
 from protocol.errands import Errands
-from protocol.state import IDLE
+from protocol.state import IDLE, State
+from protocol.values import Kind
 from services.behaviour.engine.beat import Beat, bearings
 from services.behaviour.engine.conduct import Conduct
 from services.behaviour.engine.perception import Senses
@@ -15,10 +16,11 @@ from services.behaviour.engine.targets import Surfaces, Targets
 from services.common import minds
 from services.common.ground import Ground
 from services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, HEADING, NOTHING, TARGET
+from services.common.rehearsal import tiny_snapshot
 from services.common.sentence import sentence_in
 
 BEAT_TICKS = 10
-AHEAD_TICKS = BEAT_TICKS + 12  # a plan that ends sooner cannot wait for the next beat's errand
+AHEAD_TICKS = BEAT_TICKS + 16  # a plan that ends sooner cannot wait for the next beat's errand
 
 
 class Engine:
@@ -74,6 +76,13 @@ class Engine:
                 if deed.steering != "none":
                     errands += _send(beat, deed, doers, steersman.goals(deed, doers))
         return errands, sorted(destroyed & _destructible(beat) if destroyed else ())
+
+
+def warm_up() -> None:
+    """Compiles, or loads from the cache, every kernel that the engine uses."""
+    ground = Ground(State(tiny_snapshot()))
+    ground.parts(Kind())
+    ground.searcher.way(ground.grid(Kind()), 0, 1)
 
 
 def _free(beat: Beat) -> Bools:

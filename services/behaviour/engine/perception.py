@@ -1,7 +1,6 @@
 """Fan-shaped percepts: whether they hold for each of many agents, and which target they find."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from services.behaviour.engine.repertoire import Deed
 from services.behaviour.engine.targets import Targets, Things, gaps_between
 from services.common.grid import cells_at
 from services.common.ground import NO_PART
-from services.common.minds import A_CELL, BEHAVIOUR, NOTHING, SHUNNED, SHUNNED_UNTIL, TARGET
+from services.common.minds import BEHAVIOUR, NOTHING, SHUNNED, SHUNNED_UNTIL, TARGET
 
 NEIGHBOURS = (8, 64, 512, 4096)  # looked at in turn, while the nearer are all outside the fan
 MOST_PAIRS = 2**18  # at once
@@ -23,6 +22,7 @@ SLACK_CELLS, SLACK_RADIANS = 1e-6, 0.01  # headings are kept in whole degrees
 TRACKING_RADII, TRACKING_CELLS = 1.25, 2.0
 CLAIM_CELLS = 4.0  # a target seems this much further for each who is after it already
 WHIM_CELLS = 3.0  # and up to this much further by chance, so that neighbours choose differently
+SHARING_ROUNDS = 3
 
 
 class Senses:
@@ -77,13 +77,26 @@ class Senses:
             if (things, part) not in self._reachable:
                 self._reachable[things, part] = self._targets.within_reach(things, self._kind, part)
             here = parts == part
-            found[here] = self._search(percept, self._reachable[things, part], slots[here], True)
+            found[here] = self._share_out(percept, self._reachable[things, part], slots[here])
+        return found
+
+    def _share_out(self, percept: Percept, things: Things, slots: Longs) -> Longs:
+        """Of those who pick the same target at once, all but the first think again."""
+        found, rows = np.full(len(slots), NOTHING), np.arange(len(slots))
+        claimed = self._beat.table[self._beat.table[:, BEHAVIOUR] != NOTHING, TARGET]
+        for _ in range(SHARING_ROUNDS):
+            found[rows] = self._search(percept, things, slots[rows], np.sort(claimed))
+            rows = rows[found[rows] != NOTHING]
+            picked, firsts = np.unique(found[rows], return_index=True)
+            claimed, rows = np.append(claimed, picked), np.delete(rows, firsts)
+            if not len(rows):
+                break
         return found
 
     def _search(
-        self, percept: Percept, things: Things, slots: Longs, is_choosy: bool = False
+        self, percept: Percept, things: Things, slots: Longs, claims: Longs | None = None
     ) -> Longs:
-        """The nearest in each agent's fan or, for the choosy, the best to go after."""
+        """The nearest in each agent's fan or, given everyone's claims, the best to go after."""
         found, rows = np.full(len(slots), NOTHING), np.arange(len(slots))
         reach = percept.radius + math.sqrt(0.5) * (self._kind.size + MAX_AGENT_SIZE_CELLS) + 0.01
         for count in NEIGHBOURS if len(things.codes) else ():
@@ -92,7 +105,7 @@ class Senses:
                 centres = self._beat.centres[slots[some]]
                 places = things.tree.query(centres, count, distance_upper_bound=reach)[1]
                 places = np.reshape(places, (len(some), count))
-                found[some] = self._best(percept, things, slots[some], places, is_choosy)
+                found[some] = self._best(percept, things, slots[some], places, claims)
                 undecided.append(some[places[:, -1] < len(things.codes)])
             rows = np.concatenate(undecided)
             rows = rows[found[rows] == NOTHING]
@@ -101,18 +114,17 @@ class Senses:
         return found
 
     def _best(
-        self, percept: Percept, things: Things, slots: Longs, places: Longs, is_choosy: bool
+        self, percept: Percept, things: Things, slots: Longs, places: Longs, claims: Longs | None
     ) -> Longs:
         beat, exists = self._beat, places < len(things.codes)
         places = np.where(exists, places, 0)
         codes = things.codes[places]
         costs, is_seen = self._view(percept, things, slots, places)
         is_seen &= exists & (codes != beat.state.ids[slots, None])
-        if is_choosy:
+        if claims is not None:
             shunned, until = beat.table[slots, SHUNNED], beat.table[slots, SHUNNED_UNTIL]
             is_seen &= codes != np.where(until > beat.tick, shunned, NOTHING)[:, None]
-            rivals = np.searchsorted(self._claims, codes, "right")
-            rivals -= np.searchsorted(self._claims, codes)
+            rivals = np.searchsorted(claims, codes, "right") - np.searchsorted(claims, codes)
             whims = WHIM_CELLS * beat.chance(slots, Luck.TARGET, codes)
             costs = np.where(costs > 0, costs + whims + CLAIM_CELLS * rivals, 0)
         best = np.where(is_seen, costs, np.inf).argmin(axis=1)
@@ -130,9 +142,3 @@ class Senses:
             half = math.radians(percept.range_degrees) / 2 + SLACK_RADIANS
             is_in_fan &= (turns_between(bearings(offsets), axes) <= half) | ~offsets.any(axis=-1)
         return gaps, is_in_fan
-
-    @cached_property
-    def _claims(self) -> Longs:
-        table = self._beat.table
-        claimed = table[table[:, BEHAVIOUR] != NOTHING, TARGET]
-        return np.sort(claimed[claimed < A_CELL])

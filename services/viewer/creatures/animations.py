@@ -58,7 +58,7 @@ CLIPS: dict[str, dict[Animation, Clip]] = {
         "run": _clip(
             3, (-0.15, -0.85), (0.2, 0.9), True, pitch=(0, 0.1), lift=(0.05, 0.06), head=-0.3
         ),
-        "eat": _clip(2.2, 0.22, 0.65, pitch=-0.22, head=(-1.15, 0.12), tail=(0, 0.5), shift=0.1),
+        "eat": _clip(2.2, 0.22, 0.65, pitch=-0.22, head=(-1.0, 0.12), tail=(0, 0.5), shift=0.1),
         "sit": _clip(1.1, 0.85, -0.6, pitch=0.62, lift=-0.33, head=(-0.45, 0.03), tail=(0, 0.5)),
         "fly": _clip(1.5, (-1.1, 0.15), (1.1, 0.15), lift=(0, 0.05), tail=(0, 0.5)),
     },

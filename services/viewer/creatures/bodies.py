@@ -100,9 +100,9 @@ def _pigeon(sides: int, coat: Colour = SLATE, tips: Colour = DARK_SLATE) -> list
             Part(
                 _egg((-0.12, 0.17 * side, 0.41), (0.32, 0.07, 0.13), few, tips, 0.3), coarsest=FINE
             ),
-            Part(_egg((0.0, 0.4 * side, 0.47), (0.22, 0.38, 0.03), 4, coat), WING, shoulder),
+            Part(_egg((0.0, 0.36 * side, 0.47), (0.22, 0.42, 0.04), max(4, sides // 4 * 4), coat), WING, shoulder),
             Part(
-                _egg((-0.1, 0.7 * side, 0.47), (0.16, 0.26, 0.025), 4, tips), WING, shoulder, FINE
+                _egg((-0.1, 0.62 * side, 0.47), (0.19, 0.36, 0.02), sides, tips), WING, shoulder, FINE
             ),
         ]
     return parts

@@ -1,0 +1,17 @@
+import json
+
+from maps.formats import BUNDLED
+from maps.scenes import open_stage
+from tests.support.behaviours import doing, run_to
+from tests.support.rig import Rig
+
+
+def test_on_the_plaza_pigeons_feed_dogs_chase_and_the_food_lasts_for_minutes():
+    scene = json.loads((BUNDLED / "plaza.json").read_text())
+    rig, seen = Rig(open_stage("plaza").terrain, until=30, **scene), set()
+    for second in range(1, 30):
+        run_to(rig, second)
+        seen |= set(doing(rig.world).values())
+    rig.run()
+    assert seen >= {("forage", 1), ("chase", 0), ("flee", 0), ("drink", 1), ("swim", 0)}
+    assert 0 < len(scene["props"]) - len(rig.world.props) < len(scene["props"]) / 6

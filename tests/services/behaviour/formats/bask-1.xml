@@ -1,0 +1,54 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Behavior>
+  <Format>1</Format>
+  <CharacterName>Cat</CharacterName>
+  <BehaviorName>Bask in the sun</BehaviorName>
+  <Intention>40.0</Intention>
+  <IntentionGrowth>2.5</IntentionGrowth>
+  <GroundPercepts>
+    <Percept>
+      <PerceptType>1</PerceptType>
+      <TerrainType>sand</TerrainType>
+      <Radius>12.0</Radius>
+      <AxisAngle>0.0</AxisAngle>
+      <RangeAngle>360.0</RangeAngle>
+    </Percept>
+  </GroundPercepts>
+  <BehaviorLayer>
+    <PrimaryPair>
+      <Action>
+        <AnimationType>running</AnimationType>
+        <NavigMeans>walk</NavigMeans>
+        <SteeringStyle>pursuit</SteeringStyle>
+        <Influence>None</Influence>
+      </Action>
+    </PrimaryPair>
+  </BehaviorLayer>
+  <BehaviorLayer>
+    <PrimaryPair>
+      <Action>
+        <AnimationType>sitting</AnimationType>
+        <SteeringStyle>none</SteeringStyle>
+        <Influence>None</Influence>
+        <Seconds>6.5</Seconds>
+      </Action>
+    </PrimaryPair>
+    <SecondaryPair>
+      <Percept>
+        <PerceptType>2</PerceptType>
+        <TargetType>Mouse</TargetType>
+        <Radius>0.5</Radius>
+        <AxisAngle>-90.0</AxisAngle>
+        <RangeAngle>70.0</RangeAngle>
+      </Percept>
+      <Action>
+        <AnimationType>eating</AnimationType>
+        <SteeringStyle>none</SteeringStyle>
+        <Influence>Destroy</Influence>
+      </Action>
+    </SecondaryPair>
+  </BehaviorLayer>
+  <Icon>
+    <Stroke>0.0 4.0 4.0 0.0 8.0 4.0</Stroke>
+  </Icon>
+</Behavior>
