@@ -137,7 +137,8 @@ def ink_of(state: State, tick: float) -> list[Line]:
 
 def marks_of(state: State, tick: float) -> list[tuple[str, float, float, int]]:
     """Those who have a role in the sentence, as (role, x, y, size)."""
-    sentence = sentence_in(state.documents)
+    if not (sentence := sentence_in(state.documents)).is_begun:
+        return []
     roles: list[tuple[str, Thing | None]] = [("group", Thing(id, "")) for id in sentence.group]
     for clause in sentence.clauses[-1:]:
         roles += [("subject", clause.subject), ("target", clause.target)]

@@ -13,10 +13,11 @@ from protocol.arrays import pack_ints
 from protocol.messages import Message, Pen, Preview, Save
 from protocol.replica import LISTENS, Replica
 from protocol.state import State
-from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, TICKS_PER_SECOND, Order
+from protocol.values import DRAWING_SECONDS, TICKS_PER_SECOND, Order
 from services.common import painting
 from services.common.camera import SCRIPT_CAMERA
 from services.common.notices import Notices
+from services.common.sentence import takes_more
 from services.input.web import requests
 from services.input.web.frames import Parts, moving_parts, standing_parts
 
@@ -78,8 +79,8 @@ class Pages:
                 visitor.wants_frame = True
             case requests.Draw(camera, samples, tool, cancel):
                 visitor.is_drawing = not cancel and bool(samples) and samples[-1].contact
-                takes_more = tool.mode in MANY_STROKE_MODES and not cancel
-                visitor.pause_ends = now + DRAWING_SECONDS * takes_more
+                pauses = takes_more(tool, self.replica.state) and not cancel
+                visitor.pause_ends = now + DRAWING_SECONDS * pauses
                 visitor.drop_stale_preview(now)
                 return [Pen(visitor.source, camera, samples, tool, cancel)]
             case requests.Press("save"):

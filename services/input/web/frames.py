@@ -8,9 +8,12 @@ import numpy as np
 from protocol.arrays import pack_floats, pack_ints
 from protocol.state import IDLE, STUCK, State
 from protocol.values import TICKS_PER_SECOND, Order
+from services.common.minds import behaviours_of
 from services.common.roles import places_to_fill, roles_of
+from services.common.sentence import ink_of, marks_of, sentence_in
 
 Parts = dict[str, object]
+SENTENCE_FIELDS = "hint", "awaits_icon", "is_begun", "editing"
 
 
 def standing_parts(state: State) -> Parts:
@@ -27,6 +30,9 @@ def standing_parts(state: State) -> Parts:
         "places": pack_ints(places_to_fill(state)),
         "groups": sorted(state.groups),
         "controls": state.controls,
+        "food": [prop.at for prop in state.props.values() if prop.shape == "food"],
+        "behaviours": list({each.name: each.icon for each in behaviours_of(state)}.items()),
+        "sentence": {name: getattr(sentence_in(state.documents), name) for name in SENTENCE_FIELDS},
     }
 
 
@@ -40,6 +46,8 @@ def moving_parts(state: State, orders: list[Order], ticks: float) -> Parts:
     return {
         "positions": pack_floats(state.positions(ticks)[:, :2]),
         "walks": pack_ints(walks),
+        "ink": ink_of(state, ticks),
+        "marks": marks_of(state, ticks),
         "seconds": round(ticks / TICKS_PER_SECOND, 1),
     }
 

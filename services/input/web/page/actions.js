@@ -14,13 +14,14 @@ const after = (choices, current) => choices.find((choice) => choice > current) ?
 // The first row is always there; each other is the drawer of the button with its name.
 export const ROWS = {
   main: [
-    ["path", "fence", "area", "formation", "add"],
+    ["path", "fence", "area", "formation", "behaviour", "add"],
     ["spawn", "remove", "block", "unblock"],
     ["undo", "redo", "stop"],
     ["pause", "step", "speed", "restart"],
     ["staging", "groups", "view", "save"],
   ],
   formation: [["line", "shape", "template"], ["detail", "close"], ["learn"]],
+  behaviour: [["cancel"]],
   staging: [["delay", "stagger", "vary"], ["together", "spread", "patrol"], ["smooth"]],
   groups: [["store", "all"], numbered("12345"), numbered("67890")],
   view: [["closer", "farther", "find"]],
@@ -35,14 +36,15 @@ export const settings = {
   detail: 0.5,
   close: false,
   save_as: null, // the next drawing is kept as this template
+  animation: null, // tapped on the palette: the next stroke drops it
   storing: false, // the next group number stores the selection
   drawer: null,
 };
 
-export function actionsFor(link, world, camera) {
+export function actionsFor(link, world, camera, teaching) {
   const { staging } = settings;
   const mode = (name) => ({
-    run: () => Object.assign(settings, { mode: name, brush: null, save_as: null }),
+    run: () => Object.assign(settings, { mode: name, brush: null, save_as: null, animation: null }),
     isOn: () => (settings.brush ?? settings.mode) === name,
   });
   const choice = (field, name) => ({
@@ -84,6 +86,9 @@ export function actionsFor(link, world, camera) {
     }],
     close: ["Close", "Join a shape's loose ends, and fill it", flag(settings, "close")],
     learn: ["Learn", "Save the next drawing as a template", { run: learn, isOn: () => settings.save_as }],
+    behaviour: ["Teach", "Teach behaviours by gesture", mode("behaviour"), "h"],
+    cancel: ["Cancel", "Drop the behaviour that is being taught",
+      { run: () => teaching.cancel(), isPossible: () => world.sentence.is_begun }, "delete"],
     add: ["Multi", "A tap adds to the selection, as with Shift", flag(settings, "add")],
     spawn: ["Add", "Paint new agents", choice("brush", "spawn"), "n"],
     remove: ["Remove", "Rub agents out", choice("brush", "remove"), "k"],

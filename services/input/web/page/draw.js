@@ -6,6 +6,9 @@ const KINDS = 5;
 const LEAST_AGENT_PIXELS = 3;
 const GOAL_RING_CELLS = 1.1;
 const LEAST_BREAK_CELLS = 1.6;
+const FOOD_CELLS = 0.22;
+// For each role in a sentence: its ring's colour, and how many cells it lies outside the footprint.
+const RINGS = { group: ["group", 0.65], subject: ["selected", 0.35], target: ["trouble", 0.35], tapped: ["highlighted", 0.1] };
 const CHEVRON_PIXELS = 44;
 
 export function draw(canvas, view, world, ink, earlier) {
@@ -22,6 +25,8 @@ export function draw(canvas, view, world, ink, earlier) {
   world.fences.forEach((fence) => drawFence(painter, fence));
   world.orders.forEach((order, index) => drawOrder(painter, order, ...world.walks[index]));
   drawPlaces(painter, [...world.places, ...(world.preview?.places ?? [])]);
+  drawFood(painter, world.food);
+  drawSentence(painter, world);
   drawCrowd(painter, world);
   world.notices.filter((notice) => notice.at).forEach((notice) => drawMark(painter, notice));
   for (const cells of earlier) painter.edged(line(cells), "highlighted", 3);
@@ -127,6 +132,18 @@ function drawPlaces(painter, places) {
   const marks = [new Path2D(), new Path2D()];
   for (const [x, y, role] of places) marks[role ? 1 : 0].rect(x - 0.36, y - 0.36, 0.72, 0.72);
   marks.forEach((path, role) => painter.fill(path, `role-${role}`, 0.85));
+}
+
+function drawFood(painter, food) {
+  const crumbs = new Path2D();
+  for (const [x, y] of food) disc(x, y, Math.max(FOOD_CELLS, 2 * painter.pixel), crumbs);
+  painter.stroke(crumbs, "panel", 2);
+  painter.fill(crumbs, "food");
+}
+
+function drawSentence(painter, { ink, marks }) {
+  for (const points of ink) painter.edged(line(points), "text", 3);
+  for (const [role, x, y, size] of marks) painter.edged(disc(x, y, size / 2 + RINGS[role][1]), RINGS[role][0], 3);
 }
 
 function drawCrowd(painter, { crowd, positions, preview, roles }) {

@@ -5,6 +5,7 @@ import { draw } from "./draw.js";
 import { Fingers } from "./fingers.js";
 import { Link } from "./link.js";
 import { Pen } from "./pen.js";
+import { Teaching } from "./teaching.js";
 import { Toolbar } from "./toolbar.js";
 import { View } from "./view.js";
 import { showWords } from "./words.js";
@@ -23,7 +24,8 @@ export const view = new View();
 const link = new Link(onFrame, onLinkChange);
 const pen = new Pen(link, view, settings, changed);
 const fingers = new Fingers(view, pen);
-const actions = actionsFor(link, world, { zoom, find });
+const teaching = new Teaching(link, view, pen, (event) => fingers.isPalm(event), changed);
+const actions = actionsFor(link, world, { zoom, find }, teaching);
 const toolbar = new Toolbar(toolbarElement, actions, (event) => fingers.isPalm(event), changed);
 let isMapStale = false;
 let isRequested = false;
@@ -36,6 +38,7 @@ function changed(touchesMap = true) {
     if (isMapStale) draw(canvas, view, world, pen.ink, pen.earlier);
     isRequested = isMapStale = false;
     toolbar.update();
+    teaching.update(world);
     showWords(world, link.isUp, pen.ink);
   });
 }

@@ -1,5 +1,7 @@
 // The pen, or a mouse: strokes go to Sketchpath sample by sample, and a brush's line when it ends.
 
+import { world } from "./world.js";
+
 const TIP = 1, BARREL = 2, SECOND_BARREL = 4, ERASER = 32; // bits of PointerEvent.buttons
 const REPEAT_MS = 100; // a pen held still goes on saying so: it may be a long press
 const MANY_STROKE_MODES = ["shape", "template"];
@@ -59,11 +61,13 @@ export class Pen {
   }
 
   begin(event) {
-    const { mode, add, lookahead_cells, staging, detail, close, save_as } = this.settings;
+    const { mode, add, lookahead_cells, staging, detail, close, save_as, animation } = this.settings;
     clearTimeout(this.pause);
     let brush = event.buttons & BARREL ? null : this.settings.brush;
     if (event.buttons & ERASER) brush = brush === "block" || brush === "unblock" ? "unblock" : "remove";
     const tool = { mode, add: add || event.shiftKey, lookahead_cells, staging: { ...staging }, detail, close, save_as };
+    if (animation && mode === "behaviour") tool.animation = animation;
+    this.settings.animation = null;
     this.ink = { pointer: event.pointerId, brush, tool, cells: [], last: null, sentMs: 0 };
   }
 
@@ -85,7 +89,8 @@ export class Pen {
     const stride = Math.ceil(cells.length / MOST_PAINTED_POINTS);
     const line = cells.filter((_, index) => index % stride === 0);
     if (brush) this.link.send({ type: "paint", brush, line, pixels_per_cell: this.view.scale });
-    const takesMore = !brush && MANY_STROKE_MODES.includes(this.ink.tool.mode);
+    const { mode } = this.ink.tool;
+    const takesMore = !brush && (MANY_STROKE_MODES.includes(mode) || (mode === "behaviour" && world.sentence.awaits_icon));
     this.earlier = takesMore ? [...this.earlier, cells] : [];
     if (takesMore) this.pause = setTimeout(() => this.endDrawing(), DRAWING_MS);
     this.ink = null;

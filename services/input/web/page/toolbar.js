@@ -11,10 +11,10 @@ function box(className, children) {
   return element;
 }
 
-function icon(name) {
+export function icon(path) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("viewBox", "0 0 24 24");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", ICONS[name]);
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", path);
   return svg;
 }
 
@@ -35,7 +35,7 @@ export class Toolbar {
   buttonFor(action) {
     const button = Object.assign(document.createElement("button"), { id: action.name, title: action.tip });
     const label = Object.assign(document.createElement("span"), { textContent: action.label });
-    button.append(action.value ? document.createElement("b") : icon(action.name), label);
+    button.append(action.value ? document.createElement("b") : icon(ICONS[action.name]), label);
     // Browsers make no click while a palm is down elsewhere, so a press is read from the pointer.
     let pressedBy = null;
     const isMeant = (event) => event.button === 0 && !(event.pointerType === "touch" && this.isPalm(event));
@@ -71,6 +71,6 @@ export class Toolbar {
       if (isPossible) button.disabled = !isPossible();
       if (value) setText(button.firstChild, value());
     }
-    for (const [name, row] of this.rows) row.hidden = name !== "main" && name !== settings.drawer;
+    for (const [name, row] of this.rows) row.hidden = name !== "main" && name !== settings.drawer && name !== settings.mode;
   }
 }

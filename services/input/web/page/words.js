@@ -26,6 +26,9 @@ function hintFor(world, isUp, selected) {
   if (world.controls.finished) return "The run is over";
   if (!isUp) return world.map ? OFFLINE : "Connecting…";
   if (settings.save_as) return `Now draw the template ${settings.save_as}`;
+  if (settings.mode === "behaviour" && !settings.brush) {
+    return settings.animation ? `Tap where to drop ${settings.animation}` : world.sentence.hint;
+  }
   return HINTS[settings.brush ?? settings.mode] ?? (selected || world.controls.undoable ? "" : FIRST_HINT);
 }
 
