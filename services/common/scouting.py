@@ -46,7 +46,7 @@ class Outing(Record, frozen=True):
     ahead: list[int] = []  # those that its style has chosen from the last of them
     aim: int = 0  # its latest errand was to reach so many of these
     sent_from: int = NOWHERE  # the cell at which that errand began
-    setbacks: int = 0  # what its errands that took it nowhere have added up to
+    setbacks: int = 0  # what its errands have added up to since it last got on
     retry_tick: int = 0
     blocker: int = NOBODY  # the id of the agent that it waits for
 

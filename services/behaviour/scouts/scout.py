@@ -99,7 +99,9 @@ class Scout:
     def reach(self, count: int) -> None:
         """It has got past so many of the cells ahead."""
         behind, ahead = self.outing.behind, self.outing.ahead
-        self.outing = replace(self.outing, behind=behind + ahead[:count], ahead=ahead[count:])
+        if count:
+            behind, ahead = behind + ahead[:count], ahead[count:]
+            self.outing = replace(self.outing, behind=behind, ahead=ahead, setbacks=0)
 
     def remember(self) -> None:
         """Keep what it saw from the cells behind it."""

@@ -49,7 +49,7 @@ class Survey:
         conditions = np.where(free, np.uint8(OPEN), np.uint8(NEVER))
         grid = build_grid(conditions, np.zeros(free.shape, np.int32), 1, 0)
         self.country = Country(grid, waypoints)
-        self._style, self._sight, self._seed = style, float(sight), seed % 2**31
+        self.style, self._sight, self._seed = style, float(sight), seed % 2**31
         self._trips = 0
         self._ends = deque([0], CRUMB_TRIPS + 1)  # of the latest trips, counted in steps
 
@@ -68,13 +68,13 @@ class Survey:
         grid, self._trips = self.country.grid, self._trips + 1
         notes = new_notes(start, goal, self._seed << 31 | self._trips)
         mind = Mind(notes, np.zeros(len(grid.moves), np.uint8), self._sight)
-        walker, pieces = Walker(self._style, self.country, mind), [np.array([start], np.int32)]
+        walker, pieces = Walker(self.style, self.country, mind), [np.array([start], np.int32)]
         observe_along(grid, mind, pieces[0])
         walker.plan(most_logged)
         while len(pieces[-1]):
             pieces.append(walker.walk(BATCH_STEPS))
         cells = np.concatenate(pieces)
-        if self._style == "breadcrumbs":
+        if self.style == "breadcrumbs":
             self._leave_trail(cells, goal)
         if notes[STATUS] != ARRIVED:
             return Trip(cells, None, REASONS[int(notes[STATUS])], walker.found)

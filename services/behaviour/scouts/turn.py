@@ -30,8 +30,10 @@ DETOUR_CELLS = 6  # what going round may add
 REJOIN_CELLS = 64  # pushed or cut back further than this, it begins afresh
 SEAT_REACH_CELLS = 12  # beyond its distance from the goal
 BEAT_TICKS = 8  # scouts think together, at multiples of this
-# An errand can come to nothing because another took the cell first. Insisting seldom does.
-SETBACK, GRAVE_SETBACK, MOST_SETBACKS = 1, 20, 100
+# What an errand adds to the setbacks, by whether it insists and whether the scout has stood still.
+# Each new cell of its style's way clears them, so only one that gets nowhere gives up.
+SETBACKS = {(False, False): 0, (False, True): 1, (True, False): 5, (True, True): 20}
+MOST_SETBACKS = 200
 ENCLOSED = "the ground has closed all round"
 NO_SEAT = "there is no room for it at the goal"
 NO_ROOM = "others are in the way, and there is no room to pass"
@@ -60,12 +62,11 @@ class Turn:
     def take(self) -> Move:
         scout, before = self.scout, self.scout.outing
         here, move = self._here, self._decide()
-        is_still = before.sent_from == here and before.order == scout.outing.order
-        setbacks = before.setbacks if is_still else 0
+        setbacks = scout.outing.setbacks
         if move.cells:
             if setbacks >= MOST_SETBACKS:
                 return Move(trouble=NO_ROOM)
-            setbacks += GRAVE_SETBACK if move.insists else SETBACK
+            setbacks += SETBACKS[move.insists, before.sent_from == here]
             scout.drop_crumbs(list(move.cells), self._ready_tick, pace_of(self.speed))
         retry_tick = (self.tick // BEAT_TICKS + 1) * BEAT_TICKS
         if (move.has_arrived or move.trouble) and self._ready_tick > self.tick:
@@ -156,8 +157,8 @@ class Turn:
             if not way:
                 break
             is_free = traffic.keepers(slot, way) == NOBODY
-            is_open = traffic.blockers(slot, self._here, way[:1])[0] == NOBODY
-            if is_open or is_free[:-PUSH_CELLS].any() or scout.status != WALKING:
+            is_open = (blocker := traffic.blockers(slot, self._here, way[:1])[0]) == NOBODY
+            if is_open or (is_free[:-PUSH_CELLS].any() and not self._is_bulky(blocker)):
                 break
         if scout.status < WALKING and not (passed < len(scout.outing.ahead) and is_free.any()):
             return Move(trouble=REASONS[scout.status])
@@ -212,10 +213,16 @@ class Turn:
             self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
             return Move(), 0
         beyond = [index for index in free.tolist() if way[index] != here]
-        if beyond and traffic.is_led[blocker]:
+        if self._is_bulky(blocker):
+            beyond = beyond[-1:]
+        elif beyond and traffic.is_led[blocker]:
             beyond = [index for index in beyond if index <= beyond[0] + PUSH_CELLS][-1:]
         count = beyond[0] + 1 if beyond else len(way)
         return Move(tuple(way[:count]), insists=True), count
+
+    def _is_bulky(self, blocker: int) -> bool:
+        """Large agents cannot be shuffled. They get off a way, which must be long enough."""
+        return bool(self.ground.state.sizes[[self.slot, blocker]].max() > 1)
 
     def _must_insist(self, blocker: int) -> bool:
         state = self.ground.state
