@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from protocol.arrays import Ints
 from protocol.commands import Remove
 from protocol.messages import Pen, PenSample, Preview
-from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, Tool
+from protocol.values import DRAWING_SECONDS, Tool
+from services.common.sentence import takes_more
 from services.viewer import brushes, offer, scrubber
 from services.viewer.feature import Grip
 from services.viewer.features import Features
@@ -137,7 +138,7 @@ class Pointer:
     def _release(self) -> None:
         if self.hold == "stroke":
             self.released_at = self._session.now
-            if self.ink and self._session.settings.mode in MANY_STROKE_MODES:
+            if self.ink and takes_more(self._tool or self._session.tool, self._session.state):
                 self.earlier.append(self.ink)
         elif self.brush:
             self._update_paint()

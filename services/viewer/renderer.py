@@ -1,6 +1,7 @@
 """Draws a state, under a camera, at a time."""
 
 from collections.abc import Hashable, Sequence
+from functools import reduce
 
 import numpy as np
 from PIL import Image
@@ -120,7 +121,7 @@ class Renderer:
 
     def _draw_solids(self, frame: Frame, painters: Sequence[Painter]) -> None:
         state, shares = frame.state, [painter.takes(frame.state) for painter in painters]
-        taken = np.array(shares, np.bool_).reshape(-1, len(state.kinds)).any(axis=0)
+        taken = reduce(np.logical_or, shares, np.zeros(len(state.kinds), np.bool_))
         seen, dyes = self._crowd.draw(
             frame.view, state, frame.terrain, self.poses, frame.accents.highlighted, taken
         )

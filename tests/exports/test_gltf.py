@@ -84,3 +84,15 @@ def test_each_agent_has_a_named_node_that_follows_its_track_and_faces_its_way(ex
     assert np.cos(2 * np.arctan2(sine, cosine) - np.arctan2(east, south)) == pytest.approx(1)
     assert keys(file, "agent_3", "scale")[:, :2].tolist() == [[0, 1], [1, 0]]
     assert np.allclose(keys(file, "agent_50", "scale")[:, :2], [[0, 0], [2.025, 1]])
+
+
+def test_a_dog_is_long_and_a_plain_figure_is_tall(export, tmp_path):
+    agents = [{"id": 1, "at": [0, 0], "kind": "dog"}, {"id": 2, "at": [2, 0]}]
+    write_run(play(["..."], agents, [], kinds={"dog": {"body": "dog"}}).history, tmp_path / "run")
+    file = pygltflib.GLTF2.load(path := export("a.glb", source=tmp_path / "run"))
+    dog, figure = (
+        np.ptp(values(file, file.meshes[node.mesh].primitives[0].attributes.POSITION), axis=0)
+        for node in file.nodes[-2:]
+    )
+    assert (dog.argmax(), figure.argmax()) == (2, 1)
+    assert_valid(path)
