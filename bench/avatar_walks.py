@@ -15,7 +15,7 @@ from protocol.messages import Entry, Health, Message
 from protocol.state import Snapshot, State
 from services.avatar.core import Avatar
 from services.avatar.keyqueue import KeyQueue, Settings
-from services.avatar.sweep import Track
+from services.avatar.surroundings import Track
 from services.common.loop import Core
 from services.common.runfiles import Start
 from services.common.setup import Options

@@ -9,7 +9,8 @@ from services.avatar import parts
 from services.avatar.graphs import ARM_GRAPH, HANGING
 from services.avatar.limbs import Angles
 from services.avatar.search import Carried, Effort, Roadmap, Window, search, uniform
-from services.avatar.sweep import CENTRE, Track
+from services.avatar.surroundings import Track
+from services.avatar.sweep import CENTRE
 from services.common.humanoid.skeleton import LEFT, RIGHT
 from services.common.jit import entry, inlined, kernel
 

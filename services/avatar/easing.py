@@ -7,7 +7,8 @@ neighbours and its goal, as far as it stays clear, so that a duck begins earlier
 from services.avatar import parts
 from services.avatar.limbs import Angles
 from services.avatar.parts import angles_of, goal_of
-from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS, Track
+from services.avatar.surroundings import Track
+from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from services.common.humanoid.skeleton import LEAST, LEFT, MOST, RIGHT
 from services.common.jit import entry, inlined, kernel
 

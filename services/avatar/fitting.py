@@ -7,7 +7,8 @@ from services.avatar import parts
 from services.avatar.graphs import ARM_GRAPH, WAIST_GRAPH
 from services.avatar.limbs import Angles
 from services.avatar.parts import angles_of
-from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS, Track
+from services.avatar.surroundings import Track
+from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from services.common.humanoid.skeleton import LEFT, RIGHT
 from services.common.jit import entry, inlined
 

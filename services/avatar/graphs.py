@@ -14,11 +14,14 @@ Curve = list[tuple[float, ...]]  # the corners of a line through a part's angles
 WAIST_SPACING_RADIANS, ARM_SPACING_RADIANS = 0.25, 0.35
 
 # (bend, twist)
-WAIST_CURVES: dict[str, Curve] = {
+SIMPLE_WAIST_CURVES: dict[str, Curve] = {
     "bow": [(0, 0), (1.45, 0)],
-    "lean back": [(0, 0), (-0.3, 0)],
     "twist left": [(0, 0), (0, -1.5)],
     "twist right": [(0, 0), (0, 1.5)],
+}
+WAIST_CURVES: dict[str, Curve] = {
+    **SIMPLE_WAIST_CURVES,
+    "lean back": [(0, 0), (-0.3, 0)],
     **{
         f"turn the shoulders, bent by {bend}": [(bend, -1.5), (bend, 1.5)]
         for bend in (-0.3, 0.24, 0.48, 0.72, 0.96, 1.2, 1.45)
@@ -59,4 +62,5 @@ def _evenly(corners: Floats, spacing_radians: float) -> Floats:
 
 
 WAIST_GRAPH = activity_graph(WAIST_CURVES, WAIST_SPACING_RADIANS)
+SIMPLE_WAIST_NODES = len(activity_graph(SIMPLE_WAIST_CURVES, WAIST_SPACING_RADIANS))  # come first
 ARM_GRAPH = activity_graph(ARM_CURVES, ARM_SPACING_RADIANS)

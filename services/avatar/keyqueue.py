@@ -9,10 +9,12 @@ from typing import NamedTuple
 from services.avatar.decoupled import extend
 from services.avatar.easing import ease
 from services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
-from services.avatar.sweep import Track
+from services.avatar.surroundings import Track
 
-USUAL = Effort(nodes=1500, samples=24, attempts=3)
-UTMOST = Effort(nodes=8000, samples=600, attempts=10)
+# Tried in turn. A plain duck or twist looks better than a swerve that merely fits.
+SIMPLE = Effort(waist_nodes=300, arm_nodes=60, samples=8, attempts=2, is_simple=True)
+USUAL = Effort(waist_nodes=1500, arm_nodes=120, samples=24, attempts=3)
+UTMOST = Effort(waist_nodes=6000, arm_nodes=2000, samples=600, attempts=10)
 EASED_FRAMES = 3  # at the near end, each time
 
 
@@ -26,8 +28,10 @@ class KeyQueue:
         if not 1 <= settings.size <= MOST_FRAMES:
             raise ValueError(f"a queue holds 1 to {MOST_FRAMES} key frames")
         self.size = settings.size
-        self.work = 0  # in key frames of the usual effort
-        self._efforts = [e._replace(backtracks=settings.backtracks) for e in (USUAL, UTMOST)]
+        self.work = 0  # in key frames that gave no trouble
+        self._efforts = [
+            e._replace(backtracks=settings.backtracks) for e in (SIMPLE, USUAL, UTMOST)
+        ]
         self._roadmap = new_roadmap()
 
     def run(self, track: Track, known: int, seed: int) -> int:
@@ -43,7 +47,7 @@ class KeyQueue:
         """Plans one more key frame."""
         window = Window(max(known + 1 - self.size, 0), known, known + 1)
         for effort in self._efforts:
-            self.work += effort.attempts // USUAL.attempts
+            self.work += effort.waist_nodes // SIMPLE.waist_nodes
             if extend(track, self._roadmap, window, effort):
                 if known + 1 >= self.size:
                     ease(track, window.head + 1, min(window.head + EASED_FRAMES, known))

@@ -3,7 +3,8 @@
 from protocol.arrays import Floats
 from protocol.keyframes import TICK
 from services.avatar.limbs import Angles
-from services.avatar.sweep import CENTRE, Motion, Track, fits, is_clear, stance_at
+from services.avatar.surroundings import Track
+from services.avatar.sweep import CENTRE, Motion, fits, is_clear, stance_at
 from services.common.humanoid.gait import HANG_PER_BEND
 from services.common.humanoid.skeleton import ARM, BEND, LEFT, RADIANS_PER_TICK, RIGHT
 from services.common.jit import inlined, kernel

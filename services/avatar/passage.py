@@ -31,7 +31,7 @@ class Passages:
         self._props, self._queue, self._seed = props, queue, seed
 
     def walk(self, course: Course, first: int, last: int, turn: float | None = 0.0) -> Passage:
-        """The steps from first to last. It faces so far off its usual way; with None, as it does."""
+        """The steps from first to last, facing `turn` off its usual way. None: without turning."""
         queue, props = self._start(course, first)
         is_caught = len(props) < len(self._props)
         last = first if is_caught else last
@@ -123,9 +123,10 @@ class Passages:
 
     @staticmethod
     def _fitted(course: Course, key: Floats, props: Floats) -> Floats | None:
-        track = tracks.track_of(course.agent, course.rows, key[None].copy(), props)
         for turn in TURNS_TO_FIT:
-            track.keys[0, HEADING] = key[HEADING] + turn
+            turned = key[None].copy()
+            turned[0, HEADING] += turn
+            track = tracks.track_of(course.agent, course.rows, turned, props)
             if fit(track, 0):
                 return track.keys
         return None

@@ -12,15 +12,15 @@ import numpy as np
 
 from protocol.arrays import Bools, Floats, Longs
 from services.avatar import parts
-from services.avatar.graphs import ARM_GRAPH, WAIST_GRAPH
+from services.avatar.graphs import ARM_GRAPH, SIMPLE_WAIST_NODES, WAIST_GRAPH
 from services.avatar.limbs import Angles
 from services.avatar.parts import JOINTS, angles_of, goal_of, squared_distance
+from services.avatar.surroundings import Track
 from services.avatar.sweep import (
     CENTRE,
     KEY_MARGIN_CELLS,
     SWEPT_MARGIN_CELLS,
     Motion,
-    Track,
     is_clear,
     stance_at,
 )
@@ -36,9 +36,11 @@ SAMPLES_PER_DEAD_END = 4
 
 
 class Effort(NamedTuple):
-    nodes: int  # the most that one search may check
+    waist_nodes: int  # the most that one search may check
+    arm_nodes: int
     samples: int  # the most that it may draw for new nodes
     attempts: int  # at a waist that leaves the arms a way
+    is_simple: bool = False  # the waist only bows or only twists, and gets no new nodes
     backtracks: bool = True
 
 
@@ -122,15 +124,18 @@ def uniform(roadmap: Roadmap) -> float:
 def _begin(track: Track, roadmap: Roadmap, window: Window, part: int, effort: Effort) -> None:
     """The roadmap is the queue's keys, the goals, and the part's activity graph."""
     counts = roadmap.counts
-    counts[NODE_COUNT], counts[CHECKS_LEFT], counts[SAMPLES_LEFT] = 0, effort.nodes, effort.samples
+    counts[NODE_COUNT], counts[SAMPLES_LEFT] = 0, effort.samples
+    counts[CHECKS_LEFT] = effort.waist_nodes if part == CENTRE else effort.arm_nodes
     for depth in range(window.last - window.head + 1):
         roadmap.listed[depth] = False
         _add(roadmap, goal_of(track, window.head + depth, part))
         if window.head + depth <= window.known:
             node = _add(roadmap, angles_of(track.keys, window.head + depth, part))
             roadmap.path[depth], roadmap.marks[depth, node] = node, CLOSED
-    for row in range(len(WAIST_GRAPH) if part == CENTRE else len(ARM_GRAPH)):
-        graph = WAIST_GRAPH if part == CENTRE else ARM_GRAPH
+    graph = WAIST_GRAPH if part == CENTRE else ARM_GRAPH
+    if part == CENTRE and effort.is_simple:
+        graph, counts[SAMPLES_LEFT] = graph[:SIMPLE_WAIST_NODES], 0
+    for row in range(len(graph)):
         _enhance(roadmap, (graph[row, 0], graph[row, 1], graph[row, 2], graph[row, 3]))
 
 

@@ -12,30 +12,14 @@ from protocol.arrays import Floats, Longs
 from services.avatar import limbs
 from services.avatar.geometry import TINY, Vector, along, between, dot, mixed
 from services.avatar.limbs import TRUNK_CAPSULES, UP, Angles, Stance, Trunk
+from services.avatar.surroundings import ARMS, COURSE, LEGS, PHASE, TRUNK, Track, ground_at, prop_of
 from services.common.humanoid import skeleton as body
-from services.common.jit import entry, inlined, kernel
+from services.common.jit import inlined, kernel
 
 KEY_MARGIN_CELLS = 0.02  # wider, so that a key frame is a start from which the body can move
 SWEPT_MARGIN_CELLS = 0.01
 CENTRE = 0  # the part with the waist: trunk, head and legs. The arms are their sides, -1 and 1
 TOUCHES = -1.0
-MOST_PENDING = 48
-LEG_TOP = body.HIP_HEIGHT + body.PELVIS_RADIUS
-UPPER_TOP = body.HIP_HEIGHT + body.WAIST_RISE + body.REACH
-
-PHASE, COURSE = 3, 4  # a frame's columns, after x, y and z
-UPPER_BODY, LEGS = range(2)
-
-
-class Track(NamedTuple):
-    """A root trajectory, a row for each key frame. A span is named by the frame that ends it."""
-
-    frames: Floats  # x, y, z, the gait's phase, and the direction of the span
-    keys: Floats  # tick and heading are given; the rest is planned
-    goals: Floats
-    props: Floats  # capsules
-    near: Longs  # [span, UPPER_BODY or LEGS]: a count, then the capsules within reach
-    pending: Floats  # room for the stretches of a span that are not yet cleared
 
 
 class Motion(NamedTuple):
@@ -56,26 +40,10 @@ class Probe(NamedTuple):
     margin: float
 
 
-@entry
-def find_near(track: Track) -> None:
-    for span in range(len(track.frames)):
-        start, end = _ground(track, max(span - 1, 0)), _ground(track, span)
-        track.near[span, UPPER_BODY, 0] = track.near[span, LEGS, 0] = 0
-        for index in range(len(track.props)):
-            first, second, radius = _prop(track.props, index)
-            line = between(_level(start), _level(end), _level(first), _level(second))
-            aside = math.sqrt(dot(line, line)) - radius - KEY_MARGIN_CELLS
-            above = min(first[2], second[2]) - radius - KEY_MARGIN_CELLS - max(start[2], end[2])
-            if aside <= body.REACH and above <= UPPER_TOP:
-                _list(track.near[span, UPPER_BODY], index)
-            if aside <= limbs.LEG_SPREAD and above <= LEG_TOP:
-                _list(track.near[span, LEGS], index)
-
-
 @inlined
 def stance_at(track: Track, frame: int, waist: Angles) -> Stance:
     heading, phase = track.keys[frame, body.HEADING], track.frames[frame, PHASE]
-    return Stance(_ground(track, frame), heading, phase, waist[0], waist[1])
+    return Stance(ground_at(track, frame), heading, phase, waist[0], waist[1])
 
 
 @inlined
@@ -115,9 +83,10 @@ def _cleared(track: Track, motion: Motion, share: float, margin: float) -> float
         before.twist * rest + after.twist * share,
     )
     travel = along(after.ground, before.ground, -1.0)
-    probe = Probe(track.props, track.near[motion.span, UPPER_BODY], travel, margin)
     if motion.part != CENTRE:
+        probe = Probe(track.props, track.near[motion.span, ARMS], travel, margin)
         return _arm_cleared(probe, motion, stance, share)
+    probe = Probe(track.props, track.near[motion.span, TRUNK], travel, margin)
     cleared = _trunk_cleared(probe, motion, stance) if probe.near[0] else 1.0
     probe = Probe(track.props, track.near[motion.span, LEGS], travel, margin)
     if cleared > 0 and probe.near[0]:
@@ -195,7 +164,7 @@ def _of_props(probe: Probe, start: Vector, end: Vector, radius: float, speed: fl
     """A plane parts a capsule from a prop, so only the root's motion across that plane counts."""
     cleared = 1.0
     for place in range(1, probe.near[0] + 1):
-        first, second, thickness = _prop(probe.props, probe.near[place])
+        first, second, thickness = prop_of(probe.props, probe.near[place])
         line = between(start, end, first, second)
         distance = math.sqrt(dot(line, line))
         closing = speed + abs(dot(line, probe.travel)) / max(distance, TINY)
@@ -212,25 +181,3 @@ def _time_to_close(gap: float, speed: float, margin: float) -> float:
 def _distance(start: Vector, end: Vector, other_start: Vector, other_end: Vector) -> float:
     line = between(start, end, other_start, other_end)
     return math.sqrt(dot(line, line))
-
-
-@inlined
-def _prop(props: Floats, index: int) -> tuple[Vector, Vector, float]:
-    start = props[index, 0], props[index, 1], props[index, 2]
-    return start, (props[index, 3], props[index, 4], props[index, 5]), props[index, 6]
-
-
-@inlined
-def _ground(track: Track, frame: int) -> Vector:
-    return track.frames[frame, 0], track.frames[frame, 1], track.frames[frame, 2]
-
-
-@inlined
-def _level(point: Vector) -> Vector:
-    return point[0], point[1], 0.0
-
-
-@inlined
-def _list(near: Longs, index: int) -> None:
-    near[0] += 1
-    near[near[0]] = index

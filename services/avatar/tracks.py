@@ -10,14 +10,14 @@ import numpy as np
 from protocol.arrays import Floats, Ints
 from protocol.keyframes import TICK
 from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Y, Z
-from services.avatar.sweep import MOST_PENDING, Track, find_near
+from services.avatar.surroundings import MOST_PENDING, REGIONS, Track, find_near
 from services.common.humanoid import gait
 from services.common.humanoid.shown import courses_of
 from services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK, REACH
 
 KEY_TICKS = 8  # between key frames, at a walk or at rest
 SHORTEST_SPAN_TICKS = 3
-SPANS_PER_FOOTFALL = (2, 4)  # the least that show an arm's swing, and the most
+QUICK_SPANS, SLOW_SPANS = 2, 4  # to a footfall; even, so that a key falls where the arms swing most
 SETTLING_SPANS, READYING_SPANS = 3, 4  # at the start and the end of a long wait
 
 
@@ -36,10 +36,7 @@ def beats(rows: Ints, since: float, settles: bool) -> Iterator[Beat]:
         course, footfalls = math.atan2(south, east), max(abs(east) + abs(south), 1)
         yield from _waiting(max(source[ARRIVE], since), step[DEPART], course)
         ticks = step[ARRIVE] - step[DEPART]
-        each = min(
-            max(math.ceil(ticks / footfalls / KEY_TICKS), SPANS_PER_FOOTFALL[0]),
-            SPANS_PER_FOOTFALL[1],
-        )
+        each = QUICK_SPANS if ticks <= footfalls * QUICK_SPANS * KEY_TICKS else SLOW_SPANS
         spans = max(min(each * footfalls, ticks // SHORTEST_SPAN_TICKS), 1)
         moments = (step[DEPART] + ticks * span / spans for span in range(1, spans + 1))
         yield from (Beat(tick, course) for tick in moments if tick > since)
@@ -93,7 +90,7 @@ def track_of(agent: int, rows: Ints, keys: Floats, props: Floats) -> Track:
 
 def track_through(frames: Floats, keys: Floats, props: Floats) -> Track:
     props = within_reach(props, frames[:, :2])
-    near = np.zeros((len(frames), 2, len(props) + 1), np.int64)
+    near = np.zeros((len(frames), len(REGIONS), len(props) + 1), np.int64)
     track = Track(frames, keys, gait.goals(frames[:, 3]), props, near, np.zeros((MOST_PENDING, 2)))
     find_near(track)
     return track
