@@ -28,7 +28,7 @@ class Crowd:
         self._due: dict[int, int] = {}  # by agent: the tick at which it needs keys
         self._furnish()
 
-    def pose(self, tick: float, soon: float) -> Pose | None:
+    def pose(self, tick: int, soon: int) -> Pose | None:
         """A bounded amount of what is due. Keys before `soon` stay, if they can."""
         state = self.ground.state
         if [prop for prop in state.props.values() if prop.is_solid] != self._props:
@@ -44,7 +44,7 @@ class Crowd:
                 # Barring a move cuts many plans, which need not be posed first.
                 if self._queue.work >= BATCH_KEYS or _is_barred(answers[-1][1]):
                     break
-        return self._command(answers) if answers else None
+        return self._command(answers, (state.sequence, tick, soon)) if answers else None
 
     def _furnish(self) -> None:
         state, terrain = self.ground.state, self.ground.terrain
@@ -55,9 +55,10 @@ class Crowd:
         self._poser = Poser(Passages(props, self._queue, state.seed), self._closures)
         self._seen.clear()
 
-    def _review(self, tick: float, soon: float) -> None:
-        """Looks again at those whose plan or keys have changed. An answer that is passed over
-        changes neither, so it is not given twice.
+    def _review(self, tick: int, soon: int) -> None:
+        """Looks again at those whose plan or keys have changed, or whose time has come.
+
+        An answer that is passed over changes nothing, so it is not given twice.
         """
         state, seen = self.ground.state, {}
         slots = state.humanoids
@@ -65,16 +66,16 @@ class Crowd:
         for slot, agent, revision in zip(slots.tolist(), agents, revisions, strict=True):
             keys = state.poses.get(agent, NO_KEYS)
             seen[agent] = revision, hash(keys[-1:].tobytes())
-            if seen[agent] != self._seen.get(agent):
+            if seen[agent] != self._seen.get(agent) or self._due.get(agent, soon) < soon:
                 self._due.pop(agent, None)
                 if (due := self._poser.due_tick(self._course(slot, tick, soon))) is not None:
                     self._due[agent] = due
         self._seen, self._due = seen, {a: due for a, due in self._due.items() if a in seen}
 
-    def _course(self, slot: int, tick: float, soon: float) -> Course:
+    def _course(self, slot: int, tick: int, soon: int) -> Course:
         return Course.of(self.ground.state, slot, self._near, tick, soon)
 
-    def _command(self, answers: list[tuple[Course, Answer]]) -> Pose:
+    def _command(self, answers: list[tuple[Course, Answer]], seen: tuple[int, int, int]) -> Pose:
         tracks, barred, held, reports = [], [], [], []
         closed: set[Move] = set()
         for course, answer in answers:
@@ -100,6 +101,7 @@ class Crowd:
             closed=pack_ints(self._newly_closed(closed)),
             held=pack_ints(held),
             reports=reports,
+            seen=seen,
         )
 
     def _newly_closed(self, moves: set[Move]) -> list[Move]:

@@ -15,6 +15,7 @@ from services.avatar.surroundings import Track
 SIMPLE = Effort(waist_nodes=300, arm_nodes=60, samples=8, attempts=2, is_simple=True)
 USUAL = Effort(waist_nodes=1500, arm_nodes=120, samples=24, attempts=3)
 UTMOST = Effort(waist_nodes=6000, arm_nodes=2000, samples=600, attempts=10)
+EFFORTS = SIMPLE, USUAL, UTMOST
 EASED_FRAMES = 3  # at the near end, each time
 
 
@@ -29,9 +30,7 @@ class KeyQueue:
             raise ValueError(f"a queue holds 1 to {MOST_FRAMES} key frames")
         self.size = settings.size
         self.work = 0  # in key frames that gave no trouble
-        self._efforts = [
-            e._replace(backtracks=settings.backtracks) for e in (SIMPLE, USUAL, UTMOST)
-        ]
+        self._efforts = [each._replace(backtracks=settings.backtracks) for each in EFFORTS]
         self._roadmap = new_roadmap()
 
     def run(self, track: Track, known: int, seed: int) -> int:

@@ -1,0 +1,166 @@
+"""Table I of Hsu and Li on reconstructed scenes, the time for a key frame, and a live crowd.
+
+`python -m bench.avatar [SEEDS]`. Times for key frames are CPU time on one core.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from bench.avatar_judge import judge, shown
+from bench.avatar_walks import TimedQueue, seeded, walk
+from bench.cases import open_field
+from bench.report import Figure, report
+from bench.stacks import LAUNCHER
+from exports import journal
+from maps.native import format_terrain
+from maps.scenes import Stage
+from protocol.changes import Cut
+from protocol.commands import Pose
+from protocol.messages import Entry
+from protocol.state import tracks_of
+from protocol.values import TICKS_PER_SECOND
+from services.avatar.keyqueue import Settings
+from services.avatar.warm_up import warm_up
+
+SEEDS = 20
+PAPER_SIZES = range(3, 8)
+# Per cent, for those sizes: passed at the first attempt, and passed within 30 s.
+PAPER = {
+    "a": ((0, 100, 100, 100, 100), (100,) * 5),
+    "b": ((0, 100, 100, 100, 100), (100,) * 5),
+    "c": ((0, 67, 100, 100, 67), (100,) * 5),
+    "d": ((0,) * 5, (0, 67, 33, 67, 100)),
+}
+CHOSEN = Settings()
+MOST_SECONDS_A_KEY = 0.002
+CROWD = 30
+LATEST_SHARE = 1.05  # of the stepped run's time
+
+
+def _target(scene: str, settings: Settings) -> float | None:
+    """For the share that passes at the first attempt."""
+    if scene == "d":
+        return 0.95 if settings == CHOSEN else None
+    return 1.0 if 4 <= settings.size <= 6 else None
+
+
+def _row(scene: str, settings: Settings, seeds: int) -> tuple[Figure, list[float]]:
+    queue = TimedQueue(settings)
+    walks = [walk(seeded(f"obstacles-{scene}", seed), queue) for seed in range(seeds)]
+    verdicts = [each.verdict() for each in walks]
+    passed = np.array([w.has_passed and v.is_clear for w, v in zip(walks, verdicts, strict=True)])
+    stops = np.array([each.stops for each in walks])
+    straight, target = float((passed & (stops == 0)).mean()), _target(scene, settings)
+    measured = (
+        f"{straight:.0%}, {passed.mean():.0%}; {stops.mean():.1f} stops; "
+        f"{1 - queue.failures / len(queue.seconds):.1%} of {len(queue.seconds) / seeds:.0f}; "
+        f"{np.percentile(queue.seconds, 99) * 1e3:.2f} ms; "
+        f"{min(min(verdict) for verdict in verdicts) * 1e3:.0f} mm"
+    )
+    paper = ""
+    if settings.size in PAPER_SIZES:
+        paper = ", ".join(f"{row[PAPER_SIZES.index(settings.size)]}%" for row in PAPER[scene])
+    what = f"{scene.upper()}, queue {settings.size}{'' if settings.backtracks else ', no backtracking'}"
+    if target is None:
+        return Figure(what, measured, paper), queue.seconds
+    return Figure(what, measured, paper, f"{target:.0%}", straight >= target), queue.seconds
+
+
+def _table(seeds: int) -> Iterator[Figure]:
+    for scene in PAPER:
+        yield from (_row(scene, Settings(size), seeds)[0] for size in PAPER_SIZES)
+        figure, seconds = _row(scene, CHOSEN, seeds)
+        yield figure
+        median, slow, most = np.percentile(seconds, [50, 99, 100]).tolist()
+        measured = (
+            f"median {median * 1e3:.2f} ms, p99 {slow * 1e3:.2f} ms, most {most * 1e3:.2f} ms"
+        )
+        yield Figure(
+            "  a key frame",
+            measured,
+            "14.2 frames a second",
+            "p99 2 ms",
+            slow <= MOST_SECONDS_A_KEY,
+        )
+        yield Figure("  the plain walk", f"{_plain_gap(scene) * 1e3:.0f} mm")
+    yield _row("d", CHOSEN._replace(backtracks=False), seeds)[0]
+
+
+def _plain_gap(scene: str) -> float:
+    """The walk that it takes with the props gone, judged with them there."""
+    stage = seeded(f"obstacles-{scene}", 0)
+    bare = Stage(msgspec.structs.replace(stage.scene, props=[]), stage.terrain)
+    plain = walk(bare, TimedQueue(CHOSEN))
+    return plain._replace(start=stage.snapshot()).verdict().props
+
+
+def _crowd_scene(folder: Path, speed: float) -> Path:
+    """Ranks of ten, drawn under two beams, through a row of door frames, and between poles."""
+    rows = range(15, 26)
+    props = [
+        {"shape": "beam", "at": [14, 20], "turn": 90, "length": 20, "height": 1.5},
+        *({"shape": "door", "at": [20, y], "turn": 90, "length": 0.56, "height": 2} for y in rows),
+        *({"shape": "pole", "at": [24, y + 0.32], "height": 1.0} for y in rows),
+        {"shape": "beam", "at": [28, 20], "turn": 80, "length": 20, "height": 1.4},
+    ]
+    scene = {
+        "map": "field.terrain",
+        "kinds": {"walker": {"body": "humanoid", "speed": speed}},
+        "agents": [
+            {"id": n + 1, "at": [8 + n // 10, 15 + n % 10], "kind": "walker"} for n in range(CROWD)
+        ],
+        "props": props,
+        "script": [{"t": 0, "select": "all"}, {"t": 0.5, "stroke": [[11, 20], [36, 20]]}],
+    }
+    (folder / "field.terrain").write_text(format_terrain(open_field(44)))
+    (folder / "crowd.json").write_text(json.dumps(scene))
+    return folder / "crowd.json"
+
+
+def _run(scene: Path, *flags: str) -> journal.Journal:
+    out = scene.parent / f"out{len(flags)}"
+    arguments = ["run", str(scene), "--headless", "--out", str(out), *flags]
+    subprocess.run([sys.executable, LAUNCHER, *arguments], check=True, capture_output=True)
+    return journal.read_journal(out / journal.NAME)
+
+
+def _late_stops(entries: list[Entry]) -> int:
+    """Nothing else in this scene cuts a plan without a `pose` command."""
+    return sum(not e.submit and any(isinstance(c, Cut) for c in e.changes) for e in entries)
+
+
+def _crowd(speed: float) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as name:
+        scene = _crowd_scene(Path(name), speed)
+        stepped, live = _run(scene), _run(scene, "--realtime")
+    commands = [entry.submit.command for entry in live.entries if entry.submit]
+    poses = [command for command in commands if isinstance(command, Pose)]
+    posed = {agent for pose in poses for agent in tracks_of(pose)}
+    ideal, took = (run.entries[-1].tick / TICKS_PER_SECOND for run in (stepped, live))
+    late, verdict = _late_stops(live.entries), judge(shown(live.start, live.entries, 2))
+    yield Figure(
+        f"{len(posed)} humanoids at {speed:g} m/s, live",
+        f"all through in {took:.1f} s; {late} stops for late poses; least gap {min(verdict) * 1e3:.0f} mm",
+        f"{ideal:.1f} s, stepped",
+        f"{CROWD}, no stops",
+        len(posed) == CROWD and not late and verdict.is_clear and took <= ideal * LATEST_SHARE,
+    )
+
+
+def main() -> None:
+    warm_up()
+    seeds = int(sys.argv[1]) if sys.argv[1:] else SEEDS
+    columns = "first attempt, in 30 s; stops; searches that succeed; p99; least gap"
+    report(f"Table I, {seeds} seeds: {columns}. The baseline is the paper's", _table(seeds))
+    report("A crowd passing props", [*_crowd(1.4), *_crowd(4.0)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+"""The avatar service alone on a recording, in the state that each of its commands saw."""
+
+from collections.abc import Iterator
+
+from protocol.commands import Pose
+from protocol.recording import Stretch
+from services.avatar.crowd import Crowd
+from services.avatar.keyqueue import KeyQueue, Settings
+from services.common.ground import Ground
+from services.common.rerun import Output, states_at
+
+
+def rerun_avatar(stretch: Stretch) -> Iterator[Output]:
+    commands = (entry.submit.command for entry in stretch.entries if entry.submit)
+    given = [(each.seen, each) for each in commands if isinstance(each, Pose) and each.seen]
+    first, queue, crowd = stretch.opening.snapshot.sequence, KeyQueue(Settings()), None
+    given = sorted((each for each in given if each[0][0] >= first), key=lambda each: each[0])
+    states = states_at(stretch, (sequence for (sequence, _, _), _ in given))
+    for ((sequence, tick, soon), pose), state in zip(given, states, strict=True):
+        crowd = crowd if crowd and crowd.ground.state is state else Crowd(Ground(state), queue)
+        yield Output(f"poses after entry {sequence}, at tick {tick}", pose, crowd.pose(tick, soon))
