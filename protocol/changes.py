@@ -63,6 +63,10 @@ class Written(_Change, frozen=True):
     document: Document
 
 
+class Noted(_Change, frozen=True):
+    """The documents of the entry's `act`, or of the act in its `store`, were stored."""
+
+
 class Dropped(_Change, frozen=True):
     """These documents are gone."""
 
@@ -161,6 +165,7 @@ Change = (
     | Rebased
     | Ordered
     | Written
+    | Noted
     | Dropped
     | Sent
     | Steered

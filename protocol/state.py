@@ -210,6 +210,10 @@ class State:
                 self.last_order = max(self.last_order, order.id)
             case changes.Written(document):
                 self.documents[document.key] = document
+            case changes.Noted():
+                act = command.act if isinstance(command, commands.Store) else command
+                assert isinstance(act, commands.Act)
+                self.documents.update((document.key, document) for document in act.documents)
             case changes.Dropped(keys):
                 self.documents = {k: v for k, v in self.documents.items() if k not in keys}
             case changes.Sent(errands):

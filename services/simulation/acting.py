@@ -51,7 +51,8 @@ def check_stored(world: World, written: list[Document]) -> None:
 
 def carry_out(transaction: Transaction, act: commands.Act, errands: dict[int, Errand]) -> None:
     world = transaction.world
-    documents.write(transaction, act.documents)
+    if act.documents:
+        transaction.add(changes.Noted())
     documents.drop(transaction, act.dropped)
     remove(transaction, act.destroyed)
     furnishing.furnish(transaction, [], sorted(world.props.keys() & act.consumed))
