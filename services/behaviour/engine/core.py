@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from protocol.arrays import Bools, Longs
+from protocol.arrays import Bools
 from protocol.commands import Act
 from protocol.errands import Errands
 from protocol.state import IDLE, State
 from protocol.values import Kind
-from services.behaviour.engine.beat import Beat, bearings
+from services.behaviour.engine.beat import Beat
 from services.behaviour.engine.conduct import Conduct
 from services.behaviour.engine.perception import Senses
-from services.behaviour.engine.repertoire import Deed, routine_of
+from services.behaviour.engine.repertoire import routine_of
 from services.behaviour.engine.steering import Steersman
 from services.behaviour.engine.targets import Surfaces, Targets
 from services.common import minds
 from services.common.ground import Ground
-from services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, HEADING, NOTHING, TARGET
+from services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, NOTHING, TARGET
 from services.common.rehearsal import tiny_snapshot
 from services.common.sentence import sentence_in
 
@@ -59,7 +59,9 @@ class Engine:
     def _decide(self, beat: Beat, behaving: Bools) -> tuple[Errands, list[int]]:
         state, behaviours, is_free = beat.state, beat.minds.behaviours, _free(beat)
         beat.table[~is_free, BEHAVIOUR : TARGET + 1] = NOTHING
-        beat.table[~is_free | beat.is_resting, GAIT] = NOTHING
+        # A window's clock may lag, so a gait is kept for a beat after its last step.
+        has_rested = beat.is_resting & (beat.end_ticks + BEAT_TICKS <= beat.tick)
+        beat.table[~is_free | has_rested, GAIT] = NOTHING
         targets, errands, destroyed = Targets(beat, self._surfaces), Errands(), set[int]()
         is_due = (beat.end_ticks <= beat.tick + AHEAD_TICKS) & ~beat.has_errand
         for place, (name, kind) in enumerate(state.kinds.items()):
@@ -74,7 +76,7 @@ class Engine:
             steersman = Steersman(beat, targets, kind)
             for deed, doers in conduct.deeds(slots[is_due[slots]]):
                 if deed.steering != "none":
-                    errands += _send(beat, deed, doers, steersman.goals(deed, doers))
+                    errands += steersman.errands(deed, doers)
         return errands, sorted(destroyed & _destructible(beat) if destroyed else ())
 
 
@@ -99,11 +101,3 @@ def _destructible(beat: Beat) -> set[int]:
     props = state.props.keys() - {thing.id for thing in things if thing and thing.is_prop}
     agents = set(state.ids.tolist()) - set(sentence.held)
     return {AN_AGENT + agent for agent in agents} | {A_PROP + prop for prop in props}
-
-
-def _send(beat: Beat, deed: Deed, slots: Longs, goals: Longs) -> Errands:
-    offsets = goals - beat.ends[slots]
-    goes = offsets.any(axis=1)
-    beat.table[slots[goes], HEADING] = np.rint(np.degrees(bearings(offsets[goes]))) % 360
-    beat.table[slots[goes], GAIT] = deed.gait
-    return Errands.towards(beat.state.ids[slots[goes]], goals[goes], deed.speed_share)

@@ -60,6 +60,13 @@ def body(name: str, grade: int) -> tuple[Floats, Longs]:
     return np.hstack([whole.vertices[:, : DYE + 1], np.concatenate(joints)]), whole.triangles
 
 
+def resting_mesh(name: str, grade: int = FINE) -> Mesh:
+    """An animal standing with its wings folded, for exports that have no joints."""
+    vertices, triangles = body(name, grade)
+    still = np.column_stack([vertices[:, : DYE + 1], np.zeros(len(vertices))])
+    return Mesh(still, triangles[vertices[triangles[:, 0], -1] != WING])
+
+
 def _walker(grade: int) -> tuple[Floats, Longs]:
     """The plain figure, with a joint wherever it swings."""
     vertices, triangles = models.figure("walker", grade)
@@ -100,9 +107,16 @@ def _pigeon(sides: int, coat: Colour = SLATE, tips: Colour = DARK_SLATE) -> list
             Part(
                 _egg((-0.12, 0.17 * side, 0.41), (0.32, 0.07, 0.13), few, tips, 0.3), coarsest=FINE
             ),
-            Part(_egg((0.0, 0.36 * side, 0.47), (0.22, 0.42, 0.04), max(4, sides // 4 * 4), coat), WING, shoulder),
             Part(
-                _egg((-0.1, 0.62 * side, 0.47), (0.19, 0.36, 0.02), sides, tips), WING, shoulder, FINE
+                _egg((0.0, 0.36 * side, 0.47), (0.22, 0.42, 0.04), max(4, sides // 4 * 4), coat),
+                WING,
+                shoulder,
+            ),
+            Part(
+                _egg((-0.1, 0.62 * side, 0.47), (0.19, 0.36, 0.02), min(sides, 6), tips),
+                WING,
+                shoulder,
+                FINE,
             ),
         ]
     return parts

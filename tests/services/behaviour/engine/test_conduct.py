@@ -102,7 +102,7 @@ def test_food_that_others_stand_round_is_given_up_for_other_food():
 
 def test_a_flock_shares_out_the_food():
     crumbs = food(*((x, y) for x in range(12, 22, 3) for y in range(2, 16, 3)))
-    rig = rig_of(block_of(2, 6, 4, 20, kind="pigeon"), forage(), props=crumbs, until=18)
+    rig = rig_of(block_of(2, 6, 4, 20, kind="pigeon"), forage(), props=crumbs, until=20)
     run_to(rig, 2)
     assert len(set(minds.read(rig.world).table[:, minds.TARGET])) > 6
     rig.run()
