@@ -18,8 +18,8 @@ from protocol.values import TICKS_PER_SECOND
 from services.common.humanoid.kinematics import Bodies
 from services.viewer import models, palette
 from services.viewer.avatar.furniture import food_mesh, solid_mesh
-from services.viewer.creatures.bodies import body, body_name
-from services.viewer.meshes import POINT, Mesh
+from services.viewer.creatures.bodies import body_name, resting_mesh
+from services.viewer.meshes import POINT
 
 TURN_SECONDS = 0.15
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))
@@ -90,7 +90,7 @@ def _add_figure(builder: Builder, run: Run, life: Life, paint: int) -> int:
     name = models.model_name(life.kind)
     mesh = models.figure(name, models.FINE)
     if life.kind.body != "figure" and (animal := body_name(life.kind)):
-        mesh = Mesh(*body(animal, models.FINE))  # its first columns are a mesh's
+        mesh = resting_mesh(animal)
     points = mesh.vertices[:, POINT][:, [1, 2, 0]] * life.kind.size * min(run.units.cell_size)
     return builder.mesh(
         life.kind_name or name, paint, mesh.triangles, POSITION=points, COLOR_0=dyed(mesh, dye)

@@ -182,9 +182,8 @@ class AvatarFeature(Feature):
     def _switch(self, session: Session) -> None:
         """With no doubt about who is meant, there is nobody to pick."""
         state = session.state
-        meant = [
-            ids for ids in (state.selection, state.ids[state.humanoids], state.ids) if len(ids)
-        ]
+        groups = state.selection, np.array([*state.steered]), state.ids[state.humanoids], state.ids
+        meant = [ids for ids in groups if len(ids)]
         if self.following or self._is_picking:
             self._leave()
         elif not meant:

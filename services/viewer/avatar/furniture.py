@@ -9,7 +9,6 @@ from maps.terrain import Terrain
 from protocol.arrays import Floats
 from protocol.props import Prop, Shape, capsules
 from protocol.values import TerrainData
-from services.viewer import models
 from services.viewer.meshes import NORMAL, POINT, Mesh, join, lathe, quads
 from services.viewer.palette import Colour
 from services.viewer.polylines import on_ground, resampled
@@ -64,8 +63,7 @@ def food_mesh() -> Mesh:
         lathe(lump[1::2], 4, CRUMB).moved((x, y, 0), (0.07, 0.07, 0.09))
         for x, y in ((0.26, 0.2), (-0.1, 0.29), (-0.3, -0.18), (0.16, -0.27))
     ]
-    plate = lathe([(0.42, 0.0), (0.42, 0.03), (0.0, 0.03)], 8, models.DARK_WOOD).faceted()
-    return join(plate, lathe(lump, 6, CRUST).moved(scale=(0.26, 0.17, 0.2)), *crumbs)
+    return join(lathe(lump, 6, CRUST).moved(scale=(0.26, 0.17, 0.2)), *crumbs)
 
 
 def shadow_mesh(rows: Floats, terrain: Terrain) -> Mesh:

@@ -30,7 +30,7 @@ class Furnishing:
     def __init__(self) -> None:
         self.solids: gl.Batch | None = None
         self.shadows: gl.Batch | None = None
-        self.food: Floats = np.zeros((0, 3))
+        self.food: Floats = np.zeros((0, 4))  # x, y, z, and a turn that looks like chance
         self._shown: tuple[str, list[Prop]] = "", []
         self._built: tuple[str, list[Prop]] = "", []
 
@@ -39,8 +39,8 @@ class Furnishing:
         if (shown := (state.terrain_hash, props)) == self._shown:
             return
         solid, self._shown = [prop for prop in props if prop.is_solid], shown
-        food = [prop.at for prop in props if not prop.is_solid]
-        self.food = on_ground(frame.terrain, np.reshape(food, (-1, 2)))
+        food = np.reshape([(*prop.at, prop.id) for prop in props if not prop.is_solid], (-1, 3))
+        self.food = np.column_stack([on_ground(frame.terrain, food[:, :2]), food[:, 2]])
         if (built := (state.terrain_hash, solid)) == self._built:  # food comes and goes often
             return
         for batch in filter(None, (self.solids, self.shadows)):
@@ -81,7 +81,7 @@ class AvatarPainter(Painter):
         growth = max(1.0, LEAST_FIGURE_PIXELS / frame.view.pixels_per_cell)
         for props in (self._standing, self._ghosts):
             if props.solids:
-                props.solids.draw_each(_upright(np.zeros((1, 3)), 1.0))
+                props.solids.draw_each(_upright(np.zeros((1, 4)), 1.0))
             self._food.draw_each(_upright(props.food, growth))
         if len(humanoids := frame.state.humanoids):
             bodies = self._display.update(frame.state, frame.ticks)
@@ -113,5 +113,8 @@ def _upload(mesh: Mesh) -> gl.Batch:
 
 
 def _upright(places: Floats, scale: float) -> Floats:
-    rest = np.r_[np.eye(3).ravel() * scale, np.zeros(3)]
-    return np.hstack([places, np.tile(rest, (len(places), 1))])
+    """Instances, from rows of x, y, z and radians about the vertical."""
+    rows, cos, sin = np.zeros((len(places), 15)), np.cos(places[:, 3]), np.sin(places[:, 3])
+    rows[:, :3], rows[:, 11] = places[:, :3], scale
+    rows[:, [3, 4, 6, 7]] = np.column_stack([cos, -sin, sin, cos]) * scale
+    return rows
