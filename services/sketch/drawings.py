@@ -1,6 +1,7 @@
 """Strokes that are another service's to read. Here they are only put on the ground."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from protocol.arrays import Floats, pack_floats
 from protocol.messages import Drawing, Message, Summon
@@ -13,9 +14,10 @@ READERS = dict.fromkeys(FORMATION_MODES, "formation") | dict.fromkeys(BEHAVIOUR_
 def hand_over(situation: Situation) -> list[Message]:
     """Nothing for a stroke without points, unless it cancels."""
     stroke = situation.stroke
-    summon, names = Summon(READERS[stroke.tool.mode]), (stroke.sender, stroke.number, stroke.source)
+    summon = Summon(READERS[stroke.tool.mode])
+    bare = Drawing(stroke.sender, stroke.number, stroke.source, [], [], stroke.tool)
+    bare = replace(bare, whole=stroke.whole, tick=stroke.tick, began_tick=situation.began_tick)
     if not len(situation.drawn):
-        bare = Drawing(*names, [], [], stroke.tool, whole=stroke.whole, tick=stroke.tick)
         return [summon, bare] if stroke.tool.cancel else []
     points, camera = situation.beyond_edges, situation.camera
     if stroke.tool.mode == "behaviour":
@@ -25,8 +27,8 @@ def hand_over(situation: Situation) -> list[Message]:
     parts = [part[seen[part]] for part in parts if seen[part].any()]
     ground = [pack_floats(points[part]) for part in parts]
     screen = [pack_floats(situation.pixels[part]) for part in parts]
-    view = camera.yaw_degrees, stroke.whole, stroke.tick, camera, situation.began_tick
-    return [summon, Drawing(*names, ground, screen, stroke.tool, *view)]
+    seen_by = {"camera": camera, "yaw_degrees": camera.yaw_degrees}
+    return [summon, replace(bare, ground=ground, screen=screen, **seen_by)]
 
 
 def _out_of_the_sky(points: Floats, camera: Camera) -> Floats:

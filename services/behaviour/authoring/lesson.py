@@ -40,7 +40,11 @@ class Lesson:
     def allows(self, word: Word) -> bool:
         return bool(grammars.after(self.sentence.readings, word))
 
-    def say(self, said: Said) -> None:
+    def say(self, *words: Said) -> None:
+        for said in words:
+            self._take(said)
+
+    def _take(self, said: Said) -> None:
         if not (readings := grammars.after(self.sentence.readings, said.word)):
             raise Misfit(MISPLACED.get(said.word, "that does not fit here"))
         self.label = said.way.steering if said.way else said.word

@@ -3,7 +3,7 @@
 import numpy as np
 
 from protocol.arrays import Floats
-from protocol.plans import X, Y
+from protocol.plans import ARRIVE, X, Y
 from protocol.values import TICKS_PER_SECOND, Camera
 from services.common import minds
 from services.common.camera import axes, to_pixels
@@ -14,6 +14,7 @@ from services.common.sentence import Thing
 
 ON_PIXELS, ON_CELLS = 16.0, 0.8  # whichever is more
 CHEST_CELLS = 0.5
+RESTING_WAY = 1, 1  # about how the window stands one who has never moved
 REACTION_TICKS = 0.3 * TICKS_PER_SECOND  # a hand aims at where a walker was
 
 
@@ -84,10 +85,11 @@ class Sight:
     def heading(self, agent: Thing) -> float:
         """In radians from +x towards +y, when it has come to rest."""
         row = self._rows[agent]
-        if len(plan := self.state.plans.of(row)) > 1:
-            east, south = plan[-1, X : Y + 1] - plan[-2, X : Y + 1]
-            return float(np.arctan2(south, east))
-        return float(minds.headings(self.state, minds.read(self.state), self.tick)[row])
+        plan, turned = self.state.plans.of(row), minds.read(self.state).table[row, minds.HEADING]
+        if turned != minds.NOTHING and plan[-1, ARRIVE] <= self.tick:
+            return float(np.radians(turned))
+        east, south = plan[-1, X : Y + 1] - plan[-2, X : Y + 1] if len(plan) > 1 else RESTING_WAY
+        return float(np.arctan2(south, east))
 
     def nearest(self, to: Thing, among: list[Thing]) -> Thing | None:
         others = (thing for thing in among if thing != to)

@@ -15,7 +15,7 @@ export const ICONS = {
   template: "M12 2l6 19L2 9h20L6 21Z",
   close: "M18.4 18.4a9 9 0 1 1 0-12.8M19 11v2",
   learn: "M4 4h16v16H4ZM12 8v8M8 12h8",
-  behaviour: "M2 9l10-5 10 5-10 5ZM6 11v6q6 5 12 0v-6M22 9v7",
+  behaviour: "M9 17v-2.5a6.5 6.5 0 1 1 6 0V17ZM10 21h4",
   cancel: "M5 5l14 14M19 5 5 19",
   add: `${ring(8, 15, 5.5)}M14.5 9.5a5.5 5.5 0 0 1 0 11M19 2v6M16 5h6`,
   spawn: `${PERSON}M19 6v8M15 10h8`,

@@ -1,14 +1,23 @@
 """Sentences of gestures, from script steps through every service."""
 
+import json
+from pathlib import Path
+
+import msgspec
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from bench import signs as real
+from protocol.arrays import pack_floats
 from protocol.behaviours import Percept, behaviours_in
-from protocol.messages import Pen, PenSample, Preview
+from protocol.messages import Drawing, Pen, PenSample, Preview
 from protocol.values import Tool
-from services.behaviour.authoring import grammars
+from services.behaviour.authoring import Author, grammars
 from services.common.camera import SCRIPT_CAMERA
-from services.common.sentence import DOCUMENT, FIRST_HINT, sentence_in, shown_animations
+from services.common.ground import Ground
+from services.common.sentence import DOCUMENT, FIRST_HINT, Sentence, sentence_in, shown_animations
 from tests.support.checks import passes_in_order, positions
 from tests.support.rig import Rig, circle, open_ground
 from tests.support.teaching import (
@@ -83,6 +92,12 @@ def test_forage_is_taught_to_one_pigeon_and_then_all_pigeons_eat():
     assert (rig.world.props, DOCUMENT in rig.world.documents) == ({}, False)
     assert outcome.nearest(3, FAR_FOOD) < 1.5
     assert outcome.end(2) == DOG
+
+
+def test_the_script_in_the_manual_teaches_foraging():
+    manual = (Path(__file__).parents[4] / "docs/teaching.md").read_text()
+    (behaviour,) = taught(teach(json.loads(manual.split("```json")[1].split("```")[0]), seconds=5))
+    assert (behaviour.name, actions(behaviour)) == ("forage", FORAGING)
 
 
 def test_a_sentence_may_be_scripted_all_at_one_time():
@@ -275,3 +290,57 @@ def test_a_live_pen_is_answered_at_once_but_an_icon_waits_for_its_other_strokes(
         draw(stroke)
     rig.run_until(lambda: taught(rig))
     assert len(taught(rig)[0].icon) == 2
+
+
+def test_real_signs_drawn_a_stroke_at_a_time_make_the_same_sentence(data):
+    samples = [each for name in real.FILES for each in real.read_samples(data(name))]
+    rig = teach(forage(PIGEON, FOOD)[:6], seconds=5)
+    state, author = rig.world, Author(Ground(rig.world))
+    built, right = state.documents[DOCUMENT], []
+    for sample in [each for each in samples if each.shape != "circle"][::3]:
+        state.documents[DOCUMENT] = built
+        middle = np.concatenate(sample.strokes).mean(axis=0)
+        for stroke in sample.strokes:
+            pixels = (stroke - middle) / 2 + np.multiply(FOOD, 10)
+            lines = [pack_floats(pixels / 10)], [pack_floats(pixels)]
+            act = author.answer(
+                Drawing("pen", 1, "pen", *lines, Tool("behaviour")), state.tick
+            ).command
+            state.documents.update((each.key, each) for each in act.documents)
+        sentence = sentence_in(state.documents)
+        destroys = sentence.clauses[0].stages[-1].alternatives[0].action.influence == "destroy"
+        found = {"x": destroys, "check": sentence.awaits_icon, "arrow": sentence.way}
+        right.append([shape for shape, holds in found.items() if holds] == [sample.shape])
+    assert np.mean(right) >= 0.97
+
+
+PLACES = st.sampled_from([PIGEON, DOG, FOOD, (-30, 900)])
+GESTURES = st.one_of(
+    PLACES.map(lambda at: [tap(at)]),
+    PLACES.map(lambda at: [tap(at), tap(at)]),
+    st.tuples(st.sampled_from(["walk", "fly", "eat"]), PLACES).map(lambda both: [drop(*both)]),
+    st.tuples(PLACES, PLACES).map(lambda ends: one_by_one(arrow(*ends, "three"))),
+    PLACES.map(lambda at: [sign(x_on(at))]),
+    PLACES.map(lambda at: [sign(wave(at))]),
+    st.sampled_from(
+        [FINISH, FINISH[:1], [tap(DOG, icon="eat food")], [sign([])], [{"undo": True}]]
+    ),
+    st.sampled_from([[{"remove": [2]}], [{"unplace": [1]}], [sign(x_on(DOG), icon="eat food")]]),
+)
+OPENINGS = [forage(PIGEON, FOOD)[:n] for n in (2, 4, 6, 10)]
+OPENINGS += [chase_and_flee(DOG, PIGEON)[:n] for n in (1, 5, 8, 12)]
+OPENINGS += [[*forage(PIGEON, FOOD), tap(DOG, icon="eat food"), *CHOOSE]]
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(OPENINGS), st.lists(GESTURES, min_size=3, max_size=9))
+def test_any_run_of_gestures_is_answered_and_leaves_documents_that_can_be_read(opening, gestures):
+    steps = [*opening, *(step for each in gestures for step in each)]
+    removal = [step for step in steps if "remove" in step][:1]
+    steps = [step for step in steps if "remove" not in step]
+    steps[len(opening) + 1 : len(opening) + 1] = removal
+    rig = teach(steps, every=0)
+    assert len(rig.outcome().gestures) == sum("mode" in step for step in steps)
+    assert all(each.stages for each in taught(rig))
+    if document := rig.world.documents.get(DOCUMENT):
+        assert grammars.is_known(msgspec.json.decode(document.body, type=Sentence).readings)
