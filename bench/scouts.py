@@ -65,8 +65,7 @@ def main(arguments: Sequence[str] = ()) -> None:
     parser.add_argument("--rows", type=int, default=200, help="of each scenario, evenly spread")
     parser.add_argument("--sight", type=float, default=DEFAULT_SIGHT)
     options = parser.parse_args(arguments)
-    for style in STYLES:
-        warm_up(style)
+    warm_up()
     figures = [each for name in SCENARIOS for each in _figures(name, options.rows, options.sight)]
     report("scouts: success, length over the optimum where they arrive, and CPU seconds", figures)
 

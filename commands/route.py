@@ -17,6 +17,7 @@ from protocol.scene import scene_from_json
 from protocol.sources import MapOptions
 from protocol.values import Kind, Navigation
 from protocol.waypoints import Waypoints, name_of
+from services.common.scouting import BY_WAYPOINTS
 
 if TYPE_CHECKING:
     from maps.scenario import Scenario
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 OPTIMAL = ("jps", "astar")
 METHODS = tuple(dict.fromkeys([*OPTIMAL, *get_args(Navigation)]))
-BY_WAYPOINTS, BY_SEARCH = ("waypoints", "astar-waypoints"), ("astar", "astar-waypoints")
+BY_SEARCH = ("astar", "astar-waypoints")
 MOST_TABLED, MOST_LOGGED = 702, 1_000_000  # waypoints A to ZZ; rows of an A*
 
 
@@ -76,7 +77,7 @@ def route(
     else:
         from services.behaviour.scouts.survey import warm_up
 
-        warm_up(cast(Navigation, method))
+        warm_up([cast(Navigation, method)])
         began = time.perf_counter()
         lengths = survey().lengths(rows.starts, rows.goals)
     seconds = time.perf_counter() - began

@@ -27,6 +27,7 @@ CRUMB_CELL, CRUMB_TICK, CRUMB_GOAL = range(3)
 IS_CLOSED, NODE, PARENT, G, H = range(5)
 COST_PER_CELL = 70  # the unit of g and h: a diagonal is then 99, to within one part in 19,000
 NOBODY = NOWHERE = -1
+BY_WAYPOINTS = ("waypoints", "astar-waypoints")  # the styles that use them
 
 SHARDS = 128  # scouts share documents only when there are more of them than this
 CHARTS_KEY = "scouts.charts"
@@ -40,6 +41,7 @@ class Outing(Record, frozen=True):
     """How far a scout has got with its order."""
 
     order: int
+    goal: int
     notes: list[int]  # its style's, as they are at the end of `ahead`
     ground: int  # the version of the ground that it last looked at
     behind: list[int]  # the cells of its style's way that it has reached since its memory was kept

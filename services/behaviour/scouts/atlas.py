@@ -10,9 +10,10 @@ from protocol.commands import Act
 from protocol.values import Document, Kind
 from services.behaviour.scouts.network import Network
 from services.behaviour.scouts.styles import breadcrumbs
-from services.behaviour.scouts.walker import BY_WAYPOINTS, Country
+from services.behaviour.scouts.walker import Country
 from services.common.ground import Ground
 from services.common.scouting import (
+    BY_WAYPOINTS,
     CHARTS_KEY,
     CRUMB_CELL,
     CRUMB_TICK,
@@ -27,7 +28,7 @@ from services.common.scouting import (
     unsqueezed,
 )
 
-MOST_TABLED = 52  # waypoints
+MOST_TABLED = 128  # waypoints
 MOST_CHARTED = 40_000  # waypoints or links; no more would fit into a document
 
 

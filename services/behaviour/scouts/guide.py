@@ -11,6 +11,7 @@ from protocol.errands import Errands
 from protocol.messages import Drawing, Preview, Submit
 from protocol.plans import ARRIVE
 from protocol.values import Document, Event, Kind, Point
+from services.behaviour.scouts import survey
 from services.behaviour.scouts.atlas import Atlas
 from services.behaviour.scouts.placing import Placing
 from services.behaviour.scouts.scout import Scout
@@ -18,14 +19,15 @@ from services.behaviour.scouts.styles import explore
 from services.behaviour.scouts.traffic import Traffic
 from services.behaviour.scouts.turn import BEAT_TICKS, Move, Turn
 from services.common.grid import places_of
+from services.common.grid_search import Searcher
 from services.common.ground import Ground
 from services.common.leading import led_slots
-from services.common.scouting import NOBODY, Memory, Outing, Shelves, shape_of
+from services.common.scouting import NOBODY, NOWHERE, Memory, Outing, Shelves, shape_of
 from services.common.staging import walking_speeds
 
 LEAD_TICKS = 16  # the next errand is sent at least this long before the plan ends
 MOST_SEARCH_BYTES = 2**28  # of the D* Lite searches that are kept; others are built again
-NO_OUTING = Outing(0, [], 0, [])
+NO_OUTING = Outing(0, NOWHERE, [], 0, [])
 
 
 class Scouts:
@@ -180,6 +182,13 @@ class Scouts:
             self._searches.pop(agent, None)
         racks = shelves.outings, shelves.memories, shelves.searches
         return _writing([shelf.written(state.documents, dead) for shelf in racks])
+
+
+def warm_up() -> None:
+    """Compile the kernels that live scouts need, or load them from the cache."""
+    survey.warm_up()
+    grid = survey.Survey(np.ones((1, 2), np.bool_), "trace").country.grid
+    Searcher(len(grid.moves)).way(grid, 0, 1)
 
 
 def _writing(changes: list[tuple[list[Document], list[str]]]) -> Act:

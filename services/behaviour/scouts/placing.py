@@ -27,12 +27,12 @@ from protocol.waypoints import (
 )
 from services.behaviour.scouts import covering
 from services.behaviour.scouts.network import Network
-from services.behaviour.scouts.walker import BY_WAYPOINTS
 from services.common.camera import to_pixels
 from services.common.grid import CLOSED, OPEN, build_grid, places_of
 from services.common.ground import Ground
 from services.common.loops import loop_in
 from services.common.notices import count_of
+from services.common.scouting import BY_WAYPOINTS
 
 GESTURE = "waypoints"
 TAP_PIXELS = 8.0

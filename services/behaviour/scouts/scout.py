@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from protocol.arrays import Bytes
 from protocol.values import Kind
 from services.behaviour.scouts.mind import (
-    GOAL,
     LAP,
     STATUS,
     WALKING,
@@ -22,10 +21,11 @@ from services.behaviour.scouts.mind import (
     observe_along,
 )
 from services.behaviour.scouts.styles import astar, explore
-from services.behaviour.scouts.walker import BY_WAYPOINTS, WITH_A_MAP, Country, Walker
+from services.behaviour.scouts.walker import WITH_A_MAP, Country, Walker
 from services.common.grid import DIRECTION_OF, places_of
 from services.common.scouting import (
     BLOCKED,
+    BY_WAYPOINTS,
     CRUMB_TICK,
     CRUMB_TICKS,
     NODE,
@@ -60,7 +60,7 @@ class Scout:
 
     @property
     def goal(self) -> int:
-        return self.outing.notes[GOAL]
+        return self.outing.goal
 
     def begin(self, order: int, ground: int, here: int, goal: int, seed: int, tick: int) -> None:
         """Afresh from here. It keeps what it has seen, and forgets where it has been."""
@@ -69,7 +69,7 @@ class Scout:
         notes = new_notes(here, goal, seed)
         walker = Walker(self.style, self._country, Mind(notes, self._marks, self._sight))
         walker.plan(MOST_LOGGED)
-        self.outing, self.search = Outing(order, notes.tolist(), ground, [here]), None
+        self.outing, self.search = Outing(order, goal, notes.tolist(), ground, [here]), None
         since = self.memory.since if self.style == "explore" and self.memory.marks else ground
         self.memory = replace(self.memory, since=since, legs=squeezed(walker.legs))
         self._commit([here])

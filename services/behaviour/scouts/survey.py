@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from scipy import ndimage
@@ -88,6 +90,7 @@ class Survey:
         self.country.decayed = self._ends[0]
 
 
-def warm_up(style: Navigation) -> None:
-    """Compile the style's kernels, or load them from the cache."""
-    Survey(np.array([[1, 1, 1], [1, 0, 1]], np.bool_), style).trip(3, 5)
+def warm_up(styles: Iterable[Navigation] = get_args(Navigation)) -> None:
+    """Compile these styles' kernels, or load them from the cache."""
+    for style in styles:
+        Survey(np.array([[1, 1, 1], [1, 0, 1]], np.bool_), style).trip(3, 5)

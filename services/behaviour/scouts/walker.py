@@ -29,8 +29,8 @@ from services.behaviour.scouts.styles import (
     waypoints,
 )
 from services.common.grid import Grid
+from services.common.scouting import BY_WAYPOINTS
 
-BY_WAYPOINTS = ("waypoints", "astar-waypoints")
 WITH_A_MAP = ("astar", *BY_WAYPOINTS)  # these plan ahead; the others know only what they see
 MANNERS = {
     "straight": straight.WITH_DIAGONALS,

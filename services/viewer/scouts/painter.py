@@ -1,7 +1,142 @@
-"""What scouts see and remember, in the window."""
+"""Scouts in the world: fog, crumbs, waypoints, the memory grid, A*, and who has which style."""
 
-from services.viewer.painter import Painter
+import numpy as np
+
+from protocol.arrays import Bytes, Floats
+from protocol.state import State
+from protocol.waypoints import DOCUMENT, read_waypoints
+from services.common.scouting import BY_WAYPOINTS, SENSED, unsqueezed
+from services.viewer import palette
+from services.viewer.accents import Accents
+from services.viewer.layers import Layer, outlined, pinned
+from services.viewer.painter import Frame, Painter, Tint
+from services.viewer.scouts import marks
+from services.viewer.scouts.feature import ScoutsFeature, Shown
+from services.viewer.scouts.marks import Canvas
+from services.viewer.scouts.reading import Reader, scout_slots, selected_scouts
+from services.viewer.widgets import Label
+
+FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
+MOST_SHARING_SIGHT = 32  # of the selected scouts
+MOST_NAMED, NAME_HEIGHT_CELLS = 40, 1.7
 
 
 class ScoutsPainter(Painter):
-    pass
+    def __init__(self, thrifty: bool) -> None:
+        super().__init__(thrifty)
+        self._reader, self._fog = Reader(), Tint(smooth=True)
+        self._fogged: object = None  # what the fog was last made from
+        self._marks: dict[int, tuple[object, Bytes]] = {}  # by slot, each with the same
+
+    @classmethod
+    def is_wanted(cls, state: State, accents: Accents) -> bool:
+        return DOCUMENT in state.documents or any(kind.navigation for kind in state.kinds.values())
+
+    def draw_ground(self, frame: Frame) -> None:
+        shown, selected = _shown(frame), selected_scouts(frame.state)[:MOST_SHARING_SIGHT]
+        self._marks = {slot: self._marks[slot] for slot in selected if slot in self._marks}
+        # A search is of the whole map, so fog would only hide what it is about.
+        is_searched = shown.workings and self._reader.replay(frame.state)
+        if shown.fog and selected and not (is_searched and len(selected) == 1):
+            self._draw_fog(frame, selected)
+        squares = [*self._crumbs(frame), *(self._workings(frame) if shown.workings else [])]
+        if squares:
+            frame.draw_cells(np.concatenate(squares))
+
+    def layers(self, frame: Frame) -> list[Layer]:
+        state, shown, (layers, pins) = frame.state, _shown(frame), self._waypoints(frame)
+        if shown.workings and (slot := _analyst(state)) is not None:
+            layers += marks.value_layers(_canvas(frame, slot), self._marks_of(frame, slot))
+        elif shown.workings and (found := self._reader.replay(state)):
+            slot, replay = found
+            by_waypoints = state.kind_of(slot).navigation in BY_WAYPOINTS
+            canvas, steps = _canvas(frame, slot), shown.steps_of(replay)
+            layers += marks.search_layers(canvas, replay, steps, by_waypoints)
+        return layers + pins + (_names(frame) if shown.names else [])
+
+    def _marks_of(self, frame: Frame, slot: int) -> Bytes:
+        state, reader = frame.state, self._reader
+        passed = reader.passed(state, slot, frame.poses.positions[slot])
+        basis = state.ids[slot], reader.memory(state, slot), passed, state.ground_version
+        if slot not in self._marks or self._marks[slot][0] != basis:
+            self._marks[slot] = basis, reader.marks(state, frame.terrain, slot, passed)
+            reader.mark_line(state, slot, self._marks[slot][1], passed[-1])
+        return self._marks[slot][1]
+
+    def _draw_fog(self, frame: Frame, slots: list[int]) -> None:
+        known = [self._marks_of(frame, slot) for slot in slots]
+        if self._fogged != (basis := [self._marks[slot][0] for slot in slots]):
+            self._fogged, seen = basis, np.zeros(known[0].shape, np.bool_)
+            for slot, theirs in zip(slots, known, strict=True):
+                for dy, dx in np.ndindex((frame.state.kind_of(slot).size,) * 2):
+                    seen[dy:, dx:] |= theirs[: len(seen) - dy, : seen.shape[1] - dx] & SENSED > 0
+            rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+            part = np.pad(seen[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
+            texels = np.full((*part.shape, 4), (*FOG, FOG_ALPHA), np.uint8)
+            texels[part, 3] = 0
+            self._fog.write(texels, (int(columns[0]) - 1, int(rows[0]) - 1))
+        self._fog.draw(frame, FOG_LIFT_CELLS)
+
+    def _crumbs(self, frame: Frame) -> list[Floats]:
+        state, squares = frame.state, []
+        for number, kind in enumerate(state.kinds.values()):
+            slots = np.flatnonzero(state.agents["kind"] == number).tolist()
+            if kind.navigation == "breadcrumbs" and slots:
+                trails = [unsqueezed(self._reader.memory(state, slot).crumbs, 3) for slot in slots]
+                canvas = _canvas(frame, slots[0])
+                squares.append(marks.crumb_squares(canvas, np.concatenate(trails), frame.ticks))
+        return squares
+
+    def _workings(self, frame: Frame) -> list[Floats]:
+        if (slot := _analyst(frame.state)) is not None:
+            return [marks.value_squares(_canvas(frame, slot), self._marks_of(frame, slot))]
+        if found := self._reader.replay(frame.state):
+            steps = _shown(frame).steps_of(found[1])
+            return [marks.search_squares(_canvas(frame, found[0]), found[1], steps)]
+        return []
+
+    def _waypoints(self, frame: Frame) -> tuple[list[Layer], list[Layer]]:
+        """Links and letters. Only the letters of those placed by hand are always there."""
+        state, feature, layers = frame.state, frame.feature(ScoutsFeature), list[Layer]()
+        users = [s for s in selected_scouts(state) if state.kind_of(s).navigation in BY_WAYPOINTS]
+        is_studied = (users and _shown(frame).workings) or (feature and feature.is_placing)
+        chart = self._reader.chart(state, state.kind_of(users[0]) if users else None)
+        canvas = _canvas(frame, users[0]) if users else Canvas(frame.terrain, frame.view)
+        usable = unsqueezed(chart.cells if chart else b"").ravel()
+        placed = read_waypoints(state.documents)
+        if placed and placed.points:
+            cells = (np.array(placed.points) @ (1, frame.terrain.width)).astype(np.int32)
+        elif is_studied and not (feature and feature.is_placing):
+            cells = usable
+        else:
+            return [], []
+        if chart and is_studied:
+            layers += marks.link_layers(canvas, chart)
+            if users and len(legs := unsqueezed(self._reader.memory(state, users[0]).legs).ravel()):
+                layers += outlined(canvas.pixels(legs), 1.6, palette.SELECTED)
+        return layers, marks.pin_layers(canvas, cells, usable)
+
+
+def _shown(frame: Frame) -> Shown:
+    return feature.shown if (feature := frame.feature(ScoutsFeature)) else Shown()
+
+
+def _canvas(frame: Frame, slot: int) -> Canvas:
+    return Canvas(frame.terrain, frame.view, frame.state.kind_of(slot).size)
+
+
+def _analyst(state: State) -> int | None:
+    """The one selected scout, if it goes by its memory grid."""
+    slots = selected_scouts(state)
+    return slots[0] if len(slots) == 1 and state.kind_of(slots[0]).navigation == "terrain" else None
+
+
+def _names(frame: Frame) -> list[Layer]:
+    state, layers, selected = frame.state, [], selected_scouts(frame.state)
+    slots = scout_slots(state).tolist()
+    for slot in (slots if len(slots) <= MOST_NAMED else selected)[:MOST_NAMED]:
+        kind, colours = state.kind_of(slot), (palette.SELECTED, palette.PANEL)
+        label = Label(str(kind.navigation), 11, *(colours if slot in selected else ()))
+        above = frame.poses.positions[slot] + (0, 0, NAME_HEIGHT_CELLS * kind.size)
+        layers += pinned(label, frame.view.camera, above)
+    return layers
