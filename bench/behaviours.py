@@ -42,7 +42,8 @@ class Walks:
 def tiled_plaza(folder: Path) -> Path:
     stage = open_stage("plaza")
     scene, terrain = stage.scene, stage.terrain
-    large = Terrain(*(np.tile(grid, (TILES, TILES)) for grid in (terrain.surface, terrain.heights)))
+    repeats = TILES, TILES
+    large = Terrain(np.tile(terrain.surface, repeats), np.tile(terrain.heights, repeats))
     corners = [(x * terrain.width, y * terrain.height) for x, y in np.ndindex(TILES, TILES)]
     places = [((a.at[0] + x, a.at[1] + y), a.kind) for x, y in corners for a in scene.agents]
     agents = [Agent(number, *place) for number, place in enumerate(places[:AGENTS], start=1)]

@@ -1,5 +1,6 @@
 """`sketchpath behaviour`: a scene's behaviours, to and from files of their own."""
 
+import io
 import json
 import os
 import sys
@@ -27,6 +28,12 @@ KIND_HELP = "THEIRS=OURS renames a character or a target; a name alone is the ki
 class Format(StrEnum):
     text = "text"
     xml = "xml"
+
+
+@app.callback()
+def _print_any_name() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @app.command("list")

@@ -96,7 +96,8 @@ def describe(alternative: Alternative) -> str:
     name = "its target" if aim is None else aim.target or "an agent"
     name = name if name.isprintable() else repr(name)
     ways = {"pursuit": f" to {name}", "flight": f" from {name}", "wander": " about"}
-    words = action.animation + ways.get(action.steering, f" at {name}" if aim else "")
+    verb = action.means if action.means in ("fly", "swim") and action.steering in ways else None
+    words = (verb or action.animation) + ways.get(action.steering, f" at {name}" if aim else "")
     return words + (" and destroy it" if action.influence == "destroy" else "")
 
 

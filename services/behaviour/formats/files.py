@@ -1,6 +1,8 @@
 """Reading and writing behaviour files."""
 
+import os
 import re
+import sys
 from pathlib import Path
 
 from protocol.behaviours import Behaviour
@@ -32,7 +34,8 @@ def file_stems(behaviours: list[Behaviour]) -> list[str]:
     """Kind and name, made safe for any file system, and different from each other."""
     stems: list[str] = []
     for each in behaviours:
-        words = re.findall(r"\w+", f"{each.kind or 'default'} {each.name}".casefold())
+        title = f"{each.kind or 'default'} {each.name}".casefold()
+        words = re.findall(r"\w+", os.fsdecode(title.encode(sys.getfilesystemencoding(), "ignore")))
         stem = base = "-".join(words)[:MOST_STEM_CHARACTERS] or "behaviour"
         for number in range(2, len(stems) + 2):
             stem = f"{base}-{number}" if stem in stems else stem
