@@ -19,6 +19,7 @@ from protocol.values import BEHAVIOUR_MODES, TICKS_PER_SECOND
 from services.behaviour.authoring import Author
 from services.behaviour.engine import Engine
 from services.behaviour.scouts import Scouts
+from services.behaviour.scouts import warm_up as warm_up_scouts
 from services.common.ground import Ground
 
 IDLE_SECONDS = 0.1
@@ -35,6 +36,8 @@ class Parts:
     @classmethod
     def of(cls, state: State) -> "Parts":
         ground = Ground(state)
+        if any(kind.navigation for kind in state.kinds.values()):
+            warm_up_scouts()  # the clock waits for this at the start, and not in mid-race
         return cls(state, Author(ground), Scouts(ground), Engine(ground))
 
     def think(self, tick: int) -> Act | None:

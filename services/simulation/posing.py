@@ -149,4 +149,4 @@ def _bar(transaction: Transaction, slots: Longs, moves: Ints, closed: Ints) -> N
     terrain_changes.cut_illegal_plans(transaction, where, NO_POSE)
     for slot, (x, y) in zip(slots, moves[:, 2:].tolist(), strict=True):
         if (agent := int(world.ids[slot])) in world.steered:
-            transaction.report(Event("rerouted", [agent], reason=NO_POSE.format(x, y), at=(x, y)))
+            transaction.report(Event("notice", [agent], reason=NO_POSE.format(x, y), at=(x, y)))
