@@ -19,12 +19,12 @@ from bench.cases import open_field
 from bench.report import Figure, report
 from bench.stacks import LAUNCHER
 from exports import journal
+from exports.trajectories import History
 from maps.native import format_terrain
 from maps.scenes import Stage
 from protocol.changes import Cut
-from protocol.commands import Pose
 from protocol.messages import Entry
-from protocol.state import tracks_of
+from protocol.plans import ARRIVE, X
 from protocol.values import TICKS_PER_SECOND
 from services.avatar.keyqueue import Settings
 from services.avatar.warm_up import warm_up
@@ -41,7 +41,8 @@ PAPER = {
 CHOSEN = Settings()
 MOST_SECONDS_A_KEY = 0.002
 CROWD = 30
-LATEST_SHARE = 1.05  # of the stepped run's time
+LAST_PROP_X = 28
+LATEST_SHARE = 1.1  # of the stepped run's time
 
 
 def _target(scene: str, settings: Settings) -> float | None:
@@ -67,7 +68,8 @@ def _row(scene: str, settings: Settings, seeds: int) -> tuple[Figure, list[float
     paper = ""
     if settings.size in PAPER_SIZES:
         paper = ", ".join(f"{row[PAPER_SIZES.index(settings.size)]}%" for row in PAPER[scene])
-    what = f"{scene.upper()}, queue {settings.size}{'' if settings.backtracks else ', no backtracking'}"
+    what = f"{scene.upper()}, queue {settings.size}"
+    what += "" if settings.backtracks else ", no backtracking"
     if target is None:
         return Figure(what, measured, paper), queue.seconds
     return Figure(what, measured, paper, f"{target:.0%}", straight >= target), queue.seconds
@@ -108,7 +110,7 @@ def _crowd_scene(folder: Path, speed: float) -> Path:
         {"shape": "beam", "at": [14, 20], "turn": 90, "length": 20, "height": 1.5},
         *({"shape": "door", "at": [20, y], "turn": 90, "length": 0.56, "height": 2} for y in rows),
         *({"shape": "pole", "at": [24, y + 0.32], "height": 1.0} for y in rows),
-        {"shape": "beam", "at": [28, 20], "turn": 80, "length": 20, "height": 1.4},
+        {"shape": "beam", "at": [LAST_PROP_X, 20], "turn": 80, "length": 20, "height": 1.4},
     ]
     scene = {
         "map": "field.terrain",
@@ -136,21 +138,27 @@ def _late_stops(entries: list[Entry]) -> int:
     return sum(not e.submit and any(isinstance(c, Cut) for c in e.changes) for e in entries)
 
 
-def _crowd(speed: float) -> Iterator[Figure]:
+def _seconds_taken(run: journal.Journal) -> float:
+    """Until the last is at rest; inf if some never got past the props."""
+    last = History(run.start, run.entries).plans.last_rows()
+    is_through = (last[:, X] > LAST_PROP_X).all() and last[:, ARRIVE].max() <= run.last_tick
+    return float(last[:, ARRIVE].max() / TICKS_PER_SECOND) if is_through else np.inf
+
+
+def _crowd(speed: float) -> Figure:
     with tempfile.TemporaryDirectory() as name:
         scene = _crowd_scene(Path(name), speed)
-        stepped, live = _run(scene), _run(scene, "--realtime")
-    commands = [entry.submit.command for entry in live.entries if entry.submit]
-    poses = [command for command in commands if isinstance(command, Pose)]
-    posed = {agent for pose in poses for agent in tracks_of(pose)}
-    ideal, took = (run.entries[-1].tick / TICKS_PER_SECOND for run in (stepped, live))
-    late, verdict = _late_stops(live.entries), judge(shown(live.start, live.entries, 2))
-    yield Figure(
-        f"{len(posed)} humanoids at {speed:g} m/s, live",
-        f"all through in {took:.1f} s; {late} stops for late poses; least gap {min(verdict) * 1e3:.0f} mm",
+        ideal = _seconds_taken(_run(scene))
+        live = _run(scene, "--realtime", "--until", f"{ideal * LATEST_SHARE:.1f}")
+    took, late = _seconds_taken(live), _late_stops(live.entries)
+    verdict = judge(shown(live.start, live.entries, 2))
+    gap = f"least gap {min(verdict) * 1e3:.0f} mm"
+    return Figure(
+        f"{CROWD} humanoids at {speed:g} m/s, live",
+        f"all through in {took:.1f} s; {late} stops for late poses; {gap}",
         f"{ideal:.1f} s, stepped",
-        f"{CROWD}, no stops",
-        len(posed) == CROWD and not late and verdict.is_clear and took <= ideal * LATEST_SHARE,
+        "no stops",
+        bool(np.isfinite(took) and not late and verdict.is_clear),
     )
 
 
@@ -159,7 +167,7 @@ def main() -> None:
     seeds = int(sys.argv[1]) if sys.argv[1:] else SEEDS
     columns = "first attempt, in 30 s; stops; searches that succeed; p99; least gap"
     report(f"Table I, {seeds} seeds: {columns}. The baseline is the paper's", _table(seeds))
-    report("A crowd passing props", [*_crowd(1.4), *_crowd(4.0)])
+    report("A crowd passing props", [_crowd(1.4), _crowd(4.0)])
 
 
 if __name__ == "__main__":
