@@ -12,8 +12,8 @@ from services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_road
 from services.avatar.surroundings import Track
 
 # Tried in turn. A plain duck or twist looks better than a swerve that merely fits.
-SIMPLE = Effort(waist_nodes=300, arm_nodes=60, samples=8, attempts=2, is_simple=True)
-USUAL = Effort(waist_nodes=1500, arm_nodes=120, samples=24, attempts=3)
+SIMPLE = Effort(waist_nodes=300, arm_nodes=200, samples=8, attempts=2, is_simple=True)
+USUAL = Effort(waist_nodes=1500, arm_nodes=300, samples=24, attempts=3)
 UTMOST = Effort(waist_nodes=6000, arm_nodes=2000, samples=600, attempts=10)
 EFFORTS = SIMPLE, USUAL, UTMOST
 EASED_FRAMES = 3  # at the near end, each time

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from services.common.humanoid.kinematics import Bodies
+from services.common.humanoid.skeleton import LEAST, MOST
 from tests.support.rig import Rig, open_ground, terrain_of
 
 WIDTH, HEIGHT = 22, 13
@@ -11,6 +13,13 @@ DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -
 def humanoids(cells, **kind):
     agents = [{"id": n, "at": list(cell), "kind": "h"} for n, cell in enumerate(cells, 1)]
     return {"agents": agents, "kinds": {"h": {"body": "humanoid", **kind}}}
+
+
+def random_bodies(chance, count):
+    """At the origin, in any pose that the joints allow."""
+    keys = chance.uniform(LEAST.clip(-np.pi), MOST.clip(max=np.pi), (count, len(MOST)))
+    phases, courses = chance.uniform(0, 2 * np.pi, (2, count))
+    return Bodies(np.arange(count), np.zeros((count, 3)), keys, phases, courses)
 
 
 def random_props(chance, count):
