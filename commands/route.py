@@ -17,7 +17,7 @@ from protocol.scene import scene_from_json
 from protocol.sources import MapOptions
 from protocol.values import Kind, Navigation
 from protocol.waypoints import Waypoints, name_of
-from services.common.scouting import BY_WAYPOINTS
+from services.common.scouting import BY_SEARCH, BY_WAYPOINTS
 
 if TYPE_CHECKING:
     from maps.scenario import Scenario
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 OPTIMAL = ("jps", "astar")
 METHODS = tuple(dict.fromkeys([*OPTIMAL, *get_args(Navigation)]))
-BY_SEARCH = ("astar", "astar-waypoints")
 MOST_TABLED, MOST_LOGGED = 702, 1_000_000  # waypoints A to ZZ; rows of an A*
 
 
@@ -58,7 +57,8 @@ def route(
 
     _check(method, sight, waypoints is not None, table, steps is not None)
     free = read_map(locate(map_name), reading).walkable
-    rows, placed = read_scenario(scenario, free), waypoints and _read_waypoints(waypoints, free)
+    rows = read_scenario(scenario, free)
+    placed = _read_waypoints(waypoints, free) if waypoints else None
     if steps is not None and not 1 <= steps <= len(rows.lines):
         raise BadInput(f"--steps {steps}: {scenario} has {len(rows.lines)} rows, counted from 1")
 

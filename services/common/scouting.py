@@ -12,7 +12,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bytes, Ints, pack_ints, unpack_ints
+from protocol.arrays import Bytes, Ints, Longs, pack_ints, unpack_ints
+from protocol.state import State
 from protocol.values import TICKS_PER_SECOND, Document, Kind
 from protocol.waypoints import OWNER
 
@@ -28,6 +29,7 @@ IS_CLOSED, NODE, PARENT, G, H = range(5)
 COST_PER_CELL = 70  # the unit of g and h: a diagonal is then 99, to within one part in 19,000
 NOBODY = NOWHERE = -1
 BY_WAYPOINTS = ("waypoints", "astar-waypoints")  # the styles that use them
+BY_SEARCH = ("astar", "astar-waypoints")
 
 SHARDS = 128  # scouts share documents only when there are more of them than this
 CHARTS_KEY = "scouts.charts"
@@ -62,6 +64,10 @@ class Memory(Record, frozen=True):
     crumbs: bytes = b""  # squeezed (cell, tick, goal)
     legs: bytes = b""  # squeezed: the cells that it means to go by
 
+    @property
+    def size_bytes(self) -> int:
+        return len(self.marks) + len(self.crumbs) + len(self.legs)
+
     def marks_on(self, width: int, height: int) -> Bytes:
         """Indexed [y, x]."""
         marks = np.zeros((height, width), np.uint8)
@@ -75,7 +81,6 @@ class Memory(Record, frozen=True):
 class SearchLog(Record, frozen=True):
     """A scout's latest A*, or as much of its beginning as is kept."""
 
-    tick: int
     rows: bytes  # squeezed (is closed, cell, parent's cell, g, h)
     is_whole: bool
 
@@ -161,6 +166,11 @@ def read_charts(documents: Mapping[str, Document]) -> Charts | None:
         return msgspec.msgpack.decode(documents[CHARTS_KEY].body, type=Charts)
     except (KeyError, msgspec.DecodeError):
         return None
+
+
+def scout_slots(state: State) -> Longs:
+    is_scout = np.array([kind.navigation is not None for kind in state.kinds.values()])
+    return np.flatnonzero(is_scout[state.agents["kind"]])
 
 
 def shape_of(kind: Kind) -> str:

@@ -1,38 +1,98 @@
 """An errand that insists: getting a scout past those who rest in its way.
 
-Among scouts the lowest id has the right of way. Those with higher ones stay where they are pushed,
-and so two in a corridor cannot push each other to and fro. Everyone else ends where they were.
+Where there is room beside the way, they step aside, and go home once it is past. Where there is
+none, the jam solver shuffles it through to the first free cell. That leaves scouts with higher ids
+where they are pushed and all others where they were, so two cannot push each other to and fro.
 """
 
 import numpy as np
 
 from protocol import commands
-from protocol.arrays import Ints
+from protocol.arrays import Bools, Ints
+from services.common.grid import STRAIGHT_DIRECTIONS, Grid, footprints, places_of, touches
 from services.common.intervals import NOBODY
 from services.common.leading import led_slots
 from services.planner.draft import Draft
 from services.planner.jams import untangle
-from services.planner.making_way import NO_CELLS, Usher
+from services.planner.making_way import Usher
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
+ROOM_LOOK_CELLS = 160
 
 
 def get_past(draft: Draft, slot: int, cells: Ints) -> None:
-    """Bring the agent along these neighbouring cells to the last, if there is room to."""
-    grid, start = draft.grid(slot), draft.cells[slot : slot + 1]
-    searcher = draft.world.ground.searcher
-    reached = searcher.flood(
-        grid, start, within_cells=2 * len(cells), until=cells[-1:], straight_only=True
-    )
-    if reached[-1] != cells[-1]:
+    """Bring the agent along these neighbouring cells until it is past, if there is room to."""
+    grid, led = draft.grid(slot), led_slots(draft.world)
+    way = _straightened(grid, np.r_[draft.cells[slot], cells].astype(np.int32))
+    blockers = draft.blockers(slot, way)
+    is_kept = blockers != NOBODY
+    if not is_kept.any() or not grid.standable[way[is_kept.argmax() :]].all():
         return
-    way = searcher.trace(grid, cells[-1])[::-1].copy()
-    if grid.size > 1 or not _rearrange(draft, slot, way):
-        cleared = Usher(draft, _aside).clear(slot, way, NO_CELLS, np.zeros_like(way))
-        draft.add(slot, draft.walk(slot, way[1:cleared]), commands.ASIDE)
+    beyond = _first(~is_kept & np.logical_or.accumulate(is_kept))
+    # Scouts further on will have moved by then.
+    way = way[: beyond + _first(np.isin(blockers[beyond:], led))]
+    in_the_way = np.unique(blockers[:beyond][is_kept[:beyond]])
+    can_shuffle = (draft.world.sizes[[slot, *in_the_way]] == 1).all()
+    may_push = not np.isin(in_the_way, led[led < slot]).any()
+    if may_push and _has_room(draft, slot, way) and _usher(draft, slot, way):
+        return
+    short, start = way[: beyond + 1], way[0]
+    if draft.cells[slot] == start and can_shuffle and _shuffle(draft, slot, short):
+        return
+    # Pushing them on ahead is of use only if somewhere they can step aside.
+    for pushed in (way, short) if _has_a_fork(draft, grid, way) else ():
+        if draft.cells[slot] == start:
+            _usher(draft, slot, pushed)
 
 
-def _rearrange(draft: Draft, slot: int, way: Ints) -> bool:
+def _first(truths: Bools) -> int:
+    """The length, if none is true."""
+    return int(np.append(truths, True).argmax())
+
+
+def _straightened(grid: Grid, way: Ints) -> Ints:
+    """With a corner of each diagonal, up to the first step that is no step."""
+    x, y = places_of(grid, way).T
+    count = 1 + _first(np.maximum(abs(np.diff(x)), abs(np.diff(y))) > 1)
+    cells = np.column_stack([y[:-1] * grid.width + x[1:], way[1:]])[: count - 1]
+    cells = np.r_[way[0], cells.ravel()].astype(np.int32)
+    cells = cells[np.r_[True, np.diff(cells) != 0]]
+    offsets = np.diff(cells)
+    directions = np.select([offsets == step for step in (1, grid.width, -1)], [0, 1, 2], 3)
+    return np.asarray(cells[: 1 + _first(grid.moves[cells[:-1]] >> directions & 1 == 0)])
+
+
+def _has_room(draft: Draft, slot: int, way: Ints) -> bool:
+    """Whether all on the way could step off it, other than by its far end."""
+    grid, blockers = draft.grid(slot), draft.blockers(slot, way)
+    kept, searcher = way[blockers != NOBODY], draft.world.ground.searcher
+    near = searcher.flood(
+        grid, kept[:1], most=ROOM_LOOK_CELLS, barred=way[[0, -1]], straight_only=True
+    )
+    is_empty = ~touches(grid, near, footprints(grid, way)) & (draft.blockers(slot, near) == NOBODY)
+    return bool(blockers[-1] == NOBODY and is_empty.sum() >= len(np.unique(blockers)) - 1)
+
+
+def _has_a_fork(draft: Draft, grid: Grid, way: Ints) -> bool:
+    near = draft.world.ground.searcher.flood(grid, way, most=len(way) + ROOM_LOOK_CELLS)
+    exits = grid.moves[near, None] >> np.arange(STRAIGHT_DIRECTIONS) & 1
+    return bool((exits.sum(axis=1) > 2).any()) or grid.size > 1
+
+
+def _usher(draft: Draft, slot: int, way: Ints) -> bool:
+    """It goes on until it is past all who stepped aside, or they would push it back going home."""
+    grid, before = draft.grid(slot), draft.cells.copy()
+    cleared = Usher(draft, _aside).clear(slot, way, way[:0], np.zeros_like(way))
+    moved = np.r_[before[draft.cells != before], draft.cells[draft.cells != before]]
+    if not len(moved):
+        return False
+    gaps = np.abs(places_of(grid, way)[:, None] - places_of(grid, moved)).sum(axis=2)
+    past = int(gaps.argmin(axis=0).max()) + int(draft.world.sizes.max())
+    draft.add(slot, draft.walk(slot, way[1 : min(cleared, past + 1)]), commands.ASIDE)
+    return cleared == len(way)
+
+
+def _shuffle(draft: Draft, slot: int, way: Ints) -> bool:
     grid, goal = draft.grid(slot), way[-1:]
     near = draft.world.ground.searcher.flood(grid, way, within_cells=NEIGHBOURHOOD_CELLS)
     keepers, led = draft.keepers(grid, near[grid.standable[near]]), led_slots(draft.world)
@@ -42,9 +102,7 @@ def _rearrange(draft: Draft, slot: int, way: Ints) -> bool:
         for other in staying
         if draft.grid(other) is grid and draft.cells[other] != goal[0]
     }
-    if untangle(draft, grid, {slot: goal} | places, _aside):
-        return True
-    return bool(places) and untangle(draft, grid, {slot: goal}, _aside)
+    return untangle(draft, grid, {slot: goal} | places, _aside)
 
 
 def _aside(_: int) -> int:

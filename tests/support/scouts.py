@@ -28,7 +28,7 @@ def maze(seed, columns, rows, passage_cells=1):
     chance, free = np.random.default_rng(seed), np.zeros((2 * rows + 1, 2 * columns + 1), bool)
     free[1, 1], open_ends = True, [(1, 1)]
     while open_ends:
-        y, x = open_ends[index := -1 if chance.random() < 0.75 else 0]
+        y, x = open_ends[index := -1 if chance.random() < 0.75 else chance.integers(len(open_ends))]
         onward = [
             (dy, dx)
             for dy, dx in ((0, 1), (1, 0), (0, -1), (-1, 0))

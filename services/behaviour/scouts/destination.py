@@ -43,7 +43,8 @@ class Destination:
         """The cells on which it has arrived, nearest to the goal first. Some may be taken."""
         state, grid = self._ground.state, self._grid
         fellows = state.agents["order"] == self.order.id
-        wanted = SEATS_PER_AGENT * int(np.square(state.sizes[fellows]).sum())
+        # Two large agents keep each other off more cells than they cover.
+        wanted = SEATS_PER_AGENT * int(np.square(state.sizes[fellows] + grid.size - 1).sum())
         area, most = self._area() if self.order.area else None, wanted + SPARE_CELLS
         while True:
             near = self._ground.searcher.flood(grid, [goal], most=most)

@@ -1,32 +1,43 @@
 """The scouts' part of the behaviour service: it gives each led scout its turn, as one `Act`."""
 
-from collections import defaultdict
-
 import numpy as np
-from msgspec.structs import replace
 
-from protocol.arrays import Floats, Ints, Longs
+from protocol.arrays import Floats, Longs
 from protocol.commands import Act
-from protocol.errands import Errands
+from protocol.limits import MAX_DOCUMENT_BYTES
 from protocol.messages import Drawing, Preview, Submit
 from protocol.plans import ARRIVE
-from protocol.values import Document, Event, Kind, Point
+from protocol.values import Kind
 from services.behaviour.scouts import survey
 from services.behaviour.scouts.atlas import Atlas
+from services.behaviour.scouts.dispatch import Dispatch
 from services.behaviour.scouts.placing import Placing
 from services.behaviour.scouts.scout import Scout
 from services.behaviour.scouts.styles import explore
 from services.behaviour.scouts.traffic import Traffic
 from services.behaviour.scouts.turn import BEAT_TICKS, Move, Turn
-from services.common.grid import places_of
 from services.common.grid_search import Searcher
 from services.common.ground import Ground
 from services.common.leading import led_slots
-from services.common.scouting import NOBODY, NOWHERE, Memory, Outing, Shelves, shape_of
+from services.common.scouting import (
+    BY_SEARCH,
+    NOBODY,
+    NOWHERE,
+    SHARDS,
+    Memory,
+    Outing,
+    Shelves,
+    scout_slots,
+    shape_of,
+)
 from services.common.staging import walking_speeds
 
 LEAD_TICKS = 16  # the next errand is sent at least this long before the plan ends
 MOST_SEARCH_BYTES = 2**28  # of the D* Lite searches that are kept; others are built again
+MOST_TURNS = 200  # in one act, so that the first set off while the rest are planned for
+MOST_LOGGED = 32  # scouts whose A* is kept for the window
+RECORD_BYTES = 64  # what a memory takes besides its arrays
+FULL = "its memory is full"
 NO_OUTING = Outing(0, NOWHERE, [], 0, [])
 
 
@@ -36,7 +47,7 @@ class Scouts:
         self._shelves, self._atlas = Shelves(), Atlas(ground)
         self._has_scouts = any(kind.navigation for kind in self._state.kinds.values())
         self._searches: dict[int, tuple[object, explore.Search]] = {}  # each with what it fits
-        self._tidy_for = b""  # the agents for which nothing was left to forget
+        self._tidy_for: bytes | None = None  # the agents for which nothing was left to forget
 
     def answer(self, drawing: Drawing, tick: float) -> Submit | Preview:
         placing = Placing(self._ground, drawing)
@@ -48,8 +59,10 @@ class Scouts:
         if not self._has_scouts:
             return None
         led, due_ticks = self._due_ticks()
-        if len(due := led[due_ticks <= tick]):
-            return self._lead(led, due.tolist(), tick)
+        if len(due := np.flatnonzero(due_ticks <= tick)):
+            # The longest due first, and together those that share documents.
+            due = due[np.lexsort((self._state.ids[led[due]] % SHARDS, due_ticks[due]))]
+            return self._lead(led, np.sort(led[due[:MOST_TURNS]]).tolist(), tick)
         return self._forget_the_dead()
 
     def wake_tick(self, tick: int) -> int | None:
@@ -77,28 +90,42 @@ class Scouts:
         return outing if outing and outing.order == self._state.agents["order"][slot] else None
 
     def _lead(self, led: Longs, due: list[int], tick: int) -> Act:
-        state, ground = self._state, self._ground
+        state, ground, dispatch = self._state, self._ground, Dispatch()
         traffics: dict[str, Traffic] = {}
-        scouts: dict[int, Scout] = {}
-        moves: dict[int, tuple[Move, float]] = {}
+        logged, memory_bytes = self._logged_slots(), self._memory_bytes()
 
         def awaited_by(slot: int) -> int:
-            outing = scouts[slot].outing if slot in scouts else self._outing(slot)
-            is_waiting = outing and traffic.is_led[slot] and outing.blocker != NOBODY
-            found = state.slots([outing.blocker]) if outing and is_waiting else []
+            outing = dispatch.outings.get(int(state.ids[slot]), self._outing(slot))
+            found = state.slots([outing.blocker] if outing and slot in led else [])
             return int(found[0]) if len(found) else NOBODY
 
         if any(state.kind_of(slot).navigation == "breadcrumbs" for slot in due):
             self._atlas.lay_crumbs(self._shelves.memories.all(state.documents), tick)
         for slot in due:
-            kind, share = state.kind_of(slot), self._speed_share(slot)
+            agent, kind, share = int(state.ids[slot]), state.kind_of(slot), self._speed_share(slot)
             if (shape := shape_of(kind)) not in traffics:
                 traffics[shape] = Traffic(ground, ground.grid(kind), led)
-            traffic, scout = traffics[shape], self._recall(slot, kind)
-            turn = Turn(ground, traffic, scout, slot, tick, kind.speed * share, awaited_by)
-            scouts[slot], moves[slot] = scout, (turn.take(), share)
-            self._put_away(slot, scout)
-        return self._act(scouts, moves)
+            scout = self._recall(agent, kind, is_logged=slot in logged)
+            turn = Turn(ground, traffics[shape], scout, slot, tick, kind.speed * share, awaited_by)
+            move = turn.take()
+            if move.is_last:
+                scout.remember()
+            if scout.memory.size_bytes > memory_bytes:
+                move, scout.memory = Move(trouble=FULL), Memory()
+            dispatch.add(agent, scout, move, ground.grid(kind), share)
+            if not move.is_last:
+                self._keep_search(agent, scout)
+        return dispatch.act(state, self._shelves)
+
+    def _logged_slots(self) -> list[int]:
+        kinds = self._state.kinds.values()
+        searches = np.array([kind.navigation in BY_SEARCH for kind in kinds])
+        return list(np.flatnonzero(searches[self._state.agents["kind"]])[:MOST_LOGGED].tolist())
+
+    def _memory_bytes(self) -> int:
+        """Each scout's share of a document. One that is too large would stop them all."""
+        sharing = int(np.bincount(self._state.ids[scout_slots(self._state)] % SHARDS).max())
+        return MAX_DOCUMENT_BYTES // sharing - RECORD_BYTES
 
     def _speed_share(self, slot: int) -> float:
         state = self._state
@@ -110,78 +137,32 @@ class Scouts:
         shares = walking_speeds(order, state.seed, state.ids[group], top) / top
         return float(shares[np.searchsorted(group, slot)])
 
-    def _recall(self, slot: int, kind: Kind) -> Scout:
-        documents, agent = self._state.documents, int(self._state.ids[slot])
-        outing = self._shelves.outings.of(documents, agent) or NO_OUTING
-        memory = self._shelves.memories.of(documents, agent) or Memory()
-        scout = Scout(kind, self._atlas.country(kind), outing, memory)
+    def _recall(self, agent: int, kind: Kind, is_logged: bool) -> Scout:
+        outing = self._shelves.outings.of(self._state.documents, agent) or NO_OUTING
+        memory = self._shelves.memories.of(self._state.documents, agent) or Memory()
+        scout = Scout(kind, self._atlas.country(kind), outing, memory, is_logged)
         fits, search = self._searches.pop(agent, (None, None))
         scout.search = search if fits == self._circumstances(scout) else None
         return scout
 
-    def _put_away(self, slot: int, scout: Scout) -> None:
-        search, scout.search = scout.search, None
-        if (
-            search
-            and len(self._searches) * len(search.walls) * explore.BYTES_PER_CELL < MOST_SEARCH_BYTES
-        ):
-            self._searches[int(self._state.ids[slot])] = self._circumstances(scout), search
+    def _keep_search(self, agent: int, scout: Scout) -> None:
+        kept_bytes = len(self._searches) * self._ground.cells * explore.BYTES_PER_CELL
+        if scout.search and kept_bytes < MOST_SEARCH_BYTES:
+            self._searches[agent] = self._circumstances(scout), scout.search
 
     def _circumstances(self, scout: Scout) -> object:
         return scout.outing.order, scout.outing.notes, self._state.ground_version
 
-    def _act(self, scouts: dict[int, Scout], moves: dict[int, tuple[Move, float]]) -> Act:
-        state, shelves = self._state, self._shelves
-        errands: dict[bool, list[tuple[int, Ints, float]]] = {False: [], True: []}
-        arrived, troubles = [], defaultdict[tuple[str, Point], list[int]](list)
-        outings: dict[int, Outing | None] = {}
-        memories, logs = {}, {}
-        for slot, (move, share) in moves.items():
-            agent, scout, grid = (
-                int(state.ids[slot]),
-                scouts[slot],
-                self._ground.grid(state.kind_of(slot)),
-            )
-            outings[agent] = scout.outing
-            if move.cells:
-                errands[move.insists].append((agent, places_of(grid, move.cells), share))
-            elif move.has_arrived or move.trouble:
-                scout.remember()
-                outings[agent] = None
-                self._searches.pop(agent, None)
-            if move.has_arrived:
-                arrived.append(agent)
-            elif move.trouble:
-                x, y = places_of(grid, scout.outing.sent_from).tolist()
-                troubles[f"{move.trouble} ({scout.style})", (x, y)].append(agent)
-            memories[agent] = scout.memory
-            if scout.log:
-                logs[agent] = scout.log
-        changes = [
-            shelves.outings.written(state.documents, outings),
-            shelves.memories.written(state.documents, memories),
-            shelves.searches.written(state.documents, logs),
-        ]
-        return replace(
-            _writing(changes),
-            errands=Errands.of(errands[False], True) + Errands.of(errands[True], True, True),
-            arrived=arrived,
-            stuck=[agent for agents in troubles.values() for agent in agents],
-            reports=[Event("stuck", ids, reason=why, at=at) for (why, at), ids in troubles.items()],
-        )
-
     def _forget_the_dead(self) -> Act | None:
-        state, shelves = self._state, self._shelves
-        if self._tidy_for == state.ids.tobytes() + b".":
+        state, dispatch = self._state, Dispatch()
+        if self._tidy_for == (living := state.ids.tobytes()):
             return None
-        dead = dict.fromkeys(shelves.memories.all(state.documents).keys() - set(state.ids.tolist()))
-        if not dead:
-            self._tidy_for = state.ids.tobytes() + b"."
-            return None
-        for agent in dead:
+        dead = self._shelves.memories.all(state.documents).keys() - set(state.ids.tolist())
+        for agent in sorted(dead):
             self._searches.pop(agent, None)
-        racks = shelves.outings, shelves.memories, shelves.searches
-        return _writing([shelf.written(state.documents, dead) for shelf in racks])
+            dispatch.forget(agent)
+        self._tidy_for = None if dead else living
+        return dispatch.act(state, self._shelves) if dead else None
 
 
 def warm_up() -> None:
@@ -189,10 +170,3 @@ def warm_up() -> None:
     survey.warm_up()
     grid = survey.Survey(np.ones((1, 2), np.bool_), "trace").country.grid
     Searcher(len(grid.moves)).way(grid, 0, 1)
-
-
-def _writing(changes: list[tuple[list[Document], list[str]]]) -> Act:
-    return Act(
-        documents=[document for written, _ in changes for document in written],
-        dropped=[key for _, dropped in changes for key in dropped],
-    )

@@ -68,7 +68,8 @@ class Network:
 
     def _usable(self, given: Waypoints) -> Ints:
         grid, points = self._grid, np.array(given.points)
-        on_map = ((points >= 0) & (points < (grid.width, len(grid.moves) // grid.width))).all(1)
+        size = grid.width, len(grid.moves) // grid.width
+        on_map = np.asarray(((points >= 0) & (points < size)).all(axis=1))
         cells = cells_at(grid, points * on_map[:, None])
         return np.where(on_map & grid.standable[cells], cells, NOWHERE).astype(np.int32)
 

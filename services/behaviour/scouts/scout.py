@@ -45,11 +45,14 @@ MOST_LOGGED = 12_000  # rows of an A*: some thousands of its steps
 class Scout:
     """`outing`, `memory` and `log` are what its documents are to hold."""
 
-    def __init__(self, kind: Kind, country: Country, outing: Outing, memory: Memory) -> None:
+    def __init__(
+        self, kind: Kind, country: Country, outing: Outing, memory: Memory, is_logged: bool
+    ) -> None:
         assert kind.navigation
         self.style, self._sight, self._country = kind.navigation, float(kind.sight), country
         self.outing, self.memory = outing, memory
-        self.log: SearchLog | None = None
+        self.has_begun, self._is_logged = False, is_logged
+        self.log: SearchLog | None = None  # of the search with which it has begun
         self.search: explore.Search | None = None  # if it has one that fits its notes
         self._grid = country.grid
 
@@ -62,19 +65,25 @@ class Scout:
     def goal(self) -> int:
         return self.outing.goal
 
-    def begin(self, order: int, ground: int, here: int, goal: int, seed: int, tick: int) -> None:
+    def begin(self, order: int, ground: int, here: int, goal: int, seed: int) -> None:
         """Afresh from here. It keeps what it has seen, and forgets where it has been."""
         self.remember()
         self._marks[:] &= SENSED
         notes = new_notes(here, goal, seed)
         walker = Walker(self.style, self._country, Mind(notes, self._marks, self._sight))
-        walker.plan(MOST_LOGGED)
+        walker.plan(MOST_LOGGED * self._is_logged)
         self.outing, self.search = Outing(order, goal, notes.tolist(), ground, [here]), None
         since = self.memory.since if self.style == "explore" and self.memory.marks else ground
         self.memory = replace(self.memory, since=since, legs=squeezed(walker.legs))
         self._commit([here])
-        if walker.found:
-            self.log = self._log_of(walker.found, tick)
+        self.has_begun, found = True, walker.found if self._is_logged else None
+        self.log = self._log_of(found) if found else None
+
+    def lay_aside(self, order: int, here: int) -> None:
+        """It has no way of its own for now, and must begin afresh."""
+        self.remember()
+        setbacks = self.outing.setbacks if self.outing.order == order else 0
+        self.outing = Outing(order, NOWHERE, [], 0, [here], setbacks=setbacks)
 
     def doubt(self, ground: int) -> None:
         """The walls that it remembers may have gone."""
@@ -142,14 +151,14 @@ class Scout:
         corners = [places - int(self._sight), places + int(self._sight) + 1]
         known = [np.reshape(self.memory.box, (2, 2))] if self.memory.marks else []
         bounds = np.concatenate([*corners, *known]).clip(0, marks.shape[::-1])
-        left, top, right, bottom = *bounds.min(axis=0).tolist(), *bounds.max(axis=0).tolist()
+        (left, top), (right, bottom) = bounds.min(axis=0).tolist(), bounds.max(axis=0).tolist()
         packed = zlib.compress(marks[top:bottom, left:right].tobytes())
         self.memory = replace(self.memory, box=(left, top, right, bottom), marks=packed)
 
-    def _log_of(self, found: astar.Found, tick: int) -> SearchLog:
+    def _log_of(self, found: astar.Found) -> SearchLog:
         rows = found.log.copy()
         if self.style in BY_WAYPOINTS:
             nodes = rows[:, [NODE, PARENT]]
             cells = self._country.network.graph.cells[nodes]
             rows[:, [NODE, PARENT]] = np.where(nodes == NOWHERE, NOWHERE, cells)
-        return SearchLog(tick, squeezed(rows), found.is_log_whole)
+        return SearchLog(squeezed(rows), found.is_log_whole)

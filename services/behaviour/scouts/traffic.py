@@ -37,8 +37,8 @@ class Traffic:
         """The same for each step of a way, with the corners that a diagonal needs."""
         x, y = places_of(self._grid, [here, *way]).T
         corners = y[:-1] * self._grid.width + x[1:], y[1:] * self._grid.width + x[:-1]
-        on_step, *on_corners = self.keepers(slot, [way, *corners])
-        return np.where(on_step != NOBODY, on_step, np.maximum(*on_corners))
+        on_step, one, other = self.keepers(slot, [way, *corners])
+        return np.asarray(np.where(on_step != NOBODY, on_step, np.maximum(one, other)))
 
     def flood(self, slot: int, here: int, within_cells: float) -> Ints:
         """The cells that it can reach round everyone. `way_to` then leads to each."""

@@ -24,12 +24,12 @@ from services.common.ground import Ground
 from services.common.scouting import NOBODY
 
 ERRAND_SECONDS, LEAST_ERRAND_CELLS, MOST_ERRAND_CELLS = 0.8, 2, 128
-LOOKS_PAST_CELLS = (8, 48)  # how far its style may run on, to find the far side of others
-PUSH_CELLS = 4  # beyond the first free cell: those in the way then step aside, not just back
+LOOK_PAST_CELLS = 48  # how far its style runs on, to show others what to step aside from
 DETOUR_CELLS = 6  # what going round may add
 REJOIN_CELLS = 64  # pushed or cut back further than this, it begins afresh
 SEAT_REACH_CELLS = 12  # beyond its distance from the goal
 BEAT_TICKS = 8  # scouts think together, at multiples of this
+INSISTING_BEATS = 3  # between tries that fail, each of which costs the planner dear
 # What an errand adds to the setbacks, by whether it insists and whether the scout has stood still.
 # Each new cell of its style's way clears them, so only one that gets nowhere gives up.
 SETBACKS = {(False, False): 0, (False, True): 1, (True, False): 5, (True, True): 20}
@@ -48,6 +48,10 @@ class Move:
     has_arrived: bool = False
     trouble: str = ""  # why it gives up
 
+    @property
+    def is_last(self) -> bool:
+        return self.has_arrived or bool(self.trouble)
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -64,12 +68,13 @@ class Turn:
         here, move = self._here, self._decide()
         setbacks = scout.outing.setbacks
         if move.cells:
-            if setbacks >= MOST_SETBACKS:
-                return Move(trouble=NO_ROOM)
             setbacks += SETBACKS[move.insists, before.sent_from == here]
+            move = Move(trouble=NO_ROOM) if setbacks > MOST_SETBACKS else move
+        if move.cells and not move.insists:
             scout.drop_crumbs(list(move.cells), self._ready_tick, pace_of(self.speed))
-        retry_tick = (self.tick // BEAT_TICKS + 1) * BEAT_TICKS
-        if (move.has_arrived or move.trouble) and self._ready_tick > self.tick:
+        beats = INSISTING_BEATS if move.insists and before.sent_from == here else 1
+        retry_tick = (self.tick // BEAT_TICKS + beats) * BEAT_TICKS
+        if move.is_last and self._ready_tick > self.tick:
             move, retry_tick = Move(), self._ready_tick  # it is told when it is seen to be so
         scout.outing = replace(
             scout.outing, sent_from=here, setbacks=setbacks, retry_tick=retry_tick
@@ -96,7 +101,8 @@ class Turn:
         if scout.outing.order == state.agents["order"][self.slot]:
             self._catch_up()
         scout.outing = replace(scout.outing, aim=0, blocker=NOBODY)
-        if not grid.standable[here]:
+        if not grid.standable[here]:  # it walks out as anyone would
+            scout.lay_aside(int(state.agents["order"][self.slot]), here)
             near = self.ground.searcher.flood(grid, [here])
             if not len(exits := near[grid.standable[near]]):
                 return Move(trouble=ENCLOSED)
@@ -121,18 +127,21 @@ class Turn:
 
     def _is_outing_good(self) -> bool:
         state, outing = self.ground.state, self.scout.outing
-        if outing.order != state.agents["order"][self.slot]:
+        if outing.order != state.agents["order"][self.slot] or not outing.notes:
             return False
         if outing.ground != state.ground_version and not self.scout.can_go_on(state.ground_version):
             return False
-        return self._way_back() is not None
+        found = self._way_back()
+        if found and found[0] and self.scout.status != ARRIVED:  # it may be pushed onto the goal
+            return self.scout.goal not in (self._here, *found[0])
+        return found is not None
 
     def _begin(self) -> None:
         state, destination = self.ground.state, Destination(self.ground, self.slot)
         order, agent = destination.order, int(state.ids[self.slot])
         chance = np.random.SeedSequence([state.seed % 2**64, agent, order.given_tick])
         seed, goal = int(chance.generate_state(1)[0]), destination.goal(self._here)
-        self.scout.begin(order.id, state.ground_version, self._here, goal, seed, self.tick)
+        self.scout.begin(order.id, state.ground_version, self._here, goal, seed)
 
     def _way_back(self) -> tuple[list[int], int] | None:
         """The cells to its style's way, and how many of those ahead it then has behind it."""
@@ -147,28 +156,24 @@ class Turn:
         return self.traffic.way_to(met[0]), cells.index(met[0])
 
     def _onward(self) -> Move:
-        scout, traffic, slot = self.scout, self.traffic, self.slot
-        for most in 0, *LOOKS_PAST_CELLS:
-            scout.look_ahead(most)
-            back, passed = self._way_back() or ([], 0)
-            way = back + scout.outing.ahead[passed:]
-            if scout.status == ARRIVED and (back or traffic.keepers(slot, scout.goal) != NOBODY):
-                return self._to_a_seat()
-            if not way:
-                break
-            is_free = traffic.keepers(slot, way) == NOBODY
-            is_open = (blocker := traffic.blockers(slot, self._here, way[:1])[0]) == NOBODY
-            if is_open or (is_free[:-PUSH_CELLS].any() and not self._is_bulky(blocker)):
-                break
-        if scout.status < WALKING and not (passed < len(scout.outing.ahead) and is_free.any()):
+        scout, traffic, slot, here = self.scout, self.traffic, self.slot, self._here
+        back, passed = self._way_back() or ([], 0)
+        way = back + scout.outing.ahead[passed:]
+        if not way or traffic.blockers(slot, here, way[:1])[0] != NOBODY:
+            scout.look_ahead(passed + LOOK_PAST_CELLS)
+        if scout.status == ARRIVED and (back or traffic.keepers(slot, scout.goal) != NOBODY):
+            return self._to_a_seat()
+        ahead = scout.outing.ahead[passed:]
+        if scout.status < WALKING and (traffic.keepers(slot, ahead) != NOBODY).all():
             return Move(trouble=REASONS[scout.status])
-        if not way:
+        if not (way := back + ahead):
             return Move(has_arrived=True)
-        if not is_open and is_free.any() and way[is_free.argmax()] == self._here:
-            # It would only go up to them and come back.
-            scout.reach(max(passed + int(is_free.argmax()) + 1 - len(back), 0))
-            return Move()
         move, count = self._through(way)
+        if move.insists and here in Destination(self.ground, slot).seats(traffic, scout.goal):
+            return Move(has_arrived=True)
+        if move.insists and here in ahead:  # a dead end: it would only push in and come back
+            scout.reach(passed + ahead.index(here) + 1)
+            return Move()
         scout.outing = replace(scout.outing, aim=max(passed + count - len(back), 0))
         return move
 
@@ -183,7 +188,9 @@ class Turn:
         if not len(seats):
             return Move(trouble=NO_SEAT)
         searcher.flood(grid, [here], until=[goal])
-        near = traffic.flood(self.slot, here, searcher.cost_of(goal) / STRAIGHT + SEAT_REACH_CELLS)
+        near = traffic.flood(
+            self.slot, here, int(searcher.cost_of(goal)) / STRAIGHT + SEAT_REACH_CELLS
+        )
         if not (is_near := np.isin(seats, near)).any():
             near = searcher.flood(grid, [here], until=seats)
             return self._along(traffic.way_to(near[np.isin(near, seats)][0]))
@@ -204,25 +211,15 @@ class Turn:
             count = min(int(np.append(blockers != NOBODY, True).argmax()), self._errand_cells)
             return Move(tuple(way[:count])), count
         free = np.flatnonzero(traffic.keepers(self.slot, way) == NOBODY)
-        if len(free):
+        if len(free := free[free <= free[:1].sum() + DETOUR_CELLS]):
             near = traffic.flood(self.slot, here, min(2 * free[0], REJOIN_CELLS) + DETOUR_CELLS)
             if len(reached := free[np.isin(np.take(way, free), near[1:])]):
                 return Move(tuple(traffic.way_to(way[reached[0]]))), int(reached[0]) + 1
-        if not self._must_insist(blocker := int(blockers[0])):
-            blocker_id = int(self.ground.state.ids[blocker])
-            self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
-            return Move(), 0
-        beyond = [index for index in free.tolist() if way[index] != here]
-        if self._is_bulky(blocker):
-            beyond = beyond[-1:]
-        elif beyond and traffic.is_led[blocker]:
-            beyond = [index for index in beyond if index <= beyond[0] + PUSH_CELLS][-1:]
-        count = beyond[0] + 1 if beyond else len(way)
-        return Move(tuple(way[:count]), insists=True), count
-
-    def _is_bulky(self, blocker: int) -> bool:
-        """Large agents cannot be shuffled. They get off a way, which must be long enough."""
-        return bool(self.ground.state.sizes[[self.slot, blocker]].max() > 1)
+        if self._must_insist(blocker := int(blockers[0])):
+            return Move(tuple(way), insists=True), 0
+        blocker_id = int(self.ground.state.ids[blocker])
+        self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
+        return Move(), 0
 
     def _must_insist(self, blocker: int) -> bool:
         state = self.ground.state

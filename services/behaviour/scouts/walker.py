@@ -120,5 +120,5 @@ class Walker:
 
 def _turns(cells: list[int]) -> list[int]:
     """Where a way changes direction, and its end."""
-    turning = np.flatnonzero(np.diff(cells, 2)) + 1 if len(cells) > 2 else []
+    turning = np.flatnonzero(np.diff(cells, 2)) + 1
     return [cells[index] for index in turning] + cells[-1:]

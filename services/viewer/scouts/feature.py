@@ -199,7 +199,8 @@ class ScoutsFeature(Feature):
         row, closed = replay.rows[replay.closings[steps - 1]], replay.after(steps)[:, IS_CLOSED]
         name = "{1}, {0}".format(*divmod(row[NODE], state.terrain.width))
         if kind.navigation in BY_WAYPOINTS and (chart := self._reader.chart(state, kind)):
-            name = "".join(map(name_of, np.flatnonzero(unsqueezed(chart.cells) == row[NODE])))
+            nodes = np.flatnonzero(unsqueezed(chart.cells) == row[NODE]).tolist()
+            name = name_of(nodes[0]) if nodes else name
         return Table(
             (
                 (None, ("A* step", f"{steps} of {total}" + ("" if replay.log.is_whole else "+"))),

@@ -48,7 +48,8 @@ class Canvas:
     size: int = 1
 
     def points(self, cells: Ints | list[int]) -> Floats:
-        return on_ground(self.terrain, places(cells, self.terrain.width) + (self.size - 1) / 2)
+        corners = places(cells, self.terrain.width).astype(np.float64)
+        return on_ground(self.terrain, corners + (self.size - 1) / 2)
 
     def pixels(self, cells: Ints | list[int]) -> Floats:
         return to_pixels(self.view.camera, self.points(cells))
@@ -70,7 +71,8 @@ class Canvas:
         half = np.array([camera.width_pixels, camera.height_pixels]) / 2
         seen: Longs = np.flatnonzero((np.abs(pixels - half) < half).all(axis=1))
         seen = seen[np.argsort(np.hypot(*(pixels[seen] - half).T))[:most]]
-        return [Sprite(picture(n), *pixels[n].tolist(), scale, (0.5, top)) for n in seen.tolist()]
+        shown = zip(seen.tolist(), pixels[seen].tolist(), strict=True)
+        return [Sprite(picture(index), x, y, scale, (0.5, top)) for index, (x, y) in shown]
 
 
 def crumb_squares(canvas: Canvas, crumbs: Ints, ticks: float) -> Floats:

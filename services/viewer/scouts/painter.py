@@ -5,7 +5,7 @@ import numpy as np
 from protocol.arrays import Bytes, Floats
 from protocol.state import State
 from protocol.waypoints import DOCUMENT, read_waypoints
-from services.common.scouting import BY_WAYPOINTS, SENSED, unsqueezed
+from services.common.scouting import BY_WAYPOINTS, SENSED, scout_slots, unsqueezed
 from services.viewer import palette
 from services.viewer.accents import Accents
 from services.viewer.layers import Layer, outlined, pinned
@@ -13,7 +13,7 @@ from services.viewer.painter import Frame, Painter, Tint
 from services.viewer.scouts import marks
 from services.viewer.scouts.feature import ScoutsFeature, Shown
 from services.viewer.scouts.marks import Canvas
-from services.viewer.scouts.reading import Reader, scout_slots, selected_scouts
+from services.viewer.scouts.reading import Reader, selected_scouts
 from services.viewer.widgets import Label
 
 FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
@@ -66,10 +66,11 @@ class ScoutsPainter(Painter):
     def _draw_fog(self, frame: Frame, slots: list[int]) -> None:
         known = [self._marks_of(frame, slot) for slot in slots]
         if self._fogged != (basis := [self._marks[slot][0] for slot in slots]):
-            self._fogged, seen = basis, np.zeros(known[0].shape, np.bool_)
+            height, width = frame.terrain.height, frame.terrain.width
+            self._fogged, seen = basis, np.zeros((height, width), np.bool_)
             for slot, theirs in zip(slots, known, strict=True):
                 for dy, dx in np.ndindex((frame.state.kind_of(slot).size,) * 2):
-                    seen[dy:, dx:] |= theirs[: len(seen) - dy, : seen.shape[1] - dx] & SENSED > 0
+                    seen[dy:, dx:] |= theirs[: height - dy, : width - dx] & SENSED > 0
             rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
             part = np.pad(seen[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
             texels = np.full((*part.shape, 4), (*FOG, FOG_ALPHA), np.uint8)

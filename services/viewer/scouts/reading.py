@@ -27,14 +27,10 @@ from services.common.scouting import (
     SearchLog,
     Shelves,
     read_charts,
+    scout_slots,
     shape_of,
     unsqueezed,
 )
-
-
-def scout_slots(state: State) -> Longs:
-    is_scout = np.array([kind.navigation is not None for kind in state.kinds.values()])
-    return np.flatnonzero(is_scout[state.agents["kind"]])
 
 
 def selected_scouts(state: State) -> list[int]:
@@ -136,7 +132,7 @@ class Reader:
     def mark_line(self, state: State, slot: int, marks: Bytes, cell: int) -> None:
         """The free cells in sight on the line from this cell to its goal."""
         outing = self.shelves.outings.of(state.documents, int(state.ids[slot]))
-        if outing is None or outing.goal == cell:
+        if outing is None or outing.goal in (cell, NOWHERE):
             return
         here, goal = places([cell, outing.goal], state.terrain.width)
         steps = np.abs(goal - here).max()

@@ -49,7 +49,8 @@ class Found:
 def search(grid: Grid, graph: Graph, start: int, goal: int, most_logged: int) -> Found:
     count = len(graph.cells) or len(grid.moves)
     log = np.zeros((most_logged + 1, LOG_COLUMNS), np.int32)
-    work = Work(frontier.new_frontier(count), *np.zeros((2, count), np.int32), log)
+    costs, parents = np.zeros((2, count), np.int32)
+    work = Work(frontier.new_frontier(count), costs, parents, log)
     nodes = [goal] if _search(grid, graph, work, start, goal) else []
     while nodes and nodes[-1] != start:
         nodes.append(int(work.parents[nodes[-1]]))
