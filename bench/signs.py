@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from bench.report import Figure, find_data, report
 from protocol.arrays import Floats
@@ -21,6 +22,7 @@ SHAPES |= {"arrowhead": "arrow"}
 POINTING = {"arrow": (0.8, -0.6), "arrowhead": (1.0, 0.0)}  # as the writers were shown them
 MOST_STRETCH, MOST_DEGREES, TARGET = 2.0, 20.0, 0.97
 BASELINE_TURNS = 12
+CURVE_KNOTS, CURVES_EACH, CURVE_PIXELS = (3, 4, 5, 6, 8), 100, 200
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,16 @@ def is_right(sample: Sample) -> bool:
     return bool(abs(np.angle(turn, deg=True)) <= MOST_DEGREES)
 
 
+def curves_taken_for_signs() -> float:
+    """The share of splines through random points. Loops apart: any loop is meant to encircle."""
+    chance, shapes = np.random.default_rng(1), []
+    for knots in CURVE_KNOTS * CURVES_EACH:
+        spline = CubicSpline(range(knots), chance.uniform(0, CURVE_PIXELS, (knots, 2)))
+        sign = recognise([np.rint(spline(np.linspace(0, knots - 1, 80)))])
+        shapes.append(sign is not None and sign.shape != "circle")
+    return float(np.mean(shapes))
+
+
 def _baseline(samples: list[Sample]) -> Callable[[Sample], bool]:
     """As in the paper: templates, and for the arrow a set of them in different directions."""
     known = {(each.shape, each.writer): each for each in samples if each.writer in FITTED_TO}
@@ -98,6 +110,8 @@ def _figures(samples: list[Sample]) -> Iterator[Figure]:
         ours, theirs = (float(np.mean([*map(judge, group)])) for judge in (is_right, baseline))
         shares = f"{ours:.1%}", f"{theirs:.1%} (templates)", f"{TARGET:.0%}"
         yield Figure(f"{what} ({len(group)})", *shares, ours >= TARGET)
+    taken = f"{curves_taken_for_signs():.0%}"
+    yield Figure("random curves read as a sign other than a circle", taken, "templates refuse none")
     times = []
     for judge in (is_right, baseline):
         began = time.process_time()

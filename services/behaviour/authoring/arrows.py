@@ -9,10 +9,11 @@ MOST_SHAFT_BOW = 0.33
 LEAST_TRUNK = 0.7  # of a straight stroke's length; the rest may be flicks
 TIP_TURN_DEGREES, TIP_POINTS = 65.0, 4  # the pen turns this far from the shaft, within so many
 CORNER_DEGREES = 40.0  # and this far from its latest way, which it does nowhere on an arc
+LEAST_TIP_DEGREES, SHARP_POINTS = 70.0, 6  # a tip is a corner, and not a bend
 LEAST_SHAFT = 0.5  # of the way to the stroke's farthest point
-LEAST_HEAD, LEAST_HEAD_PIXELS = 0.025, 4.0  # across the shaft
+LEAST_HEAD, LEAST_HEAD_PIXELS = 0.025, (4.0, 9.0)  # across; a head does not grow with a long shaft
 LONGEST_HOOK, MOST_HOOK_BOW, WIDEST_HOOK_DEGREES = 0.7, 0.3, 100.0
-LONGEST_BARB, MOST_OVERSHOOT = 1.25, 0.55
+LONGEST_BARB, MOST_OVERSHOOT = 1.05, 0.55
 MOST_STRAY = 0.28  # of a barb, from the triangle that the tip and the barbs make
 LEAST_FROM_TAIL = 0.2
 MOST_HEAD_INK = 5.5  # in barbs: each drawn out and back, and a bar across
@@ -27,9 +28,12 @@ def in_one_stroke(line: Line) -> Line | None:
     tip = _tip(line)
     if tip is None or not lines.is_leg(shaft := line[: tip + 1], MOST_SHAFT_BOW):
         return None
+    near_tip = slice(max(tip - TIP_POINTS, 0), tip + TIP_POINTS)
+    if lines.turns_degrees(line, SHARP_POINTS)[near_tip].max() < LEAST_TIP_DEGREES:
+        return None
     head = lines.framed(line[tip:], shaft[0], shaft[-1]) - 1
-    width = float(np.ptp(head.imag))
-    if width < max(LEAST_HEAD, LEAST_HEAD_PIXELS / abs(shaft[-1] - shaft[0])):
+    pixels = abs(shaft[-1] - shaft[0])
+    if np.ptp(head.imag) * pixels < np.clip(LEAST_HEAD * pixels, *LEAST_HEAD_PIXELS):
         return None
     return shaft if _is_hook(head) or _is_barbed(head) else None
 

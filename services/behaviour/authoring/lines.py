@@ -95,6 +95,10 @@ def crossing(one: Line, other: Line) -> tuple[int, int] | None:
     return (int(ours), int(theirs)) if gaps.min() <= step else None
 
 
+def degrees_between(one: complex, other: complex) -> float:
+    return float(abs(np.angle(other * one.conjugate(), deg=True)))
+
+
 def turns_degrees(line: Line, reach: int) -> Floats:
     """How sharply it turns at each point, judged by the points so many before and after."""
     padded = np.pad(line, reach, mode="edge")

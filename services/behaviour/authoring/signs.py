@@ -27,12 +27,14 @@ MOST_LINKED_CROSS = 0.76  # later on the first leg, it is an arrow's head that c
 LEAST_OPENING = 0.3  # between its ends, against its link: a circle's ends cross close together
 CORNER_DEGREES, CORNER_POINTS = 45.0, 8
 MOST_FLOURISH_BOW, BEND_DEGREES = 0.42, 70.0  # of a check's long leg
-LEAST_CHECK_DEGREES = 20.0  # between its legs' chords
+LEAST_CHECK_DEGREES = 20.0  # by which it turns from one leg's chord to the other's
+LEAST_POINTEDNESS = 0.55  # the share of that turn which is made at its point: a U has less
+LEAST_SPREAD_DEGREES = 12.0  # between two legs; any less is a line drawn there and back
 CHECK_RATIOS = 1.1, 7.0  # of the second leg to the first
 LEAST_UPRIGHT_RATIO = 0.7  # a check that stands on its point may have nearly equal legs
 LEAST_ROUNDNESS, LEAST_OPEN_ROUNDNESS, WIDEST_GAP = 0.4, 0.8, 0.25
-LEAST_SWINGS, LEAST_SWING_SHARE = 3, 0.4  # of the widest swing
-WAVE_WIDTHS = 0.04, 1.5  # as shares of the way that a wave covers
+LEAST_SWINGS, LEAST_SWING_SHARE = 3, 0.3  # of the widest swing
+WAVE_WIDTHS, MOST_RETREAT = (0.04, 1.5), 0.25  # as shares of the way that a wave covers
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def _cross(one: Line, other: Line, most_share: float) -> Line | None:
         return None
     ours, theirs = found[0] / len(one), found[1] / len(other)
     meets = CROSS_RANGE[0] <= ours <= most_share and CROSS_RANGE[0] <= theirs <= CROSS_RANGE[1]
-    return one[found[:1],] if meets else None
+    turn = lines.degrees_between(one[-1] - one[0], other[-1] - other[0])
+    return one[found[:1],] if meets and min(turn, 180 - turn) >= LEAST_SPREAD_DEGREES else None
 
 
 def _x_in_two(strokes: list[Line]) -> Line | None:
@@ -113,11 +116,12 @@ def _check(line: Line) -> Line | None:
     turns = lines.turns_degrees(line, CORNER_POINTS)
     point = CORNER_POINTS + int(turns[CORNER_POINTS:-CORNER_POINTS].argmax())
     down, up = np.diff(line[marks := [0, point, len(line) - 1]])
+    turn = lines.degrees_between(down, up)
     least = LEAST_UPRIGHT_RATIO if down.imag > 0 > up.imag else CHECK_RATIOS[0]
     is_check = (
         least * abs(down) <= abs(up) <= CHECK_RATIOS[1] * abs(down)
-        and abs(np.angle(up * down.conjugate(), deg=True)) >= LEAST_CHECK_DEGREES
-        and turns[point] >= CORNER_DEGREES
+        and LEAST_CHECK_DEGREES <= turn <= 180 - LEAST_SPREAD_DEGREES
+        and turns[point] >= max(CORNER_DEGREES, LEAST_POINTEDNESS * turn)
         and turns[point + 2 * CORNER_POINTS : -CORNER_POINTS].max(initial=0) < BEND_DEGREES
         and lines.is_leg(line[: point + 1], MOST_LINK_BOW)
         and lines.is_leg(line[point:], MOST_FLOURISH_BOW)
@@ -150,10 +154,16 @@ def _wander(line: Line) -> Line | None:
         len(turns) >= LEAST_SWINGS
         and WAVE_WIDTHS[0] <= width <= WAVE_WIDTHS[1]
         and width * abs(slope) > DOT_PIXELS
-        and lines.are_legs(lines.rounded(line), [0, *turns, len(line) - 1], MOST_LEG_BOW)
+        and lines.are_legs(lines.rounded(line), turns, MOST_LEG_BOW)
+        and _goes_on(wave.real[: turns[0] + 1], wave.real[turns[-1] :])
         and all((np.diff(wave.real[[0, *turns, -1][side::2]]) > 0).all() for side in (0, 1))
     )
     return line if is_wave else None
+
+
+def _goes_on(*ends: Floats) -> bool:
+    """A wave may begin and end anywhere in a swing, but not by going back along its way."""
+    return all((np.maximum.accumulate(end) - end).max() <= MOST_RETREAT for end in ends)
 
 
 def _turning_points(values: Floats, least_swing: float) -> list[int]:
@@ -174,8 +184,8 @@ def _turning_points(values: Floats, least_swing: float) -> list[int]:
 ONE_STROKE: list[tuple[Shape, Callable[[Line], Line | None]]] = [
     ("x", _x_in_one),
     ("circle", _circle),
-    ("wander", _wander),
     ("arrow", arrows.in_one_stroke),
+    ("wander", _wander),
     ("check", _check),
 ]
 SEVERAL_STROKES: list[tuple[Shape, Callable[[list[Line]], Line | None]]] = [

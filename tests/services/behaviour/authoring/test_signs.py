@@ -54,6 +54,19 @@ def test_a_sign_is_read_whatever_its_direction_size_and_proportions(shape, strok
             assert abs(np.angle(off, deg=True)) < 5
 
 
+def test_a_wave_may_begin_and_end_anywhere_in_its_swing():
+    along = np.linspace(0, 1, 90)
+    for phase in np.linspace(0, 2 * np.pi, 24):
+        for waves in (2.25, 2.5, 3):
+            stroke = np.column_stack([200 * along, 35 * np.sin(2 * np.pi * waves * along + phase)])
+            assert recognise([stroke]).shape == "wander"
+
+
+@pytest.mark.parametrize("head", [[(672, 16)], [(675, 18), (675, -18), (700, 0)]])
+def test_a_long_bowed_arrow_needs_only_a_small_head(head):
+    assert recognise([np.array([(0, 0), (350, 25), (700, 0), *head], float)]).shape == "arrow"
+
+
 def test_a_slip_of_the_pen_beside_a_sign_is_passed_over():
     strokes = [np.array(stroke) * 20 for stroke in check(AT)]
     assert recognise([np.array([(70.0, 5.0)]), *strokes]).shape == "check"
@@ -68,6 +81,10 @@ def test_a_slip_of_the_pen_beside_a_sign_is_passed_over():
         [[(0, 0), (9, 0)], [(0, 3), (9, 3)]],
         [[(0, 0), (9, 0)], [(9, -3), (9, 3)]],
         [circle(0, 0, 5, 0.5)],
+        [[(3, 0), (0, 0.1), (9, 0.3)]],
+        [[(3, 0), (0, 0), (9, 0.2), (4, -0.1)]],
+        [[(0, 0), (9, 0.5)], [(0, 0.5), (9, 0)]],
+        [[(x, x * x / 4) for x in np.linspace(-5, 7, 40)]],
         star(0, 0, 5),
     ],
 )
@@ -89,3 +106,7 @@ POINTS = st.tuples(st.integers(-50, 50), st.integers(-50, 50))
 def test_any_strokes_get_an_answer_with_a_place(strokes):
     sign = recognise([np.array(stroke, float) for stroke in strokes])
     assert sign is None or (len(sign.pixels) and np.isfinite(sign.pixels).all())
+
+
+def test_most_smooth_curves_are_no_x_check_arrow_or_wave():
+    assert real.curves_taken_for_signs() < 0.2
