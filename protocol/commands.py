@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from .errands import Errands
 from .props import Prop
-from .values import Agent, AgentId, Count, Document, Event, Name, Placement, Staging, Wire
+from .values import Agent, AgentId, Cell, Count, Document, Event, Name, Placement, Staging, Wire
 
 
 class _Command(Wire, frozen=True, tag=str.lower):
@@ -120,6 +120,7 @@ class Act(_Command, frozen=True):
     reports: list[Event] = []
     follows: Count | None = None  # the latest order that it has seen; later ones are left alone
     seen: tuple[Count, Count] | None = None  # for a rerun: the journal position, and the tick
+    fed: list[Cell] = []  # each gets food
 
 
 class Store(_Command, frozen=True):

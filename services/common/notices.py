@@ -52,6 +52,8 @@ class Notices:
         self._add(Event("notice", reason=text, at=at), now)
 
     def hear(self, entry: Entry, now: float) -> None:
+        if entry.submit and entry.submit.gesture == "behaviour":  # or the last hint contradicts it
+            self._notices = [each for each in self._notices if each.event.event != "notice"]
         # The planner's proposals are refused and made again as a matter of course.
         command = entry.submit.command if entry.submit else None
         if entry.refusal and entry.submit and not (command and is_unasked(command)):

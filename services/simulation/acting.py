@@ -9,7 +9,8 @@ import numpy as np
 from protocol import changes, commands, stored
 from protocol.arrays import Longs, pack_ints, unpack_ints
 from protocol.errands import FULL_SPEED, Errand, Errands
-from protocol.limits import MAX_ERRAND_CELLS
+from protocol.limits import MAX_AGENT_ID, MAX_ERRAND_CELLS, MAX_PROPS
+from protocol.props import Prop, numbered
 from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
 from protocol.values import Document, Event
 from protocol.waypoints import Waypoints
@@ -55,7 +56,7 @@ def carry_out(transaction: Transaction, act: commands.Act, errands: dict[int, Er
         transaction.add(changes.Noted())
     documents.drop(transaction, act.dropped)
     remove(transaction, act.destroyed)
-    furnishing.furnish(transaction, [], sorted(world.props.keys() & act.consumed))
+    furnishing.furnish(transaction, _food(world, act), sorted(world.props.keys() & act.consumed))
     led = led_slots(world)
     if act.follows is not None:
         led = led[world.agents["order"][led] <= act.follows]
@@ -76,6 +77,15 @@ def remove(transaction: Transaction, agents: list[int]) -> None:
         transaction.add(changes.Died(pack_ints(ids)))
         transaction.events.append(Event("removed", ids.tolist()))
         transaction.retry_stuck()
+
+
+def _food(world: World, act: commands.Act) -> list[Prop]:
+    """As much as there is room for."""
+    if not act.fed:
+        return []
+    room = min(MAX_PROPS - len(world.props), MAX_AGENT_ID - max(world.props, default=0))
+    cells = [cell for cell in act.fed if world.ground.terrain.holds(*cell)][:room]
+    return numbered([Prop("food", (float(x), float(y))) for x, y in cells], world.props)
 
 
 def _send(transaction: Transaction, errands: dict[int, Errand], led: Longs) -> None:
