@@ -18,6 +18,7 @@ from services.planner.making_way import Usher
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
 ROOM_LOOK_CELLS = 160
+NEAR_CELLS = 6
 
 
 def get_past(draft: Draft, slot: int, cells: Ints) -> None:
@@ -29,8 +30,9 @@ def get_past(draft: Draft, slot: int, cells: Ints) -> None:
     if not is_kept.any() or not grid.standable[way[is_kept.argmax() :]].all():
         return
     beyond = _first(~is_kept & np.logical_or.accumulate(is_kept))
-    # Scouts further on will have moved by then.
-    way = way[: beyond + _first(np.isin(blockers[beyond:], led))]
+    # Scouts further on will have moved by then, and those far on can wait until it is there.
+    is_later = np.isin(blockers, led) | is_kept & (np.arange(len(way)) > beyond + NEAR_CELLS)
+    way = way[: beyond + _first(is_later[beyond:])]
     in_the_way = np.unique(blockers[:beyond][is_kept[:beyond]])
     can_shuffle = (draft.world.sizes[[slot, *in_the_way]] == 1).all()
     may_push = not np.isin(in_the_way, led[led < slot]).any()

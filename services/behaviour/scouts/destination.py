@@ -6,11 +6,14 @@ from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
 from protocol.values import Order
 from services.behaviour.scouts.traffic import Traffic
 from services.common.grid import cells_at, cells_under, footprints, places_of
+from services.common.grid_search import STRAIGHT
 from services.common.ground import Ground
 from services.common.scouting import NOBODY
 
 SEATS_PER_AGENT = 2  # a group has arrived on any of twice as many cells as it has agents
 SPARE_CELLS = 64
+SHUFFLE_CELLS, ROUND_CELLS = 3, 12  # how far it looks for a better seat, and beyond the goal
+ALL_MOVES = 255
 
 
 class Destination:
@@ -50,6 +53,7 @@ class Destination:
             near = self._ground.searcher.flood(grid, [goal], most=most)
             keepers = traffic.keepers(self._slot, near)
             is_free: Bools = (keepers == NOBODY) | traffic.is_led[keepers]
+            is_free &= ~traffic.is_left_home(near)
             fits = np.ones(len(near), np.bool_) if area is None else np.isin(near, area)
             seats = np.flatnonzero(fits & (is_free | fellows[keepers]))
             is_enough = len(seats) >= wanted and is_free[seats].any()
@@ -59,6 +63,26 @@ class Destination:
         free = seats[is_free[seats]]
         within = free[free <= seats[:wanted][-1]] if len(free) else free
         return near[within if len(within) else free[:1]]
+
+    def way_to_a_seat(self, traffic: Traffic, here: int, goal: int) -> list[int] | None:
+        """As near to a taken goal as it can get. Empty if it is there, and None with no seat."""
+        grid, searcher, seats = self._grid, self._ground.searcher, self.seats(traffic, goal)
+        if not len(seats):
+            return None
+        # In the open it soon settles, since others can go round. By a wall it could shut them out.
+        is_in_the_open = grid.moves[here] == ALL_MOVES and here in seats
+        searcher.flood(grid, [here], until=[goal])
+        far_cells = int(searcher.cost_of(goal)) / STRAIGHT + ROUND_CELLS
+        near = traffic.flood(self._slot, here, SHUFFLE_CELLS if is_in_the_open else far_cells)
+        if not (is_near := np.isin(seats, near)).any():
+            near = searcher.flood(grid, [here], until=seats)
+            return traffic.way_to(near[np.isin(near, seats)][0])
+        if seats[best := int(is_near.argmax())] != here:
+            return traffic.way_to(seats[best])
+        # Who is on a better seat beside it has not settled, and may yet move up.
+        beside = searcher.flood(grid, [here], within_cells=1)
+        better: list[int] = seats[:best][np.isin(seats[:best], beside)].tolist()
+        return [] if is_in_the_open else better[:1]
 
     def _area(self) -> Ints:
         """The cells that put the whole of its footprint inside."""

@@ -5,10 +5,13 @@ from numpy.typing import ArrayLike
 
 from protocol.arrays import Bools, Ints, Longs
 from protocol.plans import X, Y
+from protocol.state import UNPLANNED
 from services.common import painting
-from services.common.grid import Grid, cells_at, footprints, places_of
+from services.common.grid import Grid, cells_at, footprints, places_of, touches
 from services.common.ground import Ground
 from services.common.scouting import NOBODY
+
+DETOUR_CELLS, LONGEST_DETOUR_CELLS = 6, 64  # what going round may add, and come to
 
 
 class Traffic:
@@ -25,6 +28,15 @@ class Traffic:
         order = np.argsort(cells)
         self._cells, self._owners = cells[order], owners[order]
         self.is_led: Bools = np.isin(np.arange(len(state.ids)), led)
+        away = ~self.is_led[slots] & (state.homes()[slots] != corners).any(axis=1)
+        away &= state.agents["phase"][slots] != UNPLANNED
+        self._left_homes = cells_at(
+            grid, painting.footprints(state.homes()[slots[away]], sizes[away])
+        )
+
+    def is_left_home(self, cells: ArrayLike) -> Bools:
+        """For each cell, whether someone who has made way is to come back to it."""
+        return touches(self._grid, np.atleast_1d(cells), self._left_homes)
 
     def keepers(self, slot: int, cells: ArrayLike) -> Longs:
         """For each cell, another agent that keeps some of it from this one, or NOBODY."""
@@ -48,6 +60,16 @@ class Traffic:
         return self._searcher.flood(
             self._grid, [here], within_cells=within_cells, barred=barred, straight_only=True
         )
+
+    def detour(self, slot: int, here: int, way: list[int]) -> tuple[list[int], int] | None:
+        """A short way round those on a way, and how many of its cells that gets it past."""
+        free = np.flatnonzero(self.keepers(slot, way) == NOBODY)
+        if not len(free):
+            return None
+        free = free[free <= free[0] + DETOUR_CELLS]
+        near = self.flood(slot, here, min(2 * free[0] + DETOUR_CELLS, LONGEST_DETOUR_CELLS))
+        reached = free[np.isin(np.take(way, free), near[1:])].tolist()
+        return (self.way_to(way[reached[0]]), reached[0] + 1) if reached else None
 
     def way_to(self, cell: int) -> list[int]:
         """By the latest flood, without its source."""

@@ -1,8 +1,8 @@
 """One scout's turn: an errand along the cells that its style has chosen, a wait, or the end.
 
-Styles know nothing of other agents. A scout whose next cell is kept goes round if there is a short
-way. If not, it waits for one who will move on, and has the planner get it past one who will not.
-Scouts that wait for each other in a ring leave that to the one with the lowest id.
+Styles know nothing of other agents. A scout whose next cell is kept waits for one who will move on.
+It goes round one who will not, and if there is no short way, has the planner get it past. Scouts
+that wait for each other in a ring leave that to the one with the lowest id.
 """
 
 import math
@@ -19,15 +19,12 @@ from services.behaviour.scouts.mind import ARRIVED, REASONS, WALKING
 from services.behaviour.scouts.scout import Scout
 from services.behaviour.scouts.traffic import Traffic
 from services.common.grid import pace_of
-from services.common.grid_search import STRAIGHT
 from services.common.ground import Ground
 from services.common.scouting import NOBODY
 
 ERRAND_SECONDS, LEAST_ERRAND_CELLS, MOST_ERRAND_CELLS = 0.8, 2, 128
 LOOK_PAST_CELLS = 48  # how far its style runs on, to show others what to step aside from
-DETOUR_CELLS = 6  # what going round may add
 REJOIN_CELLS = 64  # pushed or cut back further than this, it begins afresh
-SEAT_REACH_CELLS = 12  # beyond its distance from the goal
 BEAT_TICKS = 8  # scouts think together, at multiples of this
 INSISTING_BEATS = 3  # between tries that fail, each of which costs the planner dear
 # What an errand adds to the setbacks, by whether it insists and whether the scout has stood still.
@@ -161,9 +158,10 @@ class Turn:
         way = back + scout.outing.ahead[passed:]
         if not way or traffic.blockers(slot, here, way[:1])[0] != NOBODY:
             scout.look_ahead(passed + LOOK_PAST_CELLS)
-        if scout.status == ARRIVED and (back or traffic.keepers(slot, scout.goal) != NOBODY):
-            return self._to_a_seat()
         ahead = scout.outing.ahead[passed:]
+        if scout.status == ARRIVED and self._needs_a_seat(back, ahead):
+            scout.reach(len(scout.outing.ahead))
+            return self._to_a_seat()
         if scout.status < WALKING and (traffic.keepers(slot, ahead) != NOBODY).all():
             return Move(trouble=REASONS[scout.status])
         if not (way := back + ahead):
@@ -177,28 +175,25 @@ class Turn:
         scout.outing = replace(scout.outing, aim=max(passed + count - len(back), 0))
         return move
 
-    def _to_a_seat(self) -> Move:
-        """The goal is taken. It goes as near as it can, once those in front of it have."""
-        here, traffic, goal = self._here, self.traffic, self.scout.goal
-        grid, searcher = (
-            self.ground.grid(self.ground.state.kind_of(self.slot)),
-            self.ground.searcher,
-        )
+    def _needs_a_seat(self, back: list[int], ahead: list[int]) -> bool:
+        """Whether its way is as good as walked, and the goal is not to be had."""
+        traffic, goal, way = self.traffic, self.scout.goal, [self._here, *back, *ahead]
+        if back and not ahead:
+            return True
+        if traffic.keepers(self.slot, goal) == NOBODY and not traffic.is_left_home(goal)[0]:
+            return False
+        if (traffic.keepers(self.slot, way[self._errand_cells :]) != NOBODY).all():
+            return True
         seats = Destination(self.ground, self.slot).seats(traffic, goal)
-        if not len(seats):
-            return Move(trouble=NO_SEAT)
-        searcher.flood(grid, [here], until=[goal])
-        near = traffic.flood(
-            self.slot, here, int(searcher.cost_of(goal)) / STRAIGHT + SEAT_REACH_CELLS
+        return bool(np.isin(way[: self._errand_cells], seats).any())
+
+    def _to_a_seat(self) -> Move:
+        way = Destination(self.ground, self.slot).way_to_a_seat(
+            self.traffic, self._here, self.scout.goal
         )
-        if not (is_near := np.isin(seats, near)).any():
-            near = searcher.flood(grid, [here], until=seats)
-            return self._along(traffic.way_to(near[np.isin(near, seats)][0]))
-        if (best := int(is_near.argmax())) < len(seats) and seats[best] != here:
-            return self._along(traffic.way_to(seats[best]))
-        beside = searcher.flood(grid, [here], within_cells=1)
-        better = seats[:best][np.isin(seats[:best], beside)]
-        return self._along([int(better[0])]) if len(better) else Move(has_arrived=True)
+        if way is None:
+            return Move(trouble=NO_SEAT)
+        return self._along(way) if way else Move(has_arrived=True)
 
     def _along(self, way: list[int]) -> Move:
         return self._through(way)[0]
@@ -210,16 +205,22 @@ class Turn:
         if blockers[0] == NOBODY:
             count = min(int(np.append(blockers != NOBODY, True).argmax()), self._errand_cells)
             return Move(tuple(way[:count])), count
-        free = np.flatnonzero(traffic.keepers(self.slot, way) == NOBODY)
-        if len(free := free[free <= free[:1].sum() + DETOUR_CELLS]):
-            near = traffic.flood(self.slot, here, min(2 * free[0], REJOIN_CELLS) + DETOUR_CELLS)
-            if len(reached := free[np.isin(np.take(way, free), near[1:])]):
-                return Move(tuple(traffic.way_to(way[reached[0]]))), int(reached[0]) + 1
-        if self._must_insist(blocker := int(blockers[0])):
+        must_insist = self._must_insist(blocker := int(blockers[0]))
+        if (must_insist or not self._queues_behind(blocker)) and (
+            detour := traffic.detour(self.slot, here, way)
+        ):
+            return Move(tuple(detour[0])), detour[1]
+        if must_insist:
             return Move(tuple(way), insists=True), 0
         blocker_id = int(self.ground.state.ids[blocker])
         self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
         return Move(), 0
+
+    def _queues_behind(self, blocker: int) -> bool:
+        """Scouts that all overtake each other cross ways, and a crowd of them takes far longer."""
+        if not self.traffic.is_led[blocker] or self.awaited_by(blocker) == self.slot:
+            return False
+        return self.ground.state.kind_of(blocker).speed >= self.speed
 
     def _must_insist(self, blocker: int) -> bool:
         state = self.ground.state

@@ -8,17 +8,18 @@ from protocol.waypoints import DOCUMENT, read_waypoints
 from services.common.scouting import BY_WAYPOINTS, SENSED, scout_slots, unsqueezed
 from services.viewer import palette
 from services.viewer.accents import Accents
-from services.viewer.layers import Layer, outlined, pinned
+from services.viewer.layers import Layer, Sprite, outlined, pinned
 from services.viewer.painter import Frame, Painter, Tint
 from services.viewer.scouts import marks
 from services.viewer.scouts.feature import ScoutsFeature, Shown
 from services.viewer.scouts.marks import Canvas
 from services.viewer.scouts.reading import Reader, selected_scouts
-from services.viewer.widgets import Label
+from services.viewer.widgets import Label, text_width
 
 FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
 MOST_SHARING_SIGHT = 32  # of the selected scouts
 MOST_NAMED, NAME_HEIGHT_CELLS = 40, 1.7
+NAME_SIZE, NAME_PITCH_PIXELS = 11, 21
 
 
 class ScoutsPainter(Painter):
@@ -133,11 +134,19 @@ def _analyst(state: State) -> int | None:
 
 
 def _names(frame: Frame) -> list[Layer]:
-    state, layers, selected = frame.state, [], selected_scouts(frame.state)
-    slots = scout_slots(state).tolist()
+    """Those that would overlap are stacked."""
+    state, selected, sprites = frame.state, selected_scouts(frame.state), list[Sprite]()
+    slots, boxes = scout_slots(state).tolist(), list[tuple[float, float, float]]()
     for slot in (slots if len(slots) <= MOST_NAMED else selected)[:MOST_NAMED]:
         kind, colours = state.kind_of(slot), (palette.SELECTED, palette.PANEL)
-        label = Label(str(kind.navigation), 11, *(colours if slot in selected else ()))
+        label = Label(str(kind.navigation), NAME_SIZE, *(colours if slot in selected else ()))
         above = frame.poses.positions[slot] + (0, 0, NAME_HEIGHT_CELLS * kind.size)
-        layers += pinned(label, frame.view.camera, above)
-    return layers
+        for sprite in pinned(label, frame.view.camera, above):
+            assert isinstance(sprite, Sprite)
+            x, y, half = sprite.x, sprite.y, text_width(label.text, NAME_SIZE, 1) / 2 + NAME_SIZE
+            for left, right, bottom in sorted(boxes, key=lambda box: -box[2]):
+                if left < x + half and x - half < right and abs(bottom - y) < NAME_PITCH_PIXELS:
+                    y = bottom - NAME_PITCH_PIXELS
+            boxes.append((x - half, x + half, y))
+            sprites.append(sprite._replace(y=y))
+    return list(sprites)

@@ -32,6 +32,8 @@ from services.common.scouting import (
     unsqueezed,
 )
 
+ASTRAY_CELLS = 2.5  # going round others, a scout leaves its way by less than this
+
 
 def selected_scouts(state: State) -> list[int]:
     slots = scout_slots(state)
@@ -109,7 +111,7 @@ class Reader:
         corner = centre[:2] - (state.kind_of(slot).size - 1) / 2
         cells = outing.behind + outing.ahead if outing else []
         gaps = np.hypot(*(places(cells, width) - corner).T)
-        if len(cells) and gaps.min() < 1:
+        if len(cells) and gaps.min() < ASTRAY_CELLS:
             return cells[: int(gaps.argmin()) + 1]
         return [int(np.rint(corner) @ (1, width))]
 

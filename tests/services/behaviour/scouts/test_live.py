@@ -110,6 +110,19 @@ def test_scouts_that_meet_head_on_in_a_passage_get_past_each_other(style):
     assert outcome.have_gathered([1, 2], 12, 1) and outcome.have_gathered([3], 0, 1)
 
 
+def test_a_fast_scout_overtakes_a_slow_one():
+    kinds = {"slow": {"navigation": "straight", "speed": 1}, "fast": {"navigation": "straight"}}
+    agents, script = scouts(("slow", 3, 1), ("fast", 0, 1)), (send([1], 18, 1), send([2], 19, 1))
+    outcome = scouting(open_ground(20, 3), agents, *script, kinds=kinds).run()
+    assert outcome.time_of("arrived", 2) < outcome.time_of("arrived", 1) / 2
+
+
+def test_a_scout_held_up_far_from_a_taken_goal_still_finds_its_own_way():
+    agents = scouts(("trace", 0, 2), (None, 1, 2), (None, 9, 3))
+    outcome = scouting(HOOK, agents, send([1], 9, 3)).run()
+    assert outcome.nearest(1, (6, 2.5)) < 1 and outcome.have_gathered([1], 9, 3)
+
+
 def test_one_who_rests_in_a_passage_makes_way_and_ends_where_it_was():
     outcome = scouting(PASSAGE, scouts(("trace", 0, 1), (None, 4, 1)), send([1], 12, 1)).run()
     assert (outcome.end(1), outcome.end(2)) == ((12, 1), (4, 1))
