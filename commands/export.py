@@ -37,7 +37,6 @@ def export(
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from exports.progress import tell
     from exports.run import Run, Settings, open_history
-    from exports.source_map import check_not_its_map
     from maps.ros import ros_files
 
     name = format_for(out, format_name)
@@ -50,7 +49,6 @@ def export(
     write, files = FORMATS[name].writer(), ros_files(out) if name == "keepout" else [out]
     for file in files:
         check_no_input(file, source, *(source / kept for kept in RUN_FILES))
-        check_not_its_map(run, file, name)
         check_writable(file)
     given = {
         "--cell-size": cell_size,

@@ -20,15 +20,11 @@ def write_keepout(run: Run, path: Path) -> None:
     write_ros(fenced, run.units, path)
 
 
-def map_bytes(run: Run) -> bytes:
+def write_map(run: Run, path: Path) -> None:
     terrain = run.edited_terrain()
     terrain.surface[run.fenced()] = Surface.WALL
-    return format_map(terrain).encode()
-
-
-def write_map(run: Run, path: Path) -> None:
     with write_atomically(path) as file:
-        file.write(map_bytes(run))
+        file.write(format_map(terrain).encode())
 
 
 def write_scenario(run: Run, path: Path) -> None:

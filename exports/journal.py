@@ -10,8 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from protocol.changes import Noted
 from protocol.codec import BadMessage, pack, unpack
-from protocol.commands import Pose, Propose
+from protocol.commands import Act, Command, Pose, Propose, Store
 from protocol.errors import BadInput
 from protocol.files import read_bytes, write_atomically
 from protocol.messages import Entry, Submit
@@ -57,7 +58,15 @@ def read_journal(path: Path) -> Journal:
 
 
 def _anonymous(entry: Entry, sequence: int) -> Entry:
-    """Proposals and poses stay, since they hold the steps and the key frames."""
+    command = _needed_command(entry)
+    submit = Submit("run", sequence, command) if command else None
+    return Entry(sequence, entry.tick, submit, changes=entry.changes)
+
+
+def _needed_command(entry: Entry) -> Command | None:
+    """Steps, key frames and working documents are held by the command, not by its changes."""
     command = entry.submit.command if entry.submit else None
-    steps = Submit("run", sequence, command) if isinstance(command, Propose | Pose) else None
-    return Entry(sequence, entry.tick, steps, changes=entry.changes)
+    act = command.act if isinstance(command, Store) else command
+    if isinstance(act, Act) and any(isinstance(change, Noted) for change in entry.changes):
+        return Act(documents=act.documents)
+    return command if isinstance(command, Propose | Pose) else None

@@ -123,13 +123,10 @@ def test_doctor_tells_a_tablet_that_opens_from_one_that_does_not(tmp_path):
     assert [finding.status for finding in pens(tmp_path)] == ["ok", "limited"]
 
 
-def test_the_runs_own_map_is_not_overwritten_and_an_idle_option_is_named(tmp_path):
+def test_an_earlier_copy_of_the_map_is_replaced_and_an_idle_option_is_named(tmp_path):
     scene = write_scene(tmp_path, ["." * 9] * 5, [], [{"t": 0, "block": [[4, 2]]}])
     assert sketchpath("run", scene, "--headless", "--out", "run", cwd=tmp_path).returncode == 0
-    before = (tmp_path / "test.map").read_bytes()
-    done = sketchpath("export", "run", "test.map", cwd=tmp_path)
-    assert (done.returncode, "the run was made on" in done.stderr) == (2, True)
-    assert (tmp_path / "test.map").read_bytes() == before
-    for _ in range(2):
-        done = sketchpath("export", SAMPLE, "copy.map", "--fps", 5, cwd=tmp_path)
-        assert (done.returncode, "--fps does not apply" in done.stderr) == (0, True)
+    (copy := tmp_path / "copy.map").write_bytes(before := (tmp_path / "test.map").read_bytes())
+    done = sketchpath("export", "run", copy, "--fps", 5, cwd=tmp_path)
+    assert (done.returncode, "--fps does not apply" in done.stderr) == (0, True)
+    assert copy.read_bytes() != before
