@@ -8,13 +8,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from bench.avatar_judge import judge, shown
-from bench.avatar_walks import TimedQueue, seeded, walk
+from bench.avatar_walks import TimedQueue, Walk, seeded, thicket, walk
 from bench.cases import open_field
 from bench.report import Figure, report
 from bench.stacks import LAUNCHER
@@ -52,10 +53,12 @@ def _target(scene: str, settings: Settings) -> float | None:
     return 1.0 if 4 <= settings.size <= 6 else None
 
 
-def _row(scene: str, settings: Settings, seeds: int) -> tuple[Figure, list[float]]:
+def _row(
+    scene: str, settings: Settings, seeds: int, judges: Executor
+) -> tuple[Figure, list[float]]:
     queue = TimedQueue(settings)
     walks = [walk(seeded(f"obstacles-{scene}", seed), queue) for seed in range(seeds)]
-    verdicts = [each.verdict() for each in walks]
+    verdicts = list(judges.map(Walk.verdict, walks))  # only now, so as not to disturb the timing
     passed = np.array([w.has_passed and v.is_clear for w, v in zip(walks, verdicts, strict=True)])
     stops = np.array([each.stops for each in walks])
     straight, target = float((passed & (stops == 0)).mean()), _target(scene, settings)
@@ -75,24 +78,30 @@ def _row(scene: str, settings: Settings, seeds: int) -> tuple[Figure, list[float
     return Figure(what, measured, paper, f"{target:.0%}", straight >= target), queue.seconds
 
 
-def _table(seeds: int) -> Iterator[Figure]:
+def _table(seeds: int, judges: Executor) -> Iterator[Figure]:
     for scene in PAPER:
-        yield from (_row(scene, Settings(size), seeds)[0] for size in PAPER_SIZES)
-        figure, seconds = _row(scene, CHOSEN, seeds)
+        yield from (_row(scene, Settings(size), seeds, judges)[0] for size in PAPER_SIZES)
+        figure, seconds = _row(scene, CHOSEN, seeds, judges)
         yield figure
-        median, slow, most = np.percentile(seconds, [50, 99, 100]).tolist()
-        measured = (
-            f"median {median * 1e3:.2f} ms, p99 {slow * 1e3:.2f} ms, most {most * 1e3:.2f} ms"
-        )
-        yield Figure(
-            "  a key frame",
-            measured,
-            "14.2 frames a second",
-            "p99 2 ms",
-            slow <= MOST_SECONDS_A_KEY,
-        )
-        yield Figure("  the plain walk", f"{_plain_gap(scene) * 1e3:.0f} mm")
-    yield _row("d", CHOSEN._replace(backtracks=False), seeds)[0]
+        yield _time_a_key("  a key frame", seconds)
+        gap = _plain_gap(scene)
+        yield Figure("  the plain walk", f"{gap * 1e3:.0f} mm", target="collides", met=gap < 0)
+    yield _row("d", CHOSEN._replace(backtracks=False), seeds, judges)[0]
+
+
+def _time_a_key(what: str, seconds: list[float]) -> Figure:
+    median, slow, most = np.percentile(seconds, [50, 99, 100]).tolist()
+    measured = f"median {median * 1e3:.2f} ms, p99 {slow * 1e3:.2f} ms, most {most * 1e3:.2f} ms"
+    return Figure(what, measured, "14.2 frames a second", "p99 2 ms", slow <= MOST_SECONDS_A_KEY)
+
+
+def _thickets(seeds: int) -> Figure:
+    """Many of these searches fail, and failing is what takes time."""
+    queue = TimedQueue(CHOSEN)
+    for seed in range(seeds):
+        walk(thicket(seed), queue)
+    failed = queue.failures / len(queue.seconds)
+    return _time_a_key(f"a key frame among random props; {failed:.1%} fail", queue.seconds)
 
 
 def _plain_gap(scene: str) -> float:
@@ -166,8 +175,10 @@ def main() -> None:
     warm_up()
     seeds = int(sys.argv[1]) if sys.argv[1:] else SEEDS
     columns = "first attempt, in 30 s; stops; searches that succeed; p99; least gap"
-    report(f"Table I, {seeds} seeds: {columns}. The baseline is the paper's", _table(seeds))
-    report("A crowd passing props", [_crowd(1.4), _crowd(4.0)])
+    with ProcessPoolExecutor() as judges:
+        title = f"Table I, {seeds} seeds: {columns}. The baseline is the paper's"
+        report(title, _table(seeds, judges))
+    report("Beyond the paper", [_thickets(seeds), _crowd(1.4), _crowd(4.0)])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats
+from protocol.arrays import Bools, Floats
 from protocol.messages import Entry
 from protocol.props import capsules
 from protocol.state import Snapshot, State
@@ -44,15 +44,22 @@ class Verdict(NamedTuple):
 def shown(
     start: Snapshot, journal: Iterable[Entry], per_tick: int, after_ticks: int = 40
 ) -> Iterator[tuple[Bodies, Floats]]:
-    """What a window would show of a run, with the props' capsules at that time."""
+    """A run's poses, with the props' capsules at that time; also those that a window would hide.
+
+    There are so many for each tick while someone is near a prop, and otherwise one.
+    """
     state, display, entries = State(start), Display(), list(journal)
     props = capsules(state.props.values(), state.terrain)
     waiting = entries[::-1]
-    for tick in np.arange(start.tick, entries[-1].tick + after_ticks, 1 / per_tick).tolist():
+    for tick in range(start.tick, entries[-1].tick + after_ticks):
         while waiting and waiting[-1].tick <= tick:
             state.apply(waiting.pop())
             props = capsules(state.props.values(), state.terrain)
-        yield display.update(state, tick), props
+        yield (bodies := display.update(state, tick)), props
+        if per_tick > 1 and _are_near(bodies.roots[:, None], props).any():
+            yield from (
+                (display.update(state, tick + n / per_tick), props) for n in range(1, per_tick)
+            )
 
 
 def judge(frames: Iterable[tuple[Bodies, Floats]]) -> Verdict:
@@ -66,20 +73,22 @@ def _gathered(frames: Iterable[tuple[Bodies, Floats]]) -> Iterator[tuple[Bodies,
     props = np.zeros((0, 7))
     for bodies, present in frames:
         if run and (present is not props or len(run) * len(bodies.ids) >= CHUNK_BODIES):
-            yield Bodies(*map(np.concatenate, zip(*run, strict=True))), props
+            yield Bodies.joined(run), props
             run = []
         run, props = [*run, bodies], present
-    yield Bodies(*map(np.concatenate, zip(*run, strict=True))), props
+    yield Bodies.joined(run), props
 
 
 def _judge(bodies: Bodies, props: Floats) -> Verdict:
     limbs, least = body_capsules(bodies), np.inf
     for prop in props:
-        flat = prop * (1, 1, 0, 1, 1, 0, 1)
-        near = _point_gaps(bodies.roots * (1, 1, 0), flat) < FAR_CELLS
-        least = min(least, _least_gap(limbs[near], prop))
+        least = min(least, _least_gap(limbs[_are_near(bodies.roots, prop)], prop))
     own = min(_least_gap(limbs[:, arm], limbs[:, part, None]) for arm, part in OWN_PAIRS)
     return Verdict(least, own)
+
+
+def _are_near(roots: Floats, props: Floats) -> Bools:
+    return _point_gaps(roots * (1, 1, 0), props * (1, 1, 0, 1, 1, 0, 1)) < FAR_CELLS
 
 
 def _least_gap(limbs: Floats, others: Floats) -> float:

@@ -8,10 +8,12 @@ import msgspec
 import numpy as np
 
 from bench.avatar_judge import Verdict, judge, shown
+from bench.cases import open_field
 from maps.scenes import Stage, open_stage
 from protocol.arrays import unpack_ints
 from protocol.commands import Pose
 from protocol.messages import Entry, Health, Message
+from protocol.scene import Scene
 from protocol.state import Snapshot, State
 from services.avatar.core import Avatar
 from services.avatar.keyqueue import KeyQueue, Settings
@@ -27,6 +29,7 @@ from services.sketch.core import Sketch
 PATIENCE_SECONDS = 30.0  # the paper's, for one walk
 MOST_SHIFT_CELLS = 2.0  # one cycle of the gait
 SAMPLES_PER_TICK = 4  # under 1 cm of a walk
+WIDTH, HEIGHT, THICKET_PROPS = 22, 13, 15
 
 
 class TimedQueue(KeyQueue):
@@ -60,6 +63,36 @@ def seeded(name: str, seed: int) -> Stage:
     return Stage(msgspec.structs.replace(stage.scene, props=props, seed=seed), stage.terrain)
 
 
+def random_props(chance: np.random.Generator, count: int) -> list[dict[str, object]]:
+    """As a scene lists them, in the middle of a field of WIDTH by HEIGHT."""
+    return [
+        {
+            "shape": shape,
+            "at": chance.uniform((6, 2), (WIDTH - 6, HEIGHT - 3)).round(2).tolist(),
+            "turn": chance.uniform(0, 360),
+            "length": chance.uniform(0.5, 1.2 if shape == "door" else 5),
+            "height": chance.uniform(0.9, 2.0),
+            "radius": chance.uniform(0.01, 0.1),
+            "tilt": chance.uniform(-15, 15),
+        }
+        for shape in chance.choice(["beam", "branch", "pole", "door"], count).tolist()
+    ]
+
+
+def thicket(seed: int) -> Stage:
+    """Five humanoids are sent through random props."""
+    rows = range(2, HEIGHT - 2, 2)
+    scene = {
+        "map": "field",
+        "seed": seed,
+        "kinds": {"walker": {"body": "humanoid", "speed": 1.4}},
+        "agents": [{"id": y, "at": [1, y], "kind": "walker"} for y in rows],
+        "props": random_props(np.random.default_rng(seed), THICKET_PROPS),
+        "script": [{"t": 0, "order": [{"agents": [y], "goal": [WIDTH - 2, y]} for y in rows]}],
+    }
+    return Stage(msgspec.convert(scene, Scene), open_field(WIDTH))
+
+
 def walk(stage: Stage, queue: KeyQueue) -> Walk:
     start, journal = stage.snapshot(), list[Entry]()
     options = Options(clock="stepped", until_seconds=PATIENCE_SECONDS)
@@ -84,7 +117,5 @@ def walk(stage: Stage, queue: KeyQueue) -> Walk:
 
 
 def _has_passed(stage: Stage, state: State) -> bool:
-    steering = stage.scene.script[0].steer
-    assert steering is not None
-    place = tuple(state.positions(state.tick)[0, :2])
-    return place == tuple(steering.cells[-1]) and not len(state.barred)
+    steering, place = stage.scene.script[0].steer, tuple(state.positions(state.tick)[0, :2])
+    return bool(steering and place == tuple(steering.cells[-1]) and not len(state.barred))

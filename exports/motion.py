@@ -1,9 +1,12 @@
 """The poses that the window would show of a run's humanoids, tick by tick."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from exports.progress import progress
 from exports.run import Run
+from protocol.arrays import Bools, Longs
 from protocol.errors import JobFailed
 from protocol.keyframes import TICK
 from protocol.plans import ARRIVE
@@ -14,10 +17,19 @@ from services.common.humanoid.shown import LEAP_TICKS, Display
 MOST_POSES = 8_000_000  # about a gigabyte
 
 
-def shown_poses(run: Run) -> dict[int, Bodies]:
+class Poses(NamedTuple):
+    bodies: Bodies
+    touching: Bools  # so the window would leave it out
+
+    def take(self, rows: Longs) -> "Poses":
+        return Poses(self.bodies.take(rows), self.touching[rows])
+
+
+def shown_poses(run: Run) -> dict[int, Poses]:
     """By agent, a row for each tick, or fewer while no humanoid moves."""
     history, entries = run.history, run.history.journal
     state, display, samples = State(history.start), Display(), list[Bodies]()
+    touching: list[Bools] = []
     applied = count = 0
     is_still = False
     for tick in progress(
@@ -35,11 +47,15 @@ def shown_poses(run: Run) -> dict[int, Bodies]:
         is_same = bool(samples) and np.array_equal(bodies.keys[:, 1:], samples[-1].keys[:, 1:])
         is_still = is_same and _all_rest(state, tick)
         samples.append(bodies)
+        touching.append(display.touching(bodies))
         if (count := count + len(bodies.ids)) > MOST_POSES:
             raise JobFailed("there are too many poses for glTF; shorten the run with --until")
-    whole = Bodies(*map(np.concatenate, zip(*samples, strict=True)))
-    order = np.argsort(whole.ids, kind="stable")
-    agents, firsts = np.unique(whole.ids[order], return_index=True)
+    return _by_agent(Poses(Bodies.joined(samples), np.concatenate(touching)))
+
+
+def _by_agent(whole: Poses) -> dict[int, Poses]:
+    order = np.argsort(whole.bodies.ids, kind="stable")
+    agents, firsts = np.unique(whole.bodies.ids[order], return_index=True)
     rows = np.split(order, firsts)[1:]
     return {agent: whole.take(own) for agent, own in zip(agents.tolist(), rows, strict=True)}
 

@@ -9,7 +9,7 @@ from exports.frames import ROUNDING, directions_at, frame_rate, frames_of, posit
 from exports.gltf.builder import Axes, Builder
 from exports.gltf.scenery import add_scenery, add_standing, dyed
 from exports.gltf.skeleton import add_body, add_skeleton
-from exports.motion import shown_poses
+from exports.motion import Poses, shown_poses
 from exports.run import Life, Run
 from protocol.arrays import Floats
 from protocol.files import write_atomically
@@ -77,10 +77,11 @@ def _name(sort: str, number: int, life: int) -> str:
     return f"{sort}_{number}" + (f"_life_{life}" if life > 1 else "")
 
 
-def _during(life: Life, poses: dict[int, Bodies]) -> Bodies:
-    own = poses.get(life.agent, NOBODY)
+def _during(life: Life, poses: dict[int, Poses]) -> Poses:
+    own = poses.get(life.agent, Poses(NOBODY, np.zeros(0, np.bool_)))
+    ticks = own.bodies.keys[:, TICK]
     born, ended = np.rint(life.track[[0, -1], 0] * TICKS_PER_SECOND)
-    return own.take(np.flatnonzero((born <= own.keys[:, TICK]) & (own.keys[:, TICK] <= ended)))
+    return own.take(np.flatnonzero((born <= ticks) & (ticks <= ended)))
 
 
 def _add_figure(builder: Builder, run: Run, life: Life, paint: int) -> int:

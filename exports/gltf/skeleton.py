@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from exports.frames import ROUNDING
 from exports.gltf.builder import Axes, Builder
 from exports.gltf.scenery import dyed
+from exports.motion import Poses
 from protocol.arrays import Floats
 from protocol.keyframes import TICK
 from protocol.values import TICKS_PER_SECOND
@@ -40,7 +41,7 @@ def add_body(builder: Builder, name: str, dye: Colour, paint: int) -> int:
     )
 
 
-def add_skeleton(builder: Builder, root: int, mesh: int, poses: Bodies, axes: Axes) -> None:
+def add_skeleton(builder: Builder, root: int, mesh: int, poses: Poses, axes: Axes) -> None:
     """Below `root`, which carries it along. The heading is the pelvis's."""
     name, (along, across) = builder.document.nodes[root].name, axes.units.cell_size
     half_yaw = float(axes.yaws(np.array([(1.0, 0.0)]))[0]) / 2
@@ -58,8 +59,18 @@ def add_skeleton(builder: Builder, root: int, mesh: int, poses: Bodies, axes: Ax
     unbind = np.tile(np.eye(4), (len(JOINTS), 1, 1))
     unbind[:, 3, :3] = -_rest_places() @ TO_GLTF.T  # glTF stores a matrix column by column
     builder.node(name=f"{name}_body", mesh=mesh, skin=builder.skin(name, joints, unbind))
-    if len(poses.ids):
-        _animate(builder, joints, poses)
+    if len(poses.bodies.ids):
+        _animate(builder, joints, poses.bodies)
+    if poses.touching.any():
+        _hide_while_touching(builder, joints[PELVIS], poses)
+
+
+def _hide_while_touching(builder: Builder, pelvis: int, poses: Poses) -> None:
+    """From the sample before, since the touch begins somewhere between the two."""
+    is_hidden = poses.touching | np.r_[poses.touching[1:], False]
+    changes = np.r_[True, is_hidden[1:] != is_hidden[:-1]]
+    seconds = poses.bodies.keys[changes, TICK] / TICKS_PER_SECOND
+    builder.animate(pelvis, "scale", seconds, np.outer(~is_hidden[changes], np.ones(3)), "STEP")
 
 
 def _animate(builder: Builder, joints: list[int], poses: Bodies) -> None:

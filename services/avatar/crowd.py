@@ -16,7 +16,7 @@ from services.avatar.posing import Answer, Poser
 from services.common.ground import Ground
 
 BATCH_KEYS = 200  # of work; then the batch is sent, so that the soonest do not wait for the rest
-CAUGHT = "no pose fits at [{}, {}]; it touches the prop there until it has walked out"
+CAUGHT = "no pose fits at [{}, {}]; it is not shown until it has walked clear of the prop"
 STRANDED = "it cannot get into a pose for the step to [{}, {}] from where it stands"
 
 

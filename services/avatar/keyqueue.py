@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from services.avatar.decoupled import extend
 from services.avatar.easing import ease
+from services.avatar.fitting import fit
 from services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
 from services.avatar.surroundings import Track
 
@@ -51,4 +52,14 @@ class KeyQueue:
                 if known + 1 >= self.size:
                     ease(track, window.head + 1, min(window.head + EASED_FRAMES, known))
                 return True
+            # To exhaust a large budget takes a hundred times as long as to see this.
+            if effort.is_simple and not _has_any_pose(track, window.last):
+                break
         return False
+
+
+def _has_any_pose(track: Track, frame: int) -> bool:
+    key = track.keys[frame].copy()
+    found = fit(track, frame)
+    track.keys[frame] = key
+    return found

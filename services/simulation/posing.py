@@ -58,6 +58,9 @@ def accept(transaction: Transaction, pose: commands.Pose) -> None:
     if fitting := [s for s in slots if _fits(world, s, tracks[int(world.ids[s])], pinned[s])]:
         transaction.add(changes.Posed(pack_ints(world.ids[fitting])))
     ends = [world.plans.rows[barred_rows - back, X : Y + 1] for back in (1, 0)]
+    # One that is steered walks up to the prop. The others set off round it from where they are.
+    is_steered = np.isin(world.ids[barred_slots], list(world.steered))
+    transaction.cut(barred_slots[is_steered], barred_rows[is_steered] - 1)
     _hold(transaction, held_slots, held_rows, held[found, 3].clip(0, LONGEST_HOLD_TICKS))
     _bar(transaction, barred_slots, np.hstack(ends), closed)
     for report in pose.reports:

@@ -110,6 +110,17 @@ def test_the_skin_ducks_and_clears_the_beam_between_keys_too(export, tmp_path, f
     assert keys(player.file, "prop_2", "scale")[:, :2].tolist() == [[0, 1], [2, 0]]
 
 
+def test_a_body_that_starts_inside_a_pole_is_left_out_until_it_is_clear(export, tmp_path):
+    pole = {"shape": "pole", "at": AGENTS[0]["at"], "height": 2}
+    history = play(open_ground(12, 8), AGENTS, SCRIPT[:1], kinds=KINDS, props=[pole]).history
+    write_run(history, tmp_path / "run")
+    path = export("a.glb", source=tmp_path / "run")
+    scales = keys(pygltflib.GLTF2.load(path), "pelvis", "scale")
+    assert scales[0].tolist() == [0, 0, 0, 0] and scales[-1, 1] == 1
+    assert 1.5 < scales[-1, 0] < 2.5
+    assert_valid(path)
+
+
 def test_a_recording_gives_the_same_skeleton_as_a_folder(export, tmp_path):
     scene = write_scene(tmp_path, ["." * 12] * 8, AGENTS, SCRIPT, kinds=KINDS, props=PROPS)
     done = sketchpath(

@@ -34,6 +34,10 @@ class Bodies(NamedTuple):
     phases: Floats  # of the gait
     courses: Floats  # the direction of the step, in radians from +x towards +y
 
+    @classmethod
+    def joined(cls, several: list["Bodies"]) -> "Bodies":
+        return cls(*map(np.concatenate, zip(*several, strict=True)))
+
     def take(self, rows: Longs) -> "Bodies":
         return Bodies(self.ids[rows], *(column[rows] for column in self[1:]))
 

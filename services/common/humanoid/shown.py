@@ -64,13 +64,20 @@ class Display:
 
     def update(self, state: State, tick: float) -> Bodies:
         """A row for each of `state.humanoids`."""
+        if (present := list(state.props.values())) != self._props:
+            self._props, self._capsules = present, props.capsules(present, state.terrain)
         bodies, has_heading = _posed(state, tick, state.humanoids)
         if self._last is not None and abs(tick - self._tick) <= LEAP_TICKS:
-            bodies = self._checked(
-                state, self._follow(self._last, bodies, has_heading, tick), bodies
-            )
+            bodies = self._checked(self._follow(self._last, bodies, has_heading, tick), bodies)
         self._last, self._tick = bodies, tick
         return bodies
+
+    def touching(self, bodies: Bodies) -> Bools:
+        """The check before display: which of the latest update's bodies must not be shown.
+
+        They are new ones whose first key has yet to come, and those put where no pose fits.
+        """
+        return clearances(bodies, self._capsules) <= 0
 
     def _follow(self, last: Bodies, wanted: Bodies, has_heading: Bools, tick: float) -> Bodies:
         _, new, old = np.intersect1d(wanted.ids, last.ids, assume_unique=True, return_indices=True)
@@ -83,13 +90,11 @@ class Display:
         keys[new, 1:] -= lag
         return wanted._replace(keys=keys)
 
-    def _checked(self, state: State, eased: Bodies, wanted: Bodies) -> Bodies:
-        """The check before display. Planned poses are clear; those that lag behind may not be."""
-        if (present := list(state.props.values())) != self._props:
-            self._props, self._capsules = present, props.capsules(present, state.terrain)
-        lagging = np.flatnonzero((eased.keys != wanted.keys).any(axis=1))
-        touching = lagging[clearances(eased.take(lagging), self._capsules) <= 0]
-        eased.keys[touching] = wanted.keys[touching]
+    def _checked(self, eased: Bodies, wanted: Bodies) -> Bodies:
+        """Planned poses are clear; those that lag behind them may not be."""
+        if len(lagging := np.flatnonzero((eased.keys != wanted.keys).any(axis=1))):
+            touching = lagging[self.touching(eased.take(lagging))]
+            eased.keys[touching] = wanted.keys[touching]
         return eased
 
 
@@ -104,13 +109,14 @@ def _posed(state: State, tick: float, slots: Longs) -> tuple[Bodies, Bools]:
     keys = gait.goals(phases)
     turned = _eased(elapsed / np.minimum(duration, TURN_TICKS))
     turn = wrapped(courses - courses_of(earlier, source)) * (current > first + 1)
-    backwards = np.isin(ids, [agent for agent, back in state.steered.items() if back])
+    backwards = np.array([state.steered.get(agent, False) for agent in ids.tolist()], np.bool_)
     facing = courses + np.pi * backwards
     keys[:, HEADING] = np.where(has_heading, facing, RESTING_HEADING_RADIANS)
     fading = np.zeros_like(keys)  # how the pose in which the step began differs from the plain one
     fading[:, HEADING] = -turn
-    for row in np.flatnonzero(np.isin(ids, list(state.poses))).tolist():
-        own = state.poses[int(ids[row])]
+    for row, own in enumerate(map(state.poses.get, ids.tolist())):
+        if own is None:
+            continue
         if (key := key_at(own, step[row], tick)) is not None:
             keys[row], fading[row], has_heading[row] = key, 0, True
         elif (key := key_at(own, source[row], float(step[row, DEPART]))) is not None:

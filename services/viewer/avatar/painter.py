@@ -85,7 +85,9 @@ class AvatarPainter(Painter):
             self._food.draw_each(_upright(props.food, growth))
         if len(humanoids := frame.state.humanoids):
             bodies = self._display.update(frame.state, frame.ticks)
-            self._draw_bodies(frame, bodies.take(np.searchsorted(humanoids, slots)), dyes, growth)
+            bodies = bodies.take(np.searchsorted(humanoids, slots))
+            clear = np.flatnonzero(~self._display.touching(bodies))
+            self._draw_bodies(frame, bodies.take(clear), dyes[clear], growth)
 
     def _draw_bodies(self, frame: Frame, bodies: Bodies, dyes: Floats, growth: float) -> None:
         places, rotations = joint_frames(bodies)

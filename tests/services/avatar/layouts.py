@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from bench.avatar_walks import HEIGHT, WIDTH, random_props
 from services.common.humanoid.kinematics import Bodies
 from services.common.humanoid.skeleton import LEAST, MOST
 from tests.support.rig import Rig, open_ground, terrain_of
 
-WIDTH, HEIGHT = 22, 13
 DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 
 
@@ -20,22 +20,6 @@ def random_bodies(chance, count):
     keys = chance.uniform(LEAST.clip(-np.pi), MOST.clip(max=np.pi), (count, len(MOST)))
     phases, courses = chance.uniform(0, 2 * np.pi, (2, count))
     return Bodies(np.arange(count), np.zeros((count, 3)), keys, phases, courses)
-
-
-def random_props(chance, count):
-    props = []
-    for shape in chance.choice(["beam", "branch", "pole", "door"], count).tolist():
-        prop = {
-            "shape": shape,
-            "at": chance.uniform((6, 2), (WIDTH - 6, HEIGHT - 3)).round(2).tolist(),
-            "turn": chance.uniform(0, 360),
-            "length": chance.uniform(0.5, 1.2 if shape == "door" else 5),
-            "height": chance.uniform(0.9, 2.0),
-            "radius": chance.uniform(0.01, 0.1),
-            "tilt": chance.uniform(-15, 15),
-        }
-        props.append(prop)
-    return props
 
 
 def random_rig(seed, steered, crowd=4, props=10, **more):

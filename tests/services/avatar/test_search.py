@@ -79,6 +79,12 @@ def test_a_search_gives_up_at_its_node_budget_and_leaves_the_queue_as_it_was():
     assert reached(straight_track(BEAM), keyqueue.USUAL) == 24
 
 
+def test_no_large_budget_is_spent_on_a_frame_at_which_no_pose_fits():
+    queue, track = KeyQueue(Settings()), straight_track([3, -2, 0.8, 3, 2, 0.8, 0.06])
+    known = queue.run(track, 0, seed=0)
+    assert known < 12 and queue.work == known + 1
+
+
 def test_the_waist_is_planned_again_where_it_leaves_an_arm_no_way():
     chance, rescued = np.random.default_rng(0), 0
     for _ in range(60):

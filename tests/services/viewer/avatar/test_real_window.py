@@ -48,7 +48,7 @@ def test_the_hero_is_steered_by_keys_a_held_pen_and_a_drawn_path_and_ducks(play,
     game.close_window()
     assert game.process.wait(60) == 0
 
-    poses = shown_poses(Run(history := open_history(tmp_path / "run"), Settings()))[1]
+    poses = shown_poses(Run(history := open_history(tmp_path / "run"), Settings()))[1].bodies
     assert clearances(poses, capsules(history.props.values(), history.terrain)).min() > 0
     assert poses.keys[np.abs(poses.roots[:, 0] - 9) < 0.5, BEND].max() > 0.3
 
