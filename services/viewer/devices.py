@@ -1,6 +1,7 @@
 """The mouse, the keyboard and a tablet, made into one pen and a few commands."""
 
 import math
+from pathlib import Path
 
 import pygame
 from msgspec.structs import replace
@@ -47,6 +48,9 @@ class Devices:
                 self._focused = True
             case pygame.MOUSEWHEEL:
                 self._session.rig.zoom(WHEEL_FACTOR**event.precise_y, self._mouse)
+            case pygame.DROPFILE:
+                for feature in self.pointer.features:
+                    feature.drop_file(Path(event.file))
             case _ if not self.tablet_is_active:
                 self._handle_mouse(event)
 

@@ -1,6 +1,7 @@
 """How a package adds controls and panels to the window. There is no OpenGL here: see `painter`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import pygame
 
@@ -62,6 +63,9 @@ class Feature:
     def escape(self) -> bool:
         """Esc, with no stroke under way. Returns whether it was used up."""
         return False
+
+    def drop_file(self, path: Path) -> None:
+        """A file was dropped on the window."""
 
     def let_go(self) -> None:
         """The focus was lost, and keys that are held will not be heard to lift."""
