@@ -90,7 +90,7 @@ class Crowd:
             if answer.hold_ticks:
                 held.append((*step, answer.hold_ticks))
             else:
-                if answer.is_stranded:
+                if answer.is_stranded and not course.is_steered:
                     reports.append(_notice(course, STRANDED, answer.blocked))
                 barred.append(step)
                 closed |= self._closures.around(*course.cell(answer.blocked))

@@ -57,12 +57,11 @@ def accept(transaction: Transaction, pose: commands.Pose) -> None:
     pinned = pinned_rows(world, world.tick)
     if fitting := [s for s in slots if _fits(world, s, tracks[int(world.ids[s])], pinned[s])]:
         transaction.add(changes.Posed(pack_ints(world.ids[fitting])))
-    ends = [world.plans.rows[barred_rows - back, X : Y + 1] for back in (1, 0)]
-    # One that is steered walks up to the prop. The others set off round it from where they are.
+    moves = np.hstack([world.plans.rows[barred_rows - back, X : Y + 1] for back in (1, 0)])
     is_steered = np.isin(world.ids[barred_slots], list(world.steered))
-    transaction.cut(barred_slots[is_steered], barred_rows[is_steered] - 1)
+    _halt(transaction, barred_slots[is_steered], barred_rows[is_steered])
     _hold(transaction, held_slots, held_rows, held[found, 3].clip(0, LONGEST_HOLD_TICKS))
-    _bar(transaction, barred_slots, np.hstack(ends), closed)
+    _bar(transaction, moves[~is_steered], closed)
     for report in pose.reports:
         if report.event in ("rerouted", "notice"):
             transaction.report(report)
@@ -142,14 +141,21 @@ def _hold(transaction: Transaction, slots: Longs, rows: Longs, ticks: Ints) -> N
     transaction.update("earliest", slots, resting + ticks)
 
 
-def _bar(transaction: Transaction, slots: Longs, moves: Ints, closed: Ints) -> None:
+def _halt(transaction: Transaction, slots: Longs, rows: Longs) -> None:
+    """Those who are steered walk up to these steps and stay. They need no way round, so the move
+    is not barred: a user who wedges one humanoid does not shut the others out.
+    """
     world = transaction.world
-    known = {*map(tuple, world.barred.tolist())}
-    if not (new := sorted({*map(tuple, np.vstack([moves, closed]).tolist())} - known)):
-        return
-    transaction.add(changes.Barred(pack_ints(new)))
-    where = (moves if len(moves) else closed)[:, 2:]
-    terrain_changes.cut_illegal_plans(transaction, where, NO_POSE)
-    for slot, (x, y) in zip(slots, moves[:, 2:].tolist(), strict=True):
-        if (agent := int(world.ids[slot])) in world.steered:
-            transaction.report(Event("notice", [agent], reason=NO_POSE.format(x, y), at=(x, y)))
+    places = world.plans.rows[rows, X : Y + 1].tolist()
+    transaction.cut(slots, rows - 1)
+    transaction.make_home(slots)
+    for agent, (x, y) in zip(world.ids[slots].tolist(), places, strict=True):
+        transaction.report(Event("notice", [agent], reason=NO_POSE.format(x, y), at=(x, y)))
+
+
+def _bar(transaction: Transaction, moves: Ints, closed: Ints) -> None:
+    known = {*map(tuple, transaction.world.barred.tolist())}
+    if new := sorted({*map(tuple, np.vstack([moves, closed]).tolist())} - known):
+        transaction.add(changes.Barred(pack_ints(new)))
+        where = (moves if len(moves) else closed)[:, 2:]
+        terrain_changes.cut_illegal_plans(transaction, where, NO_POSE)

@@ -99,8 +99,9 @@ def test_with_no_way_round_it_is_told_as_stuck(height):
     assert outcome.agents("stuck") == {1} and outcome.end(1)[0] < 12
 
 
-def test_one_that_is_steered_at_a_beam_that_is_too_low_walks_right_up_to_it():
-    rig = Rig(FIELD, script=[steer(0, range(3, 14))], props=[beam(11, 0.8)], **humanoids([(2, 7)]))
+def test_one_that_is_steered_at_a_beam_that_is_too_low_walks_up_to_it_and_stays():
+    props = [beam(11, 0.8, 3)]
+    rig = Rig(FIELD, script=[steer(0, range(3, 14))], props=props, **humanoids([(2, 7)]))
     outcome, _ = run_clear(rig)
     assert outcome.end(1) == (10, 7)
     assert [event.at for event in outcome.events("notice")] == [(11, 7)]

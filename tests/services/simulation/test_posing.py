@@ -116,6 +116,18 @@ def test_a_barred_step_is_gone_round_and_the_user_is_told():
     assert outcome.events("rerouted")[0].reason == "no pose gets past the props at [8, 0]"
 
 
+def test_a_step_that_a_steered_humanoid_cannot_take_stays_open_to_others():
+    rig = walker(goal=(2, 0))
+    rig.submit(commands.Steer(1, pack_ints([(x, 0) for x in range(2, 12)])))
+    rig.run_until(lambda: rig.world.plans.of(0)[-1, X] == 11)
+    pose_all(rig)
+    rig.submit(commands.Pose(barred=pack_ints(step_into(rig, 8))))
+    wait(rig, 4)
+    outcome = ended(rig)
+    assert outcome.end(1) == (7, 0) and not len(rig.world.barred)
+    assert outcome.events("notice")[0].reason == "no pose gets past the props at [8, 0]"
+
+
 def test_with_no_way_round_it_is_stuck_until_the_prop_goes():
     rig = walker()
     closed = pack_ints([6, 0, 7, 0])
