@@ -14,7 +14,6 @@ from typer import Argument, Option
 
 from commands.flags import AsJson
 from maps.formats import BUNDLED, SCENE_SUFFIX, locate
-from protocol.behaviours import Behaviour
 from protocol.documents import parse_json
 from protocol.errors import BadInput
 from protocol.files import check_no_input, check_writable, read_bytes, read_text, write_atomically
@@ -23,6 +22,7 @@ from protocol.scene import Scene, scene_from_json
 app = typer.Typer(help="List, export and import a scene's behaviours.", no_args_is_help=True)
 SceneName = Annotated[str, Argument(metavar="SCENE", help="A scene file, or a bundled name.")]
 KIND_HELP = "THEIRS=OURS renames a character or a target; a name alone is the kind for all files."
+KIND_ADVICE = 'say which is meant with --kind "{}=KIND"'
 
 
 class Format(StrEnum):
@@ -39,7 +39,8 @@ def _print_any_name() -> None:
 @app.command("list")
 def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
     """Show each behaviour and its stages."""
-    from services.behaviour.formats.merging import final_behaviours, title_of
+    from services.common.behaviour_files.merging import final_behaviours, title_of
+    from services.common.minds import summary
 
     path, _, scene = _open(scene_name)
     behaviours = final_behaviours(scene)
@@ -48,7 +49,7 @@ def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
     elif not behaviours:
         print(f"{path} has no behaviours", file=sys.stderr)
     for behaviour in [] if as_json else behaviours:
-        print(f"{title_of(behaviour)}: {_summary(behaviour)}")
+        print(f"{title_of(behaviour)}: {summary(behaviour.stages)}")
 
 
 @app.command()
@@ -60,16 +61,17 @@ def export(
     replace: Annotated[bool, Option("--replace", help="Write over files that differ.")] = False,
 ) -> None:
     """Write the behaviours as tagged text or XML, and print the files' names."""
-    from services.behaviour.formats.files import file_stems, format_behaviour
-    from services.behaviour.formats.merging import final_behaviours
+    from services.common.behaviour_files.files import files_of
+    from services.common.behaviour_files.merging import final_behaviours
 
     path, _, scene = _open(scene_name)
     behaviours, suffix = final_behaviours(scene), ".xml" if form == Format.xml else ".txt"
     if folder.suffix.lower() in (".txt", ".xml") and not folder.is_dir():
         raise BadInput(f"{folder}: give a folder, which gets a file for each behaviour")
+    pairs = zip(files_of(behaviours, suffix).items(), behaviours, strict=True)
     files = {
-        folder / f"{stem}{suffix}": format_behaviour(behaviour, suffix).encode()
-        for stem, behaviour in zip(file_stems(behaviours), behaviours, strict=True)
+        folder / file_name: data
+        for (file_name, data), behaviour in pairs
         if name is None or name.casefold() == behaviour.name.casefold()
     }
     if not files:
@@ -95,12 +97,13 @@ def take_in(
 ) -> None:
     """Add behaviours to a scene. Either all of them go in, or the scene stays as it was."""
     from maps.make_bundled import format_scene
-    from services.behaviour.formats.merging import absent_targets, merged, read_for
+    from services.common.behaviour_files.merging import absent_targets, merged, read_for
+    from services.common.minds import summary
 
     path, document, scene = _open(scene_name)
     if out is None and path.resolve().parent == BUNDLED.resolve():
         raise BadInput(f"{scene_name}: a bundled scene is not changed; give --out FILE")
-    new, out = read_for(scene, files, _renames(kind or [])), out or path
+    new, out = read_for(list(scene.kinds), files, _renames(kind or []), KIND_ADVICE), out or path
     check_no_input(out, *files)
     # A step that replaces the whole set would take them away again.
     sets = [scene.behaviours, *(step.behaviours for step in scene.script)]
@@ -112,9 +115,10 @@ def take_in(
     scene_from_json(json.loads(text), out)
     with write_atomically(out) as file:
         file.write(text.encode())
+    props = [*scene.props, *(prop for step in scene.script for prop in step.place or [])]
     for where, behaviour in new.items():
-        print(f"{where}: {_summary(behaviour)}")
-        for target in absent_targets(scene, behaviour):
+        print(f"{where}: {summary(behaviour.stages)}")
+        for target in absent_targets([behaviour], scene.kinds, props):
             print(f"{where} looks for {target!r}, and the scene has none", file=sys.stderr)
 
 
@@ -141,10 +145,3 @@ def _move(document: dict[str, Any], folder: Path, out: Path) -> None:
                 same_drive = file.resolve().anchor == home.anchor
                 moved = os.path.relpath(file.resolve(), home) if same_drive else file.resolve()
                 holder[key] = Path(moved).as_posix()
-
-
-def _summary(behaviour: Behaviour) -> str:
-    from services.common.minds import describe
-
-    stages = (" or ".join(dict.fromkeys(map(describe, s.alternatives))) for s in behaviour.stages)
-    return ", then ".join(stages)

@@ -23,7 +23,7 @@ MAX_ACTION_SECONDS = 3600.0
 
 Animation = Literal["stand", "walk", "run", "eat", "sit", "fly"]
 Steering = Literal["none", "pursuit", "flight", "wander"]
-Influence = Literal["none", "destroy"]
+Influence = Literal["none", "destroy", "feed"]  # its target; or it scatters food
 PerceptType = Literal["none", "terrain", "target"]
 ANIMATIONS: tuple[Animation, ...] = get_args(Animation)
 NAVIGATING_ANIMATIONS: tuple[Animation, ...] = ("walk", "run", "fly")

@@ -15,7 +15,7 @@ import numpy as np
 
 from protocol import behaviours
 from protocol.arrays import Bools, Floats, Longs
-from protocol.behaviours import MAX_INTENTION, Alternative, Behaviour, Percept
+from protocol.behaviours import MAX_INTENTION, Alternative, Behaviour, Percept, Stage
 from protocol.plans import ARRIVE, X, Y
 from protocol.state import State
 from protocol.values import TICKS_PER_SECOND, Count, Document, Wire
@@ -34,6 +34,9 @@ NEVER_SATED = -(2**62)
 # A target is one of these, plus an agent's id, a prop's id or a cell's number.
 AN_AGENT, A_PROP, A_CELL = 0, 1 << 32, 2 << 32
 NUMBER_MASK = A_PROP - 1
+
+HOP_CELLS = 1.5  # how high a kind that does not fly seems to, when its action says so
+INFLUENCES = {"destroy": " and destroy it", "feed": " and scatter food"}
 
 
 class Header(Wire, frozen=True):
@@ -98,7 +101,12 @@ def describe(alternative: Alternative) -> str:
     ways = {"pursuit": f" to {name}", "flight": f" from {name}", "wander": " about"}
     verb = action.means if action.means in ("fly", "swim") and action.steering in ways else None
     words = (verb or action.animation) + ways.get(action.steering, f" at {name}" if aim else "")
-    return words + (" and destroy it" if action.influence == "destroy" else "")
+    return words + INFLUENCES.get(action.influence, "")
+
+
+def summary(stages: list[Stage]) -> str:
+    each = (" or ".join(dict.fromkeys(map(describe, stage.alternatives))) for stage in stages)
+    return ", then ".join(each)
 
 
 def keys_in(state: State) -> list[str]:

@@ -88,6 +88,7 @@ class Sentence(Wire, frozen=True):
     tap: Tap | None = None
     loose: Loose | None = None
     earlier: "Sentence | None" = None  # without the tap or the loose strokes, if they were read
+    drawing: tuple[str, Count] = ("", 0)  # the sender and the number of the latest read into it
     format: Literal[1] = 1
 
     @property
@@ -106,6 +107,22 @@ def sentence_in(documents: Mapping[str, Document]) -> Sentence:
     """The empty sentence if there is none, or it is damaged or of a later format."""
     document = documents.get(DOCUMENT)
     return _decoded(document.body if document else b"{}")
+
+
+def loose_in(state: State) -> Loose | None:
+    """None once a later drawing is done with: an X that destroys cannot rewrite the sentence."""
+    sentence = sentence_in(state.documents)
+    sender, number = sentence.drawing
+    return sentence.loose if state.applied.get(sender, 0) <= number else None
+
+
+def hint_in(state: State) -> str:
+    sentence = sentence_in(state.documents)
+    if not len(state.ids):
+        return "There is nobody to teach: add an agent first"
+    roles = [thing for each in sentence.clauses[-1:] for thing in (each.subject, each.target)]
+    is_half = sentence.tap and sentence.tap.thing not in roles
+    return "Tap it again to make it the subject" if is_half else sentence.hint
 
 
 def takes_more(tool: Tool, state: State | None) -> bool:
@@ -130,7 +147,7 @@ def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:
 def ink_of(state: State, tick: float) -> list[Line]:
     """The signs of the sentence, and a stroke that waits for the rest of its sign."""
     sentence = sentence_in(state.documents)
-    loose = sentence.loose
+    loose = loose_in(state)
     waits = loose and loose.icon is None and loose.is_fresh(tick) and not sentence.earlier
     return [*sentence.ink, *(loose.ground if loose and waits else [])]
 

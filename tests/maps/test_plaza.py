@@ -6,7 +6,7 @@ from tests.support.behaviours import doing, run_to
 from tests.support.rig import Rig
 
 
-def test_on_the_plaza_pigeons_feed_dogs_chase_and_the_food_lasts_for_minutes():
+def test_on_the_plaza_pigeons_feed_dogs_chase_and_strollers_bring_more_food():
     scene = json.loads((BUNDLED / "plaza.json").read_text())
     rig, seen = Rig(open_stage("plaza").terrain, until=30, **scene), set()
     for second in range(1, 30):
@@ -14,4 +14,5 @@ def test_on_the_plaza_pigeons_feed_dogs_chase_and_the_food_lasts_for_minutes():
         seen |= set(doing(rig.world).values())
     rig.run()
     assert seen >= {("forage", 1), ("chase", 0), ("flee", 0), ("drink", 1), ("swim", 0)}
-    assert 0 < len(scene["props"]) - len(rig.world.props) < len(scene["props"]) / 6
+    had, has = {tuple(p["at"]) for p in scene["props"]}, {p.at for p in rig.world.props.values()}
+    assert len(has - had) > len(had - has) / 3 > 0

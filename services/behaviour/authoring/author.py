@@ -1,6 +1,7 @@
 """Answering the drawings of the behaviour mode. All that it knows is in the state's documents."""
 
 import msgspec
+from msgspec.structs import replace
 
 from protocol import commands
 from protocol.messages import Drawing, Preview, Submit
@@ -13,7 +14,7 @@ from services.behaviour.authoring.sight import REACTION_TICKS, Sight
 from services.behaviour.authoring.strokes import Strokes
 from services.common.camera import SCRIPT_CAMERA
 from services.common.ground import Ground
-from services.common.sentence import DOCUMENT, FIRST_HINT, OWNER, Sentence, sentence_in
+from services.common.sentence import DOCUMENT, FIRST_HINT, OWNER, Sentence, loose_in, sentence_in
 
 GESTURE = "behaviour"
 
@@ -28,13 +29,15 @@ class Author:
             selection, words = self._ground.state.selection.tolist(), lesson.label or "nothing yet"
             return Preview(drawing.source, drawing.number, GESTURE, selection, words=words)
         notices = [Event("notice", reason=lesson.notice)] if lesson.notice else []
-        return Submit(drawing.sender, drawing.number, self._command(lesson), GESTURE, notices)
+        command = self._command(lesson, drawing)
+        return Submit(drawing.sender, drawing.number, command, GESTURE, notices)
 
     def _lesson(self, drawing: Drawing, tick: float) -> Lesson:
         began = tick if drawing.began_tick is None else min(drawing.began_tick, tick)
         began -= REACTION_TICKS if drawing.tick is None else 0  # a script aims exactly
         sight = Sight(self._ground, drawing.camera or SCRIPT_CAMERA, began, tick)
-        sentence, lesson = sentence_in(self._ground.state.documents), Lesson(Sentence(), sight)
+        state, lesson = self._ground.state, Lesson(Sentence(), sight)
+        sentence = replace(sentence_in(state.documents), loose=loose_in(state), drawing=("", 0))
         if drawing.tool.cancel:
             lesson.notice = "cancelled" if sentence.is_begun else "there is nothing to cancel"
         elif not _can_go_on(sentence, sight):
@@ -48,17 +51,15 @@ class Author:
                 return read(sentence, sight, drawing.tool, strokes)
         return lesson
 
-    def _command(self, lesson: Lesson) -> commands.Command | None:
+    def _command(self, lesson: Lesson, drawing: Drawing) -> commands.Command | None:
         if gone := lesson.removed:
             return commands.Unplace([gone.id]) if gone.is_prop else commands.Remove([gone.id])
         stored = self._ground.state.documents.get(DOCUMENT)
         if lesson.sentence == Sentence():
             act = commands.Act(dropped=[DOCUMENT]) if stored else None
         else:
-            version, body = (
-                stored.version + 1 if stored else 1,
-                msgspec.json.encode(lesson.sentence),
-            )
+            sentence = replace(lesson.sentence, drawing=(drawing.sender, drawing.number))
+            version, body = stored.version + 1 if stored else 1, msgspec.json.encode(sentence)
             act = commands.Act(lesson.errands, [Document(DOCUMENT, OWNER, version, body)])
         if lesson.behaviours is None:
             return act

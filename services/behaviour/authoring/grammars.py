@@ -68,17 +68,17 @@ GRAMMARS: dict[str, dict[str, Moves]] = {
 
 # What to do next, by the place. Where two grammars fit, the first listed speaks for both.
 HINTS: dict[Reading, str] = {
-    ("new", "chosen"): "Tap a target, draw a wave to wander, or drag an animation onto it",
+    ("new", "chosen"): "Tap a target, draw a wave to wander, or drag an animation onto the subject",
     ("interaction", "grouped"): "Double-tap the one that acts first",
     ("interaction", "chosen"): "Tap the one that it reacts to",
     ("edit", "opened"): "Double-tap a character that has this behaviour",
     ("new", "built"): "Draw a check to finish, or add a wave or an animation",
     ("target", "built"): "Draw a check to finish, an X on the target, or another action",
     ("interaction", "built"): "Double-tap the next one, add an action, or draw a check to finish",
-    ("edit", "built"): "Add an action, X it to drop the last stage, or check to finish",
+    ("edit", "built"): "Add an action, X the subject to drop its last stage, or check to finish",
 }
 PLACE_HINTS = {
-    "aimed": "Draw an arrow towards or away, or drag an animation onto it",
+    "aimed": "Draw an arrow towards the target or away, or drag an animation onto the subject",
     "steered": "Drag walk, run or fly onto the sign",
     ICON: "Draw an icon for the behaviour, then pause",
 }

@@ -18,6 +18,7 @@ from services.common.sentence import Clause, Sentence, Thing, Way
 LEAST_GROUP, MOST_GROUP = 2, 64
 MISPLACED: dict[Word, str] = {
     "subject": "another cannot be taught until this is finished or cancelled",
+    "target": "a target does not fit here",
     "gait": "that animation needs an arrow or a wave",
     "strike": "that X is not on the target",
 }

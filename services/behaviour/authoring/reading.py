@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from protocol.arrays import Floats
 from protocol.values import Tool
 from services.behaviour.authoring.gestures import SIGNS, Misfit, Said, read_drop
-from services.behaviour.authoring.lesson import Lesson
+from services.behaviour.authoring.lesson import MISPLACED, Lesson
 from services.behaviour.authoring.sight import Sight
 from services.behaviour.authoring.signs import Sign, may_be_half, recognise
 from services.behaviour.authoring.strokes import TAP_PIXELS, Strokes
@@ -75,7 +75,7 @@ def _tap(sentence: Sentence, sight: Sight, pixel: Floats) -> Lesson:
     if thing != subject and (thing.is_prop or lesson.allows("target")):
         lesson.say(Said("target", thing))
     elif thing != subject and not lesson.allows("subject"):
-        raise Misfit("a target does not fit here")
+        raise Misfit(MISPLACED["target"])
     if not thing.is_prop:
         tap = Tap(thing, (float(pixel[0]), float(pixel[1])))
         lesson.sentence = replace(lesson.sentence, tap=tap, earlier=settled)

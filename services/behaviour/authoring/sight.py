@@ -3,6 +3,7 @@
 import numpy as np
 
 from protocol.arrays import Floats
+from protocol.behaviours import ANIMATIONS
 from protocol.plans import ARRIVE, X, Y
 from protocol.values import TICKS_PER_SECOND, Camera
 from services.common import minds
@@ -10,7 +11,7 @@ from services.common.camera import axes, to_pixels
 from services.common.continuity import close_gaps
 from services.common.ground import Ground
 from services.common.regions import inside
-from services.common.sentence import Thing
+from services.common.sentence import Thing, sentence_in
 
 ON_PIXELS, ON_CELLS = 16.0, 0.8  # whichever is more
 CHEST_CELLS = 0.5
@@ -35,7 +36,9 @@ class Sight:
         standing = self._lifted(np.array([prop.at for prop in props]).reshape(-1, 2))
         ticks = np.linspace(tick, began_tick, 3)
         self._places = np.array([np.vstack([state.positions(each), standing]) for each in ticks])
-        points = np.concatenate([self._places, self._places + np.array([0, 0, CHEST_CELLS])])
+        lifts = np.zeros((3, len(self.things), 3))
+        lifts[1, :, 2], lifts[2, : len(state.ids), 2] = CHEST_CELLS, self._seeming_lifts()
+        points = np.concatenate([self._places + lift for lift in lifts])
         self._pixels = to_pixels(camera, points.reshape(-1, 3)).reshape(len(points), -1, 2)
         beside = to_pixels(camera, self._places[0] + axes(camera)[0])
         cell_pixels = np.nan_to_num(beside[:, 0] - self._pixels[0, :, 0])
@@ -95,6 +98,17 @@ class Sight:
         others = (thing for thing in among if thing != to)
         here = self.place(to)
         return min(others, key=lambda thing: np.hypot(*(self.place(thing) - here)), default=None)
+
+    def _seeming_lifts(self) -> Floats:
+        """A flier is shown on the ground when it rests, and a walker in the air when it "flies"."""
+        state = self.state
+        x, y, z = self._places[0, : len(state.ids)].T
+        shown = sentence_in(state.documents).shown
+        is_up = minds.read(state).table[:, minds.GAIT] == ANIMATIONS.index("fly")
+        is_up |= np.isin(state.ids, [agent for agent in shown if shown[agent] == "fly"])
+        flies = np.array([kind.moves == "fly" for kind in state.kinds.values()])
+        landing = self.ground.terrain.top_at(x, y) - z
+        return np.asarray(np.where(flies[state.agents["kind"]], landing, is_up * minds.HOP_CELLS))
 
     def _lifted(self, points: Floats) -> Floats:
         return np.column_stack([points, self.ground.terrain.top_at(*points.T)])

@@ -16,7 +16,7 @@ MIXES = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
 class Luck(IntEnum):
     """What a random number is for. Each use has a stream of its own."""
 
-    INTENTION, HEADING, BEHAVIOUR, ALTERNATIVE, DURATION, TARGET, DIRECTION = range(7)
+    INTENTION, HEADING, BEHAVIOUR, ALTERNATIVE, DURATION, TARGET, DIRECTION, THROW = range(8)
 
 
 class Beat:
@@ -31,6 +31,7 @@ class Beat:
         self.end_ticks: Longs = last[:, ARRIVE].astype(np.int64)
         self.has_errand = np.isin(state.ids, list(state.errands))
         self.is_resting = (self.end_ticks <= tick) & ~self.has_errand
+        self.is_feeding = np.zeros(len(state.ids), np.bool_)
         self._face_where_plans_lead()
         self.headings = minds.headings(state, self.minds, tick)
 

@@ -125,13 +125,15 @@ class Conduct:
             is_done = self._arrive(slots, following)
             is_over = is_over | is_done | self._is_stalled(slots)
             self._shun(slots[is_over & ~is_done])
-        if deed.destroys:
+        if deed.influence == "destroy":
             self.destroyed.update(self._table[slots[is_done], TARGET].tolist())
+        elif deed.influence == "feed":
+            self._beat.is_feeding[slots[is_done]] = True
         ended = slots[is_over]
         if following:
             unable = self._enter(routine, level + 1, slots[is_done])
             ended = np.append(slots[is_over & ~is_done], unable)
-            if deed.steering != "none" and not deed.destroys:
+            if deed.steering != "none" and deed.influence == "none":
                 self._enter(routine, level + 1, slots[~is_over], early=True)
         # Giving up spends the intention too, or the agent would try again at once.
         self._table[ended, SATED + routine.number] = self._beat.tick

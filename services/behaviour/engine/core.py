@@ -9,6 +9,7 @@ from protocol.state import IDLE, State
 from protocol.values import Kind
 from services.behaviour.engine.beat import Beat
 from services.behaviour.engine.conduct import Conduct
+from services.behaviour.engine.feeding import scattered
 from services.behaviour.engine.perception import Senses
 from services.behaviour.engine.repertoire import routine_of
 from services.behaviour.engine.steering import Steersman
@@ -48,6 +49,7 @@ class Engine:
             dropped=sorted(set(minds.keys_in(state)) - {each.key for each in documents}),
             destroyed=[code - AN_AGENT for code in destroyed if code < A_PROP],
             consumed=[code - A_PROP for code in destroyed if code >= A_PROP],
+            fed=scattered(beat, np.flatnonzero(beat.is_feeding)),
             follows=state.last_order,
         )
 

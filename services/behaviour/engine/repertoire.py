@@ -8,6 +8,7 @@ from protocol.behaviours import (
     Action,
     Alternative,
     Behaviour,
+    Influence,
     Percept,
     Steering,
 )
@@ -29,7 +30,7 @@ class Deed:
     others: list[Percept]
     waits_to_perceive: bool  # it has percepts of its own, and so can cut the stage before short
     steering: Steering
-    destroys: bool
+    influence: Influence
     seconds: float
     variety: float
     speed_share: float
@@ -73,7 +74,7 @@ def _deed(alternative: Alternative, earlier_aim: Percept | None, kind: Kind) -> 
         others=[percept for percept in percepts if percept is not aim],
         waits_to_perceive=bool(percepts),
         steering=steering,
-        destroys=action.influence == "destroy",
+        influence=action.influence,
         seconds=action.seconds or _default_seconds(action, steering, aim, kind.speed * share),
         variety=0.0 if action.seconds else VARIETY,
         speed_share=share,

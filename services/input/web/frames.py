@@ -10,15 +10,16 @@ from protocol.state import IDLE, STUCK, State
 from protocol.values import TICKS_PER_SECOND, Order
 from services.common.minds import behaviours_of
 from services.common.roles import places_to_fill, roles_of
-from services.common.sentence import ink_of, marks_of, sentence_in
+from services.common.sentence import hint_in, ink_of, marks_of, sentence_in
 
 Parts = dict[str, object]
-SENTENCE_FIELDS = "hint", "awaits_icon", "is_begun", "editing"
+SENTENCE_FIELDS = "awaits_icon", "is_begun", "editing"
 
 
 def standing_parts(state: State) -> Parts:
     """What only an entry of the journal can change."""
     agents, terrain = state.agents, state.terrain
+    sentence = sentence_in(state.documents)
     columns = state.ids, agents["kind"], state.sizes, agents["selected"], agents["phase"] == STUCK
     return {
         "map": {"width": terrain.width, "height": terrain.height, "hash": state.terrain_hash},
@@ -32,7 +33,7 @@ def standing_parts(state: State) -> Parts:
         "controls": state.controls,
         "food": [prop.at for prop in state.props.values() if prop.shape == "food"],
         "behaviours": list({each.name: each.icon for each in behaviours_of(state)}.items()),
-        "sentence": {name: getattr(sentence_in(state.documents), name) for name in SENTENCE_FIELDS},
+        "sentence": {"hint": hint_in(state)} | {n: getattr(sentence, n) for n in SENTENCE_FIELDS},
     }
 
 

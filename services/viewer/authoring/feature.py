@@ -1,6 +1,7 @@
-"""Teaching behaviours in the window: dragging animations, drawing on icons, and cancelling."""
+"""Teaching behaviours in the window: dragging animations, drawing on icons, and the buttons."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pygame
@@ -10,17 +11,20 @@ from protocol.behaviours import Animation
 from protocol.messages import Pen, PenSample
 from protocol.values import Tool
 from services.common.minds import behaviours_of
-from services.common.sentence import Sentence, sentence_in
+from services.common.sentence import Sentence, hint_in, sentence_in
 from services.viewer import palette, scrubber
 from services.viewer.actions import Action
-from services.viewer.authoring.panels import Row, Tile, rows_in, tiles_in
+from services.viewer.authoring import exchange, guidance
+from services.viewer.authoring.panels import GAP, Row, Tile, page_of, rows_in, tiles_in
 from services.viewer.feature import Feature, Grip
 from services.viewer.layers import Layer, Sprite, outlined
 from services.viewer.session import Session
 from services.viewer.toolbar import Box, Groups, Layout
 
 SOURCE = "window.panels"
+ROW: Groups = ("cancel",), ("to text", "to xml", "import")
 INK_PIXELS = 1.9
+HOW_TO_IMPORT = "Drop behaviour files, tagged text or XML, on this window"
 
 
 class Trail(Grip):
@@ -45,6 +49,8 @@ class AuthoringFeature(Feature):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._page = 0
+        self._listed = {each.name for each in behaviours_of(session.state)}
+        self._dropped: list[Path] = []
         self._trail = Trail(lambda samples: None)
         self._dragged: Animation | None = None
         self._armed: Animation | None = None  # tapped, not dragged: the next tap drops it
@@ -57,24 +63,47 @@ class AuthoringFeature(Feature):
             is_possible=lambda session: self._sentence.is_begun,
             icon=[[(5, 5), (19, 19)], [(19, 5), (5, 19)]],
         )
-        return {"cancel": cancel}
+        take_in = Action(
+            "Import",
+            HOW_TO_IMPORT,
+            lambda session: session.notices.say(HOW_TO_IMPORT, session.now),
+            icon=[[(4, 6), (10, 6), (12, 9), (20, 9), (20, 19), (4, 19), (4, 6)]],
+        )
+        exports = {"to text": _export(".txt", "tagged text"), "to xml": _export(".xml", "XML")}
+        return {"cancel": cancel, **exports, "import": take_in}
 
     def row(self) -> Groups:
         is_pending = self._sentence.is_begun and not scrubber.is_replay(self.session)
-        return (("cancel",),) if self._is_teaching or is_pending else ()
+        return ROW if self._is_teaching else ROW[:1] if is_pending else ()
 
     def hint(self) -> str | None:
         if not self._is_teaching or self.session.settings.brush:
             return None
-        return f"Tap where to drop {self._armed}" if self._armed else self._sentence.hint
+        return f"Tap where to drop {self._armed}" if self._armed else hint_in(self.session.state)
+
+    def drop_file(self, path: Path) -> None:
+        if not scrubber.is_replay(self.session):
+            self._dropped.append(path)
+
+    def poll(self) -> None:
+        """Files come one by one, and each import must build on the one before."""
+        session = self.session
+        if self._dropped and not session.replica.is_submitting:
+            (store, words), self._dropped = exchange.take_in(session.state, self._dropped), []
+            session.notices.say(words, session.now)
+            if store:
+                session.replica.submit(store)
 
     def layers(self, layout: Layout) -> list[Layer]:
         if not self._is_teaching:
             return []
         scale, samples = layout.scale, self._trail.samples
-        tiles = [(Tile(each, each == self._armed), box) for each, box in tiles_in(layout).items()]
-        layers: list[Layer] = [Sprite(tile, box.left, box.top, scale) for tile, box in tiles]
+        layers: list[Layer] = [
+            Sprite(Tile(each, each == self._armed, box.width / scale - GAP), *box[:2], scale)
+            for each, box in tiles_in(layout).items()
+        ]
         layers += [Sprite(row, box.left, box.top, scale) for row, box in self._rows(layout)]
+        layers += guidance.layers_for(self.session.state, layout)
         if samples and self._dragged:
             ghost = Tile(self._dragged, is_lit=True)
             return [*layers, Sprite(ghost, samples[-1].x, samples[-1].y, scale, (0.0, 1.0))]
@@ -141,7 +170,11 @@ class AuthoringFeature(Feature):
         self.session.outbox.append(Pen(SOURCE, self.session.rig.camera, whole, tool))
 
     def _rows(self, layout: Layout) -> list[tuple[Row, Box]]:
+        """The list turns to the page of a behaviour that is new in it."""
         behaviours = behaviours_of(self.session.state)
+        if new := [each.name for each in behaviours if each.name not in self._listed]:
+            self._page = page_of(layout, behaviours, new[-1])
+        self._listed = {each.name for each in behaviours}
         return rows_in(layout, behaviours, self._page, self._sentence.editing)
 
     @property
@@ -151,3 +184,13 @@ class AuthoringFeature(Feature):
     @property
     def _is_teaching(self) -> bool:
         return self.session.settings.mode == "behaviour" and not scrubber.is_replay(self.session)
+
+
+def _export(suffix: str, form: str) -> Action:
+    return Action(
+        "Export",
+        f"Write each behaviour to a file of {form}",
+        lambda session: session.notices.say(exchange.export(session.state, suffix), session.now),
+        is_possible=lambda session: bool(behaviours_of(session.state)),
+        value=lambda session: suffix[1:].upper(),
+    )

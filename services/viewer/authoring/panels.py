@@ -17,6 +17,7 @@ Lines = tuple[tuple[tuple[float, float], ...], ...]
 TILE_WIDTH, TILE_HEIGHT, GAP = 104, 44, 4
 ROW_WIDTH, ROW_HEIGHT, ICON_SIDE, ICON_INSET = 200, 64, 44, 10
 PICTURE_SIDE = 24
+LEAST_NAMED_ROWS = 3  # of the palette; with fewer, named tiles would reach the list
 
 
 def _head(x: float, y: float) -> tuple[tuple[float, float], ...]:
@@ -43,9 +44,10 @@ UNDRAWN: Lines = (((0, 0), (1, 0), (1, 1), (0, 1), (0, 0)),)  # for one that cam
 class Tile:
     animation: Animation
     is_lit: bool = False
+    width: float = TILE_WIDTH  # a square one has no room for its name
 
     def paint(self, scale: float) -> Image.Image:
-        sheet = Sheet(TILE_WIDTH, TILE_HEIGHT, scale)
+        sheet = Sheet(self.width, TILE_HEIGHT, scale)
         sheet.fill(palette.SELECTED if self.is_lit else palette.PANEL, 10, PANEL_ALPHA)
         ink = palette.PANEL if self.is_lit else palette.TEXT
         inset = (TILE_HEIGHT - PICTURE_SIDE) / 2
@@ -71,15 +73,16 @@ class Row:
             sheet.lines(_fitted(self.icon), (ICON_INSET, ICON_INSET), ink, 2.2)
         left = ICON_SIDE + 2 * ICON_INSET
         for text, y, size, colour in ((self.name, 23, 15, ink), (self.remark, 43, 12, dim)):
-            sheet.text(_cut(text, size, ROW_WIDTH - left - GAP), (left, y), size, colour)
+            sheet.text(cut(text, size, ROW_WIDTH - left - GAP), (left, y), size, colour)
         return sheet.image
 
 
 def tiles_in(layout: Layout) -> dict[Animation, Box]:
-    """Those for arrows first. In a low window they stand in several columns."""
+    """Those for arrows first. In a low window they stand in several columns, or in squares."""
     panel, scale = layout.right_panel, layout.scale
-    width, height = (TILE_WIDTH + GAP) * scale, (TILE_HEIGHT + GAP) * scale
+    height = (TILE_HEIGHT + GAP) * scale
     rows = max(1, int(panel.height / height))
+    width = (TILE_WIDTH + GAP) * scale if rows >= LEAST_NAMED_ROWS else height
     order = sorted(ANIMATIONS, key=lambda each: each not in NAVIGATING_ANIMATIONS)
     left = panel.left + panel.width + GAP * scale - math.ceil(len(order) / rows) * width
     return {
@@ -93,20 +96,28 @@ def rows_in(
 ) -> list[tuple[Row, Box]]:
     panel, scale = layout.left_panel, layout.scale
     height = (ROW_HEIGHT + GAP) * scale
-    names, room = (
-        list(dict.fromkeys(b.name for b in behaviours)),
-        max(2, int(panel.height / height)),
-    )
-    turner = []
+    names, room, turner = _names(behaviours), _room(layout), []
     if len(names) > room:
         pages = math.ceil(len(names) / (room - 1))
         names = names[page % pages * (room - 1) :][: room - 1]
-        turner = [Row("More", f"page {page % pages + 1} of {pages}")]
-    rows = [*(_row([b for b in behaviours if b.name == n], n == lit) for n in names), *turner]
+        turner = [(room - 1, Row("More", f"page {page % pages + 1} of {pages}"))]
+    rows = [_row([b for b in behaviours if b.name == name], name == lit) for name in names]
     return [
         (row, Box(panel.left, panel.top + n * height, ROW_WIDTH * scale, height))
-        for n, row in enumerate(rows)
+        for n, row in [*enumerate(rows), *turner]
     ]
+
+
+def page_of(layout: Layout, behaviours: list[Behaviour], name: str) -> int:
+    return _names(behaviours).index(name) // (_room(layout) - 1)
+
+
+def _names(behaviours: list[Behaviour]) -> list[str]:
+    return list(dict.fromkeys(each.name for each in behaviours))
+
+
+def _room(layout: Layout) -> int:
+    return max(2, int(layout.left_panel.height / ((ROW_HEIGHT + GAP) * layout.scale)))
 
 
 def _row(named: list[Behaviour], is_lit: bool) -> Row:
@@ -121,7 +132,7 @@ def _fitted(icon: Lines) -> list[list[tuple[float, float]]]:
     return [[(x, y) for x, y in line.tolist()] for line in lines]
 
 
-def _cut(text: str, size: float, width: float) -> str:
+def cut(text: str, size: float, width: float) -> str:
     text = " ".join(text.split())
     while text_width(text, size, 1) > width:
         text = text.removesuffix("...")[:-1] + "..."

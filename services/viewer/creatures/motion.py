@@ -14,7 +14,6 @@ from services.viewer.poses import Poses
 
 # In which about two thirds of a turn, of a change of animation and of a take-off are made.
 TURN_SECONDS, BLEND_SECONDS, CLIMB_SECONDS = 0.11, 0.12, 0.28
-HOP_CELLS = 1.5  # how high a kind that does not fly seems to, when its action says so
 HEADING, AIM, CELLS, MOVES, LIFT, X, Y, WEIGHTS = range(8)
 
 
@@ -64,7 +63,7 @@ def _lifts(state: State, places: Floats, terrain: Terrain, is_flying: Bools) -> 
     is_flier = np.array([kind.moves == "fly" for kind in state.kinds.values()])[
         state.agents["kind"]
     ]
-    lifts = np.where(is_flying & ~is_flier, HOP_CELLS, 0.0)
+    lifts = np.where(is_flying & ~is_flier, minds.HOP_CELLS, 0.0)
     if len(landing := np.flatnonzero(is_flier & ~is_flying)):
         x, y, z = places[landing].T
         can_land = terrain.walkable[np.rint(y).astype(int), np.rint(x).astype(int)]

@@ -13,11 +13,21 @@ from bench import signs as real
 from protocol.arrays import pack_floats
 from protocol.behaviours import Percept, behaviours_in
 from protocol.messages import Drawing, Pen, PenSample, Preview
-from protocol.values import Tool
+from protocol.values import Camera, Tool
 from services.behaviour.authoring import Author, grammars
-from services.common.camera import SCRIPT_CAMERA
+from services.behaviour.authoring.sight import Sight
+from services.common.camera import SCRIPT_CAMERA, to_pixels
 from services.common.ground import Ground
-from services.common.sentence import DOCUMENT, FIRST_HINT, Sentence, sentence_in, shown_animations
+from services.common.minds import HOP_CELLS
+from services.common.sentence import (
+    DOCUMENT,
+    FIRST_HINT,
+    Sentence,
+    hint_in,
+    ink_of,
+    sentence_in,
+    shown_animations,
+)
 from tests.support.checks import passes_in_order, positions
 from tests.support.rig import Rig, circle, open_ground
 from tests.support.teaching import (
@@ -44,6 +54,7 @@ AGENTS = [
     {"id": 3, "at": OTHER, "kind": "pigeon"},
 ]
 CHOOSE = [tap(PIGEON), tap(PIGEON)]
+FLIES = {"moves": "fly"}
 FINISH = [sign(check()), sign(letter_e())]
 
 
@@ -112,6 +123,38 @@ def test_the_character_answers_at_once_and_nothing_is_learnt_before_the_icon():
     assert len(sentence_in(rig.world.documents).ink) == 3
 
 
+@pytest.mark.parametrize("size", [1, 2])
+def test_the_answering_walk_goes_all_the_way_round_what_is_in_it(size):
+    far, row = (50, 10), [{"id": 10 + y, "at": (30, y), "kind": "dog"} for y in range(5, 16)]
+    steps = [*CHOOSE, tap(far), sign(arrow(PIGEON, far)), drop("run", (20, 10))]
+    script = [{"t": 0, "fence": {"line": [[40, 3], [40, 20]]}}, *timed(steps)]
+    kinds = KINDS | {"pigeon": {"size": size}}
+    props = [{"shape": "food", "at": far}]
+    rig = Rig(open_ground(60, 40), [AGENTS[0], *row], script, kinds=kinds, props=props)
+    rig.run()
+    assert np.hypot(*np.subtract(rig.outcome().end(1), far)) < 1 + size / 2
+
+
+def test_a_bird_is_tapped_where_it_is_shown_in_the_air_or_on_the_ground():
+    flier = {"id": 4, "at": (20, 10), "kind": "dove"}
+    script = timed([*CHOOSE, sign(wave(PIGEON)), drop("fly", PIGEON)])
+    rig = Rig(open_ground(60, 40), [AGENTS[0], flier], script, kinds=KINDS | {"dove": FLIES})
+    rig.run()
+    state, tick = rig.world, rig.world.tick
+    camera = Camera(20, 10, 0, 20, 1280, 800, pitch_degrees=20)
+    sight = Sight(Ground(state), camera, tick, tick)
+    (x, y, z), dove = state.positions(tick)
+    places = np.array([(x, y, z + HOP_CELLS + 0.3), dove, (*dove[:2], z)])
+    found = [[thing.id for thing in sight.under(at)] for at in to_pixels(camera, places)]
+    assert found == [[1], [4], [4]]
+
+
+def test_the_hint_asks_for_the_second_tap_and_for_somebody_to_teach():
+    assert hint_in(teach(CHOOSE[:1]).world).startswith("Tap it again")
+    assert hint_in(teach([*CHOOSE, tap(DOG)]).world).startswith("Draw an arrow")
+    assert "add an agent" in hint_in(teach([], agents=[]).world)
+
+
 def test_chase_and_flee_gives_each_kind_its_own_behaviour_under_one_icon():
     steps = chase_and_flee(DOG, PIGEON)
     rig = teach(steps, seconds=10)
@@ -176,6 +219,14 @@ def test_outside_a_sentence_an_x_destroys_a_character_or_a_prop():
     rig = teach([sign(x_on(DOG)), *one_by_one(x_in_two(FOOD))])
     assert rig.world.ids.tolist() == [1, 3]
     assert [prop.at for prop in rig.world.props.values()] == [FAR_FOOD]
+
+
+def test_the_first_stroke_of_an_x_that_has_destroyed_is_used_up():
+    first, second = x_in_two(FOOD)
+    rig = teach([sign([first]), sign([second])], foods=(FOOD, FOOD))
+    assert (len(rig.world.props), ink_of(rig.world, rig.world.tick)) == (1, [])
+    rig = teach([sign([first]), sign([second]), sign([second])], foods=(FOOD, FOOD))
+    assert len(rig.world.props) == 1
 
 
 def test_a_behaviour_is_edited_while_it_runs_and_changes_only_at_the_check():

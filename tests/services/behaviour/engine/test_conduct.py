@@ -34,6 +34,14 @@ def test_food_within_reach_is_eaten_without_walking():
     assert not rig.world.props and rig.outcome().nearest(1, (3, 2)) == 1
 
 
+def test_a_feeder_scatters_food_round_itself_on_the_map_and_never_piles_it_up():
+    feed = behaviour("dog", "feed", does("stand", influence="feed", seconds=0.25))
+    rig = rig_of(cast(dog=[(1, 0)]), feed, until=20)
+    rig.run()
+    cells = sorted(prop.cell for prop in rig.world.props.values())
+    assert cells == [(x, y) for x in range(4) for y in range(3)]
+
+
 def test_nothing_happens_below_the_threshold_and_completing_spends_the_intention():
     sit = behaviour("pigeon", "sit", does("sit", seconds=1), threshold=60, growth=20)
     told = story(rig_of(cast(pigeon=[(2, 2)]), sit, until=12), 1)

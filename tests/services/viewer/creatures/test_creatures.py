@@ -6,10 +6,11 @@ import pytest
 from protocol.behaviours import ANIMATIONS, Percept
 from protocol.state import State
 from protocol.values import Camera
+from services.common.minds import HOP_CELLS
 from services.viewer.accents import Accents
 from services.viewer.creatures.fans import rim_of
 from services.viewer.creatures.feature import CreaturesFeature
-from services.viewer.creatures.motion import HEADING, HOP_CELLS, LIFT, WEIGHTS, Motion
+from services.viewer.creatures.motion import HEADING, LIFT, WEIGHTS, Motion
 from services.viewer.poses import Poses
 from tests.services.viewer.conftest import Hand
 from tests.support.behaviours import behaviour, cast, does, food, forage, run_to, sees

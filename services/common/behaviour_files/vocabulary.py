@@ -83,7 +83,7 @@ STEERING = _one_of(
         "wander": "wandering wander",
     }
 )
-INFLUENCE = _one_of({"none": "None", "destroy": "Destroy"})
+INFLUENCE = _one_of({"none": "None", "destroy": "Destroy", "feed": "Feed"})
 
 Keys = Mapping[str, tuple[str, Spelling]]
 BEHAVIOUR_KEYS: Keys = {

@@ -8,10 +8,10 @@ from pathlib import Path
 from protocol.behaviours import Behaviour
 from protocol.errors import BadInput
 from protocol.files import read_text
-from services.behaviour.formats import markup, tagged
-from services.behaviour.formats.reading import behaviours_of
-from services.behaviour.formats.tree import Fault
-from services.behaviour.formats.writing import tree_of
+from services.common.behaviour_files import markup, tagged
+from services.common.behaviour_files.reading import behaviours_of
+from services.common.behaviour_files.tree import Fault
+from services.common.behaviour_files.writing import tree_of
 
 RENDERERS = {".txt": tagged.render, ".xml": markup.render}
 MOST_STEM_CHARACTERS = 56  # four bytes each still fit a file's name
@@ -28,6 +28,12 @@ def read_behaviours(path: Path) -> list[tuple[int, Behaviour]]:
 
 def format_behaviour(behaviour: Behaviour, suffix: str) -> str:
     return RENDERERS[suffix](tree_of(behaviour))
+
+
+def files_of(behaviours: list[Behaviour], suffix: str) -> dict[str, bytes]:
+    """A file's name and contents for each, in their order."""
+    pairs = zip(file_stems(behaviours), behaviours, strict=True)
+    return {stem + suffix: format_behaviour(each, suffix).encode() for stem, each in pairs}
 
 
 def file_stems(behaviours: list[Behaviour]) -> list[str]:

@@ -1,14 +1,15 @@
 """Taking behaviours from files into a scene, under the names that its kinds have."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from protocol.behaviours import Behaviour, Percept, Stage
 from protocol.errors import BadInput
+from protocol.props import Prop
 from protocol.scene import Scene
-from services.behaviour.formats.files import read_behaviours
+from services.common.behaviour_files.files import read_behaviours
 
 Renames = Mapping[str | None, str]  # by the files' name without case; None is any CharacterName
 
@@ -20,18 +21,23 @@ def final_behaviours(scene: Scene) -> list[Behaviour]:
     return [scene.behaviours, *sets][-1]
 
 
-def read_for(scene: Scene, files: list[Path], renames: Renames) -> dict[str, Behaviour]:
-    """By the place where each was found."""
-    kinds = {"": "", **{name.casefold(): name for name in scene.kinds}}
+def read_for(
+    names: list[str], files: list[Path], renames: Renames, advice: str
+) -> dict[str, Behaviour]:
+    """For these kinds, by the place where each was found.
+
+    The advice is for a file that names another kind, which takes the place of its `{}`.
+    """
+    kinds = {"": "", **{name.casefold(): name for name in names}}
     found: dict[tuple[str, str], tuple[str, Behaviour]] = {}
     for file in files:
         for line, read in read_behaviours(file):
             behaviour, where = _renamed(read, renames), f"{file}: line {line}"
             if behaviour.key[0] not in kinds:
-                known = ", ".join(scene.kinds) or "only the default"
+                known = ", ".join(filter(None, names)) or "only the default"
                 raise BadInput(
                     f"{where}: the scene has no kind {behaviour.kind!r} (it has {known}); "
-                    f'say which is meant with --kind "{read.kind}=KIND"'
+                    + advice.format(read.kind)
                 )
             behaviour = replace(behaviour, kind=kinds[behaviour.key[0]])
             first, other = found.setdefault(behaviour.key, (where, behaviour))
@@ -49,12 +55,13 @@ def merged(had: list[Behaviour], new: dict[str, Behaviour], may_replace: bool) -
     return list(found.values())
 
 
-def absent_targets(scene: Scene, behaviour: Behaviour) -> list[str]:
-    """The target types that nothing in the scene has."""
-    props = [*scene.props, *(prop for step in scene.script for prop in step.place or [])]
-    names = ["", *scene.kinds, *(p.shape for p in props), *(p.name or "" for p in props)]
+def absent_targets(
+    behaviours: Iterable[Behaviour], kinds: Iterable[str], props: Collection[Prop]
+) -> list[str]:
+    """The target types that none of these kinds and props has."""
+    names = ["", *kinds, *(p.shape for p in props), *(p.name or "" for p in props)]
     present = set(map(str.casefold, names))
-    wanted = {percept.target for percept in _percepts(behaviour) if percept.type == "target"}
+    wanted = {p.target for each in behaviours for p in _percepts(each) if p.type == "target"}
     return sorted(name for name in wanted if name.casefold() not in present)
 
 

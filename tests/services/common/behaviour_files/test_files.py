@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from protocol.behaviours import ANIMATIONS, Action, Alternative, Behaviour, Percept, Stage
 from protocol.errors import BadInput
-from services.behaviour.formats.files import file_stems, format_behaviour, read_behaviours
+from services.common.behaviour_files.files import file_stems, format_behaviour, read_behaviours
 from tests.support.behaviours import cast, food
 from tests.support.rig import Rig, open_ground
 

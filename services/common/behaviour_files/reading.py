@@ -8,8 +8,8 @@ import msgspec
 
 from protocol.behaviours import Action, Alternative, Behaviour, Percept, Stage
 from protocol.values import Value
-from services.behaviour.formats.tree import Fault, Node, plain
-from services.behaviour.formats.vocabulary import (
+from services.common.behaviour_files.tree import Fault, Node, plain
+from services.common.behaviour_files.vocabulary import (
     ACTION_KEYS,
     BEHAVIOUR_KEYS,
     FORMAT,

@@ -2,8 +2,8 @@
 
 from protocol.behaviours import Alternative, Behaviour, Percept, Stage
 from protocol.values import Value
-from services.behaviour.formats.tree import Node
-from services.behaviour.formats.vocabulary import (
+from services.common.behaviour_files.tree import Node
+from services.common.behaviour_files.vocabulary import (
     ACTION_KEYS,
     BEHAVIOUR_KEYS,
     FORMAT,
