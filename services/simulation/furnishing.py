@@ -7,12 +7,11 @@ from protocol.arrays import Bools, Longs
 from protocol.limits import MAX_PROPS
 from protocol.plans import ARRIVE, X, Y, spread
 from protocol.props import Prop, cells_near, numbered
+from services.common.humanoid.skeleton import REACH
 from services.common.world import World
 from services.simulation import terrain_changes
 from services.simulation.cutting import pinned_rows
 from services.simulation.transaction import Refused, Transaction
-
-STANDING_REACH_CELLS = 1.05  # of a humanoid in any pose
 
 
 def checked(world: World, props: list[Prop]) -> list[Prop]:
@@ -38,7 +37,7 @@ def check_room(world: World, props: list[Prop]) -> None:
     current, pinned = plans.current(world.tick)[slots], pinned_rows(world, world.tick)[slots]
     is_moving = plans.rows[pinned, ARRIVE] > world.tick
     x, y = plans.rows[current, X : Y + 1].T
-    too_near = cells_near(props, world.terrain, STANDING_REACH_CELLS)[y, x]
+    too_near = cells_near(props, world.terrain, REACH)[y, x]
     first = np.maximum(current - 1, plans.first[slots])
     too_near |= is_moving & _passes(world, cells_near(props, world.terrain), first, pinned + 1)
     if too_near.any():

@@ -15,6 +15,7 @@ from protocol.keyframes import NO_KEYS, TICK, joined, unpack_keys
 from protocol.plans import ARRIVE, DEPART, X, Y, spread
 from protocol.state import tracks_of
 from protocol.values import TICKS_PER_SECOND, Event
+from services.common.humanoid.contact import NO_POSE
 from services.common.world import World
 from services.simulation import terrain_changes
 from services.simulation.cutting import pinned_rows
@@ -22,7 +23,6 @@ from services.simulation.transaction import Refused, Transaction
 
 PATIENCE_TICKS = TICKS_PER_SECOND // 2  # one whose poses came too late stands this long
 LONGEST_HOLD_TICKS = 10 * TICKS_PER_SECOND
-NO_POSE = "no pose gets past the props at [{}, {}]"
 
 
 def deadlines(world: World) -> list[int]:

@@ -14,10 +14,12 @@ import pytest
 
 from commands.doctor import pens
 from exports.formats import FORMATS
+from exports.trajectories import write_run
 from protocol.errors import JobFailed
 from protocol.files import write_atomically
 from tests.maps import samples
 from tests.support.processes import LAUNCHER, sketchpath, write_scene
+from tests.support.rig import play
 
 SAMPLE = Path(__file__).parent / "run-format-1"
 
@@ -124,9 +126,10 @@ def test_doctor_tells_a_tablet_that_opens_from_one_that_does_not(tmp_path):
 
 
 def test_an_earlier_copy_of_the_map_is_replaced_and_an_idle_option_is_named(tmp_path):
-    scene = write_scene(tmp_path, ["." * 9] * 5, [], [{"t": 0, "block": [[4, 2]]}])
-    assert sketchpath("run", scene, "--headless", "--out", "run", cwd=tmp_path).returncode == 0
-    (copy := tmp_path / "copy.map").write_bytes(before := (tmp_path / "test.map").read_bytes())
+    history = play(rows := ["." * 9] * 5, [], [{"t": 0, "block": [[4, 2]]}]).history
+    write_run(history, tmp_path / "run")
+    write_scene(tmp_path, rows, [], [])
+    before = (copy := tmp_path / "test.map").read_bytes()
     done = sketchpath("export", "run", copy, "--fps", 5, cwd=tmp_path)
     assert (done.returncode, "--fps does not apply" in done.stderr) == (0, True)
     assert copy.read_bytes() != before

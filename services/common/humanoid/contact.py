@@ -1,15 +1,13 @@
-"""The collision check before display: how far whole poses are from props, and from themselves."""
+"""The collision check before display: how far whole poses are from props."""
 
 import numpy as np
 
 from protocol.arrays import Floats
 from services.common.humanoid.kinematics import Bodies, body_capsules
-from services.common.humanoid.skeleton import CAPSULES, REACH
+from services.common.humanoid.skeleton import REACH
 
-_NAMES = [capsule.name for capsule in CAPSULES]
-_ARMS = [index for index, name in enumerate(_NAMES) if name.endswith("arm")]
-_TRUNK = [index for index, name in enumerate(_NAMES) if name.endswith(("pelvis", "chest", "head"))]
 TINY = 1e-12
+NO_POSE = "no pose gets past the props at [{}, {}]"  # from the window and the simulation alike
 
 
 def clearances(bodies: Bodies, props: Floats) -> Floats:
@@ -25,12 +23,6 @@ def clearances(bodies: Bodies, props: Floats) -> Floats:
         capsules = body_capsules(bodies.take(near))
         np.minimum.at(found, body, gaps(capsules[place], props[prop, None]).min(axis=1))
     return found
-
-
-def own_clearances(bodies: Bodies) -> Floats:
-    """The distance between each body's arms and its own pelvis, chest and head."""
-    capsules = body_capsules(bodies)
-    return np.asarray(gaps(capsules[:, _ARMS, None], capsules[:, None, _TRUNK]).min(axis=(1, 2)))
 
 
 def gaps(these: Floats, those: Floats) -> Floats:

@@ -54,7 +54,7 @@ class Chase:
         """The camera `seconds` after the last. Its size in pixels is left to the caller."""
         last, distance = self._camera, self._distance * math.sqrt(self._size_cells)
         wanted_yaw = math.degrees(facing_radians) + 90 + self._aside_degrees
-        yaw = _turned(last.yaw_degrees, wanted_yaw, seconds)
+        yaw = _turned(last.yaw_degrees, wanted_yaw, seconds, TURN_SECONDS)
         hips = np.add(feet, (0, 0, HIPS_CELLS))
         # Rising for where it is turning to as well, it is up before a tree comes between.
         clear = [_clear_pitch(terrain, edits, hips, way, distance) for way in (yaw, wanted_yaw)]
@@ -77,10 +77,11 @@ class Chase:
 
 
 def glided(camera: Camera, goal: Camera, terrain: Terrain, seconds: float) -> Camera:
-    """Further back and up, towards the goal's tilt and lens. It looks at the same place."""
+    """Further back and up, towards the goal's turn, tilt and lens. It looks at the same place."""
     pitch = _eased(camera.pitch_degrees, goal.pitch_degrees, seconds, GLIDE_SECONDS / 2)
+    yaw = _turned(camera.yaw_degrees, goal.yaw_degrees, seconds, GLIDE_SECONDS / 2)
     camera = _lens(camera, goal.distance, goal.field_of_view_degrees, 2 * seconds)
-    return _above_ground(replace(camera, pitch_degrees=pitch), terrain)
+    return _above_ground(replace(camera, yaw_degrees=yaw, pitch_degrees=pitch), terrain)
 
 
 def _lens(camera: Camera, distance: float, field_degrees: float, seconds: float) -> Camera:
@@ -139,8 +140,8 @@ def _shortest(degrees: float) -> float:
     return (degrees + 180) % 360 - 180
 
 
-def _turned(degrees: float, goal: float, seconds: float) -> float:
-    return (goal + _eased(_shortest(degrees - goal), 0, seconds, TURN_SECONDS)) % 360
+def _turned(degrees: float, goal: float, seconds: float, time_constant: float) -> float:
+    return (goal + _eased(_shortest(degrees - goal), 0, seconds, time_constant)) % 360
 
 
 def _eased(value: float, goal: float, seconds: float, time_constant: float) -> float:

@@ -11,6 +11,7 @@ from protocol.commands import Steer, Stop
 from protocol.plans import ARRIVE, X, Y
 from protocol.state import State
 from protocol.values import TICKS_PER_SECOND, Cell, Kind
+from services.common.humanoid.contact import NO_POSE
 from services.viewer.session import Session
 
 # By eighths of a turn from +x towards +y.
@@ -19,7 +20,7 @@ EIGHTH_RADIANS = math.pi / 4
 LEAST_AHEAD_CELLS, AHEAD_SECONDS = 3, 1.0  # time for the planner, and to get ready to duck
 RETRY_SECONDS = 0.5
 BLOCKED, FENCED, EDGE = "That way is blocked", "That way is fenced off", "The map ends there"
-NO_POSE, OCCUPIED = "No pose fits that way", "Someone stands in the way"
+OCCUPIED = "Someone stands in the way"
 
 
 class Wish(NamedTuple):
@@ -67,7 +68,7 @@ class Ways:
             return BLOCKED
         if source not in self._fenced and cells & self._fenced:
             return FENCED
-        return NO_POSE if frozenset([source, target]) in self._barred else ""
+        return NO_POSE.format(*target) if frozenset([source, target]) in self._barred else ""
 
     def _is_open(self, cell: Cell) -> bool:
         is_closed = self._edits.get(cell)

@@ -42,7 +42,7 @@ def test_each_arm_swings_against_its_leg_without_touching_the_trunk():
     limbs = body_capsules(bodies)
     elbow, knee = (limbs[:, NAMES.index(name), 3] for name in ("left_upper_arm", "left_thigh"))
     assert (elbow * knee < 0).all()
-    assert contact.own_clearances(bodies).min() > 0.02
+    assert judge([(bodies, np.zeros((0, 7)))]).own > 0.02
 
 
 def test_the_check_before_display_agrees_with_the_sampled_one():

@@ -143,11 +143,20 @@ def test_it_slides_along_a_wall_and_a_way_into_it_is_refused(live):
     hand.rig.outcome()
 
 
+def test_leaving_turns_the_map_back_as_it_was(live):
+    hand = live(open_ground(40, 40), HERO)
+    yaw = hand.camera.yaw_degrees
+    assert behind(hand).camera.yaw_degrees != pytest.approx(yaw, abs=30)
+    hand.tap("leave")
+    hand.wait(3)
+    assert hand.camera.yaw_degrees == yaw
+
+
 def test_it_stops_and_says_so_where_no_pose_fits(live):
     hand = hero_before_a_beam(live, 0.8, speed=2, body="humanoid")
     hand.key(pygame.K_w, seconds=3)
-    assert hand.place[0] < 14
-    assert "No pose fits that way" in hand.notices
+    assert hand.place[0] == 13
+    assert hand.notices == ["No pose gets past the props at [14, 20]"]
     hand.key(pygame.K_s, seconds=2)
     assert hand.place[0] < 11
 

@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-from PIL import ImageGrab
 
 from exports.motion import shown_poses
 from exports.run import Run, Settings, open_history
@@ -18,8 +17,27 @@ def gives(command):
     return lambda entry: isinstance(entry.submit.command, command)
 
 
-def test_the_hero_is_steered_by_keys_a_held_pen_and_a_drawn_path_and_ducks(play, tmp_path):
-    game = play("playground", "--out", tmp_path / "run")
+def place_and_save_a_door(game, saved):
+    game.tap("build")
+    game.tap("door", "build")
+
+    def drag():
+        game.press([(26, 13), (26, 16)])
+        game.xdotool("mouseup", 1)
+
+    game.journalled(drag, gives(commands.Place))
+    game.tap("save")
+    game.wait(saved.exists)
+    game.tap("build")
+    return json.loads(saved.read_text())["props"][-1]
+
+
+def test_a_prop_is_saved_and_the_hero_is_steered_by_keys_pen_and_path_and_ducks(play, tmp_path):
+    """One test, since a window takes seconds to open."""
+    game = play("playground", "--out", tmp_path / "run", "--save", tmp_path / "saved.json")
+    door = place_and_save_a_door(game, tmp_path / "saved.json")
+    assert door["shape"] == "door"
+    assert np.allclose([*door["at"], door["length"]], [26, 14.5, 3], atol=0.15)
 
     def hold(down, up, until):
         game.xdotool(*down)
@@ -33,11 +51,10 @@ def test_the_hero_is_steered_by_keys_a_held_pen_and_a_drawn_path_and_ducks(play,
     game.tap("follow")
     game.journalled(lambda: game.xdotool("mousemove", *game.pixels([(4, 10)])[0], "click", 1))
     x, y = hold(("keydown", "w"), ("keyup", "w"), lambda x: x > 9.5)  # under the first lintel
-    ImageGrab.grab(xdisplay=game.environment["DISPLAY"]).save(tmp_path / "behind.png")
     assert y == 10
     assert hold(("keydown", "s"), ("keyup", "s"), lambda now: now < x - 1)[1] == 10
     assert game.client.state.steered == {1: True}
-    x, y = hold(("mousemove", 640, 200, "mousedown", 1), ("mouseup", 1), lambda x: x > 15)
+    x, y = hold(("mousemove", 640, 200, "mousedown", 1), ("mouseup", 1), lambda x: x > 14)
     assert y == 10
     game.tap("draw", further=(STEER_ROW,))
     moves = [word for row in range(540, 330, -15) for word in ("mousemove", 640, row)]
@@ -51,21 +68,3 @@ def test_the_hero_is_steered_by_keys_a_held_pen_and_a_drawn_path_and_ducks(play,
     poses = shown_poses(Run(history := open_history(tmp_path / "run"), Settings()))[1].bodies
     assert clearances(poses, capsules(history.props.values(), history.terrain)).min() > 0
     assert poses.keys[np.abs(poses.roots[:, 0] - 9) < 0.5, BEND].max() > 0.3
-
-
-def test_props_are_placed_by_the_pen_and_saved(play, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    game = play({"agents": [{"id": 1, "at": [5, 5]}]})
-    game.tap("build")
-    game.tap("door", "build")
-
-    def drag():
-        game.press([(30, 16), (30, 20)])
-        game.xdotool("mouseup", 1)
-
-    game.journalled(drag, gives(commands.Place))
-    game.tap("save")
-    game.wait((saved := tmp_path / "scene-saved.json").exists)
-    (door,) = json.loads(saved.read_text())["props"]
-    assert door["shape"] == "door"
-    assert np.allclose([*door["at"], door["length"]], [30, 18, 4], atol=0.15)
