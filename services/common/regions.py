@@ -1,13 +1,10 @@
-"""The cells that a drawn loop or line covers."""
+"""The cells that a drawn line covers."""
 
 import numpy as np
 import shapely
 
-from maps.loops import cells_inside, inside
 from protocol.arrays import Floats, Ints
 from services.common.continuity import close_gaps
-
-__all__ = ["cells_along", "cells_inside", "inside"]
 
 
 def cells_along(line: Floats, width: int, height: int) -> Ints:

@@ -31,6 +31,7 @@ from services.common.jit import entry, inlined, kernel
 from services.common.reservations import Body, keeper_of
 from services.planner.corridor import NO_STATE, Aim, Graph
 from services.planner.draft import NO_STEPS, Draft
+from services.planner.passing import get_past
 from services.planner.search import Query, Search
 
 STATE_BITS = 9
@@ -59,14 +60,10 @@ class Runner:
         slots = world.slots(list(world.errands)).tolist()
         for slot, errand in zip(slots, world.errands.values(), strict=True):
             if errand.insist:
-                from services.planner.passing import get_past
-
                 get_past(draft, slot, cells_at(draft.grid(slot), errand.cells))
-            draft.add(
-                slot,
-                NO_STEPS if errand.insist else self._steps(draft, slot, errand),
-                commands.ERRAND,
-            )
+                draft.add(slot, NO_STEPS, commands.ERRAND)
+            else:
+                draft.add(slot, self._steps(draft, slot, errand), commands.ERRAND)
             if draft.is_spent:
                 return
 

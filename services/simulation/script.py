@@ -114,7 +114,8 @@ def _enclosure(fence: ScriptedFence, state: State) -> commands.Enclose:
 
 
 def _cells_under(points: list[Point], closed: bool, state: State) -> Ints:
-    from services.common.regions import cells_along, cells_inside  # shapely is slow to import
+    from maps.loops import cells_inside  # shapely is slow to import
+    from services.common.regions import cells_along
 
     size = state.terrain.width, state.terrain.height
     if closed:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from maps.loops import cells_inside
 from protocol import commands
 from protocol.arrays import Bools, Floats, Ints, Longs, pack_floats, pack_ints
 from protocol.limits import MAX_REGION_CELLS
 from protocol.values import Event, Moves
 from services.common.continuity import arc_lengths, resample
-from services.common.regions import cells_inside
 from services.sketch.amendments import Amendment
 from services.sketch.routes import comes_round
 from services.sketch.situation import Situation

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from maps.loops import inside
 from protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats, unpack_ints
 from protocol.messages import Stroke
 from protocol.state import IDLE, State
@@ -16,7 +17,7 @@ from services.common.camera import axes, to_pixels
 from services.common.continuity import thinned
 from services.common.ground import Ground
 from services.common.loops import loop_in
-from services.common.regions import cells_along, inside
+from services.common.regions import cells_along
 from services.sketch.projection import known, project, project_beyond
 from services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
 

@@ -11,6 +11,8 @@ from maps.terrain import Terrain
 from protocol import codec
 from protocol.messages import Health, Submit, Summon
 from protocol.scene import scene_from_json
+from services.avatar.core import Avatar
+from services.behaviour.core import Behaviours
 from services.common.runfiles import Start
 from services.common.setup import Options
 from services.formation.core import Formations
@@ -50,12 +52,8 @@ def circle(x, y, radius, turns=1.0, start=0.0):
 
 def summoned(role, name):
     if role == "behaviour":
-        from services.behaviour.core import Behaviours
-
         return Behaviours(name)
     if role == "avatar":
-        from services.avatar.core import Avatar
-
         return Avatar(name)
     return Formations(name, templates_folder())
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from maps.loops import inside
 from protocol.arrays import Floats
 from protocol.behaviours import ANIMATIONS
 from protocol.plans import ARRIVE, X, Y
@@ -10,7 +11,6 @@ from services.common import minds
 from services.common.camera import axes, to_pixels
 from services.common.continuity import close_gaps
 from services.common.ground import Ground
-from services.common.regions import inside
 from services.common.sentence import Thing, sentence_in
 
 ON_PIXELS, ON_CELLS = 16.0, 0.8  # whichever is more
