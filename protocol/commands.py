@@ -138,7 +138,8 @@ class Pose(_Command, frozen=True):
 
     tracks: bytes = b""  # int32 (agent, its plan's revision, number of key frames)
     keys: bytes = b""  # float64 (tick, heading, waist 2, left arm 4, right arm 4)
-    barred: bytes = b""  # int32 (agent, revision, step): no pose fits, so humanoids go round
+    # int32 (agent, revision, step): no pose fits. Humanoids go round; a steered one only halts.
+    barred: bytes = b""
     closed: bytes = b""  # int32 (x, y, x, y): more moves between neighbours that no pose fits
     held: bytes = b""  # int32 (agent, revision, step, ticks to stand there first)
     reports: list[Event] = []

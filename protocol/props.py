@@ -21,7 +21,7 @@ SUNK_CELLS = 0.5  # posts go this far into the ground, so that they meet it on a
 
 
 class Prop(Value, frozen=True):
-    """Lengths are in cells and angles in degrees. Heights count from the ground at `at`.
+    """Lengths are in cells and angles in degrees. Heights count from the cell under `at`.
 
     A beam lies across `at`, a branch grows out from above it, a pole stands on it, and a door is
     two posts `length` apart under a lintel. All are measured along the middle of the wood.
