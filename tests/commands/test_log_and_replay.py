@@ -16,7 +16,15 @@ from protocol.messages import Digest, Pen, PenSample, Submit
 from protocol.recording import OPENING, Recording, RecordingWriter, read_journal, read_run
 from protocol.requests import FROM_ABOVE
 from tests.support.formations import SELECT, disc, drawn
-from tests.support.processes import LAUNCHER, ROOT, sketchpath, wait_for, write_scene
+from tests.support.processes import (
+    LAUNCHER,
+    PATIENCE_SECONDS,
+    ROOT,
+    live_stack,
+    sketchpath,
+    wait_for,
+    write_scene,
+)
 from tests.support.stacks import AGENTS, ROWS, small_stack
 
 SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"
@@ -108,6 +116,19 @@ def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(
     changed = rewritten(file, tmp_path / "x", misread)
     done = sketchpath("log", "rerun", changed, "--service", "formation")
     assert (done.returncode, "drawing 2 of script" in done.stderr) == (1, True)
+
+
+def test_a_live_runs_behaviours_scouts_and_poses_are_verified_and_rerun(tmp_path):
+    scene, file = ROOT / "tests/protocol/furnished.json", tmp_path / "run.mcap"
+    with (
+        live_stack(scene, tmp_path, "--headless", "--realtime", "--record", file),
+        connect(tmp_path / "run.join", PATIENCE_SECONDS) as world,
+    ):
+        wait_for(lambda: world.state.poses and world.positions()[2][0] > 8, "poses and the scout")
+    for service in ("behaviour", "avatar", "planner", "simulation"):
+        done = sketchpath("log", "rerun", file, "--service", service)
+        assert done.returncode == 0, done.stderr
+        assert int(done.stdout.split()[2]) > 0
 
 
 def test_a_recorder_that_joined_late_can_verify_an_undo_of_what_it_never_saw(live):
