@@ -28,10 +28,13 @@ CRUMB_CELL, CRUMB_TICK, CRUMB_GOAL = range(3)
 IS_CLOSED, NODE, PARENT, G, H = range(5)
 COST_PER_CELL = 70  # the unit of g and h: a diagonal is then 99, to within one part in 19,000
 NOBODY = NOWHERE = -1
+SEATS_PER_AGENT = 2  # a group has arrived on any of twice as many cells as it has agents
 BY_WAYPOINTS = ("waypoints", "astar-waypoints")  # the styles that use them
 BY_SEARCH = ("astar", "astar-waypoints")
 
-SHARDS = 128  # scouts share documents only when there are more of them than this
+# Scouts share documents only when there are more of them than this. A change for one journals the
+# whole document, and outings change at every turn.
+SHARDS, OUTING_SHARDS = 128, 512
 CHARTS_KEY = "scouts.charts"
 
 
@@ -53,6 +56,7 @@ class Outing(Record, frozen=True):
     setbacks: int = 0  # what its errands have added up to since it last got on
     retry_tick: int = 0
     blocker: int = NOBODY  # the id of the agent that it waits for
+    blocker_cell: int = NOWHERE  # where that one's plan ended then
 
 
 class Memory(Record, frozen=True):
@@ -106,8 +110,8 @@ T = TypeVar("T", bound=Record)
 class Shelf(Generic[T]):
     """One record for each scout, in documents that are decoded only when they have changed."""
 
-    def __init__(self, name: str, record: type[T]) -> None:
-        self.prefix = f"scouts.{name}."
+    def __init__(self, name: str, record: type[T], shards: int = SHARDS) -> None:
+        self.prefix, self._shards = f"scouts.{name}.", shards
         self._decoder = msgspec.msgpack.Decoder(tuple[Literal[1], dict[int, record]])  # type: ignore[valid-type]
         self._read: dict[str, tuple[Document, dict[int, T]]] = {}
 
@@ -115,8 +119,11 @@ class Shelf(Generic[T]):
         return self._shard(documents, self._key(agent)).get(agent)
 
     def all(self, documents: Mapping[str, Document]) -> dict[int, T]:
-        keys = [key for key in documents if key.startswith(self.prefix)]
-        return dict(sorted(pair for key in keys for pair in self._shard(documents, key).items()))
+        records: dict[int, T] = {}
+        for key in documents:
+            if key.startswith(self.prefix):
+                records |= self._shard(documents, key)
+        return {agent: records[agent] for agent in sorted(records)}
 
     def written(
         self, documents: Mapping[str, Document], records: Mapping[int, T | None]
@@ -136,7 +143,7 @@ class Shelf(Generic[T]):
         return written, dropped
 
     def _key(self, agent: int) -> str:
-        return f"{self.prefix}{agent % SHARDS}"
+        return f"{self.prefix}{agent % self._shards}"
 
     def _shard(self, documents: Mapping[str, Document], key: str) -> dict[int, T]:
         if (document := documents.get(key)) is None:
@@ -151,7 +158,7 @@ class Shelf(Generic[T]):
 
 class Shelves:
     def __init__(self) -> None:
-        self.outings = Shelf("outing", Outing)
+        self.outings = Shelf("outing", Outing, OUTING_SHARDS)
         self.memories = Shelf("memory", Memory)
         self.searches = Shelf("search", SearchLog)
 

@@ -1,17 +1,28 @@
 """An errand that insists: getting a scout past those who rest in its way.
 
-Where there is room beside the way, they step aside, and go home once it is past. Where there is
-none, the jam solver shuffles it through to the first free cell. That leaves scouts with higher ids
-where they are pushed and all others where they were, so two cannot push each other to and fro.
+Those of its own group who have arrived move up, if there is a seat beyond them. Others step aside
+where there is room, and go home once it is past. Where there is none, the jam solver shuffles it
+through to the first free cell. That leaves scouts with higher ids where they are pushed and all
+others where they were, so two cannot push each other to and fro.
 """
 
 import numpy as np
 
 from protocol import commands
-from protocol.arrays import Bools, Ints
-from services.common.grid import STRAIGHT_DIRECTIONS, Grid, footprints, places_of, touches
+from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from protocol.state import FINISHING, IDLE, UNPLANNED
+from services.common.grid import (
+    STRAIGHT_DIRECTIONS,
+    Grid,
+    cells_at,
+    cells_under,
+    footprints,
+    places_of,
+    touches,
+)
 from services.common.intervals import NOBODY
 from services.common.leading import led_slots
+from services.common.scouting import SEATS_PER_AGENT
 from services.planner.draft import Draft
 from services.planner.jams import untangle
 from services.planner.making_way import Usher
@@ -30,6 +41,8 @@ def get_past(draft: Draft, slot: int, cells: Ints) -> None:
     if not is_kept.any() or not grid.standable[way[is_kept.argmax() :]].all():
         return
     beyond = _first(~is_kept & np.logical_or.accumulate(is_kept))
+    if beyond < len(way) and _move_up(draft, slot, way[: beyond + 1]):
+        return
     # Scouts further on will have moved by then, and those far on can wait until it is there.
     is_later = np.isin(blockers, led) | is_kept & (np.arange(len(way)) > beyond + NEAR_CELLS)
     way = way[: beyond + _first(is_later[beyond:])]
@@ -62,6 +75,32 @@ def _straightened(grid: Grid, way: Ints) -> Ints:
     offsets = np.diff(cells)
     directions = np.select([offsets == step for step in (1, grid.width, -1)], [0, 1, 2], 3)
     return np.asarray(cells[: 1 + _first(grid.moves[cells[:-1]] >> directions & 1 == 0)])
+
+
+def _move_up(draft: Draft, slot: int, way: Ints) -> bool:
+    """It takes the first one's seat. Going through them all, and they back, would take minutes."""
+    world, grid = draft.world, draft.grid(slot)
+    order, blockers = world.orders.get(int(world.agents["order"][slot])), draft.blockers(slot, way)
+    fellows, has_a_home = (
+        world.agents["order"] == world.agents["order"][slot],
+        draft.phase != UNPLANNED,
+    )
+    is_seated = fellows & np.isin(draft.phase, (IDLE, FINISHING)) & (draft.cells == draft.homes)
+    first, movers = int((blockers != NOBODY).argmax()), blockers[blockers != NOBODY]
+    if not (order and grid.size == 1 and is_seated[movers].all()):
+        return False
+    if any(draft.grid(other) is not grid for other in movers) or len(set(way)) < len(way):
+        return False
+    if order.area:
+        seats = cells_at(grid, unpack_ints(order.area, 2))
+    else:
+        goal = cells_under(grid, unpack_floats(order.route, 2)[-1:])
+        seats = world.ground.searcher.flood(grid, goal, most=SEATS_PER_AGENT * int(fellows.sum()))
+    if way[-1] not in seats or way[-1] in draft.covered(grid, has_a_home, draft.homes):
+        return False
+    Usher(draft, lambda _: commands.SETTLED).shift(grid, way[first:])
+    draft.add(slot, draft.walk(slot, way[1 : first + 1]), commands.ASIDE)
+    return True
 
 
 def _has_room(draft: Draft, slot: int, way: Ints) -> bool:

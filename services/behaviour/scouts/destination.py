@@ -3,17 +3,19 @@
 import numpy as np
 
 from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from protocol.plans import X, Y
 from protocol.values import Order
 from services.behaviour.scouts.traffic import Traffic
 from services.common.grid import cells_at, cells_under, footprints, places_of
 from services.common.grid_search import STRAIGHT
 from services.common.ground import Ground
-from services.common.scouting import NOBODY
+from services.common.scouting import NOBODY, SEATS_PER_AGENT
 
-SEATS_PER_AGENT = 2  # a group has arrived on any of twice as many cells as it has agents
 SPARE_CELLS = 64
 SHUFFLE_CELLS, ROUND_CELLS = 3, 12  # how far it looks for a better seat, and beyond the goal
 ALL_MOVES = 255
+CROWD_AGENTS = 16  # fewer all make for the goal itself, so that their styles can be compared
+LANE_SEATS = 0.75  # the share of the seats on which lanes end; the rest are for who finds it taken
 
 
 class Destination:
@@ -42,6 +44,24 @@ class Destination:
         gaps = np.square(places_of(grid, cells) + (grid.size - 1) / 2 - middle).sum(axis=1)
         return int(cells[np.lexsort([gaps, parts[cells] != parts[here]])[0]])
 
+    def lane_end(self, traffic: Traffic, here: int) -> int:
+        """The seat that lies among the seats as it stands in its crowd.
+
+        Ways to one cell merge into a single file, which a crowd takes very long to pass along.
+        """
+        state, grid, goal = self._ground.state, self._grid, self.goal(here)
+        crowd = traffic.is_led & (state.agents["order"] == self.order.id)
+        if crowd.sum() < CROWD_AGENTS or not grid.standable[goal]:
+            return goal
+        seats = self.seats(traffic, goal)
+        seats = seats[: int(LANE_SEATS * len(seats))]
+        if len(seats := seats[grid.moves[seats] == ALL_MOVES]) < crowd.sum():
+            return goal  # among walls, who stopped short of the goal would shut the others out
+        standing, places = state.plans.last_rows()[crowd, X : Y + 1], places_of(grid, seats)
+        offset = (places_of(grid, here) - standing.mean(axis=0)) / standing.std(axis=0).clip(1)
+        wanted = places.mean(axis=0) + offset * places.std(axis=0)
+        return int(seats[np.square(places - wanted).sum(axis=1).argmin()])
+
     def seats(self, traffic: Traffic, goal: int) -> Ints:
         """The cells on which it has arrived, nearest to the goal first. Some may be taken."""
         state, grid = self._ground.state, self._grid
@@ -52,7 +72,7 @@ class Destination:
         while True:
             near = self._ground.searcher.flood(grid, [goal], most=most)
             keepers = traffic.keepers(self._slot, near)
-            is_free: Bools = (keepers == NOBODY) | traffic.is_led[keepers]
+            is_free: Bools = (keepers == NOBODY) | traffic.will_leave[keepers]
             is_free &= ~traffic.is_left_home(near)
             fits = np.ones(len(near), np.bool_) if area is None else np.isin(near, area)
             seats = np.flatnonzero(fits & (is_free | fellows[keepers]))
@@ -74,6 +94,8 @@ class Destination:
         searcher.flood(grid, [here], until=[goal])
         far_cells = int(searcher.cost_of(goal)) / STRAIGHT + ROUND_CELLS
         near = traffic.flood(self._slot, here, SHUFFLE_CELLS if is_in_the_open else far_cells)
+        if is_in_the_open:  # from a seat by a wall it would look further, and come back this way
+            near = near[grid.moves[near] == ALL_MOVES]
         if not (is_near := np.isin(seats, near)).any():
             near = searcher.flood(grid, [here], until=seats)
             return traffic.way_to(near[np.isin(near, seats)][0])

@@ -1,21 +1,22 @@
 """The scouts' part of the behaviour service: it gives each led scout its turn, as one `Act`."""
 
+from collections import ChainMap
+
 import numpy as np
 
 from protocol.arrays import Floats, Longs
 from protocol.commands import Act
 from protocol.limits import MAX_DOCUMENT_BYTES
 from protocol.messages import Drawing, Preview, Submit
-from protocol.plans import ARRIVE
 from protocol.values import Kind
-from services.behaviour.scouts import survey
+from services.behaviour.scouts import rota, survey
 from services.behaviour.scouts.atlas import Atlas
 from services.behaviour.scouts.dispatch import Dispatch
 from services.behaviour.scouts.placing import Placing
 from services.behaviour.scouts.scout import Scout
 from services.behaviour.scouts.styles import explore
 from services.behaviour.scouts.traffic import Traffic
-from services.behaviour.scouts.turn import BEAT_TICKS, Move, Turn
+from services.behaviour.scouts.turn import Move, Turn
 from services.common.grid_search import Searcher
 from services.common.ground import Ground
 from services.common.leading import led_slots
@@ -32,7 +33,6 @@ from services.common.scouting import (
 )
 from services.common.staging import walking_speeds
 
-LEAD_TICKS = 16  # the next errand is sent at least this long before the plan ends
 MOST_SEARCH_BYTES = 2**28  # of the D* Lite searches that are kept; others are built again
 MOST_TURNS = 200  # in one act, so that the first set off while the rest are planned for
 MOST_LOGGED = 32  # scouts whose A* is kept for the window
@@ -47,6 +47,7 @@ class Scouts:
         self._shelves, self._atlas = Shelves(), Atlas(ground)
         self._has_scouts = any(kind.navigation for kind in self._state.kinds.values())
         self._searches: dict[int, tuple[object, explore.Search]] = {}  # each with what it fits
+        self._rota: tuple[int, Longs, Floats] | None = None  # after the entry that it is for
         self._tidy_for: bytes | None = None  # the agents for which nothing was left to forget
 
     def answer(self, drawing: Drawing, tick: float) -> Submit | Preview:
@@ -73,30 +74,29 @@ class Scouts:
         return max(int(due_ticks.min()), tick + 1) if len(due_ticks) else None
 
     def _due_ticks(self) -> tuple[Longs, Floats]:
-        """The led slots, and when each has its turn: never, while the planner has its errand."""
-        state, led = self._state, led_slots(self._state)
-        ready = np.maximum(state.plans.last_rows()[led, ARRIVE], state.agents["earliest"][led])
-        due = ((ready - LEAD_TICKS) // BEAT_TICKS * BEAT_TICKS).astype(np.float64)
-        for index, slot in enumerate(led.tolist()):
-            if int(state.ids[slot]) in state.errands:
-                due[index] = np.inf
-            elif outing := self._outing(slot):
-                due[index] = max(due[index], outing.retry_tick)
-        return led, due
+        """The led slots, and when each has its turn."""
+        state = self._state
+        if self._rota is None or self._rota[0] != state.sequence:
+            led = led_slots(state)
+            self._rota = state.sequence, led, rota.due_ticks(state, led, self._outings(led))
+        return self._rota[1:]
 
-    def _outing(self, slot: int) -> Outing | None:
-        """That for its present order."""
-        outing = self._shelves.outings.of(self._state.documents, int(self._state.ids[slot]))
-        return outing if outing and outing.order == self._state.agents["order"][slot] else None
+    def _outings(self, slots: Longs) -> dict[int, Outing]:
+        """By id, of those that have one for their present order."""
+        state = self._state
+        kept = self._shelves.outings.all(state.documents)
+        orders = zip(state.ids[slots].tolist(), state.agents["order"][slots].tolist(), strict=True)
+        return {a: kept[a] for a, order in orders if a in kept and kept[a].order == order}
 
     def _lead(self, led: Longs, due: list[int], tick: int) -> Act:
         state, ground, dispatch = self._state, self._ground, Dispatch()
         traffics: dict[str, Traffic] = {}
         logged, memory_bytes = self._logged_slots(), self._memory_bytes()
+        outings = ChainMap(dispatch.outings, dict(self._outings(led)))
 
         def awaited_by(slot: int) -> int:
-            outing = dispatch.outings.get(int(state.ids[slot]), self._outing(slot))
-            found = state.slots([outing.blocker] if outing and slot in led else [])
+            outing = outings.get(int(state.ids[slot]))
+            found = state.slots([outing.blocker] if outing else [])
             return int(found[0]) if len(found) else NOBODY
 
         if any(state.kind_of(slot).navigation == "breadcrumbs" for slot in due):

@@ -30,6 +30,8 @@ class Traffic:
         self.is_led: Bools = np.isin(np.arange(len(state.ids)), led)
         away = ~self.is_led[slots] & (state.homes()[slots] != corners).any(axis=1)
         away &= state.agents["phase"][slots] != UNPLANNED
+        self.will_leave: Bools = self.is_led.copy()  # with those who have made way
+        self.will_leave[slots[away]] = True
         self._left_homes = cells_at(
             grid, painting.footprints(state.homes()[slots[away]], sizes[away])
         )

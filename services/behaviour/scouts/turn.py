@@ -12,10 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from protocol.arrays import Ints
 from protocol.plans import ARRIVE, X, Y
 from protocol.values import TICKS_PER_SECOND
 from services.behaviour.scouts.destination import Destination
 from services.behaviour.scouts.mind import ARRIVED, REASONS, WALKING
+from services.behaviour.scouts.rota import BEAT_TICKS
 from services.behaviour.scouts.scout import Scout
 from services.behaviour.scouts.traffic import Traffic
 from services.common.grid import pace_of
@@ -25,11 +27,10 @@ from services.common.scouting import NOBODY
 ERRAND_SECONDS, LEAST_ERRAND_CELLS, MOST_ERRAND_CELLS = 0.8, 2, 128
 LOOK_PAST_CELLS = 48  # how far its style runs on, to show others what to step aside from
 REJOIN_CELLS = 64  # pushed or cut back further than this, it begins afresh
-BEAT_TICKS = 8  # scouts think together, at multiples of this
 INSISTING_BEATS = 3  # between tries that fail, each of which costs the planner dear
 # What an errand adds to the setbacks, by whether it insists and whether the scout has stood still.
 # Each new cell of its style's way clears them, so only one that gets nowhere gives up.
-SETBACKS = {(False, False): 0, (False, True): 1, (True, False): 5, (True, True): 20}
+SETBACKS = {(False, False): 1, (False, True): 1, (True, False): 5, (True, True): 20}
 MOST_SETBACKS = 200
 ENCLOSED = "the ground has closed all round"
 NO_SEAT = "there is no room for it at the goal"
@@ -66,7 +67,8 @@ class Turn:
         setbacks = scout.outing.setbacks
         if move.cells:
             setbacks += SETBACKS[move.insists, before.sent_from == here]
-            move = Move(trouble=NO_ROOM) if setbacks > MOST_SETBACKS else move
+        if move.cells and setbacks > MOST_SETBACKS:
+            move = Move(has_arrived=True) if here in self._seats else Move(trouble=NO_ROOM)
         if move.cells and not move.insists:
             scout.drop_crumbs(list(move.cells), self._ready_tick, pace_of(self.speed))
         beats = INSISTING_BEATS if move.insists and before.sent_from == here else 1
@@ -80,16 +82,27 @@ class Turn:
 
     @property
     def _here(self) -> int:
-        row = self.ground.state.plans.of(self.slot)[-1]
-        return int(row[Y] * self.ground.terrain.width + row[X])
+        return self._end_of(self.slot)
 
     @property
     def _ready_tick(self) -> int:
         return max(self.tick, int(self.ground.state.plans.of(self.slot)[-1, ARRIVE]))
 
     @property
+    def _destination(self) -> Destination:
+        return Destination(self.ground, self.slot)
+
+    @property
+    def _seats(self) -> Ints:
+        return self._destination.seats(self.traffic, self._destination.goal(self._here))
+
+    @property
     def _errand_cells(self) -> int:
         return max(math.ceil(self.speed * ERRAND_SECONDS), LEAST_ERRAND_CELLS)
+
+    def _end_of(self, slot: int) -> int:
+        row = self.ground.state.plans.of(slot)[-1]
+        return int(row[Y] * self.ground.terrain.width + row[X])
 
     def _decide(self) -> Move:
         scout, here, state = self.scout, self._here, self.ground.state
@@ -134,11 +147,14 @@ class Turn:
         return found is not None
 
     def _begin(self) -> None:
-        state, destination = self.ground.state, Destination(self.ground, self.slot)
-        order, agent = destination.order, int(state.ids[self.slot])
+        state, order, here = self.ground.state, self._destination.order, self._here
+        agent = int(state.ids[self.slot])
         chance = np.random.SeedSequence([state.seed % 2**64, agent, order.given_tick])
-        seed, goal = int(chance.generate_state(1)[0]), destination.goal(self._here)
-        self.scout.begin(order.id, state.ground_version, self._here, goal, seed)
+        seed, goal = (
+            int(chance.generate_state(1)[0]),
+            self._destination.lane_end(self.traffic, here),
+        )
+        self.scout.begin(order.id, state.ground_version, here, goal, seed)
 
     def _way_back(self) -> tuple[list[int], int] | None:
         """The cells to its style's way, and how many of those ahead it then has behind it."""
@@ -156,7 +172,7 @@ class Turn:
         scout, traffic, slot, here = self.scout, self.traffic, self.slot, self._here
         back, passed = self._way_back() or ([], 0)
         way = back + scout.outing.ahead[passed:]
-        if not way or traffic.blockers(slot, here, way[:1])[0] != NOBODY:
+        if not way or self._must_look_past(int(traffic.blockers(slot, here, way[:1])[0])):
             scout.look_ahead(passed + LOOK_PAST_CELLS)
         ahead = scout.outing.ahead[passed:]
         if scout.status == ARRIVED and self._needs_a_seat(back, ahead):
@@ -167,13 +183,19 @@ class Turn:
         if not (way := back + ahead):
             return Move(has_arrived=True)
         move, count = self._through(way)
-        if move.insists and here in Destination(self.ground, slot).seats(traffic, scout.goal):
+        if move.insists and here in self._seats:
             return Move(has_arrived=True)
         if move.insists and here in ahead:  # a dead end: it would only push in and come back
             scout.reach(passed + ahead.index(here) + 1)
             return Move()
         scout.outing = replace(scout.outing, aim=max(passed + count - len(back), 0))
         return move
+
+    def _must_look_past(self, blocker: int) -> bool:
+        """In a queue it need not, and the cells would be journalled again at every turn."""
+        if blocker == NOBODY:
+            return False
+        return not self._queues_behind(blocker) or self._must_insist(blocker)
 
     def _needs_a_seat(self, back: list[int], ahead: list[int]) -> bool:
         """Whether its way is as good as walked, and the goal is not to be had."""
@@ -184,13 +206,11 @@ class Turn:
             return False
         if (traffic.keepers(self.slot, way[self._errand_cells :]) != NOBODY).all():
             return True
-        seats = Destination(self.ground, self.slot).seats(traffic, goal)
-        return bool(np.isin(way[: self._errand_cells], seats).any())
+        return bool(np.isin(way[: self._errand_cells], self._seats).any())
 
     def _to_a_seat(self) -> Move:
-        way = Destination(self.ground, self.slot).way_to_a_seat(
-            self.traffic, self._here, self.scout.goal
-        )
+        here, destination = self._here, self._destination
+        way = destination.way_to_a_seat(self.traffic, here, destination.goal(here))
         if way is None:
             return Move(trouble=NO_SEAT)
         return self._along(way) if way else Move(has_arrived=True)
@@ -212,8 +232,8 @@ class Turn:
             return Move(tuple(detour[0])), detour[1]
         if must_insist:
             return Move(tuple(way), insists=True), 0
-        blocker_id = int(self.ground.state.ids[blocker])
-        self.scout.outing = replace(self.scout.outing, blocker=blocker_id)
+        blocker_id, cell = int(self.ground.state.ids[blocker]), self._end_of(blocker)
+        self.scout.outing = replace(self.scout.outing, blocker=blocker_id, blocker_cell=cell)
         return Move(), 0
 
     def _queues_behind(self, blocker: int) -> bool:

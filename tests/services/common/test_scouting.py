@@ -3,7 +3,7 @@
 from protocol.values import Document
 from services.common.scouting import (
     CHARTS_KEY,
-    SHARDS,
+    OUTING_SHARDS,
     Outing,
     Shelves,
     read_charts,
@@ -52,8 +52,8 @@ def test_damaged_documents_and_those_of_a_later_format_count_as_none():
 
 def test_scouts_that_share_a_document_keep_their_own_records_and_the_last_takes_it_along():
     shelf, (one, other) = Shelves().outings, (Outing(n, 0, [], 0, [0]) for n in (1, 2))
-    (shared,), _ = shelf.written({}, {1: one, 1 + SHARDS: other})
+    (shared,), _ = shelf.written({}, {1: one, 1 + OUTING_SHARDS: other})
     assert shelf.written({shared.key: shared}, {1: one}) == ([], [])
     (left,), _ = shelf.written({shared.key: shared}, {1: None})
-    assert shelf.all({left.key: left}) == {1 + SHARDS: other}
-    assert shelf.written({left.key: left}, {1 + SHARDS: None}) == ([], [left.key])
+    assert shelf.all({left.key: left}) == {1 + OUTING_SHARDS: other}
+    assert shelf.written({left.key: left}, {1 + OUTING_SHARDS: None}) == ([], [left.key])

@@ -6,6 +6,7 @@ import pytest
 
 from maps.scenes import open_stage
 from protocol.messages import Summon
+from services.behaviour.scouts.rota import BEAT_TICKS
 from services.behaviour.scouts.survey import Survey
 from services.common.scouting import SENSED, Shelves
 from tests.support.rig import Rig, block_of, circle, open_ground
@@ -145,11 +146,35 @@ def test_scouts_of_all_sure_styles_get_through_a_narrow_maze_with_bystanders(see
     assert all(outcome.have_gathered(list(group), *goal) for group, goal in trips)
 
 
-def test_a_crowd_of_scouts_gathers_round_one_goal():
-    rig = scouting(
-        open_ground(36, 20), block_of(1, 4, 5, 50, kind="trace"), send(range(1, 51), 27, 9)
+def test_a_crowd_of_scouts_gathers_nearly_as_soon_as_ordinary_agents_do():
+    crowd = range(1, 81)
+    led, planned = (
+        scouting(open_ground(44, 24), block_of(1, 4, 5, 80, kind=kind), send(crowd, 33, 11)).run()
+        for kind in ("trace", None)
     )
-    assert rig.run().have_gathered(range(1, 51), 27, 9)
+    assert led.have_gathered(crowd, 33, 11) and led.seconds < 1.6 * planned.seconds
+
+
+def test_the_last_of_a_crowd_in_a_corner_does_not_pace_between_two_seats(monkeypatch):
+    monkeypatch.setattr("services.behaviour.scouts.destination.CROWD_AGENTS", 100)
+    agents, crowd = block_of(1, 1, 10, 60, kind="terrain"), range(1, 61)
+    outcome = scouting(open_ground(50, 30), agents, send(crowd, 49, 29)).run()
+    assert outcome.have_gathered(crowd, 49, 29) and outcome.seconds < 60
+
+
+def test_a_queue_that_stands_still_is_not_journalled_at_every_beat():
+    kinds = {"slow": {"navigation": "straight", "speed": 0.1}}
+    agents = block_of(0, 0, 10, 10, kind="slow")
+    rig = scouting(["." * 40], agents, send(range(1, 11), 39, 0), kinds=kinds, until=20)
+    outcome = rig.run()
+    assert outcome.end(10)[0] > 10 and len(rig.journal) < 0.7 * rig.world.tick / BEAT_TICKS
+
+
+def test_those_who_have_arrived_move_up_for_one_whom_they_shut_out():
+    cross, crowd = np.zeros((15, 30), bool), range(1, 13)
+    cross[7] = cross[:, 20] = True
+    outcome = scouting(cross, block_of(0, 7, 12, 12, kind="astar"), send(crowd, 20, 7)).run()
+    assert outcome.have_gathered(crowd, 20, 7) and outcome.seconds < 15
 
 
 def test_scouts_sent_to_an_area_rest_inside_it():
