@@ -38,8 +38,9 @@ class Waypoints(Value, frozen=True, omit_defaults=True):
                 raise ValueError(f"a link joins {first} to itself")
             for name in first, second:
                 if index_of(name) >= len(self.points):
-                    count = len(self.points)
-                    raise ValueError(f"a link names {name}, and there are only {count} points")
+                    last = name_of(len(self.points) - 1) if self.points else None
+                    known = f"the last point is {last}" if last else "there are no points"
+                    raise ValueError(f"a link names {name}, and {known}")
 
     def as_document(self, version: int = 1) -> Document:
         return Document(DOCUMENT, OWNER, version, msgspec.json.encode(self))

@@ -28,6 +28,7 @@ CRUMB_CELL, CRUMB_TICK, CRUMB_GOAL = range(3)
 IS_CLOSED, NODE, PARENT, G, H = range(5)
 COST_PER_CELL = 70  # the unit of g and h: a diagonal is then 99, to within one part in 19,000
 NOBODY = NOWHERE = -1
+CROWD_AGENTS = 16  # fewer all make for the goal itself, so that their styles can be compared
 SEATS_PER_AGENT = 2  # a group has arrived on any of twice as many cells as it has agents
 BY_WAYPOINTS = ("waypoints", "astar-waypoints")  # the styles that use them
 BY_SEARCH = ("astar", "astar-waypoints")

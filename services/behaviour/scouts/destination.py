@@ -9,12 +9,11 @@ from services.behaviour.scouts.traffic import Traffic
 from services.common.grid import cells_at, cells_under, footprints, places_of
 from services.common.grid_search import STRAIGHT
 from services.common.ground import Ground
-from services.common.scouting import NOBODY, SEATS_PER_AGENT
+from services.common.scouting import CROWD_AGENTS, NOBODY, SEATS_PER_AGENT
 
 SPARE_CELLS = 64
 SHUFFLE_CELLS, ROUND_CELLS = 3, 12  # how far it looks for a better seat, and beyond the goal
 ALL_MOVES = 255
-CROWD_AGENTS = 16  # fewer all make for the goal itself, so that their styles can be compared
 LANE_SEATS = 0.75  # the share of the seats on which lanes end; the rest are for who finds it taken
 
 

@@ -1,7 +1,5 @@
 """The scouts' part of the behaviour service: it gives each led scout its turn, as one `Act`."""
 
-from collections import ChainMap
-
 import numpy as np
 
 from protocol.arrays import Floats, Longs
@@ -92,10 +90,11 @@ class Scouts:
         state, ground, dispatch = self._state, self._ground, Dispatch()
         traffics: dict[str, Traffic] = {}
         logged, memory_bytes = self._logged_slots(), self._memory_bytes()
-        outings = ChainMap(dispatch.outings, dict(self._outings(led)))
+        outings = self._outings(led)
 
         def awaited_by(slot: int) -> int:
-            outing = outings.get(int(state.ids[slot]))
+            agent = int(state.ids[slot])
+            outing = dispatch.outings.get(agent, outings.get(agent))
             found = state.slots([outing.blocker] if outing else [])
             return int(found[0]) if len(found) else NOBODY
 

@@ -1,6 +1,6 @@
-"""The scouts' row of the toolbar, and the panels: the next-hop table, and the step of an A*."""
+"""The scouts' row of the toolbar, what it switches, and which panel is shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,27 +8,37 @@ import numpy as np
 
 from protocol.arrays import pack_floats
 from protocol.commands import Store
-from protocol.messages import Drawing, Summon
+from protocol.messages import Drawing, Entry, Message, Summon
 from protocol.stored import OWNER, documents_of
 from protocol.values import Tool
-from protocol.waypoints import Waypoints, name_of, read_waypoints
-from services.common.scouting import BY_WAYPOINTS, IS_CLOSED, NODE, G, H, unsqueezed
+from protocol.waypoints import Waypoints, read_waypoints
+from services.common.camera import to_pixels
+from services.common.scouting import NODE
 from services.viewer.actions import Action
 from services.viewer.feature import Feature
 from services.viewer.icons import EARLIER, SQUARE, Line, arc, line, mirrored
 from services.viewer.layers import Layer, Sprite
-from services.viewer.scouts import marks
-from services.viewer.scouts.pictures import PANEL_WIDTH, HopTable, in_cells
-from services.viewer.scouts.reading import Reader, Replay, selected_scouts
+from services.viewer.polylines import on_ground
+from services.viewer.scouts import panels
+from services.viewer.scouts.pictures import PANEL_WIDTH, HopTable
+from services.viewer.scouts.reading import (
+    Reader,
+    Replay,
+    analyst,
+    places,
+    selected_scouts,
+    waypoint_users,
+)
 from services.viewer.scrubber import is_replay
 from services.viewer.session import Session
 from services.viewer.toolbar import Box, Groups, Layout
 from services.viewer.widgets import Table
 
 STEPS_PER_SECOND, LONGEST_PLAY_SECONDS = 4, 40
-MOST_TABLED, MOST_TABLED_WIDE = 14, 8  # the second where names have two letters
+IN_SIGHT_SHARE = 0.75  # of the window, about its middle
 RESEND_SECONDS = 0.5
 PLACING_HINT = "Tap to place or lift a waypoint. Draw from one to another for a one-way link"
+FIRST_HINT = "Tap to place waypoints of your own, or press Auto to edit the automatic ones"
 CLOUD = [
     arc(8, 14, 4.5, 90, 270),
     arc(13, 10, 5, 185, 355),
@@ -58,7 +68,8 @@ class Shown:
 class ScoutsFeature(Feature):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.shown, self._reader = Shown(), Reader()
+        self.shown, self._reader, self._race = Shown(), Reader(), panels.Race()
+        self._stepped: Replay | None = None  # the search that `shown.step` is of
         self._played_at: float | None = None  # while an A* plays: when it was last moved on
         self._asked: tuple[Drawing, float] | None = None  # for waypoints, and when to ask again
         self._panels: list[Box] = []
@@ -119,13 +130,18 @@ class ScoutsFeature(Feature):
         return tuple(groups)
 
     def hint(self) -> str | None:
-        return PLACING_HINT if self.is_placing else None
+        if not self.is_placing:
+            return None
+        return PLACING_HINT if self._has_points() else FIRST_HINT
+
+    def hear(self, message: Message, entries: Sequence[Entry]) -> None:
+        self._race.hear(entries)
 
     def layers(self, layout: Layout) -> list[Layer]:
         self._panels, box, scale = [], layout.right_panel, layout.scale
         if self.session.settings.mode == "behaviour":
             return []
-        picture = self._search_panel() or self._hop_table()
+        picture = self._panel()
         if picture is None:
             return []
         height = picture.height if isinstance(picture, HopTable) else 20 * len(picture.rows) + 16
@@ -137,11 +153,15 @@ class ScoutsFeature(Feature):
 
     def poll(self) -> None:
         session, shown = self.session, self.shown
-        if self._played_at is not None:
-            last = len(replay.closings) if (replay := self._replay()) else 0
+        replay = self._replay() if shown.step is not None else None
+        if replay is not self._stepped:
+            shown.step = self._played_at = self._stepped = None
+        if replay and self._played_at is not None:
+            last = len(replay.closings)
             rate = max(STEPS_PER_SECOND, last / LONGEST_PLAY_SECONDS)
             shown.step = (shown.step or 0) + (session.now - self._played_at) * rate
             self._played_at = session.now
+            self._keep_in_sight(replay)
             if shown.step >= last:
                 shown.step = self._played_at = None
         if self._asked and self._asked[1] <= session.now:
@@ -168,12 +188,14 @@ class ScoutsFeature(Feature):
 
     def _play(self) -> None:
         self._played_at = self.session.now if self._played_at is None else None
-        self.shown.step = self.shown.step or 1
+        self.shown.step, self._stepped = self.shown.step or 1, self._replay()
 
     def _step(self, change: int) -> None:
         if replay := self._replay():
             steps = self.shown.steps_of(replay) + change
             self.shown.step, self._played_at = (steps - 1) % len(replay.closings) + 1, None
+            self._stepped = replay
+            self._keep_in_sight(replay)
 
     def _has_points(self) -> bool:
         placed = read_waypoints(self.session.state.documents)
@@ -190,41 +212,25 @@ class ScoutsFeature(Feature):
         drawing = Drawing(sender, number, sender, [ground], [screen], Tool("waypoints"))
         self._asked = drawing, session.now
 
-    def _search_panel(self) -> Table | None:
-        state = self.session.state
-        if self.is_placing or not self.shown.workings or not (found := self._reader.replay(state)):
-            return None
-        kind, replay = state.kind_of(found[0]), found[1]
-        steps, total = self.shown.steps_of(replay), len(replay.closings)
-        row, closed = replay.rows[replay.closings[steps - 1]], replay.after(steps)[:, IS_CLOSED]
-        name = "{1}, {0}".format(*divmod(row[NODE], state.terrain.width))
-        if kind.navigation in BY_WAYPOINTS and (chart := self._reader.chart(state, kind)):
-            nodes = np.flatnonzero(unsqueezed(chart.cells) == row[NODE]).tolist()
-            name = name_of(nodes[0]) if nodes else name
-        return Table(
-            (
-                (None, ("A* step", f"{steps} of {total}" + ("" if replay.log.is_whole else "+"))),
-                (marks.CURRENT, ("closes", name)),
-                (None, ("g, upper right", in_cells(row[G]))),
-                (None, ("h, lower right", in_cells(row[H]))),
-                (None, ("g + h, lower left", in_cells(row[G] + row[H]))),
-                (marks.OPEN, ("open", str((closed == 0).sum()))),
-                (marks.CLOSED, ("closed", str(closed.sum()))),
-            )
-        )
+    def _panel(self) -> Table | HopTable | None:
+        state, reader = self.session.state, self._reader
+        if self.is_placing:
+            return panels.hop_table(state, reader) if self._has_points() else None
+        return (self._workings() if self.shown.workings else None) or self._race.standings(state)
 
-    def _hop_table(self) -> HopTable | None:
-        """Of many waypoints, first those that the selected scout goes by."""
-        state = self.session.state
-        users = [s for s in selected_scouts(state) if state.kind_of(s).navigation in BY_WAYPOINTS]
-        if not (self._has_points() if self.is_placing else users and self.shown.workings):
-            return None
-        chart = self._reader.chart(state, state.kind_of(users[0]) if users else None)
-        if chart is None or not chart.table:
-            return None
-        legs = self._reader.memory(state, users[0]).legs if users else b""
-        is_used = np.isin(unsqueezed(chart.cells).ravel(), unsqueezed(legs))
-        most = MOST_TABLED if len(name_of(len(is_used) - 1)) == 1 else MOST_TABLED_WIDE
-        nodes = sorted(np.argsort(~is_used, kind="stable")[:most].tolist())
-        hops = tuple(tuple(chart.table[start][end] for end in nodes) for start in nodes)
-        return HopTable(tuple(nodes), hops, len(chart.table))
+    def _workings(self) -> Table | HopTable | None:
+        state, reader = self.session.state, self._reader
+        if analyst(state) is not None:
+            return panels.GRID_KEY
+        if found := reader.replay(state):
+            return panels.search_step(state, reader, *found, self.shown.steps_of(found[1]))
+        return panels.hop_table(state, reader) if waypoint_users(state) else None
+
+    def _keep_in_sight(self, replay: Replay) -> None:
+        """The figures can be read only from so near that most of a search is out of the window."""
+        rig, row = self.session.rig, replay.closings[self.shown.steps_of(replay) - 1]
+        place = places([replay.rows[row, NODE]], rig.terrain.width).astype(np.float64)
+        half = np.array([rig.camera.width_pixels, rig.camera.height_pixels]) / 2
+        pixel = to_pixels(rig.camera, on_ground(rig.terrain, place))[0]
+        if not (np.abs(pixel - half) < IN_SIGHT_SHARE * half).all():
+            rig.look_at(*place[0].tolist())

@@ -13,7 +13,7 @@ from services.viewer.painter import Frame, Painter, Tint
 from services.viewer.scouts import marks
 from services.viewer.scouts.feature import ScoutsFeature, Shown
 from services.viewer.scouts.marks import Canvas
-from services.viewer.scouts.reading import Reader, selected_scouts
+from services.viewer.scouts.reading import Reader, analyst, selected_scouts, waypoint_users
 from services.viewer.widgets import Label, text_width
 
 FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
@@ -46,7 +46,7 @@ class ScoutsPainter(Painter):
 
     def layers(self, frame: Frame) -> list[Layer]:
         state, shown, (layers, pins) = frame.state, _shown(frame), self._waypoints(frame)
-        if shown.workings and (slot := _analyst(state)) is not None:
+        if shown.workings and (slot := analyst(state)) is not None:
             layers += marks.value_layers(_canvas(frame, slot), self._marks_of(frame, slot))
         elif shown.workings and (found := self._reader.replay(state)):
             slot, replay = found
@@ -90,7 +90,7 @@ class ScoutsPainter(Painter):
         return squares
 
     def _workings(self, frame: Frame) -> list[Floats]:
-        if (slot := _analyst(frame.state)) is not None:
+        if (slot := analyst(frame.state)) is not None:
             return [marks.value_squares(_canvas(frame, slot), self._marks_of(frame, slot))]
         if found := self._reader.replay(frame.state):
             steps = _shown(frame).steps_of(found[1])
@@ -100,7 +100,7 @@ class ScoutsPainter(Painter):
     def _waypoints(self, frame: Frame) -> tuple[list[Layer], list[Layer]]:
         """Links and letters. Only the letters of those placed by hand are always there."""
         state, feature, layers = frame.state, frame.feature(ScoutsFeature), list[Layer]()
-        users = [s for s in selected_scouts(state) if state.kind_of(s).navigation in BY_WAYPOINTS]
+        users = waypoint_users(state)
         is_studied = (users and _shown(frame).workings) or (feature and feature.is_placing)
         chart = self._reader.chart(state, state.kind_of(users[0]) if users else None)
         canvas = _canvas(frame, users[0]) if users else Canvas(frame.terrain, frame.view)
@@ -125,12 +125,6 @@ def _shown(frame: Frame) -> Shown:
 
 def _canvas(frame: Frame, slot: int) -> Canvas:
     return Canvas(frame.terrain, frame.view, frame.state.kind_of(slot).size)
-
-
-def _analyst(state: State) -> int | None:
-    """The one selected scout, if it goes by its memory grid."""
-    slots = selected_scouts(state)
-    return slots[0] if len(slots) == 1 and state.kind_of(slots[0]).navigation == "terrain" else None
 
 
 def _names(frame: Frame) -> list[Layer]:

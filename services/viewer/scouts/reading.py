@@ -13,6 +13,7 @@ from protocol.state import State
 from protocol.values import Document, Kind
 from services.common.scouting import (
     BLOCKED,
+    BY_WAYPOINTS,
     CHARTS_KEY,
     FREE,
     IS_CLOSED,
@@ -38,6 +39,17 @@ ASTRAY_CELLS = 2.5  # going round others, a scout leaves its way by less than th
 def selected_scouts(state: State) -> list[int]:
     slots = scout_slots(state)
     return list(slots[state.agents["selected"][slots] != 0].tolist())
+
+
+def waypoint_users(state: State) -> list[int]:
+    """The selected scouts that go by waypoints."""
+    return [s for s in selected_scouts(state) if state.kind_of(s).navigation in BY_WAYPOINTS]
+
+
+def analyst(state: State) -> int | None:
+    """The one selected scout, if it goes by its memory grid."""
+    slots = selected_scouts(state)
+    return slots[0] if len(slots) == 1 and state.kind_of(slots[0]).navigation == "terrain" else None
 
 
 def places(cells: Ints | list[int], width: int) -> Ints:

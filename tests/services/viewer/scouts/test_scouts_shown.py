@@ -131,6 +131,39 @@ def test_a_search_is_stepped_through_and_played():
     assert not feature_of(hand).shown.fog and not feature_of(hand).layers(hand.pointer.layout)
 
 
+def panel_of(hand):
+    return [texts for _, texts in feature_of(hand).layers(hand.pointer.layout)[0].picture.rows]
+
+
+def test_the_camera_goes_to_a_step_that_is_out_of_sight_and_another_search_is_shown_whole():
+    hand = Hand(State(world_at(1, "astar", open_ground(90, 40), (5, 20), (80, 20)).snapshot()))
+    hand.session.rig.look_at(80, 20)
+    hand.session.rig.zoom(20)
+    hand.tap("search_next")
+    assert panel_of(hand)[:2] == [("A* step", "1 of 76"), ("closes", "5, 20")]
+    assert 0 < hand.over(5, 20)[0] < SIZE[0]
+    hand.session.state.documents |= world_at(1, "astar", goal=(9, 1)).documents
+    hand.wait()
+    assert panel_of(hand)[0] == ("A* step", "9 of 9")
+
+
+def test_the_memory_grid_has_a_key():
+    assert ("2", "visited") in panel_of(Hand(State(world_at(1, "terrain").snapshot())))
+
+
+def test_the_standings_of_a_race_give_the_times_of_those_who_have_arrived():
+    free = open_ground(30, 9)
+    free[1, 5] = False
+    agents = scouts(("straight", 0, 1), ("trace", 0, 8), ("avoid", 22, 1))
+    rig = scouting(free, agents, {"t": 0, "select": [2]}, send([1, 2, 3], 28, 1, t=1), until=5)
+    seconds = rig.run().time_of("arrived", 3) - 1
+    hand = Hand(State(rig.world.snapshot()))
+    assert panel_of(hand)[0] == ("avoid", "arrived")
+    feature_of(hand).hear(rig.journal[-1], rig.journal)
+    rows = [("avoid", f"{seconds:.1f} s"), ("trace", "on its way"), ("straight", "gave up")]
+    assert panel_of(hand) == rows
+
+
 def test_a_mouse_places_links_and_clears_waypoints_in_a_real_window(play):
     game, row = play({"agents": [{"id": 1, "at": [30, 20]}]}), (("points_auto", "points_clear"),)
 
