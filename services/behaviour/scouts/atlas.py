@@ -7,7 +7,7 @@ import numpy as np
 from protocol import waypoints
 from protocol.arrays import Ints
 from protocol.commands import Act
-from protocol.values import Document, Kind
+from protocol.values import TICKS_PER_SECOND, Document, Kind
 from services.behaviour.scouts.network import Network
 from services.behaviour.scouts.styles import breadcrumbs
 from services.behaviour.scouts.walker import Country
@@ -28,6 +28,8 @@ from services.common.scouting import (
     unsqueezed,
 )
 
+# The very freshest are those of companions beside or behind it, who would lead it round in circles.
+CRUMB_SETTLING_TICKS = 3 * TICKS_PER_SECOND
 MOST_TABLED = 128  # waypoints
 MOST_CHARTED = 40_000  # waypoints or links; no more would fit into a document
 
@@ -59,6 +61,7 @@ class Atlas:
             trails.setdefault(self.country(state.kind_of(slot)), []).append(trail)
         for country, parts in trails.items():
             rows = np.concatenate(parts)
+            rows = rows[rows[:, CRUMB_TICK] <= tick - CRUMB_SETTLING_TICKS]
             rows = rows[np.argsort(rows[:, CRUMB_TICK], kind="stable")]
             breadcrumbs.scatter(country.crumbs, *rows.T)
             country.decayed = tick - CRUMB_TICKS

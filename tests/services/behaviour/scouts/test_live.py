@@ -204,6 +204,12 @@ def test_a_follower_takes_the_leaders_trail_while_it_lasts():
     assert lengths[0] < 0.7 and lengths[1] > 0.95
 
 
+def test_those_who_set_off_together_do_not_follow_each_others_crumbs_about():
+    agents, crowd = block_of(0, 0, 5, 40, kind="breadcrumbs"), range(1, 41)
+    outcome = scouting(open_ground(44, 20), agents, send(crowd, 33, 8), until=40).run()
+    assert outcome.have_gathered(crowd, 33, 8)
+
+
 def test_the_documents_of_a_removed_scout_go_with_it():
     kinds, script = {"astar": KINDS["astar"]}, (send([1], 9, 3), {"t": 1, "remove": [1]})
     rig = scouting(HOOK, scouts(("astar", 0, 2), (None, 0, 0)), *script, kinds=kinds)
