@@ -61,8 +61,9 @@ class Dispatcher:
     def has_work(self) -> bool:
         world = self.world
         unplanned = (world.agents["phase"] == UNPLANNED) & ~self._left_to_others()
-        away = (world.resting_cells() != world.home_cells()) & (world.agents["phase"] != UNPLANNED)
-        return bool(unplanned.any() or away.any() or world.errands)
+        if unplanned.any() or world.errands:
+            return True
+        return bool(len(away_from_home(Draft(world, world.tick, 0))))
 
     def _left_to_others(self) -> Bools:
         """Scouts, and agents whose order waits for its document's owner to give them places."""

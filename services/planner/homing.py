@@ -9,6 +9,7 @@ from protocol.arrays import Longs
 from protocol.state import FINISHING, STUCK, UNPLANNED
 from services.common.grid import pace_of
 from services.common.intervals import NOBODY
+from services.common.leading import led_slots
 from services.planner.corridor import NO_STATE
 from services.planner.course import Course
 from services.planner.draft import NO_STEPS, Draft
@@ -23,9 +24,10 @@ MOST_ATTEMPTS = 4  # at a home that others wall in; then the agent stays where i
 
 
 def away_from_home(draft: Draft) -> Longs:
-    """Without those on an errand, which gives them a new home."""
+    """Without those whom an errand gives a new home, or on whose home a scout has paused."""
     away = (draft.phase != UNPLANNED) & (draft.cells != draft.homes)
     away[draft.world.slots(list(draft.world.errands))] = False
+    away &= ~np.isin(draft.homes, draft.cells[led_slots(draft.world)])
     return np.flatnonzero(away)
 
 

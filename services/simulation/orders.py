@@ -142,6 +142,10 @@ def only_patrols_are_left(world: World) -> bool:
     agents, phase = world.agents, world.agents["phase"]
     patrolling = np.isin(agents["order"], _patrols(world))
     lapped = patrolling & (phase == UNPLANNED) & (agents["earliest"] == world.tick)
+    for key in _patrols(world):  # a scout is unplanned also when its staging first lets it go
+        order = world.orders[key]
+        starts = order.given_tick + start_delays(order, world.seed, world.ids)
+        lapped &= (agents["order"] != key) | (starts != world.tick)
     others_rest = (world.plans.last_rows()[~patrolling, ARRIVE] <= world.tick).all()
     is_new = any(order.given_tick == world.tick for order in world.orders.values())
     return bool(lapped.any() and others_rest and not is_new)

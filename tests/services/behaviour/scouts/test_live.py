@@ -193,6 +193,15 @@ def test_scouts_keep_their_staging_and_follow_a_drawn_path_like_anyone():
     assert 4.5 <= outcome.time_of("arrived", 1) < 5 and outcome.nearest(2, (5, 8)) < 2.5
 
 
+def test_a_headless_run_waits_for_scouts_on_a_delayed_patrol():
+    step = {
+        "t": 0,
+        "order": {"agents": [1], "goal": [9, 3]},
+        "staging": {"delay": 2, "patrol": True},
+    }
+    assert scouting(HOOK, scouts(("astar", 0, 2)), step).run().end(1) == (9, 3)
+
+
 def test_a_follower_takes_the_leaders_trail_while_it_lasts():
     free, lengths = maze(3, 9, 9), []
     for later in 45, 150:
