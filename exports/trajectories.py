@@ -34,7 +34,7 @@ class History(State):
             self.journal.append(entry)
         self.events += [(entry.tick, event) for event in entry.events]
         command = entry.submit.command if entry.submit else None
-        if entry.refusal and command and not isinstance(command, Propose | Act | Pose):
+        if entry.refusal and not isinstance(command, Propose | Act | Pose):
             self.events.append((entry.tick, Event("notice", reason=entry.refusal)))
 
     def tracks(self) -> dict[int, Floats]:

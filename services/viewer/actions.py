@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from protocol import commands
 from protocol.messages import Export, Save, Summon
-from protocol.values import FORMATION_MODES, TICKS_PER_SECOND, Mode
+from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, TICKS_PER_SECOND, Mode
 from services.viewer.formations import begin_naming
 from services.viewer.icons import Line
 from services.viewer.session import Brush, DebugLayer, Drawer, Session
@@ -63,7 +63,7 @@ def _mode(mode: Mode, tip: str, key: str, label: str = "") -> Action:
         if mode in FORMATION_MODES:
             s.settings.drawers.add("formation")
             s.outbox.append(Summon("formation"))  # so that it is up by the time of the stroke
-        elif mode in ("behaviour", "waypoints"):
+        elif mode in BEHAVIOUR_MODES:
             s.outbox.append(Summon("behaviour"))
 
     def is_on(s: Session) -> bool:

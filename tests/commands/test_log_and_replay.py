@@ -12,9 +12,13 @@ from mcap.writer import Writer
 from protocol import BadInput, commands, connect
 from protocol.codec import pack
 from protocol.joining import join
+from protocol.keyframes import WAIST
 from protocol.messages import Digest, Pen, PenSample, Submit
 from protocol.recording import OPENING, Recording, RecordingWriter, read_journal, read_run
 from protocol.requests import FROM_ABOVE
+from services.common import minds
+from services.common.rerun import states_at
+from services.common.scouting import read_charts
 from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import (
     LAUNCHER,
@@ -245,6 +249,24 @@ def test_format_1_stays_readable(tmp_path):
     assert trajectories == SAMPLE.with_suffix(".csv").read_bytes()
     assert b'"arrived"' in events
     assert all(record.decode() for record in Recording(SAMPLE))
+
+
+def test_format_1_stays_readable_with_its_props_poses_minds_and_memories(tmp_path):
+    sample = SAMPLE.with_name("recording-1-furnished.mcap")
+    assert replayed(sample, tmp_path)[0] == sample.with_suffix(".csv").read_bytes()
+    stretch = read_run(sample).stretches[0]
+    state = next(states_at(stretch, [stretch.sequence]))
+    assert state.props[1].shape == "beam"
+    assert state.poses[1][:, WAIST].any()
+    assert [behaviour.name for behaviour in minds.behaviours_of(state)] == ["forage"]
+    assert minds.read(state).table[2, minds.BEHAVIOUR] == 0
+    assert read_charts(state.documents).by_shape
+
+
+def test_fields_that_a_state_does_not_use_leave_its_hash_as_first_released():
+    stretch = read_run(SAMPLE).stretches[0]
+    state = next(states_at(stretch, [stretch.sequence]))
+    assert state.digest() == "ae79537e34934aae4a4be8c7c8b8d701b5aade9ee587d35635532c578b9a5192"
 
 
 @pytest.mark.parametrize(

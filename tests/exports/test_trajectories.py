@@ -1,0 +1,14 @@
+from exports.trajectories import History
+from protocol.commands import Act, Undo
+from protocol.messages import Entry, Submit
+from services.common.rehearsal import tiny_snapshot
+
+
+def test_refusals_become_notices_unless_a_service_acted_unasked():
+    refused = {"asked": Undo(), "failed": None, "unasked": Act()}
+    entries = [
+        Entry(number, 0, Submit("test", number, command), reason)
+        for number, (reason, command) in enumerate(refused.items(), 1)
+    ]
+    events = History(tiny_snapshot(), entries).events
+    assert [event.reason for _, event in events] == ["asked", "failed"]
