@@ -80,6 +80,11 @@ def test_a_bare_map_opens_with_agents_and_a_screenshot_needs_no_screen(scene, tm
     assert np.asarray(Image.open(tmp_path / "view.png")).std() > 20
 
 
+def journalled_place(state, agent):
+    """A client's `positions` run on between ticks, and so past the tick on which a run ends."""
+    return tuple(state.positions(state.tick)[state.slots([agent])[0], :2])
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 def test_ctrl_c_leaves_no_process_and_the_run_is_still_written(scene, tmp_path):
     flags = "--headless", "--realtime", "--out", tmp_path / "out"
@@ -87,12 +92,14 @@ def test_ctrl_c_leaves_no_process_and_the_run_is_still_written(scene, tmp_path):
         children = psutil.Process(launcher.pid).children()
         assert {"input", "sketch", "planner", "simulation"} <= {c.cmdline()[-1] for c in children}
         with connect(tmp_path / "run.join") as world:
-            wait_for(lambda: world.positions()[25][:2] != (7, 18), "agent 25 to set off")
+            wait_for(lambda: journalled_place(world.state, 25) != (7, 18), "agent 25 to set off")
         os.killpg(launcher.pid, signal.SIGINT)
         assert launcher.wait(60) == 0
     assert all(map(is_gone, children))
     assert "Traceback" not in (tmp_path / "log").read_text()
-    assert len(read_run(tmp_path / "out")[0][25]) > 2
+    tracks, events = read_run(tmp_path / "out")
+    assert len(tracks[25]) > 2 and (tracks[25][:, 1:3] != (7, 18)).any()
+    assert arrived(events) != set(tracks)
 
 
 def change(**keys):
