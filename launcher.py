@@ -1,15 +1,25 @@
 """Sketchpath's entry point, and the table of the processes that it supervises."""
 
+import importlib.util
 import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve()
 
 
+def register_package() -> None:
+    """Make this folder the package `sketchpath`, whatever the folder is called."""
+    if "sketchpath" not in sys.modules:
+        spec = importlib.util.spec_from_file_location("sketchpath", HERE.with_name("__init__.py"))
+        assert spec is not None
+        assert spec.loader is not None
+        sys.modules["sketchpath"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["sketchpath"])
+
+
 def main() -> None:
-    # First on the path, so that a user's own `protocol` or `services` cannot stand in for ours.
-    sys.path.insert(0, str(HERE.parent))
-    from services.supervisor.children import Process, ProcessTable, be_child
+    register_package()
+    from sketchpath.services.supervisor.children import Process, ProcessTable, be_child
 
     table = ProcessTable(
         HERE,
@@ -31,7 +41,7 @@ def main() -> None:
         case ["service", role]:
             be_child(table, role)
         case arguments:
-            from commands.cli import main as run_command
+            from sketchpath.commands.cli import main as run_command
 
             run_command(arguments, table)
 

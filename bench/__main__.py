@@ -23,7 +23,9 @@ def main(arguments: list[str]) -> int:
         return 2
     machine = f"{platform.system()} {platform.machine()}, {psutil.cpu_count()} cores"
     print(f"{machine}, Python {platform.python_version()}", flush=True)
-    commands = [[sys.executable, "-m", f"bench.{name}", *arguments[1:]] for name in names]
+    commands = [
+        [sys.executable, "-m", f"sketchpath.bench.{name}", *arguments[1:]] for name in names
+    ]
     return max([subprocess.run(one, cwd=FOLDER.parent, check=False).returncode for one in commands])
 
 

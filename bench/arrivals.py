@@ -14,27 +14,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench import baselines
-from bench.cases import bare_ground, packed_crowd, random_stroke
-from bench.report import Figure, find_data, report
-from exports.trajectories import History
-from maps.formats import read_map
-from maps.scenes import Stage
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Ints, pack_floats
-from protocol.commands import Assign, Assignment, Command
-from protocol.messages import Submit
-from protocol.plans import ARRIVE
-from protocol.scene import Scene
-from protocol.values import Agent, Kind
-from services.common.grid import Grid, cells_at, cells_under, places_of
-from services.common.ground import Ground
-from services.common.world import World
-from services.planner.dispatcher import Dispatcher
-from services.planner.search import Search
-from services.planner.warm_up import warm_up
-from services.simulation.rules import Rules
-from services.sketch.treatment import treat
+from sketchpath.bench import baselines
+from sketchpath.bench.cases import bare_ground, packed_crowd, random_stroke
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.exports.trajectories import History
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenes import Stage
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Ints, pack_floats
+from sketchpath.protocol.commands import Assign, Assignment, Command
+from sketchpath.protocol.messages import Submit
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.values import Agent, Kind
+from sketchpath.services.common.grid import Grid, cells_at, cells_under, places_of
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.dispatcher import Dispatcher
+from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.warm_up import warm_up
+from sketchpath.services.simulation.rules import Rules
+from sketchpath.services.sketch.treatment import treat
 
 MAPS = ("den520d", "Paris_1_256", "room-64-64-8")
 AGENTS, FOLLOWING_CELLS, STEP_SECONDS = 200, 10, 0.25

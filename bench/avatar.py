@@ -14,21 +14,21 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from bench.avatar_judge import judge, shown
-from bench.avatar_walks import TimedQueue, Walk, seeded, thicket, walk
-from bench.cases import open_field
-from bench.report import Figure, report
-from bench.stacks import LAUNCHER
-from exports import journal
-from exports.trajectories import History
-from maps.native import format_terrain
-from maps.scenes import Stage
-from protocol.changes import Cut
-from protocol.messages import Entry
-from protocol.plans import ARRIVE, X
-from protocol.values import TICKS_PER_SECOND
-from services.avatar.keyqueue import Settings
-from services.avatar.warm_up import warm_up
+from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.bench.avatar_walks import TimedQueue, Walk, seeded, thicket, walk
+from sketchpath.bench.cases import open_field
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import LAUNCHER
+from sketchpath.exports import journal
+from sketchpath.exports.trajectories import History
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.scenes import Stage
+from sketchpath.protocol.changes import Cut
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.plans import ARRIVE, X
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.avatar.keyqueue import Settings
+from sketchpath.services.avatar.warm_up import warm_up
 
 SEEDS = 20
 PAPER_SIZES = range(3, 8)

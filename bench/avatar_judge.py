@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats
-from protocol.messages import Entry
-from protocol.props import capsules
-from protocol.state import Snapshot, State
-from services.common.humanoid.kinematics import Bodies, body_capsules
-from services.common.humanoid.shown import Display
-from services.common.humanoid.skeleton import CAPSULES
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.props import capsules
+from sketchpath.protocol.state import Snapshot, State
+from sketchpath.services.common.humanoid.kinematics import Bodies, body_capsules
+from sketchpath.services.common.humanoid.shown import Display
+from sketchpath.services.common.humanoid.skeleton import CAPSULES
 
 SHARES = np.linspace(0, 1, 25)[:, None]  # of a limb: points at most 2 cm apart
 FAR_CELLS = 1.5  # from the root, seen from above

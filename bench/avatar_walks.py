@@ -7,24 +7,24 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from bench.avatar_judge import Verdict, judge, shown
-from bench.cases import open_field
-from maps.scenes import Stage, open_stage
-from protocol.arrays import unpack_ints
-from protocol.commands import Pose
-from protocol.messages import Entry, Health, Message
-from protocol.scene import Scene
-from protocol.state import Snapshot, State
-from services.avatar.core import Avatar
-from services.avatar.keyqueue import KeyQueue, Settings
-from services.avatar.surroundings import Track
-from services.common.loop import Core
-from services.common.runfiles import Start
-from services.common.setup import Options
-from services.input.core import Input
-from services.planner.core import Planner
-from services.simulation.core import Simulation
-from services.sketch.core import Sketch
+from sketchpath.bench.avatar_judge import Verdict, judge, shown
+from sketchpath.bench.cases import open_field
+from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.protocol.arrays import unpack_ints
+from sketchpath.protocol.commands import Pose
+from sketchpath.protocol.messages import Entry, Health, Message
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import Snapshot, State
+from sketchpath.services.avatar.core import Avatar
+from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.common.loop import Core
+from sketchpath.services.common.runfiles import Start
+from sketchpath.services.common.setup import Options
+from sketchpath.services.input.core import Input
+from sketchpath.services.planner.core import Planner
+from sketchpath.services.simulation.core import Simulation
+from sketchpath.services.sketch.core import Sketch
 
 PATIENCE_SECONDS = 30.0  # the paper's, for one walk
 MOST_SHIFT_CELLS = 2.0  # one cycle of the gait

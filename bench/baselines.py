@@ -5,9 +5,9 @@ Both get the same help as our planner: distinct goals round the stroke's end, fa
 
 import numpy as np
 
-from protocol.arrays import Ints
-from protocol.values import Kind
-from services.common.ground import Ground
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.values import Kind
+from sketchpath.services.common.ground import Ground
 
 LONGEST_PAUSE_STEPS = 600
 MOST_REPAIRS = 30

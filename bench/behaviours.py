@@ -17,15 +17,15 @@ import numpy as np
 import psutil
 from msgspec.structs import replace
 
-from bench.report import Figure, report
-from bench.stacks import LAUNCHER, PATIENCE_SECONDS, running, wait_for
-from maps.native import format_terrain
-from maps.scenes import open_stage
-from maps.terrain import Terrain
-from protocol import connect
-from protocol.arrays import Floats
-from protocol.values import Agent
-from services.behaviour.engine import warm_up
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import LAUNCHER, PATIENCE_SECONDS, running, wait_for
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import connect
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Agent
+from sketchpath.services.behaviour.engine import warm_up
 
 AGENTS, TILES = 1000, 4
 SETTLING_SECONDS, SECONDS = 4, 20

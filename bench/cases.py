@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from maps.native import format_terrain
-from maps.scenes import Stage
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Floats, Longs
-from protocol.scene import Scene, Step
-from protocol.state import State
-from protocol.values import Agent, Kind
-from services.common.continuity import arc_lengths
-from services.common.grid import cells_under, places_of
-from services.common.ground import Ground
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.scenes import Stage
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.scene import Scene, Step
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Agent, Kind
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import cells_under, places_of
+from sketchpath.services.common.ground import Ground
 
 STROKE_CELLS = 300
 

@@ -17,14 +17,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from bench.report import Figure, report
-from bench.stacks import Probe, field_scene, least_separation, running, wait_for
-from exports.trajectories import History
-from protocol.client import Client, connect
-from protocol.recording import journal_of, read_run
-from protocol.values import Kind
-from services.simulation.verification import first_difference
-from services.supervisor.ward import FAILURE_WINDOW_SECONDS, MOST_FAILURES
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import Probe, field_scene, least_separation, running, wait_for
+from sketchpath.exports.trajectories import History
+from sketchpath.protocol.client import Client, connect
+from sketchpath.protocol.recording import journal_of, read_run
+from sketchpath.protocol.values import Kind
+from sketchpath.services.simulation.verification import first_difference
+from sketchpath.services.supervisor.ward import FAILURE_WINDOW_SECONDS, MOST_FAILURES
 
 ROLES = ("simulation", "planner", "sketch", "input", "recorder")
 KILL, HANG, STALL = FAULTS = ("kill", "hang", "stall")  # a stall is a freeze that ends by itself

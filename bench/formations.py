@@ -10,14 +10,14 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from bench.report import Figure, find_data, report
-from protocol.arrays import Floats
-from services.formation.assignment import assign
-from services.formation.figure import figure_of
-from services.formation.places import lay_out
-from services.formation.recogniser import Recogniser, standardised
-from services.formation.room import Room
-from services.formation.templates import arrays, shipped
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.formation.assignment import assign
+from sketchpath.services.formation.figure import figure_of
+from sketchpath.services.formation.places import lay_out
+from sketchpath.services.formation.recogniser import Recogniser, standardised
+from sketchpath.services.formation.room import Room
+from sketchpath.services.formation.templates import arrays, shipped
 
 OPEN = Room(np.ones((512, 512), np.bool_))
 STAR = [20 * s + 256 for t in shipped() if t.name == "star" for s in arrays(t.strokes)]

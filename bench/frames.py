@@ -14,21 +14,21 @@ from pathlib import Path
 import numpy as np
 import pygame
 
-from bench.report import Figure, report
-from maps.scenes import Stage, open_stage
-from protocol.arrays import pack_floats
-from protocol.messages import Clock, Preview
-from protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, Z_PER_CELL, X, Y, Z
-from protocol.scene import Scene
-from protocol.state import FINISHING, State
-from protocol.values import TICKS_PER_SECOND, Agent, Order
-from services.viewer import gl
-from services.viewer.core import Viewer
-from services.viewer.gl import GL
-from services.viewer.renderer import Renderer
-from services.viewer.targets import Target
-from services.viewer.view import View
-from services.viewer.window import SIZE_PIXELS, Window, unseen_window
+from sketchpath.bench.report import Figure, report
+from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.messages import Clock, Preview
+from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, Z_PER_CELL, X, Y, Z
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import FINISHING, State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Order
+from sketchpath.services.viewer import gl
+from sketchpath.services.viewer.core import Viewer
+from sketchpath.services.viewer.gl import GL
+from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.targets import Target
+from sketchpath.services.viewer.view import View
+from sketchpath.services.viewer.window import SIZE_PIXELS, Window, unseen_window
 
 AGENTS, STEPS, STEP_TICKS = 1000, 100, 10
 FRAMES, WARM_FRAMES, FRAME_SECONDS = 60, 8, 1 / 40

@@ -15,18 +15,18 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke, write_scene
-from bench.report import Figure, report
-from bench.stacks import UNSEEN, running
-from protocol import commands
-from protocol.arrays import Floats
-from protocol.joining import join
-from protocol.messages import Pen, PenSample
-from protocol.plans import DEPART
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
+from sketchpath.bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke, write_scene
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import UNSEEN, running
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.joining import join
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.plans import DEPART
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 
 TRIALS, STARTS = 20, 5
 SETTLING_SECONDS_AN_AGENT = 3e-4  # for every service to take in a new crowd, between trials

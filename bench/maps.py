@@ -18,15 +18,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from bench.report import Figure, report
-from maps.glest import HEADER
-from maps.movingai import format_map
-from maps.native import format_terrain
-from maps.ros import write_ros
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Singles
-from protocol.limits import MAX_MAP_SIDE_CELLS
-from protocol.values import Units
+from sketchpath.bench.report import Figure, report
+from sketchpath.maps.glest import HEADER
+from sketchpath.maps.movingai import format_map
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.ros import write_ros
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Singles
+from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
+from sketchpath.protocol.values import Units
 
 SIDES = (512, 1600, MAX_MAP_SIDE_CELLS)
 MOST_GROWTH, REFUSAL_SECONDS = 2.0, 1.0
@@ -34,9 +34,10 @@ ROOT = Path(__file__).resolve().parents[1]
 # The best of three, since a virtual machine is slow to hand out pages for the first time. Memory
 # is traced in a further load, since tracing slows it. Pillow's pixels are not traced.
 LOAD = """
-import sys, time, timeit, tracemalloc, pathlib, maps.formats, maps.tiled.collision
+import sys, time, timeit, tracemalloc, pathlib, sketchpath.maps.tiled.collision
+from sketchpath.maps.formats import read_map
 path = pathlib.Path(sys.argv[1])
-load = lambda: maps.formats.read_map(path)
+load = lambda: read_map(path)
 seconds = min(timeit.repeat(load, timer=time.process_time, number=1, repeat=3))
 tracemalloc.start()
 load()

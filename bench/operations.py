@@ -14,13 +14,13 @@ import numpy as np
 import psutil
 import zmq
 
-from bench.report import Figure, report
-from bench.stacks import LAUNCHER, Probe, field_scene, running, wait_for
-from protocol.client import connect
-from protocol.codec import encode
-from protocol.commands import Select
-from protocol.joining import join, read_join_file
-from protocol.messages import Entry, Submit
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import LAUNCHER, Probe, field_scene, running, wait_for
+from sketchpath.protocol.client import connect
+from sketchpath.protocol.codec import encode
+from sketchpath.protocol.commands import Select
+from sketchpath.protocol.joining import join, read_join_file
+from sketchpath.protocol.messages import Entry, Submit
 
 AGENTS, ORDERS, STEPS = 200, 100, 600
 FLOOD_SECONDS = 20.0

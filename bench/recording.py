@@ -7,9 +7,9 @@ from pathlib import Path
 
 import psutil
 
-from bench.report import Figure, report
-from bench.stacks import field_scene, running
-from protocol.client import connect
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import field_scene, running
+from sketchpath.protocol.client import connect
 
 AGENTS, WIDTH, HEIGHT = 1000, 256, 128
 WALK_SECONDS, IDLE_SECONDS = 40.0, 60.0

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bench.report import Figure, find_data, report
-from maps.formats import read_map
-from maps.scenario import Scenario, read_scenario
-from protocol.arrays import Bools
-from services.planner.mapf import octile
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import Scenario, read_scenario
+from sketchpath.protocol.arrays import Bools
+from sketchpath.services.planner.mapf import octile
 
 MAPS = ("arena", "brc202d", "Aftershock", "AR0011SR")
 TOLERANCE_CELLS, TIMES_W9 = 0.02, 3

@@ -15,26 +15,26 @@ from multiprocessing.synchronize import Event
 
 import psutil
 
-from bench.arrivals import plan_whole
-from bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke
-from bench.frames import Trial, failed_query
-from bench.report import Figure, report
-from maps.scenes import Stage
-from protocol.arrays import pack_floats
-from protocol.commands import Assign, Assignment, Command
-from protocol.messages import Entry, Health, Submit
-from protocol.scene import Scene
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.common.runfiles import Start
-from services.common.setup import Options
-from services.common.world import World
-from services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from services.planner.search import Search
-from services.planner.warm_up import warm_up
-from services.simulation.core import Simulation
-from services.viewer.renderer import Renderer
-from services.viewer.window import SIZE_PIXELS, unseen_window
+from sketchpath.bench.arrivals import plan_whole
+from sketchpath.bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke
+from sketchpath.bench.frames import Trial, failed_query
+from sketchpath.bench.report import Figure, report
+from sketchpath.maps.scenes import Stage
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.commands import Assign, Assignment, Command
+from sketchpath.protocol.messages import Entry, Health, Submit
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.runfiles import Start
+from sketchpath.services.common.setup import Options
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
+from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.warm_up import warm_up
+from sketchpath.services.simulation.core import Simulation
+from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 AGENTS, TURNS, TICKS_A_TURN, TARGET_RATIO = 1000, 10, 20, 1.2
 

@@ -11,17 +11,17 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from bench.arrivals import plan_whole
-from bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke, write_scene
-from bench.latency import Hand
-from bench.report import Figure, report
-from bench.stacks import running
-from protocol import commands, connect
-from protocol.arrays import Floats
-from protocol.plans import ARRIVE, X, spread
-from protocol.state import UNPLANNED, State
-from protocol.values import TICKS_PER_SECOND
-from services.planner.warm_up import warm_up
+from sketchpath.bench.arrivals import plan_whole
+from sketchpath.bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke, write_scene
+from sketchpath.bench.latency import Hand
+from sketchpath.bench.report import Figure, report
+from sketchpath.bench.stacks import running
+from sketchpath.protocol import commands, connect
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.plans import ARRIVE, X, spread
+from sketchpath.protocol.state import UNPLANNED, State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.planner.warm_up import warm_up
 
 SIDE_CELLS = 512
 MIDPOINT_X = 250

@@ -8,12 +8,12 @@ from typing import get_args
 
 import numpy as np
 
-from bench.report import Figure, find_data, report
-from maps.formats import read_map
-from maps.scenario import read_scenario
-from protocol.arrays import Bools, Floats, Ints
-from protocol.values import Navigation
-from services.behaviour.scouts.survey import DEFAULT_SIGHT, Survey, warm_up
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_scenario
+from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.values import Navigation
+from sketchpath.services.behaviour.scouts.survey import DEFAULT_SIGHT, Survey, warm_up
 
 SCENARIOS = {
     "arena": "single/arena.map.scen",

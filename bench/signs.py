@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from bench.report import Figure, find_data, report
-from protocol.arrays import Floats
-from services.behaviour.authoring.signs import recognise
-from services.formation.recogniser import Recogniser
-from services.formation.templates import rotated
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.behaviour.authoring.signs import recognise
+from sketchpath.services.formation.recogniser import Recogniser
+from sketchpath.services.formation.templates import rotated
 
 FILES = "strokes/unistroke.jsonl", "strokes/mmg.jsonl"
 FITTED_TO = {"s02", "s03", "s04", "10", "12", "28", "41", "61"}

@@ -13,21 +13,21 @@ from itertools import product
 
 import numpy as np
 
-from bench.cases import bare_ground, packed_crowd
-from bench.report import Figure, report
-from maps.scenes import Stage, open_stage
-from protocol.arrays import Floats, pack_floats, unpack_floats
-from protocol.commands import Assign, Assignment, Select
-from protocol.messages import Stroke, Submit
-from protocol.scene import Scene
-from protocol.state import State
-from protocol.values import Camera
-from services.common.continuity import resample
-from services.common.ground import Ground
-from services.simulation.rules import Rules
-from services.sketch.gestures import interpret
-from services.sketch.routes import on_screen
-from services.sketch.situation import Moment, Situation
+from sketchpath.bench.cases import bare_ground, packed_crowd
+from sketchpath.bench.report import Figure, report
+from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.protocol.arrays import Floats, pack_floats, unpack_floats
+from sketchpath.protocol.commands import Assign, Assignment, Select
+from sketchpath.protocol.messages import Stroke, Submit
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.continuity import resample
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.simulation.rules import Rules
+from sketchpath.services.sketch.gestures import interpret
+from sketchpath.services.sketch.routes import on_screen
+from sketchpath.services.sketch.situation import Moment, Situation
 
 AGENTS, POINTS, TRIALS, TARGET_MS = 1000, 2000, 30, 10
 CAMERA = Camera(128, 128, 0, 170, 1280, 800, 0, 55, 40)

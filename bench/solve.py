@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.report import Figure, find_data, report
-from maps.formats import read_map
-from maps.scenario import read_agents
-from protocol.arrays import Ints
-from protocol.errors import JobFailed
-from services.planner.mapf.solver import Settings, Solution, solve, warm_up
-from services.planner.mapf.validator import Point, checked_cost
-from services.planner.mapf.visualizer import parse_steps
+from sketchpath.bench.report import Figure, find_data, report
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_agents
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.services.planner.mapf.solver import Settings, Solution, solve, warm_up
+from sketchpath.services.planner.mapf.validator import Point, checked_cost
+from sketchpath.services.planner.mapf.visualizer import parse_steps
 
 REPEATS = 3  # a time is the median of these
 LEAST_TARGET_SECONDS, TIMES_LACAM0 = 0.1, 1.5

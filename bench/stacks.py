@@ -13,9 +13,9 @@ from typing import Self, TypeVar
 import numpy as np
 import psutil
 
-from exports.trajectories import History
-from protocol.joining import join
-from protocol.messages import Inquiry, Status
+from sketchpath.exports.trajectories import History
+from sketchpath.protocol.joining import join
+from sketchpath.protocol.messages import Inquiry, Status
 
 T = TypeVar("T")
 

@@ -12,12 +12,18 @@ import msgspec
 import typer
 from typer import Argument, Option
 
-from commands.flags import AsJson
-from maps.formats import BUNDLED, SCENE_SUFFIX, locate
-from protocol.documents import parse_json
-from protocol.errors import BadInput
-from protocol.files import check_no_input, check_writable, read_bytes, read_text, write_atomically
-from protocol.scene import Scene, scene_from_json
+from sketchpath.commands.flags import AsJson
+from sketchpath.maps.formats import BUNDLED, SCENE_SUFFIX, locate
+from sketchpath.protocol.documents import parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import (
+    check_no_input,
+    check_writable,
+    read_bytes,
+    read_text,
+    write_atomically,
+)
+from sketchpath.protocol.scene import Scene, scene_from_json
 
 app = typer.Typer(help="List, export and import a scene's behaviours.", no_args_is_help=True)
 SceneName = Annotated[str, Argument(metavar="SCENE", help="A scene file, or a bundled name.")]
@@ -39,8 +45,8 @@ def _print_any_name() -> None:
 @app.command("list")
 def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
     """Show each behaviour and its stages."""
-    from services.common.behaviour_files.merging import final_behaviours, title_of
-    from services.common.minds import summary
+    from sketchpath.services.common.behaviour_files.merging import final_behaviours, title_of
+    from sketchpath.services.common.minds import summary
 
     path, _, scene = _open(scene_name)
     behaviours = final_behaviours(scene)
@@ -61,8 +67,8 @@ def export(
     replace: Annotated[bool, Option("--replace", help="Write over files that differ.")] = False,
 ) -> None:
     """Write the behaviours as tagged text or XML, and print the files' names."""
-    from services.common.behaviour_files.files import files_of
-    from services.common.behaviour_files.merging import final_behaviours
+    from sketchpath.services.common.behaviour_files.files import files_of
+    from sketchpath.services.common.behaviour_files.merging import final_behaviours
 
     path, _, scene = _open(scene_name)
     behaviours, suffix = final_behaviours(scene), ".xml" if form == Format.xml else ".txt"
@@ -96,9 +102,9 @@ def take_in(
     replace: Annotated[bool, Option("--replace", help="Replace those of the same name.")] = False,
 ) -> None:
     """Add behaviours to a scene. Either all of them go in, or the scene stays as it was."""
-    from maps.make_bundled import format_scene
-    from services.common.behaviour_files.merging import absent_targets, merged, read_for
-    from services.common.minds import summary
+    from sketchpath.maps.make_bundled import format_scene
+    from sketchpath.services.common.behaviour_files.merging import absent_targets, merged, read_for
+    from sketchpath.services.common.minds import summary
 
     path, document, scene = _open(scene_name)
     if out is None and path.resolve().parent == BUNDLED.resolve():

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec.structs import replace
 from typer import Option
 
-from commands.check import read_valid_solution
-from commands.export_button import exporting
-from commands.flags import with_flags
-from protocol.errors import BadInput, JobFailed
-from protocol.limits import MAX_AGENTS
-from protocol.sources import MapOptions
-from services.common.setup import Options
-from services.supervisor.children import ProcessTable
-from services.supervisor.stack import Stack
+from sketchpath.commands.check import read_valid_solution
+from sketchpath.commands.export_button import exporting
+from sketchpath.commands.flags import with_flags
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.limits import MAX_AGENTS
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.services.common.setup import Options
+from sketchpath.services.supervisor.children import ProcessTable
+from sketchpath.services.supervisor.stack import Stack
 
 if TYPE_CHECKING:
-    from exports.trajectories import History
-    from protocol.arrays import Bools, Ints
+    from sketchpath.exports.trajectories import History
+    from sketchpath.protocol.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ has_a_cast = with_flags("cast", cast_flags)
 def play_solution(
     table: ProcessTable, map_name: str, reading: MapOptions, cast: Cast, options: Options
 ) -> "History":
-    from exports.solution import solution_run, write_recording
-    from exports.trajectories import History
-    from maps.formats import locate, read_map
-    from protocol.values import TICKS_PER_SECOND
+    from sketchpath.exports.solution import solution_run, write_recording
+    from sketchpath.exports.trajectories import History
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.protocol.values import TICKS_PER_SECOND
 
     terrain, until = read_map(locate(map_name), reading), options.until_seconds
     last_tick = None if until is None else round(until * TICKS_PER_SECOND)
@@ -90,8 +90,8 @@ def _paths(free: "Bools", cast: Cast) -> "Ints":
     assert cast.scenario is not None
     if cast.solution:
         return read_valid_solution(free, cast.scenario, cast.solution, cast.count)[1]
-    from maps.scenario import read_agents
-    from services.planner.mapf import solver
+    from sketchpath.maps.scenario import read_agents
+    from sketchpath.services.planner.mapf import solver
 
     agents, settings = read_agents(cast.scenario, free, cast.count), solver.Settings("auto", 0)
     solver.warm_up(settings)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from commands.flags import AsJson, MapName, reads_a_map
-from protocol.errors import BadInput, JobFailed
-from protocol.sources import MapOptions
+from sketchpath.commands.flags import AsJson, MapName, reads_a_map
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.sources import MapOptions
 
 if TYPE_CHECKING:
-    from maps.scenario import Scenario
-    from protocol.arrays import Bools, Ints
+    from sketchpath.maps.scenario import Scenario
+    from sketchpath.protocol.arrays import Bools, Ints
 
 
 @reads_a_map
@@ -27,9 +27,9 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Validate a solution by the standard MAPF rules, and score it."""
-    from maps.formats import locate, read_map
-    from services.planner.jam.graph import grid_of
-    from services.planner.mapf.problem import costs_of, new_problem
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.services.planner.jam.graph import grid_of
+    from sketchpath.services.planner.mapf.problem import costs_of, new_problem
 
     free = read_map(locate(map_name), reading).walkable
     try:
@@ -56,9 +56,9 @@ def read_valid_solution(
     free: "Bools", scenario: Path, solution: Path, count: int | None
 ) -> tuple["Scenario", "Ints"]:
     """The agents, and (x, y) by step and agent. Raises JobFailed with the first broken rule."""
-    from maps.scenario import read_agents
-    from maps.solutions import read_solution
-    from services.planner.mapf.validator import InvalidSolution, checked_cost
+    from sketchpath.maps.scenario import read_agents
+    from sketchpath.maps.solutions import read_solution
+    from sketchpath.services.planner.mapf.validator import InvalidSolution, checked_cost
 
     points = read_solution(solution)
     if count not in (None, points.shape[1]):

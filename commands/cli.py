@@ -5,23 +5,23 @@ import threading
 
 import typer
 
-from commands import behaviour, log, template
-from commands import map as map_commands
-from commands.check import check
-from commands.demo import demo
-from commands.doctor import doctor
-from commands.export import export
-from commands.planner import planner
-from commands.recognize import recognize
-from commands.replay import replay
-from commands.route import route
-from commands.run import run
-from commands.schema import schema
-from commands.solve import solve
-from commands.status import status
-from protocol.errors import BadInput, JobFailed
-from services.common.compiling import HAS_BEGUN
-from services.supervisor.children import ProcessTable, say
+from sketchpath.commands import behaviour, log, template
+from sketchpath.commands import map as map_commands
+from sketchpath.commands.check import check
+from sketchpath.commands.demo import demo
+from sketchpath.commands.doctor import doctor
+from sketchpath.commands.export import export
+from sketchpath.commands.planner import planner
+from sketchpath.commands.recognize import recognize
+from sketchpath.commands.replay import replay
+from sketchpath.commands.route import route
+from sketchpath.commands.run import run
+from sketchpath.commands.schema import schema
+from sketchpath.commands.solve import solve
+from sketchpath.commands.status import status
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.services.common.compiling import HAS_BEGUN
+from sketchpath.services.supervisor.children import ProcessTable, say
 
 app = typer.Typer(
     add_completion=False,

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from protocol.errors import BadInput
+from sketchpath.protocol.errors import BadInput
 
 
 class ClockName(StrEnum):

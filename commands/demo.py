@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from commands.run import play
-from services.common.setup import Options
-from services.supervisor.children import ProcessTable
-from services.supervisor.stack import NoWindow
+from sketchpath.commands.run import play
+from sketchpath.services.common.setup import Options
+from sketchpath.services.supervisor.children import ProcessTable
+from sketchpath.services.supervisor.stack import NoWindow
 
 FOLDER = Path("sketchpath-demo")
 
@@ -20,9 +20,9 @@ def demo(table: ProcessTable) -> None:
 
 
 def _play_headless(table: ProcessTable) -> None:
-    from exports.tracks import write_track_picture
-    from exports.trajectories import write_run
-    from maps.terrain import Terrain
+    from sketchpath.exports.tracks import write_track_picture
+    from sketchpath.exports.trajectories import write_run
+    from sketchpath.maps.terrain import Terrain
 
     history = play(table, "tour", Options(clock="stepped"), None, keep_history=True)
     assert history is not None

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from commands.flags import with_flags
-from protocol.bus import Address
-from protocol.scene import Scene
-from services.common.setup import Options
+from sketchpath.commands.flags import with_flags
+from sketchpath.protocol.bus import Address
+from sketchpath.protocol.scene import Scene
+from sketchpath.services.common.setup import Options
 
 if TYPE_CHECKING:
-    from services.common.runfiles import Start
+    from sketchpath.services.common.runfiles import Start
 
 LOOPBACK = "127.0.0.1:0"
 
@@ -56,9 +56,9 @@ def attending(
     desk: Desk, opened: str, scene: Scene, start: "Start", folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
     """Enter before the stack starts. Yields what to call once it is ready."""
-    from services.supervisor.invitation import inviting
-    from services.supervisor.keeping.places import Places
-    from services.supervisor.keeping.service import keeping_work
+    from sketchpath.services.supervisor.invitation import inviting
+    from sketchpath.services.supervisor.keeping.places import Places
+    from sketchpath.services.supervisor.keeping.service import keeping_work
 
     places = Places.of(opened, scene, desk.save, desk.save_script)
     with (

@@ -12,22 +12,22 @@ from typing import Literal
 
 import typer
 
-from commands.flags import AsJson
-from exports.formats import EXTRAS, missing_extra
-from protocol.errors import JobFailed
-from protocol.files import cause_of
+from sketchpath.commands.flags import AsJson
+from sketchpath.exports.formats import EXTRAS, missing_extra
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.files import cause_of
 
 PROBE_SECONDS, TRIAL_SECONDS = 60, 300
 # A broken graphics driver can take its process with it, so it is tried in another.
 GL_PROBE = """
-import sys
-sys.path.insert(0, sys.argv[1])
-from services.viewer.window import NoWindow, unseen_window
+import runpy, sys
+runpy.run_path(sys.argv[1] + "/launcher.py")["register_package"]()
+from sketchpath.services.viewer.window import NoWindow, unseen_window
 try:
     with unseen_window((64, 64)) as window:
         import pygame
         from OpenGL import GL
-        from services.viewer.renderer import Renderer
+        from sketchpath.services.viewer.renderer import Renderer
         Renderer(window.is_software)
         names = (GL.glGetString(name).decode() for name in (GL.GL_VERSION, GL.GL_RENDERER))
         print(pygame.display.get_driver(), int(window.is_software), ", ".join(names))
@@ -93,7 +93,7 @@ def _attempt(seconds: float, *words: object) -> tuple[bool, str]:
 
 def _graphics(launcher: Path) -> Iterator[Finding]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    from services.viewer.window import GL_REMEDY, SCREEN_REMEDY, UNSEEN_DRIVERS
+    from sketchpath.services.viewer.window import GL_REMEDY, SCREEN_REMEDY, UNSEEN_DRIVERS
 
     works, words = _attempt(PROBE_SECONDS, "-c", GL_PROBE, launcher.parent)
     if not works:
@@ -113,7 +113,7 @@ def pens(root: Path = Path("/")) -> Iterator[Finding]:
     if sys.platform != "linux":
         yield Finding("pens", "ok", f"a pen works as a mouse here; {otherwise}")
         return
-    from services.input.tablets import REMEDY, is_pen
+    from sketchpath.services.input.tablets import REMEDY, is_pen
 
     found = [pen for pen in sorted(root.glob("sys/class/input/event*")) if is_pen(pen)]
     if not found:
@@ -139,7 +139,7 @@ def _trial_run(launcher: Path) -> Finding:
 
 
 def _cache() -> Finding:
-    from services.common.jit import wanted_cache_folder
+    from sketchpath.services.common.jit import wanted_cache_folder
 
     folder = wanted_cache_folder()
     try:

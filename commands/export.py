@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from exports.formats import FORMATS, OPTIONS, format_for
-from protocol.errors import BadInput
-from protocol.files import check_no_input, check_writable
-from protocol.limits import MAX_SECONDS
+from sketchpath.exports.formats import FORMATS, OPTIONS, format_for
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import check_no_input, check_writable
+from sketchpath.protocol.limits import MAX_SECONDS
 
 LEAST_PIXELS, MOST_PIXELS = 16, 4096
 RUN_FILES = ("trajectories.csv", "events.jsonl", "run.journal")
@@ -35,9 +35,9 @@ def export(
 ) -> None:
     """Write a run as CSV, glTF, PedPy text, a ROS mask, a scenario, a picture or a video."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    from exports.progress import tell
-    from exports.run import Run, Settings, open_history
-    from maps.ros import ros_files
+    from sketchpath.exports.progress import tell
+    from sketchpath.exports.run import Run, Settings, open_history
+    from sketchpath.maps.ros import ros_files
 
     name = format_for(out, format_name)
     _check_range("--cell-size", cell_size, 1e-4, 1e6)

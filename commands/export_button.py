@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from exports.formats import FORMATS
-from exports.progress import tell
-from protocol.bus import Address, Bus
-from protocol.errors import BadInput
-from protocol.messages import Clock, Export
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from services.common.announcer import Announcer
+from sketchpath.exports.formats import FORMATS
+from sketchpath.exports.progress import tell
+from sketchpath.protocol.bus import Address, Bus
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.messages import Clock, Export
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.services.common.announcer import Announcer
 
 NAME = "exporter"
 POLL_SECONDS = 0.05
@@ -29,9 +29,9 @@ def run_so_far(folder: Path) -> Source:
     """Of the live run that keeps its files in this folder."""
 
     def copy(scratch: Path, tick: int) -> Path:
-        from exports.journal import NAME as JOURNAL
-        from exports.journal import write_journal
-        from services.common.runfiles import read_journal, read_start
+        from sketchpath.exports.journal import NAME as JOURNAL
+        from sketchpath.exports.journal import write_journal
+        from sketchpath.services.common.runfiles import read_journal, read_start
 
         write_journal(read_start(folder).snapshot, read_journal(folder), tick, scratch / JOURNAL)
         return scratch
@@ -62,7 +62,7 @@ class Exporter:
                     self._export(waiting.pop(0), tick, address, f"{NAME}-{number}")
 
     def _export(self, kind: str, tick: int, address: Address, name: str) -> None:
-        from services.supervisor.keeping.places import unused
+        from sketchpath.services.supervisor.keeping.places import unused
 
         out = unused(Path.cwd() / f"{self.title}-{kind}", *FORMATS[kind].suffixes)
         replica, announcer = Replica(name, State), Announcer(name)

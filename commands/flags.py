@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument, Option
 
-from protocol.errors import BadInput
-from protocol.sources import MapOptions
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.sources import MapOptions
 
 Command = Callable[..., None]
 MapName = Annotated[str, Argument(metavar="MAP", help="A map file, or a bundled name.")]

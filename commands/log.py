@@ -10,16 +10,16 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from commands.joined import SILENT_SECONDS, AsJson, Host, JoinFile, guest_name
-from commands.replay import RecordingFile
-from commands.verify import rerun, verify
-from protocol.codec import BadMessage
-from protocol.errors import BadInput, JobFailed
-from protocol.joining import join, read_join_file
-from protocol.messages import Clock
-from protocol.topics import BY_MESSAGE, BY_NAME
-from services.common.setup import Options, Setup
-from services.supervisor.stack import catching_signals
+from sketchpath.commands.joined import SILENT_SECONDS, AsJson, Host, JoinFile, guest_name
+from sketchpath.commands.replay import RecordingFile
+from sketchpath.commands.verify import rerun, verify
+from sketchpath.protocol.codec import BadMessage
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.joining import join, read_join_file
+from sketchpath.protocol.messages import Clock
+from sketchpath.protocol.topics import BY_MESSAGE, BY_NAME
+from sketchpath.services.common.setup import Options, Setup
+from sketchpath.services.supervisor.stack import catching_signals
 
 app = Typer(help="Record a run's traffic, and look into recordings.", no_args_is_help=True)
 
@@ -32,8 +32,8 @@ WithBytes = Annotated[bool, Option("--bytes", help="Give arrays in base64, and n
 @app.command()
 def info(file: RecordingFile, as_json: AsJson = False) -> None:
     """Count the messages by topic, and time each stroke through the services."""
-    from exports.traffic import summarise
-    from protocol.recording import Recording
+    from sketchpath.exports.traffic import summarise
+    from sketchpath.protocol.recording import Recording
 
     summary = summarise(Recording(file))
     print(json.dumps(summary) if as_json else "\n".join(_in_words(summary)))
@@ -48,8 +48,8 @@ def show(
     with_bytes: WithBytes = False,
 ) -> None:
     """Print the messages as JSON Lines. Times count from the recording's beginning."""
-    from exports.traffic import json_line
-    from protocol.recording import GAP, OPENING, Recording
+    from sketchpath.exports.traffic import json_line
+    from sketchpath.protocol.recording import GAP, OPENING, Recording
 
     _check_topics(topics, [*BY_NAME, OPENING, GAP])
     recording, began = Recording(file), None
@@ -67,8 +67,8 @@ def tail(
     join_file: JoinFile, topics: Topics = None, host: Host = None, with_bytes: WithBytes = False
 ) -> None:
     """Print a running stack's messages as JSON Lines, until it ends."""
-    from exports.traffic import json_line
-    from protocol.recording import Record
+    from sketchpath.exports.traffic import json_line
+    from sketchpath.protocol.recording import Record
 
     _check_topics(topics, list(BY_NAME))
     listens = {Clock, *(BY_NAME[name].message for name in topics or BY_NAME)}
@@ -96,10 +96,10 @@ def record(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
     """Record a running stack, until it ends or Ctrl-C."""
-    from services.recorder import service
-    from services.recorder.claim import claimed
-    from services.recorder.core import Recorder
-    from services.recorder.tape import Tape
+    from sketchpath.services.recorder import service
+    from sketchpath.services.recorder.claim import claimed
+    from sketchpath.services.recorder.core import Recorder
+    from sketchpath.services.recorder.tape import Tape
 
     name, address = guest_name("recorder"), read_join_file(join_file, host)
     setup = Setup("recorder", name, address, "", Options(), remote=True)

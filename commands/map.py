@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from commands.flags import AsJson, MapName, reads_a_map
-from protocol.files import check_no_input
-from protocol.sources import MapOptions
+from sketchpath.commands.flags import AsJson, MapName, reads_a_map
+from sketchpath.protocol.files import check_no_input
+from sketchpath.protocol.sources import MapOptions
 
 if TYPE_CHECKING:
-    from maps.terrain import Terrain
+    from sketchpath.maps.terrain import Terrain
 
 app = typer.Typer(help="Look at a map, or write it in another format.", no_args_is_help=True)
 
@@ -22,7 +22,7 @@ app = typer.Typer(help="Look at a map, or write it in another format.", no_args_
 @reads_a_map
 def info(map_name: MapName, reading: MapOptions, as_json: AsJson = False) -> None:
     """Print a map's format, size and cells, as Sketchpath reads it."""
-    from maps.formats import locate, read_map
+    from sketchpath.maps.formats import locate, read_map
 
     terrain = read_map(locate(map_name), reading)
     facts = _facts(terrain)
@@ -46,8 +46,8 @@ def convert(
     reading: MapOptions,
 ) -> None:
     """Write a map in the format that OUT's extension names."""
-    from maps.formats import locate, read_map
-    from maps.writers import files_of, writer_for
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.maps.writers import files_of, writer_for
 
     write, path = writer_for(out), locate(map_name)
     terrain = read_map(path, reading)
@@ -59,7 +59,7 @@ def convert(
 
 
 def _facts(terrain: "Terrain") -> dict[str, object]:
-    from maps.terrain import Surface
+    from sketchpath.maps.terrain import Surface
 
     counts = {kind.name.lower(): int((terrain.surface == int(kind)).sum()) for kind in Surface}
     return {

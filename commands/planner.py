@@ -3,14 +3,14 @@
 import sys
 from contextlib import suppress
 
-from commands.joined import Host, JoinFile, guest_name
-from protocol.joining import join, read_join_file
-from services.common.setup import Options, Setup
+from sketchpath.commands.joined import Host, JoinFile, guest_name
+from sketchpath.protocol.joining import join, read_join_file
+from sketchpath.services.common.setup import Options, Setup
 
 
 def planner(join_file: JoinFile, host: Host = None) -> None:
     """Plan for a running stack, from here or from another machine."""
-    from services.planner.service import main_remote
+    from sketchpath.services.planner.service import main_remote
 
     name, address = guest_name("planner"), read_join_file(join_file, host)
     join(join_file, name, (), host=host).close()  # a wrong file is told of before any compiling

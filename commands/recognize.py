@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from protocol.errors import BadInput
+from sketchpath.protocol.errors import BadInput
 
 
 def recognize(
@@ -19,10 +19,10 @@ def recognize(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False,
 ) -> None:
     """Recognise drawings. One that is like no template gets no label."""
-    from services.formation.drawings_file import read_drawings
-    from services.formation.library import Library
-    from services.formation.recogniser import Recogniser
-    from services.formation.templates import templates_folder
+    from sketchpath.services.formation.drawings_file import read_drawings
+    from sketchpath.services.formation.library import Library
+    from sketchpath.services.formation.recogniser import Recogniser
+    from sketchpath.services.formation.templates import templates_folder
 
     asked = [strokes for _, strokes in read_drawings(drawings)]
     known = read_drawings(templates, labelled=True) if templates else []

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from commands.export_button import exporting
-from protocol.errors import BadInput
-from protocol.files import check_writable
-from services.common.setup import Options
-from services.supervisor.stack import NoWindow, Stack
+from sketchpath.commands.export_button import exporting
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import check_writable
+from sketchpath.services.common.setup import Options
+from sketchpath.services.supervisor.stack import NoWindow, Stack
 
 if TYPE_CHECKING:
-    from protocol.recording import RecordedRun
+    from sketchpath.protocol.recording import RecordedRun
 
 RecordingFile = Annotated[Path, Argument(metavar="FILE.mcap", help="What `--record` wrote.")]
 
@@ -28,7 +28,7 @@ def replay(
     ] = None,
 ) -> None:
     """Play a recording, with pause, step, speed and a scrubber."""
-    from protocol.recording import read_run
+    from sketchpath.protocol.recording import read_run
 
     if out:
         check_writable(out / "trajectories.csv")
@@ -56,9 +56,9 @@ def tell_of_flaws(file: Path, run: "RecordedRun") -> None:
 
 
 def _play_headless(file: Path, run: "RecordedRun", out: Path | None) -> None:
-    from exports.trajectories import History, write_run
-    from protocol.recording import journal_of
-    from protocol.values import TICKS_PER_SECOND
+    from sketchpath.exports.trajectories import History, write_run
+    from sketchpath.protocol.recording import journal_of
+    from sketchpath.protocol.values import TICKS_PER_SECOND
 
     try:
         history = History(*journal_of(run.stretches[0]))

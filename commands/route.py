@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 import msgspec
 from typer import Argument, Option
 
-from commands.flags import MapName, reads_a_map
-from protocol.arrays import Bools
-from protocol.documents import convert, parse_json
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.scene import scene_from_json
-from protocol.sources import MapOptions
-from protocol.values import Kind, Navigation
-from protocol.waypoints import Waypoints, name_of
-from services.common.scouting import BY_SEARCH, BY_WAYPOINTS
+from sketchpath.commands.flags import MapName, reads_a_map
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.documents import convert, parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.scene import scene_from_json
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.protocol.values import Kind, Navigation
+from sketchpath.protocol.waypoints import Waypoints, name_of
+from sketchpath.services.common.scouting import BY_SEARCH, BY_WAYPOINTS
 
 if TYPE_CHECKING:
-    from maps.scenario import Scenario
-    from services.behaviour.scouts.survey import Survey
+    from sketchpath.maps.scenario import Scenario
+    from sketchpath.services.behaviour.scouts.survey import Survey
 
 OPTIMAL = ("jps", "astar")
 METHODS = tuple(dict.fromkeys([*OPTIMAL, *get_args(Navigation)]))
@@ -52,8 +52,8 @@ def route(
     ] = None,
 ) -> None:
     """Print the length of an 8-connected route for each row of a scenario."""
-    from maps.formats import locate, read_map
-    from maps.scenario import read_scenario
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.maps.scenario import read_scenario
 
     _check(method, sight, waypoints is not None, table, steps is not None)
     free = read_map(locate(map_name), reading).walkable
@@ -63,19 +63,19 @@ def route(
         raise BadInput(f"--steps {steps}: {scenario} has {len(rows.lines)} rows, counted from 1")
 
     def survey() -> "Survey":
-        from services.behaviour.scouts.survey import Survey
+        from sketchpath.services.behaviour.scouts.survey import Survey
 
         return Survey(free, cast(Navigation, method), placed, sight, seed)
 
     shown = _workings(survey(), rows, table, steps, as_json) if table or steps else {}
     if method in OPTIMAL:
-        from services.planner.mapf import octile
+        from sketchpath.services.planner.mapf import octile
 
         octile.warm_up()
         began = time.perf_counter()
         lengths = octile.route_lengths(free, rows.starts, rows.goals, method)
     else:
-        from services.behaviour.scouts.survey import warm_up
+        from sketchpath.services.behaviour.scouts.survey import warm_up
 
         warm_up([cast(Navigation, method)])
         began = time.perf_counter()
@@ -126,7 +126,7 @@ def _workings(
     survey: "Survey", rows: "Scenario", table: bool, row: int | None, as_json: bool
 ) -> dict[str, Any]:
     """The table and the steps, as JSON has them. Without `as_json` they are printed."""
-    from services.behaviour.scouts import worksheet
+    from sketchpath.services.behaviour.scouts import worksheet
 
     grid, shown, lines = survey.country.grid, dict[str, Any](), list[str]()
     if table:

@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from commands.cast import Cast, has_a_cast, play_solution
-from commands.clocks import ClockName, choose_clock
-from commands.desk import Desk, attending, has_a_desk
-from commands.export_button import exporting, run_so_far
-from commands.flags import reads_a_map
-from protocol.bus import Address
-from protocol.errors import BadInput, JobFailed
-from protocol.files import check_writable
-from protocol.joining import write_join_file
-from protocol.limits import MAX_SECONDS
-from protocol.messages import Clock
-from protocol.sources import MapOptions
-from services.common.setup import Options
-from services.recorder.claim import claimed
-from services.supervisor.children import ProcessTable
-from services.supervisor.hub import Listen
-from services.supervisor.keeping.unsaved import Reopen, resolve_latest, title_of
-from services.supervisor.stack import NoWindow, Stack
-from services.supervisor.ward import GaveUp
+from sketchpath.commands.cast import Cast, has_a_cast, play_solution
+from sketchpath.commands.clocks import ClockName, choose_clock
+from sketchpath.commands.desk import Desk, attending, has_a_desk
+from sketchpath.commands.export_button import exporting, run_so_far
+from sketchpath.commands.flags import reads_a_map
+from sketchpath.protocol.bus import Address
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.files import check_writable
+from sketchpath.protocol.joining import write_join_file
+from sketchpath.protocol.limits import MAX_SECONDS
+from sketchpath.protocol.messages import Clock
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.services.common.setup import Options
+from sketchpath.services.recorder.claim import claimed
+from sketchpath.services.supervisor.children import ProcessTable
+from sketchpath.services.supervisor.hub import Listen
+from sketchpath.services.supervisor.keeping.unsaved import Reopen, resolve_latest, title_of
+from sketchpath.services.supervisor.stack import NoWindow, Stack
+from sketchpath.services.supervisor.ward import GaveUp
 
 if TYPE_CHECKING:
-    from exports.trajectories import History
-    from maps.scenes import Extras
-    from protocol.state import Snapshot
+    from sketchpath.exports.trajectories import History
+    from sketchpath.maps.scenes import Extras
+    from sketchpath.protocol.state import Snapshot
 
 
 class CutShort(JobFailed):
@@ -111,7 +111,7 @@ def run(
         if cast.scenario:
             history = play_solution(context.obj, scene, reading, cast, options)
         else:
-            from maps.scenes import Extras
+            from sketchpath.maps.scenes import Extras
 
             keep, extras = (
                 bool(out or (screenshot and headless)),
@@ -128,12 +128,12 @@ def run(
 
 def _write_outputs(history: "History | None", out: Path | None, screenshot: Path | None) -> None:
     if history and out:
-        from exports.trajectories import write_run
+        from sketchpath.exports.trajectories import write_run
 
         write_run(history, out)
         print(f"sketchpath: wrote trajectories.csv and events.jsonl in {out}", file=sys.stderr)
     if history and screenshot:
-        from exports.screenshot import write_screenshot
+        from sketchpath.exports.screenshot import write_screenshot
 
         write_screenshot(history, screenshot)
 
@@ -168,8 +168,8 @@ def _play(
     desk: Desk,
     extras: "Extras | None",
 ) -> "History | None":
-    from maps.scenes import open_stage
-    from services.common.runfiles import Start, write_start
+    from sketchpath.maps.scenes import open_stage
+    from sketchpath.services.common.runfiles import Start, write_start
 
     stage = open_stage(scene, extras)
     listen = Listen.parse(options.listen) if options.listen else None
@@ -205,8 +205,8 @@ def _play(
 
 
 def _history(start: "Snapshot", folder: Path, clock: Clock) -> "History":
-    from exports.trajectories import History
-    from services.common.runfiles import read_journal
+    from sketchpath.exports.trajectories import History
+    from sketchpath.services.common.runfiles import read_journal
 
     history = History(start, read_journal(folder))
     if clock.sequence == history.sequence:  # a simulation that was down entered no ending

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from protocol.scene import ACTIONS, FORMAT, Scene
+from sketchpath.protocol.scene import ACTIONS, FORMAT, Scene
 
 
 def schema() -> None:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from commands.flags import MapName, reads_a_map
-from protocol.errors import BadInput, JobFailed
-from protocol.files import write_atomically
-from protocol.sources import MapOptions
+from sketchpath.commands.flags import MapName, reads_a_map
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.sources import MapOptions
 
 if TYPE_CHECKING:
-    from services.planner.mapf.solver import Settings, Solution
+    from sketchpath.services.planner.mapf.solver import Settings, Solution
 
 NO_FIGURES = dict.fromkeys(["sum_of_costs", "lower_bound", "makespan"])
 
@@ -39,10 +39,10 @@ def solve(
     method: Annotated[str, Option(help="auto, cooperative or jam.")] = "auto",
 ) -> None:
     """Plan collision-free 4-connected paths for the agents of a scenario."""
-    from maps.formats import locate, read_map
-    from maps.scenario import read_agents
-    from services.planner.mapf import solver
-    from services.planner.mapf.visualizer import format_steps
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.maps.scenario import read_agents
+    from sketchpath.services.planner.mapf import solver
+    from sketchpath.services.planner.mapf.visualizer import format_steps
 
     settings, map_path = _settings(method, seed, time_limit, improve), locate(map_name)
     free = read_map(map_path, reading).walkable
@@ -66,7 +66,7 @@ def solve(
 
 
 def _settings(method: str, seed: int, time_limit: float | None, improve: float) -> "Settings":
-    from services.planner.mapf.solver import METHODS, Settings
+    from sketchpath.services.planner.mapf.solver import METHODS, Settings
 
     if method not in METHODS:
         raise BadInput(f"--method: {method!r} is none of {', '.join(METHODS)}")

@@ -4,11 +4,11 @@ import time
 
 import msgspec
 
-from commands.joined import AsJson, Host, JoinFile, guest_name
-from protocol.errors import JobFailed
-from protocol.joining import JOIN_SECONDS, join
-from protocol.messages import Inquiry, Status
-from protocol.replica import RESEND_SECONDS
+from sketchpath.commands.joined import AsJson, Host, JoinFile, guest_name
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.joining import JOIN_SECONDS, join
+from sketchpath.protocol.messages import Inquiry, Status
+from sketchpath.protocol.replica import RESEND_SECONDS
 
 
 def status(join_file: JoinFile, host: Host = None, as_json: AsJson = False) -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from protocol.errors import BadInput
-from protocol.files import cause_of
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of
 
 app = typer.Typer(help="List, add and remove formation templates.", no_args_is_help=True)
 MOST_CHARACTERS = 64
@@ -16,7 +16,7 @@ MOST_CHARACTERS = 64
 @app.command("list")
 def list_all() -> None:
     """Show every template, and the folder of your own."""
-    from services.formation.templates import read_templates, templates_folder
+    from sketchpath.services.formation.templates import read_templates, templates_folder
 
     found, complaints = read_templates(templates_folder())
     for name, template in found.items():
@@ -30,9 +30,9 @@ def add(
     file: Annotated[Path, typer.Argument(help="A PNG silhouette, or drawings as JSON Lines.")],
 ) -> None:
     """Add a template."""
-    from services.formation.drawings_file import read_drawings
-    from services.formation.silhouettes import outlines_in
-    from services.formation.templates import save, templates_folder
+    from sketchpath.services.formation.drawings_file import read_drawings
+    from sketchpath.services.formation.silhouettes import outlines_in
+    from sketchpath.services.formation.templates import save, templates_folder
 
     if not 0 < len(name) <= MOST_CHARACTERS or not name.isprintable():
         raise BadInput(f"{name!r}: a name has 1 to {MOST_CHARACTERS} printable characters")
@@ -47,7 +47,7 @@ def add(
 @app.command()
 def remove(name: str) -> None:
     """Remove one of your own, or the children that you gave to a shipped one."""
-    from services.formation.templates import file_of, templates_folder
+    from sketchpath.services.formation.templates import file_of, templates_folder
 
     path = file_of(templates_folder(), name)
     try:

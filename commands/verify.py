@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from typer import Option
 
-from commands.joined import AsJson
-from commands.replay import RecordingFile, tell_of_flaws
-from protocol.errors import JobFailed
-from protocol.messages import SCRIPT, Drawing, Message, Pen, Stroke, Submit
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.commands.joined import AsJson
+from sketchpath.commands.replay import RecordingFile, tell_of_flaws
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.messages import SCRIPT, Drawing, Message, Pen, Stroke, Submit
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
-    from services.common.rerun import Output
+    from sketchpath.services.common.rerun import Output
 
 SHOWN_CHARACTERS = 400
 
@@ -34,8 +34,8 @@ class Service(StrEnum):
 
 def verify(file: RecordingFile, as_json: AsJson = False) -> None:
     """Simulate the recorded commands again, and compare every entry and the states' hashes."""
-    from protocol.recording import read_run
-    from services.simulation.verification import first_difference
+    from sketchpath.protocol.recording import read_run
+    from sketchpath.services.simulation.verification import first_difference
 
     run = read_run(file)
     tell_of_flaws(file, run)
@@ -74,34 +74,34 @@ def rerun(
 
 
 def _outputs(file: Path, service: Service) -> Iterable["Output"]:
-    from protocol.recording import Recording, read_run
-    from services.common.rerun import NAME, rerun
+    from sketchpath.protocol.recording import Recording, read_run
+    from sketchpath.services.common.rerun import NAME, rerun
 
     recording, run = Recording(file), read_run(file)
     tell_of_flaws(file, run)
     if service is Service.PLANNER:
-        from services.planner.rerun import rerun_planners
+        from sketchpath.services.planner.rerun import rerun_planners
 
         return (output for part in run.stretches for output in rerun_planners(recording, part))
     if service is Service.BEHAVIOUR:
-        from services.behaviour.rerun import rerun_behaviours
+        from sketchpath.services.behaviour.rerun import rerun_behaviours
 
         return (output for part in run.stretches for output in rerun_behaviours(recording, part))
     if service is Service.AVATAR:
-        from services.avatar.rerun import rerun_avatar
+        from sketchpath.services.avatar.rerun import rerun_avatar
 
         return (output for part in run.stretches for output in rerun_avatar(part))
     if service is Service.FORMATION:
-        from services.formation.rerun import rerun_formations
+        from sketchpath.services.formation.rerun import rerun_formations
 
         return rerun_formations(recording)
     if service is Service.SKETCH:
-        from services.sketch.core import Sketch
+        from sketchpath.services.sketch.core import Sketch
 
         drawings = (each for _, each in recording.messages("drawing") if isinstance(each, Drawing))
         handed_over = {(each.sender, each.number) for each in drawings if each.whole}
         return rerun(recording, Sketch(NAME), lambda message: _reading(message, handed_over))
-    from services.input.core import Input
+    from sketchpath.services.input.core import Input
 
     # A tablet's or a page's samples may reach `input` without passing over the bus.
     pens = {pen.source for _, pen in recording.messages("pen") if isinstance(pen, Pen)}

@@ -14,13 +14,13 @@ import numpy as np
 from PIL import Image
 
 from docs.make_pictures import IMAGES, LAUNCHER
-from exports.run import Run, Settings, open_history
-from exports.video import Playback
-from maps.formats import BUNDLED
-from protocol.values import Camera
-from services.viewer.renderer import Renderer
-from services.viewer.widgets import Label
-from services.viewer.window import unseen_window
+from sketchpath.exports.run import Run, Settings, open_history
+from sketchpath.exports.video import Playback
+from sketchpath.maps.formats import BUNDLED
+from sketchpath.protocol.values import Camera
+from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.widgets import Label
+from sketchpath.services.viewer.window import unseen_window
 
 HERO, ROW, LAST_COLUMN = 1, 10, 33
 PANEL_PIXELS, GAP_PIXELS, DISTANCE_CELLS = (250, 310), 4, 5.2

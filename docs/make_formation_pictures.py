@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from docs.make_pictures import IMAGES, LAUNCHER
-from services.formation.templates import arrays, shipped
+from sketchpath.services.formation.templates import arrays, shipped
 
 COUNTS = (30, 300, 3000)
 SIDE_CELLS, RADIUS_CELLS = 220, 14

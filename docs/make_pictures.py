@@ -16,19 +16,19 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from maps.make_bundled import curve
-from protocol.arrays import Floats
-from protocol.bus import Bus
-from protocol.commands import Pace
-from protocol.joining import read_join_file
-from protocol.values import TICKS_PER_SECOND
-from services.common.camera import to_pixels
-from services.viewer.actions import ACTIONS
-from services.viewer.core import LISTENS, Viewer
-from services.viewer.polylines import circle, on_ground
-from services.viewer.renderer import Renderer
-from services.viewer.session import Session
-from services.viewer.window import SIZE_PIXELS, unseen_window
+from sketchpath.maps.make_bundled import curve
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.commands import Pace
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.actions import ACTIONS
+from sketchpath.services.viewer.core import LISTENS, Viewer
+from sketchpath.services.viewer.polylines import circle, on_ground
+from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 IMAGES, LAUNCHER = Path(__file__).parent / "images", Path(__file__).parents[1] / "launcher.py"
 PANEL_BOX, PANEL_SIZE, GAP_PIXELS = (290, 200, 990, 600), (490, 280), 6

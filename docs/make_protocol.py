@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 from msgspec import inspect as types
 
-from protocol.opening import Opening
-from protocol.recording import Gap
-from protocol.state import Snapshot
-from protocol.topics import TOPICS
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.recording import Gap
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.topics import TOPICS
 
 PAGE = Path(__file__).with_name("protocol.md")
 MARK = "<!-- Everything below is written by `python -m docs.make_protocol`. -->"

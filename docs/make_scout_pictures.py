@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from docs.make_pictures import IMAGES, LAUNCHER
-from maps.formats import BUNDLED
+from sketchpath.maps.formats import BUNDLED
 
 PANELS = (("explore", 16), ("terrain", 30), ("waypoints", 9), ("astar", 9))  # at these seconds
 PANEL_BOX, PANEL_SIZE, GAP_PIXELS = (20, 110, 1260, 750), (930, 480), 6

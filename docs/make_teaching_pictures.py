@@ -9,13 +9,13 @@ import numpy as np
 from PIL import Image
 
 from docs.make_pictures import IMAGES, SETTLE_SECONDS, Studio, studio
-from protocol.behaviours import Animation
-from protocol.messages import Pen, PenSample
-from protocol.values import Tool
-from services.common.camera import to_pixels
-from services.viewer.actions import ACTIONS
-from services.viewer.polylines import circle, on_ground
-from services.viewer.window import SIZE_PIXELS, unseen_window
+from sketchpath.protocol.behaviours import Animation
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.values import Tool
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.actions import ACTIONS
+from sketchpath.services.viewer.polylines import circle, on_ground
+from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 PIGEON, DOG, FOOD = (26.0, 21.0), (27.0, 16.0), (32.0, 21.0)
 SCENE = {

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.errors import BadInput, JobFailed
 
 if TYPE_CHECKING:
-    from exports.run import Run
+    from sketchpath.exports.run import Run
 
 EXTRAS = {"gltf": "pygltflib", "video": "av"}  # each with the package that it installs
 
@@ -33,16 +33,16 @@ class Format:
 
 
 FORMATS = {
-    "csv": Format((".csv",), "exports.tables", "write_csv"),
-    "gltf": Format((".glb",), "exports.gltf.scene", "write_gltf", "gltf"),
-    "pedpy": Format((".txt",), "exports.tables", "write_pedpy"),
-    "keepout": Format((".yaml", ".yml", ".pgm"), "exports.grids", "write_keepout"),
-    "scen": Format((".scen",), "exports.grids", "write_scenario"),
-    "map": Format((".map",), "exports.grids", "write_map"),
-    "tracks": Format((".png",), "exports.pictures", "write_tracks"),
-    "heatmap": Format((".png",), "exports.pictures", "write_heat_map"),
-    "mp4": Format((".mp4",), "exports.video", "write_mp4", "video"),
-    "gif": Format((".gif",), "exports.video", "write_gif"),
+    "csv": Format((".csv",), "sketchpath.exports.tables", "write_csv"),
+    "gltf": Format((".glb",), "sketchpath.exports.gltf.scene", "write_gltf", "gltf"),
+    "pedpy": Format((".txt",), "sketchpath.exports.tables", "write_pedpy"),
+    "keepout": Format((".yaml", ".yml", ".pgm"), "sketchpath.exports.grids", "write_keepout"),
+    "scen": Format((".scen",), "sketchpath.exports.grids", "write_scenario"),
+    "map": Format((".map",), "sketchpath.exports.grids", "write_map"),
+    "tracks": Format((".png",), "sketchpath.exports.pictures", "write_tracks"),
+    "heatmap": Format((".png",), "sketchpath.exports.pictures", "write_heat_map"),
+    "mp4": Format((".mp4",), "sketchpath.exports.video", "write_mp4", "video"),
+    "gif": Format((".gif",), "sketchpath.exports.video", "write_gif"),
 }
 _TIMED, _VIDEOS = ("csv", "gltf", "pedpy"), ("mp4", "gif")
 OPTIONS = {  # each with the formats that heed it

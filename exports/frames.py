@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from exports.run import Run
-from protocol.arrays import Floats, Longs
-from protocol.errors import BadInput
+from sketchpath.exports.run import Run
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.errors import BadInput
 
 FPS = 30.0
 MOST_ROWS = 500_000_000

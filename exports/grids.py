@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from exports.progress import tell
-from exports.run import Run
-from maps.movingai import format_map
-from maps.ros import write_ros
-from maps.scenario import format_scenario
-from maps.terrain import Surface
-from protocol.errors import JobFailed
-from protocol.files import write_atomically
+from sketchpath.exports.progress import tell
+from sketchpath.exports.run import Run
+from sketchpath.maps.movingai import format_map
+from sketchpath.maps.ros import write_ros
+from sketchpath.maps.scenario import format_scenario
+from sketchpath.maps.terrain import Surface
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.files import write_atomically
 
 
 def write_keepout(run: Run, path: Path) -> None:
@@ -29,7 +29,7 @@ def write_map(run: Run, path: Path) -> None:
 
 def write_scenario(run: Run, path: Path) -> None:
     """A row for each walker that lives to the end: where it began, and where it is to rest."""
-    from services.planner.mapf.octile import route_lengths
+    from sketchpath.services.planner.mapf.octile import route_lengths
 
     history, free = run.history, run.edited_terrain().walkable & ~run.fenced()
     homes = dict(zip(history.ids.tolist(), map(tuple, history.homes().tolist()), strict=True))

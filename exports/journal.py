@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from protocol.changes import Noted
-from protocol.codec import BadMessage, pack, unpack
-from protocol.commands import Act, Command, Pose, Propose, Store
-from protocol.errors import BadInput
-from protocol.files import read_bytes, write_atomically
-from protocol.messages import Entry, Submit
-from protocol.state import Snapshot
-from protocol.values import Wire
+from sketchpath.protocol.changes import Noted
+from sketchpath.protocol.codec import BadMessage, pack, unpack
+from sketchpath.protocol.commands import Act, Command, Pose, Propose, Store
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_bytes, write_atomically
+from sketchpath.protocol.messages import Entry, Submit
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import Wire
 
 NAME = "run.journal"
 SIGNATURE, FORMAT = b"sketchpath journal ", 1

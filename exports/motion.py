@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exports.progress import progress
-from exports.run import Run
-from protocol.arrays import Bools, Longs
-from protocol.errors import JobFailed
-from protocol.keyframes import TICK
-from protocol.plans import ARRIVE
-from protocol.state import State
-from services.common.humanoid.kinematics import Bodies
-from services.common.humanoid.shown import LEAP_TICKS, Display
+from sketchpath.exports.progress import progress
+from sketchpath.exports.run import Run
+from sketchpath.protocol.arrays import Bools, Longs
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import State
+from sketchpath.services.common.humanoid.kinematics import Bodies
+from sketchpath.services.common.humanoid.shown import LEAP_TICKS, Display
 
 MOST_POSES = 8_000_000  # about a gigabyte
 

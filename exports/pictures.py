@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from exports import tracks
-from exports.run import Run
-from maps.picture import paint_map
-from maps.terrain import Surface
-from protocol import changes
-from protocol.arrays import Floats, unpack_ints
-from protocol.files import write_atomically
-from protocol.state import FINISHING, UNPLANNED
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.exports import tracks
+from sketchpath.exports.run import Run
+from sketchpath.maps.picture import paint_map
+from sketchpath.maps.terrain import Surface
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Floats, unpack_ints
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.state import FINISHING, UNPLANNED
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 UNDER_ORDERS = (UNPLANNED, FINISHING)
 

@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exports import journal
-from exports.progress import progress, tell
-from exports.trajectories import History
-from maps.terrain import Surface, Terrain
-from maps.units import in_metres
-from protocol import changes
-from protocol.arrays import Bools, Floats, unpack_ints
-from protocol.errors import BadInput
-from protocol.files import read_bytes
-from protocol.messages import Entry
-from protocol.props import Prop, cells_near
-from protocol.state import Snapshot
-from protocol.values import TICKS_PER_SECOND, Kind
+from sketchpath.exports import journal
+from sketchpath.exports.progress import progress, tell
+from sketchpath.exports.trajectories import History
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.maps.units import in_metres
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Bools, Floats, unpack_ints
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_bytes
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.props import Prop, cells_near
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
 
 Size = tuple[int, int]
 
@@ -110,7 +110,7 @@ class Run:
         lives = self.planned_lives
         if not self.settings.smooth:
             return progress(lives, len(lives), job)
-        from exports.smoothing import smoothed
+        from sketchpath.exports.smoothing import smoothed
 
         near = cells_near((life.prop for life in self.prop_lives), self.history.terrain)
         return progress(smoothed(lives, self.terrain, self._ever_shut(), near), len(lives), job)
@@ -164,7 +164,7 @@ def open_history(source: Path) -> History:
         return history_until(kept.start, kept.entries, kept.last_tick)
     if not head.startswith(b"\x89MCAP"):
         raise BadInput(f"{source}: is neither a folder that `run --out` wrote nor a recording")
-    from protocol.recording import journal_of, read_run
+    from sketchpath.protocol.recording import journal_of, read_run
 
     recorded = read_run(source)
     try:

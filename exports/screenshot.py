@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import unpack_floats
-from protocol.errors import JobFailed
-from protocol.files import write_atomically
-from protocol.state import State
-from services.viewer.accents import Accents
-from services.viewer.polylines import on_ground
-from services.viewer.rig import Rig
-from services.viewer.window import SIZE_PIXELS, NoWindow, unseen_window
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.state import State
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.polylines import on_ground
+from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.window import SIZE_PIXELS, NoWindow, unseen_window
 
 
 def write_screenshot(state: State, path: Path) -> None:
@@ -22,7 +22,7 @@ def write_screenshot(state: State, path: Path) -> None:
     rig.frame(np.concatenate([state.positions(state.tick), *routes]))
     try:
         with unseen_window(SIZE_PIXELS):
-            from services.viewer.renderer import Renderer  # needs OpenGL to be there
+            from sketchpath.services.viewer.renderer import Renderer  # needs OpenGL to be there
 
             renderer = Renderer(thrifty=False)
             renderer.begin(SIZE_PIXELS)

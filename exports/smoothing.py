@@ -13,15 +13,15 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from exports.progress import progress
-from maps.placement import passable
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Bytes, Floats, Longs
-from protocol.errors import JobFailed
-from protocol.values import TICKS_PER_SECOND, Moves
+from sketchpath.exports.progress import progress
+from sketchpath.maps.placement import passable
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Longs
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.values import TICKS_PER_SECOND, Moves
 
 if TYPE_CHECKING:
-    from exports.run import Life
+    from sketchpath.exports.run import Life
 
 SEPARATION_CELLS = 0.705  # the promised 0.7, and room for rounding in the files
 OPEN_SHIFT_CELLS = 0.45

@@ -10,20 +10,20 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from maps.placement import standing_heights
-from maps.scenes import Stage
-from maps.terrain import Terrain
-from protocol import changes, state
-from protocol.arrays import Ints, pack_floats, pack_ints
-from protocol.codec import pack
-from protocol.files import write_atomically
-from protocol.messages import Entry
-from protocol.opening import Opening
-from protocol.plans import ARRIVE, X, Y
-from protocol.recording import OPENING, Record, RecordingWriter
-from protocol.scene import Scene
-from protocol.state import Snapshot
-from protocol.values import TICKS_PER_SECOND, Agent, Event, Kind, Order
+from sketchpath.maps.placement import standing_heights
+from sketchpath.maps.scenes import Stage
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import changes, state
+from sketchpath.protocol.arrays import Ints, pack_floats, pack_ints
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.protocol.recording import OPENING, Record, RecordingWriter
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Event, Kind, Order
 
 STEP_TICKS = round(TICKS_PER_SECOND / Kind().speed)
 MOST_ROUTES = 24  # that can be told apart in the window; with more, only the goals are marked

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from protocol.commands import Assign
-from protocol.messages import SCRIPT, Cue, Entry, Pen, Stroke, Submit
+from sketchpath.protocol.commands import Assign
+from sketchpath.protocol.messages import SCRIPT, Cue, Entry, Pen, Stroke, Submit
 
 SERVICES = ("input", "sketch", "simulation", "planner")
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from exports.frames import directions_at, frame_rate, frames_of, positions_at
-from exports.progress import tell
-from exports.run import Run
-from maps.units import METRES, axes_of, in_metres, to_units
-from protocol.arrays import Floats
-from protocol.errors import JobFailed
-from protocol.files import write_atomically
-from protocol.values import Units
+from sketchpath.exports.frames import directions_at, frame_rate, frames_of, positions_at
+from sketchpath.exports.progress import tell
+from sketchpath.exports.run import Run
+from sketchpath.maps.units import METRES, axes_of, in_metres, to_units
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.values import Units
 
 AGENT, FRAME, SECONDS, X, Y, Z, HEADING = range(7)
 ROWS_AT_ONCE = 2**16

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from maps.picture import paint_map
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.files import write_atomically
+from sketchpath.maps.picture import paint_map
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.files import write_atomically
 
 SIDE_PIXELS = 1200
 MOST_PIXELS_PER_CELL = 24

@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from exports.stroke_times import StrokeTimes
-from protocol.codec import BadMessage
-from protocol.messages import Clock, Entry
-from protocol.recording import GAP, Gap, Record, Recording
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.exports.stroke_times import StrokeTimes
+from sketchpath.protocol.codec import BadMessage
+from sketchpath.protocol.messages import Clock, Entry
+from sketchpath.protocol.recording import GAP, Gap, Record, Recording
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 READ_TOPICS = (GAP, "clock", "journal", "pen", "cue", "stroke", "submit")
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from exports import journal as journal_file
-from protocol.arrays import Floats, Ints, Longs
-from protocol.changes import Restarted
-from protocol.commands import Act, Pose, Propose
-from protocol.files import write_atomically
-from protocol.messages import Entry
-from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
-from protocol.state import Snapshot, State
-from protocol.values import TICKS_PER_SECOND, Event
+from sketchpath.exports import journal as journal_file
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.changes import Restarted
+from sketchpath.protocol.commands import Act, Pose, Propose
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
+from sketchpath.protocol.state import Snapshot, State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Event
 
 
 class History(State):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from maps.units import METRES, to_cells
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.limits import MAX_AGENT_ID, MAX_AGENTS
-from protocol.values import Units
+from sketchpath.maps.units import METRES, to_cells
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.limits import MAX_AGENT_ID, MAX_AGENTS
+from sketchpath.protocol.values import Units
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 COLUMNS = {

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from maps.agent_table import read_agent_table
-from maps.placement import largest_part, passable
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools
-from protocol.errors import BadInput
-from protocol.limits import MAX_AGENTS
-from protocol.scene import Scene
-from protocol.sources import Scatter
-from protocol.state import DEFAULT_KIND
-from protocol.values import Agent, Kind
+from sketchpath.maps.agent_table import read_agent_table
+from sketchpath.maps.placement import largest_part, passable
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.limits import MAX_AGENTS
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.sources import Scatter
+from sketchpath.protocol.state import DEFAULT_KIND
+from sketchpath.protocol.values import Agent, Kind
 
 Misfit = tuple[int, str]  # a place in the list of agents, and what is wrong there
 
@@ -83,7 +83,7 @@ class Crowd:
         if wish.inside is None:
             room = largest_part(room)
         else:
-            from maps.loops import cells_inside  # shapely is slow to import
+            from sketchpath.maps.loops import cells_inside  # shapely is slow to import
 
             x, y = cells_inside(np.array(wish.inside), self._terrain.width, self._terrain.height).T
             room, anywhere = np.zeros_like(room), room

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from maps.rasters import Picture, any_in_blocks
-from maps.terrain import Terrain
-from maps.units import picture_units
-from protocol.arrays import Bools
-from protocol.sources import MapOptions
+from sketchpath.maps.rasters import Picture, any_in_blocks
+from sketchpath.maps.terrain import Terrain
+from sketchpath.maps.units import picture_units
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.sources import MapOptions
 
 DARKEST_PAPER, LIGHTEST_INK, SHADE_SPREAD = 192, 96, 17  # of 255
 PLAIN_SHARE = 0.75  # the rest may be soft edges and lettering

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import msgspec
 
-from maps import floorplan, glest, heightmap, movingai, rasters
-from maps.native import terrain_from_json
-from maps.rows import check_size
-from maps.terrain import Terrain
-from protocol.documents import parse_json
-from protocol.errors import BadInput
-from protocol.files import decode_text, read_bytes, read_text
-from protocol.sources import MapOptions
+from sketchpath.maps import floorplan, glest, heightmap, movingai, rasters
+from sketchpath.maps.native import terrain_from_json
+from sketchpath.maps.rows import check_size
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.documents import parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import decode_text, read_bytes, read_text
+from sketchpath.protocol.sources import MapOptions
 
 BUNDLED = Path(__file__).parent / "bundled"
 MAP_SUFFIX, SCENE_SUFFIX = ".terrain", ".json"
@@ -98,7 +98,7 @@ def _read_file(path: Path, options: MapOptions) -> tuple[str, Terrain]:
     if head and not start:
         raise BadInput(f"{path}: byte 0: is not a map in a known format ({KNOWN})")
     if start.lstrip().startswith("<") and not movingai.is_movingai(start):
-        from maps.tiled.document import check_xml_head
+        from sketchpath.maps.tiled.document import check_xml_head
 
         check_xml_head(start, path)
     elif not is_json(start):
@@ -138,7 +138,7 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
     is_xml, keys = start.startswith("<"), top_level(text, path) if is_json(start) else {}
     _check_claim(keys, path)
     if is_xml or "layers" in keys:
-        from maps.tiled import collision, document
+        from sketchpath.maps.tiled import collision, document
 
         tiled = (
             document.from_xml(text, path)
@@ -151,7 +151,7 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
     if is_json(start):
         return "sketchpath", terrain_from_json(parse_json(text, path), path)
     if ROS_KEY.search(start):
-        from maps.ros import parse_ros
+        from sketchpath.maps.ros import parse_ros
 
         return "ros", parse_ros(text, path, options)
     return "movingai", movingai.parse_map(text, path)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from maps.rows import check_size
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Bytes, Floats, Singles
-from protocol.errors import BadInput
-from protocol.limits import MAX_HEIGHT_CELLS
-from protocol.values import Units
+from sketchpath.maps.rows import check_size
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Singles
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.limits import MAX_HEIGHT_CELLS
+from sketchpath.protocol.values import Units
 
 Codes = NDArray[np.int8]
 HEADER = struct.Struct("<6i128s128s128s3i116x")

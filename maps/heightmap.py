@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from maps.floorplan import obstacles
-from maps.rasters import NPY, Picture, read_array, read_picture
-from maps.terrain import Surface, Terrain
-from maps.units import picture_units
-from protocol.arrays import Bools, Singles
-from protocol.errors import BadInput
-from protocol.files import read_bytes
-from protocol.limits import MAX_HEIGHT_CELLS
-from protocol.sources import MapOptions
+from sketchpath.maps.floorplan import obstacles
+from sketchpath.maps.rasters import NPY, Picture, read_array, read_picture
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.maps.units import picture_units
+from sketchpath.protocol.arrays import Bools, Singles
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_bytes
+from sketchpath.protocol.limits import MAX_HEIGHT_CELLS
+from sketchpath.protocol.sources import MapOptions
 
 MAX_SLOPE_DEGREES = 45.0
 WHITE_SHARE_OF_SIDE = 0.1  # so that a landscape has the same slopes at any size

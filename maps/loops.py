@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.arrays import Bools, Floats, Ints
 
 
 def inside(loop: Floats, points: Floats) -> Bools:

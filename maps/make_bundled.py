@@ -1,4 +1,4 @@
-"""Makes the bundled maps and scenes: `python -m maps.make_bundled`."""
+"""Makes the bundled maps and scenes: `python -m sketchpath.maps.make_bundled`."""
 
 import json
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import interpolate, ndimage, spatial
 
-from maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX
-from maps.native import format_terrain
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Floats
-from protocol.files import write_atomically
+from sketchpath.maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.protocol.files import write_atomically
 
 Points = Sequence[tuple[float, float]]
 STEEPEST_WALKABLE = 0.72  # rise over run

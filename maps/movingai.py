@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from maps.rows import check_size, format_rows, parse_rows
-from maps.terrain import Surface, Terrain
-from protocol.errors import BadInput
+from sketchpath.maps.rows import check_size, format_rows, parse_rows
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.errors import BadInput
 
 LEGEND = {
     ".": Surface.GRASS,

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from maps.rows import check_size, format_rows, parse_rows
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Singles, pack_floats
-from protocol.documents import convert
-from protocol.errors import BadInput
-from protocol.limits import MAX_HEIGHT_CELLS
-from protocol.values import Cell, Units
+from sketchpath.maps.rows import check_size, format_rows, parse_rows
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Singles, pack_floats
+from sketchpath.protocol.documents import convert
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.limits import MAX_HEIGHT_CELLS
+from sketchpath.protocol.values import Cell, Units
 
 FORMAT = 1
 LEGEND = {

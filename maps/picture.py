@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Floats, Singles
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools, Floats, Singles
 
 Colour = tuple[int, int, int]
 SUN = (-0.55, 0.35, 0.76)  # towards it: low in the south-west, so that the opening view is lit

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Ints
-from protocol.plans import Z_PER_CELL
-from protocol.values import Moves
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.protocol.plans import Z_PER_CELL
+from sketchpath.protocol.values import Moves
 
 FLYING_HEIGHT_CELLS = 2.5
 GROUP_REACH_CELLS = 256  # how far from its middle a group's place is looked for

@@ -12,11 +12,11 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from maps.rows import check_size
-from protocol.arrays import Bools, Singles
-from protocol.errors import BadInput
-from protocol.files import cause_of, read_bytes
-from protocol.limits import MAX_MAP_SIDE_CELLS
+from sketchpath.maps.rows import check_size
+from sketchpath.protocol.arrays import Bools, Singles
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of, read_bytes
+from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
 
 HEAD_BYTES = 2**16
 NPY = b"\x93NUMPY"

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Singles
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Singles
 
 STRIDE_CELLS = 0.25  # over the ground; a crest thinner than this along the ray can be missed
 HALVINGS = 14

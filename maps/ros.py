@@ -12,15 +12,15 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from maps.rasters import Picture, any_in_blocks, read_picture
-from maps.terrain import Terrain
-from maps.units import METRES, picture_units, to_units
-from protocol.arrays import Bools
-from protocol.documents import explain
-from protocol.errors import BadInput
-from protocol.files import write_atomically
-from protocol.sources import MapOptions, Text
-from protocol.values import Real, Units
+from sketchpath.maps.rasters import Picture, any_in_blocks, read_picture
+from sketchpath.maps.terrain import Terrain
+from sketchpath.maps.units import METRES, picture_units, to_units
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.documents import explain
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.sources import MapOptions, Text
+from sketchpath.protocol.values import Real, Units
 
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 KEY_WORD = "image|resolution|origin|negate|occupied_thresh|free_thresh|mode"

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from maps.terrain import Surface
-from protocol.arrays import Bytes
-from protocol.errors import BadInput
-from protocol.limits import MAX_MAP_SIDE_CELLS
+from sketchpath.maps.terrain import Surface
+from sketchpath.protocol.arrays import Bytes
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
 
 UNKNOWN = 255
 

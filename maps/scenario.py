@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Ints
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.limits import MAX_AGENTS
+from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.limits import MAX_AGENTS
 
 FIELDS = ("bucket", "map", "width", "height", "start x", "start y", "goal x", "goal y", "length")
 WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,9}")

@@ -9,8 +9,8 @@ from msgspec import DecodeError, Raw, to_builtins
 from msgspec.json import decode
 from msgspec.structs import replace
 
-from maps.crowds import Crowd
-from maps.formats import (
+from sketchpath.maps.crowds import Crowd
+from sketchpath.maps.formats import (
     AS_IT_IS,
     MAP_SUFFIX,
     SCENE_SUFFIX,
@@ -20,20 +20,20 @@ from maps.formats import (
     text_head,
     top_level,
 )
-from maps.placement import loose_group, standing_heights
-from maps.terrain import Terrain
-from protocol.arrays import pack_ints
-from protocol.changes import Born, Furnished, Written
-from protocol.documents import parse_json
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.limits import MAX_AGENTS
-from protocol.props import Prop, numbered
-from protocol.scene import Scene, check_ids, scene_from_json
-from protocol.sources import MapOptions, Scatter
-from protocol.state import DEFAULT_KIND, Snapshot, State, hash_terrain
-from protocol.stored import documents_of
-from protocol.values import Agent, Cell, Kind
+from sketchpath.maps.placement import loose_group, standing_heights
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.changes import Born, Furnished, Written
+from sketchpath.protocol.documents import parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.limits import MAX_AGENTS
+from sketchpath.protocol.props import Prop, numbered
+from sketchpath.protocol.scene import Scene, check_ids, scene_from_json
+from sketchpath.protocol.sources import MapOptions, Scatter
+from sketchpath.protocol.state import DEFAULT_KIND, Snapshot, State, hash_terrain
+from sketchpath.protocol.stored import documents_of
+from sketchpath.protocol.values import Agent, Cell, Kind
 
 AGENTS_ON_A_BARE_MAP = 40
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from protocol.arrays import Ints
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.limits import MAX_AGENTS
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.limits import MAX_AGENTS
 
 LINE = re.compile(r"(agent\s*)?([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
 POINT = re.compile(r"\s*\(\s*(-?[0-9]{1,9})\s*[,;]\s*(-?[0-9]{1,9})\s*\)\s*(?:[,;]|->)?")

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bools, Bytes, Floats, Singles, pack_floats
-from protocol.values import TerrainData, Units
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Singles, pack_floats
+from sketchpath.protocol.values import TerrainData, Units
 
 
 class Surface(IntEnum):

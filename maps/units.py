@@ -5,8 +5,8 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Floats
-from protocol.values import Units
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Units
 
 METRES = "m"
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from maps.movingai import format_map
-from maps.native import format_terrain
-from maps.ros import ros_files, write_ros
-from maps.terrain import Terrain
-from protocol.errors import BadInput
-from protocol.files import write_atomically
+from sketchpath.maps.movingai import format_map
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.ros import ros_files, write_ros
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import write_atomically
 
 Writer = Callable[[Terrain, Path], None]
 

@@ -5,10 +5,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from bench.avatar_judge import judge, shown
-from protocol.props import Shape
-from protocol.state import State
-from protocol.values import Navigation
+from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.protocol.props import Shape
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Navigation
 from tests.support.rig import Rig
 
 WIDTH, HEIGHT, AGENTS = 30, 22, 30

@@ -20,12 +20,11 @@ from tests.support.processes import LAUNCHER, PATIENCE_SECONDS, ROOT
 def follow(name, tmp_path):
     """Returns the folder and all that was printed."""
     folder, tools = shutil.copytree(ROOT / "examples" / name, tmp_path / name), tmp_path / "tools"
-    (tools / "site").mkdir(parents=True)
-    (tools / "site/sketchpath").symlink_to(ROOT)
+    tools.mkdir()
     for tool, words in ("sketchpath", LAUNCHER), ("python", [sys.executable]):
         (tools / tool).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
         (tools / tool).chmod(0o755)
-    paths = {"PATH": f"{tools}:{os.environ['PATH']}", "PYTHONPATH": str(tools / "site")}
+    paths = {"PATH": f"{tools}:{os.environ['PATH']}"}
     script = re.search(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
     with (tmp_path / "log").open("w") as log:
         options = {"cwd": folder, "env": os.environ | paths, "stdout": log, "stderr": log}

@@ -11,7 +11,8 @@ import pytest
 from tests.support.processes import PATIENCE_SECONDS, ROOT
 
 PACKAGES = ("commands", "exports", "maps", "protocol", "services")
-TOP_FILES = ("launcher.py", "pyproject.toml", "README.md", "LICENSE")
+TOP_SOURCE = ("__init__.py", "launcher.py", "py.typed")
+TOP_FILES = (*TOP_SOURCE, "pyproject.toml", "README.md", "LICENSE")
 SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
 
 
@@ -38,7 +39,7 @@ def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_us
     source, site, user = tmp_path / "source", tmp_path / "site", tmp_path / "user"
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    tree = files_in(source) | {"launcher.py": (ROOT / "launcher.py").read_bytes()}
+    tree = files_in(source) | {name: (ROOT / name).read_bytes() for name in TOP_SOURCE}
     for name in TOP_FILES:
         shutil.copy(ROOT / name, source)
     git = "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"
@@ -56,7 +57,7 @@ def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_us
     assert files_in(site / "sketchpath") == tree
 
     (user / "services").mkdir(parents=True)
-    for name in ("protocol.py", "services/__init__.py", "launcher.py"):
+    for name in ("protocol.py", "services/__init__.py", "maps.py", "commands.py", "launcher.py"):
         (user / name).write_text("raise SystemExit('the user has a module of this name')")
     environment = {key: value for key, value in os.environ.items() if key not in SCREEN}
     environment |= {"PYTHONPATH": os.pathsep.join([str(user), str(site)])}

@@ -6,10 +6,10 @@ import numpy as np
 import pygltflib as gl
 from numpy.typing import NDArray
 
-from maps.units import axes_of, to_units
-from protocol.arrays import Floats, Longs
-from protocol.errors import JobFailed
-from protocol.values import Units
+from sketchpath.maps.units import axes_of, to_units
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.values import Units
 
 TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 COMPONENTS = {"<f4": gl.FLOAT, "<u4": gl.UNSIGNED_INT, "|u1": gl.UNSIGNED_BYTE}

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from exports.frames import ROUNDING, directions_at, frame_rate, frames_of, positions_at
-from exports.gltf.builder import Axes, Builder
-from exports.gltf.scenery import add_scenery, add_standing, dyed
-from exports.gltf.skeleton import add_body, add_skeleton
-from exports.motion import Poses, shown_poses
-from exports.run import Life, Run
-from protocol.arrays import Floats
-from protocol.files import write_atomically
-from protocol.keyframes import NO_KEYS, TICK
-from protocol.values import TICKS_PER_SECOND
-from services.common.humanoid.kinematics import Bodies
-from services.viewer import models, palette
-from services.viewer.avatar.furniture import food_mesh, solid_mesh
-from services.viewer.creatures.bodies import body_name, resting_mesh
-from services.viewer.meshes import POINT
+from sketchpath.exports.frames import ROUNDING, directions_at, frame_rate, frames_of, positions_at
+from sketchpath.exports.gltf.builder import Axes, Builder
+from sketchpath.exports.gltf.scenery import add_scenery, add_standing, dyed
+from sketchpath.exports.gltf.skeleton import add_body, add_skeleton
+from sketchpath.exports.motion import Poses, shown_poses
+from sketchpath.exports.run import Life, Run
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.keyframes import NO_KEYS, TICK
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.humanoid.kinematics import Bodies
+from sketchpath.services.viewer import models, palette
+from sketchpath.services.viewer.avatar.furniture import food_mesh, solid_mesh
+from sketchpath.services.viewer.creatures.bodies import body_name, resting_mesh
+from sketchpath.services.viewer.meshes import POINT
 
 TURN_SECONDS = 0.15
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))

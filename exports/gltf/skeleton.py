@@ -3,19 +3,19 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from exports.frames import ROUNDING
-from exports.gltf.builder import Axes, Builder
-from exports.gltf.scenery import dyed
-from exports.motion import Poses
-from protocol.arrays import Floats
-from protocol.keyframes import TICK
-from protocol.values import TICKS_PER_SECOND
-from services.common.humanoid.kinematics import Bodies, local_rotations, pelvis_positions
-from services.common.humanoid.skeleton import JOINTS, PELVIS
-from services.viewer.avatar.figure import joint_meshes
-from services.viewer.meshes import NORMAL, POINT, join
-from services.viewer.models import FINE
-from services.viewer.palette import Colour
+from sketchpath.exports.frames import ROUNDING
+from sketchpath.exports.gltf.builder import Axes, Builder
+from sketchpath.exports.gltf.scenery import dyed
+from sketchpath.exports.motion import Poses
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.humanoid.kinematics import Bodies, local_rotations, pelvis_positions
+from sketchpath.services.common.humanoid.skeleton import JOINTS, PELVIS
+from sketchpath.services.viewer.avatar.figure import joint_meshes
+from sketchpath.services.viewer.meshes import NORMAL, POINT, join
+from sketchpath.services.viewer.models import FINE
+from sketchpath.services.viewer.palette import Colour
 
 # From forward, right and up to glTF's left, up and forward. It mirrors, as `Axes` does.
 TO_GLTF = np.array([(0.0, -1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)])

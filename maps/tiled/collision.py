@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from maps.rows import check_size
-from maps.terrain import Terrain
-from maps.tiled.document import Chunk, Document, Layer, Shape, read_template
-from maps.tiled.tiles import occupied
-from protocol.arrays import Bools
-from protocol.errors import BadInput
-from protocol.values import Units
+from sketchpath.maps.rows import check_size
+from sketchpath.maps.terrain import Terrain
+from sketchpath.maps.tiled.document import Chunk, Document, Layer, Shape, read_template
+from sketchpath.maps.tiled.tiles import occupied
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.values import Units
 
 # Tried in turn when no layer is named.
 USUAL_NAMES = (r".*(collision|collid).*", r"(wall|obstacle|solid|block)s?|blocked|blocking")
@@ -111,7 +111,7 @@ def _mark_tiles(
 def _mark_shapes(
     blocked: Bools, document: Document, layer: Layer, corner: tuple[int, int], path: Path
 ) -> None:
-    from maps.tiled.shapes import mark, outline  # shapely is slow to import
+    from sketchpath.maps.tiled.shapes import mark, outline  # shapely is slow to import
 
     (width, height), (across, down) = _cell_pixels(document), _offset_cells(document, layer)
     to_cells = [1 / width, 0, 0, 1 / height, across - corner[0], down - corner[1]]

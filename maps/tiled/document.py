@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from maps.rows import check_size
-from protocol.documents import explain
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.values import Index, Real
+from sketchpath.maps.rows import check_size
+from sketchpath.protocol.documents import explain
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.values import Index, Real
 
 T = TypeVar("T")
 Pixels = Annotated[float, Meta(ge=1, le=1e6)]

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from shapely import affinity
 
-from maps.tiled.document import Shape
-from protocol.arrays import Bools
+from sketchpath.maps.tiled.document import Shape
+from sketchpath.protocol.arrays import Bools
 
 GRAZE_CELLS = 1e-3  # a shape that ends on a cell's edge leaves that cell open
 EDGE_STEP_CELLS = 0.1

@@ -9,9 +9,9 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from maps.tiled.document import Chunk, Layer
-from protocol.arrays import Bools
-from protocol.errors import BadInput
+from sketchpath.maps.tiled.document import Chunk, Layer
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.errors import BadInput
 
 TILE_NUMBER = 0x0FFFFFFF  # the four bits above it flip and turn the tile
 TILE_BYTES = 4

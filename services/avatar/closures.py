@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol import keyframes
-from protocol.arrays import Bools, Floats, Longs
-from services.avatar.fitting import find_room
-from services.avatar.tracks import track_through
-from services.common.humanoid.skeleton import HEADING
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import keyframes
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.services.avatar.fitting import find_room
+from sketchpath.services.avatar.tracks import track_through
+from sketchpath.services.common.humanoid.skeleton import HEADING
 
 Move = tuple[int, int, int, int]  # from x, y to x, y
 TILE_CELLS = 8  # moves are judged a square of this side at a time

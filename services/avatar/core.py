@@ -2,13 +2,13 @@
 
 import math
 
-from protocol.changes import Restarted
-from protocol.messages import Done, Entry, Message, Turn
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from services.avatar.crowd import Crowd
-from services.avatar.keyqueue import KeyQueue, Settings
-from services.common.ground import Ground
+from sketchpath.protocol.changes import Restarted
+from sketchpath.protocol.messages import Done, Entry, Message, Turn
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.services.avatar.crowd import Crowd
+from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.common.ground import Ground
 
 ROLE = "avatar"
 IDLE_SECONDS = 0.1

@@ -8,12 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Ints
-from protocol.keyframes import NO_KEYS, TICK, joined
-from protocol.plans import ARRIVE, DEPART, X, Y, Z
-from protocol.state import State
-from services.avatar.closures import Move
-from services.common.humanoid.shown import key_at
+from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.keyframes import NO_KEYS, TICK, joined
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y, Z
+from sketchpath.protocol.state import State
+from sketchpath.services.avatar.closures import Move
+from sketchpath.services.common.humanoid.shown import key_at
 
 GUESSED_STEPS = 3
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from protocol.arrays import pack_ints
-from protocol.commands import Pose
-from protocol.keyframes import NO_KEYS, pack_keys
-from protocol.plans import DEPART, X, Y
-from protocol.props import Prop, capsules
-from protocol.values import Event
-from services.avatar.closures import Closures, Move
-from services.avatar.course import Course
-from services.avatar.keyqueue import KeyQueue
-from services.avatar.passage import Passages
-from services.avatar.posing import Answer, Poser
-from services.common.ground import Ground
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.commands import Pose
+from sketchpath.protocol.keyframes import NO_KEYS, pack_keys
+from sketchpath.protocol.plans import DEPART, X, Y
+from sketchpath.protocol.props import Prop, capsules
+from sketchpath.protocol.values import Event
+from sketchpath.services.avatar.closures import Closures, Move
+from sketchpath.services.avatar.course import Course
+from sketchpath.services.avatar.keyqueue import KeyQueue
+from sketchpath.services.avatar.passage import Passages
+from sketchpath.services.avatar.posing import Answer, Poser
+from sketchpath.services.common.ground import Ground
 
 BATCH_KEYS = 200  # of work; then the batch is sent, so that the soonest do not wait for the rest
 CAUGHT = "no pose fits at [{}, {}]; it is not shown until it has walked clear of the prop"

@@ -4,15 +4,15 @@ The waist's search knows nothing of the arms. Where it leaves one no way, it is 
 arm carried along in a fixed pose, a different one each time.
 """
 
-from protocol.arrays import Floats
-from services.avatar import parts
-from services.avatar.graphs import ARM_GRAPH, HANGING
-from services.avatar.limbs import Angles
-from services.avatar.search import Carried, Effort, Roadmap, Window, search, uniform
-from services.avatar.surroundings import Track
-from services.avatar.sweep import CENTRE
-from services.common.humanoid.skeleton import LEFT, RIGHT
-from services.common.jit import entry, inlined, kernel
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.avatar import parts
+from sketchpath.services.avatar.graphs import ARM_GRAPH, HANGING
+from sketchpath.services.avatar.limbs import Angles
+from sketchpath.services.avatar.search import Carried, Effort, Roadmap, Window, search, uniform
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.sweep import CENTRE
+from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
+from sketchpath.services.common.jit import entry, inlined, kernel
 
 CARRIED_FRAMES = 2  # before the one at which the arm was blocked
 

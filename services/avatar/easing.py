@@ -4,13 +4,13 @@ A depth-first search swerves at the last moment and at full speed. This draws a 
 neighbours and its goal, as far as it stays clear, so that a duck begins earlier and ends softly.
 """
 
-from services.avatar import parts
-from services.avatar.limbs import Angles
-from services.avatar.parts import angles_of, goal_of
-from services.avatar.surroundings import Track
-from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
-from services.common.humanoid.skeleton import LEAST, LEFT, MOST, RIGHT
-from services.common.jit import entry, inlined, kernel
+from sketchpath.services.avatar import parts
+from sketchpath.services.avatar.limbs import Angles
+from sketchpath.services.avatar.parts import angles_of, goal_of
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
+from sketchpath.services.common.humanoid.skeleton import LEAST, LEFT, MOST, RIGHT
+from sketchpath.services.common.jit import entry, inlined, kernel
 
 NEIGHBOUR_SHARE = 0.45  # of each neighbour's departure from its goal; under a half, so they fade
 LEAST_CHANGE_RADIANS = 0.02

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats
-from services.avatar import parts
-from services.avatar.graphs import ARM_GRAPH, WAIST_GRAPH
-from services.avatar.limbs import Angles
-from services.avatar.parts import angles_of
-from services.avatar.surroundings import Track
-from services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
-from services.common.humanoid.skeleton import LEFT, RIGHT
-from services.common.jit import entry, inlined
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.services.avatar import parts
+from sketchpath.services.avatar.graphs import ARM_GRAPH, WAIST_GRAPH
+from sketchpath.services.avatar.limbs import Angles
+from sketchpath.services.avatar.parts import angles_of
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
+from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
+from sketchpath.services.common.jit import entry, inlined
 
 # Less than any instant of a clear span has, so that keys which were clear are found so again.
 RECHECK_MARGIN_CELLS = SWEPT_MARGIN_CELLS * 0.4

@@ -6,8 +6,8 @@ two frames. That time varies, so the search finds the edges as it needs them.
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.avatar.parts import JOINTS
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.avatar.parts import JOINTS
 
 Curve = list[tuple[float, ...]]  # the corners of a line through a part's angles, in radians
 

@@ -6,11 +6,11 @@ one that it pushes out at the near end is final.
 
 from typing import NamedTuple
 
-from services.avatar.decoupled import extend
-from services.avatar.easing import ease
-from services.avatar.fitting import fit
-from services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
-from services.avatar.surroundings import Track
+from sketchpath.services.avatar.decoupled import extend
+from sketchpath.services.avatar.easing import ease
+from sketchpath.services.avatar.fitting import fit
+from sketchpath.services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
+from sketchpath.services.avatar.surroundings import Track
 
 # Tried in turn. A plain duck or twist looks better than a swerve that merely fits.
 SIMPLE = Effort(waist_nodes=300, arm_nodes=200, samples=8, attempts=2, is_simple=True)

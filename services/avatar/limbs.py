@@ -6,10 +6,10 @@ This is the body of `services.common.humanoid`, one part at a time; a test holds
 import math
 from typing import NamedTuple
 
-from services.avatar.geometry import Vector, along, mixed
-from services.common.humanoid import gait
-from services.common.humanoid import skeleton as body
-from services.common.jit import inlined
+from sketchpath.services.avatar.geometry import Vector, along, mixed
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid import skeleton as body
+from sketchpath.services.common.jit import inlined
 
 Angles = tuple[float, float, float, float]  # an arm's, or the waist's two and two zeros
 UP = (0.0, 0.0, 1.0)

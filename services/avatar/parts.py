@@ -1,13 +1,13 @@
 """The three planned parts of a key frame (the waist and each arm), and their checks on a track."""
 
-from protocol.arrays import Floats
-from protocol.keyframes import TICK
-from services.avatar.limbs import Angles
-from services.avatar.surroundings import Track
-from services.avatar.sweep import CENTRE, Motion, fits, is_clear, stance_at
-from services.common.humanoid.gait import HANG_PER_BEND
-from services.common.humanoid.skeleton import ARM, BEND, LEFT, RADIANS_PER_TICK, RIGHT
-from services.common.jit import inlined, kernel
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.services.avatar.limbs import Angles
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.sweep import CENTRE, Motion, fits, is_clear, stance_at
+from sketchpath.services.common.humanoid.gait import HANG_PER_BEND
+from sketchpath.services.common.humanoid.skeleton import ARM, BEND, LEFT, RADIANS_PER_TICK, RIGHT
+from sketchpath.services.common.jit import inlined, kernel
 
 LEFT_COLUMN, RIGHT_COLUMN = ARM[LEFT], ARM[RIGHT]
 JOINTS = 4  # the most that a part has

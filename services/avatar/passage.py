@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.keyframes import COLUMNS, TICK
-from protocol.plans import ARRIVE
-from services.avatar import tracks
-from services.avatar.course import Course
-from services.avatar.fitting import first_touching, fit
-from services.avatar.keyqueue import KeyQueue
-from services.common.humanoid.contact import gaps
-from services.common.humanoid.shown import RESTING_HEADING_RADIANS, STANDING, courses_of
-from services.common.humanoid.skeleton import HEADING, HEIGHT, REACH
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.keyframes import COLUMNS, TICK
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.services.avatar import tracks
+from sketchpath.services.avatar.course import Course
+from sketchpath.services.avatar.fitting import first_touching, fit
+from sketchpath.services.avatar.keyqueue import KeyQueue
+from sketchpath.services.common.humanoid.contact import gaps
+from sketchpath.services.common.humanoid.shown import RESTING_HEADING_RADIANS, STANDING, courses_of
+from sketchpath.services.common.humanoid.skeleton import HEADING, HEIGHT, REACH
 
 TURNS_TO_FIT = tuple(math.radians(degrees) for degrees in (0, 45, -45, 90, -90, 135, -135, 180))
 STANDING_RADIUS_CELLS = 0.35

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.keyframes import NO_KEYS, TICK, joined
-from protocol.plans import ARRIVE, DEPART
-from services.avatar.closures import Closures
-from services.avatar.course import Course
-from services.avatar.passage import Passage, Passages
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.keyframes import NO_KEYS, TICK, joined
+from sketchpath.protocol.plans import ARRIVE, DEPART
+from sketchpath.services.avatar.closures import Closures
+from sketchpath.services.avatar.course import Course
+from sketchpath.services.avatar.passage import Passage, Passages
 
 MOST_STEPS = 10  # at a time; then whoever is due soonest has a turn
 SHORT_HOLD_TICKS, LONG_HOLD_TICKS = 16, 56

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from protocol.commands import Pose
-from protocol.recording import Stretch
-from services.avatar.crowd import Crowd
-from services.avatar.keyqueue import KeyQueue, Settings
-from services.common.ground import Ground
-from services.common.rerun import Output, states_at
+from sketchpath.protocol.commands import Pose
+from sketchpath.protocol.recording import Stretch
+from sketchpath.services.avatar.crowd import Crowd
+from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.rerun import Output, states_at
 
 
 def rerun_avatar(stretch: Stretch) -> Iterator[Output]:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Longs
-from services.avatar import parts
-from services.avatar.graphs import ARM_GRAPH, SIMPLE_WAIST_NODES, WAIST_GRAPH
-from services.avatar.limbs import Angles
-from services.avatar.parts import JOINTS, angles_of, goal_of, squared_distance
-from services.avatar.surroundings import Track
-from services.avatar.sweep import (
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.services.avatar import parts
+from sketchpath.services.avatar.graphs import ARM_GRAPH, SIMPLE_WAIST_NODES, WAIST_GRAPH
+from sketchpath.services.avatar.limbs import Angles
+from sketchpath.services.avatar.parts import JOINTS, angles_of, goal_of, squared_distance
+from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.sweep import (
     CENTRE,
     KEY_MARGIN_CELLS,
     SWEPT_MARGIN_CELLS,
@@ -24,8 +24,8 @@ from services.avatar.sweep import (
     is_clear,
     stance_at,
 )
-from services.common.humanoid.skeleton import LEAST, MOST
-from services.common.jit import inlined, kernel
+from sketchpath.services.common.humanoid.skeleton import LEAST, MOST
+from sketchpath.services.common.jit import inlined, kernel
 
 MOST_FRAMES = 12  # of a queue
 MOST_NODES = 400

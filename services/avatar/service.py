@@ -1,13 +1,13 @@
 """The avatar service's process. The launcher starts it when it is first needed."""
 
-from services.common.loop import Core, serve
-from services.common.setup import Setup
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.setup import Setup
 
 
 def main(setup: Setup) -> None:
     def build() -> Core:
-        from services.avatar.core import Avatar
-        from services.avatar.warm_up import warm_up
+        from sketchpath.services.avatar.core import Avatar
+        from sketchpath.services.avatar.warm_up import warm_up
 
         warm_up()
         return Avatar(setup.name)

@@ -8,13 +8,22 @@ nothing is. A clear span therefore has a gap of at least half the margin at ever
 import math
 from typing import NamedTuple
 
-from protocol.arrays import Floats, Longs
-from services.avatar import limbs
-from services.avatar.geometry import TINY, Vector, along, between, dot, mixed
-from services.avatar.limbs import TRUNK_CAPSULES, UP, Angles, Stance, Trunk
-from services.avatar.surroundings import ARMS, COURSE, LEGS, PHASE, TRUNK, Track, ground_at, prop_of
-from services.common.humanoid import skeleton as body
-from services.common.jit import inlined, kernel
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.services.avatar import limbs
+from sketchpath.services.avatar.geometry import TINY, Vector, along, between, dot, mixed
+from sketchpath.services.avatar.limbs import TRUNK_CAPSULES, UP, Angles, Stance, Trunk
+from sketchpath.services.avatar.surroundings import (
+    ARMS,
+    COURSE,
+    LEGS,
+    PHASE,
+    TRUNK,
+    Track,
+    ground_at,
+    prop_of,
+)
+from sketchpath.services.common.humanoid import skeleton as body
+from sketchpath.services.common.jit import inlined, kernel
 
 KEY_MARGIN_CELLS = 0.02  # wider, so that a key frame is a start from which the body can move
 SWEPT_MARGIN_CELLS = 0.01

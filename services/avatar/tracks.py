@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from protocol.keyframes import TICK
-from protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Y, Z
-from services.avatar.surroundings import MOST_PENDING, REGIONS, Track, find_near
-from services.common.humanoid import gait
-from services.common.humanoid.shown import courses_of
-from services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK, REACH
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Y, Z
+from sketchpath.services.avatar.surroundings import MOST_PENDING, REGIONS, Track, find_near
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.shown import courses_of
+from sketchpath.services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK, REACH
 
 KEY_TICKS = 8  # between key frames, at a walk or at rest
 SHORTEST_SPAN_TICKS = 3

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from protocol import keyframes
-from services.avatar import fitting
-from services.avatar.keyqueue import KeyQueue, Settings
-from services.avatar.tracks import KEY_TICKS, track_through
+from sketchpath.protocol import keyframes
+from sketchpath.services.avatar import fitting
+from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.tracks import KEY_TICKS, track_through
 
 
 def warm_up() -> None:

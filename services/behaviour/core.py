@@ -9,18 +9,18 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from protocol.changes import Restarted
-from protocol.commands import Act, Store
-from protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from protocol.stored import OWNER
-from protocol.values import BEHAVIOUR_MODES, TICKS_PER_SECOND
-from services.behaviour.authoring import Author
-from services.behaviour.engine import Engine
-from services.behaviour.scouts import Scouts
-from services.behaviour.scouts import warm_up as warm_up_scouts
-from services.common.ground import Ground
+from sketchpath.protocol.changes import Restarted
+from sketchpath.protocol.commands import Act, Store
+from sketchpath.protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.stored import OWNER
+from sketchpath.protocol.values import BEHAVIOUR_MODES, TICKS_PER_SECOND
+from sketchpath.services.behaviour.authoring import Author
+from sketchpath.services.behaviour.engine import Engine
+from sketchpath.services.behaviour.scouts import Scouts
+from sketchpath.services.behaviour.scouts import warm_up as warm_up_scouts
+from sketchpath.services.common.ground import Ground
 
 IDLE_SECONDS = 0.1
 PAUSE_TICKS = TICKS_PER_SECOND  # after a refusal, which the same thought would only meet again

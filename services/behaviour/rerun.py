@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from protocol.commands import Act, Store
-from protocol.messages import Drawing, Submit
-from protocol.recording import Recording, Stretch
-from protocol.values import BEHAVIOUR_MODES
-from services.behaviour.core import Parts
-from services.common.rerun import Output, states_at
+from sketchpath.protocol.commands import Act, Store
+from sketchpath.protocol.messages import Drawing, Submit
+from sketchpath.protocol.recording import Recording, Stretch
+from sketchpath.protocol.values import BEHAVIOUR_MODES
+from sketchpath.services.behaviour.core import Parts
+from sketchpath.services.common.rerun import Output, states_at
 
 
 def rerun_behaviours(recording: Recording, stretch: Stretch) -> Iterator[Output]:

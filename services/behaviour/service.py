@@ -1,13 +1,13 @@
 """The behaviour service's process. The launcher starts it when it is first needed."""
 
-from services.common.loop import Core, serve
-from services.common.setup import Setup
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.setup import Setup
 
 
 def main(setup: Setup) -> None:
     def build() -> Core:
-        from services.behaviour.core import Behaviours
-        from services.behaviour.engine import warm_up
+        from sketchpath.services.behaviour.core import Behaviours
+        from sketchpath.services.behaviour.engine import warm_up
 
         warm_up()
         return Behaviours(setup.name)

@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from protocol.messages import Clock, Message, Submit
-from protocol.replica import RESEND_SECONDS
-from protocol.state import State
-from protocol.values import Event
+from sketchpath.protocol.messages import Clock, Message, Submit
+from sketchpath.protocol.replica import RESEND_SECONDS
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Event
 
 
 class Announcer:

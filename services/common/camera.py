@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.limits import MAX_HEIGHT_CELLS
-from protocol.values import Camera
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.limits import MAX_HEIGHT_CELLS
+from sketchpath.protocol.values import Camera
 
 SCRIPT_PIXELS_PER_CELL = 10.0
 ORTHOGRAPHIC_EYE_CELLS = 3 * MAX_HEIGHT_CELLS  # how far back parallel rays start

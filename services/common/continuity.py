@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
+from sketchpath.protocol.arrays import Floats
 
 SPACING_CELLS = 0.5
 SLACK = 1e-3  # of a gap, so that rounding does not split one that was closed already

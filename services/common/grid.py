@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bools, Bytes, Ints
-from protocol.plans import Z_PER_CELL
-from protocol.values import TICKS_PER_SECOND
-from services.common.jit import entry, inlined, kernel
+from sketchpath.protocol.arrays import Bools, Bytes, Ints
+from sketchpath.protocol.plans import Z_PER_CELL
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.jit import entry, inlined, kernel
 
 OPEN, FENCED, CLOSED, NEVER = range(4)  # a cell's condition; NEVER is closed in the map itself
 

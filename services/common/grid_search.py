@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bytes, Ints, Longs
-from services.common import heap
-from services.common.grid import (
+from sketchpath.protocol.arrays import Bytes, Ints, Longs
+from sketchpath.services.common import heap
+from sketchpath.services.common.grid import (
     DIRECTIONS,
     NO_DIRECTION,
     SLOPE_SLOWING,
@@ -17,7 +17,7 @@ from services.common.grid import (
     may_move,
     neighbour,
 )
-from services.common.jit import entry, inlined
+from sketchpath.services.common.jit import entry, inlined
 
 STRAIGHT, DIAGONAL = 100, 141  # the cost of a step
 SLOPE_DISLIKE = 1.0  # on top of the time that it takes, a cell of climb counts as this many cells

@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maps.placement import passable, standing_heights
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Bytes, Ints, unpack_ints
-from protocol.props import cells_near
-from protocol.state import State
-from protocol.values import Kind, Moves
-from services.common.grid import (
+from sketchpath.maps.placement import passable, standing_heights
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Ints, unpack_ints
+from sketchpath.protocol.props import cells_near
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Kind, Moves
+from sketchpath.services.common.grid import (
     CLOSED,
     DIRECTIONS,
     DX,
@@ -24,7 +24,7 @@ from services.common.grid import (
     build_grid,
     cells_at,
 )
-from services.common.grid_search import Searcher
+from sketchpath.services.common.grid_search import Searcher
 
 Shape = tuple[Moves, int, bool]  # all that decides where a kind can go
 NO_PART = 0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from protocol.arrays import Longs
-from services.common.jit import kernel
+from sketchpath.protocol.arrays import Longs
+from sketchpath.services.common.jit import kernel
 
 
 def new_heap(capacity: int) -> Longs:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common.jit import entry, inlined, kernel
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common.jit import entry, inlined, kernel
 
 FOREVER = 2**30
 NOBODY = -1

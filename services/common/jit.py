@@ -20,12 +20,14 @@ import numba
 import platformdirs
 from numba.core import event
 
-from services.common.compiling import HAS_BEGUN
+from sketchpath.services.common.compiling import HAS_BEGUN
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 ROOT = Path(__file__).resolve().parents[2]
-IMPORT = re.compile(r"^from ((?:services|maps|protocol)[\w.]*) import ([\w, ]*)", re.MULTILINE)
+IMPORT = re.compile(
+    r"^from sketchpath\.([\w.]*) import \(?([\w,\s]*?)(?:\)|(?<![,(])$)", re.MULTILINE
+)
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 

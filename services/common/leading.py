@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from protocol.arrays import Longs
-from protocol.state import UNPLANNED, State
+from sketchpath.protocol.arrays import Longs
+from sketchpath.protocol.state import UNPLANNED, State
 
 POINT_BYTES = 8
 

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, Protocol
 
-from protocol.bus import Bus
-from protocol.messages import Drawing, Health, Message, Pen, Stroke, Submit
-from protocol.values import Event
-from services.common.compiling import HAS_BEGUN
-from services.common.setup import Setup
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.messages import Drawing, Health, Message, Pen, Stroke, Submit
+from sketchpath.protocol.values import Event
+from sketchpath.services.common.compiling import HAS_BEGUN
+from sketchpath.services.common.setup import Setup
 
 HEARTBEAT_SECONDS = 0.5
 Status = Literal["compiling", "starting", "ready"]

@@ -6,8 +6,8 @@ whose ends come near each other round a fair area, once it has been stretched to
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.common.continuity import arc_lengths, resample
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.common.continuity import arc_lengths, resample
 
 POINTS = 64
 MOST_STRETCH = 10.0

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints, Longs
-from services.common.continuity import arc_lengths, close_gaps
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.services.common.continuity import arc_lengths, close_gaps
 
 LEAST_SIGHT_CELLS = 4.0
 LEAST_TURN_RADIANS = 0.06  # a waver of the hand turns nobody

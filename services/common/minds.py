@@ -13,12 +13,12 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from protocol import behaviours
-from protocol.arrays import Bools, Floats, Longs
-from protocol.behaviours import MAX_INTENTION, Alternative, Behaviour, Percept, Stage
-from protocol.plans import ARRIVE, X, Y
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Count, Document, Wire
+from sketchpath.protocol import behaviours
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.behaviours import MAX_INTENTION, Alternative, Behaviour, Percept, Stage
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Count, Document, Wire
 
 DOCUMENT, OWNER = "minds", "behaviour"
 ROWS_PER_DOCUMENT = 1024  # they fit the size limit even if they do not compress

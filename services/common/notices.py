@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from protocol.commands import is_unasked
-from protocol.messages import Entry
-from protocol.values import Event, Point
+from sketchpath.protocol.commands import is_unasked
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.values import Event, Point
 
 SHOWN_SECONDS, TROUBLE_SECONDS = 3.0, 7.0
 READING_CHARACTERS_PER_SECOND = 9  # what was put in words may hold a command to copy out

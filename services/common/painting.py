@@ -4,14 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol import commands
-from protocol.arrays import Bools, Floats, Ints, unpack_ints
-from protocol.limits import MAX_AGENT_ID
-from protocol.plans import X, Y
-from protocol.state import State
-from protocol.values import Agent
-from services.common.continuity import arc_lengths, resample
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Bools, Floats, Ints, unpack_ints
+from sketchpath.protocol.limits import MAX_AGENT_ID
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Agent
+from sketchpath.services.common.continuity import arc_lengths, resample
 
 Brush = Literal["spawn", "remove", "block", "unblock"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 import shapely
 
-from protocol.arrays import Floats, Ints
-from services.common.continuity import close_gaps
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.services.common.continuity import close_gaps
 
 
 def cells_along(line: Floats, width: int, height: int) -> Ints:

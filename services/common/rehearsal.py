@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from maps.scenes import Stage
-from maps.terrain import Surface, Terrain
-from protocol.scene import Scene
-from protocol.state import Snapshot
-from protocol.values import Agent
+from sketchpath.maps.scenes import Stage
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import Agent
 
 
 def tiny_snapshot() -> Snapshot:

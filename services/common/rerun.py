@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from protocol.changes import Restarted
-from protocol.chunks import in_chunks
-from protocol.messages import Clock, Message, SnapshotChunk, Stroke
-from protocol.opening import Opening
-from protocol.recording import OPENING, Recording, Stretch
-from protocol.replica import Replica
-from protocol.state import State
-from protocol.topics import BY_MESSAGE
-from services.common.loop import Core
+from sketchpath.protocol.changes import Restarted
+from sketchpath.protocol.chunks import in_chunks
+from sketchpath.protocol.messages import Clock, Message, SnapshotChunk, Stroke
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.recording import OPENING, Recording, Stretch
+from sketchpath.protocol.replica import Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.common.loop import Core
 
 NAME = "rerun"
 LONGEST_WAIT_POLLS = 100

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Ints
-from protocol.plans import ARRIVE, DEPART, X, Y
-from services.common import intervals
-from services.common.intervals import FOREVER, HELD, NO_ROOM, NOBODY, PAST, Intervals
-from services.common.jit import entry, inlined
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.services.common import intervals
+from sketchpath.services.common.intervals import FOREVER, HELD, NO_ROOM, NOBODY, PAST, Intervals
+from sketchpath.services.common.jit import entry, inlined
 
 
 class Body(NamedTuple):

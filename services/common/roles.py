@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from protocol.arrays import Ints, unpack_ints
-from protocol.state import IDLE, UNPLANNED, State
+from sketchpath.protocol.arrays import Ints, unpack_ints
+from sketchpath.protocol.state import IDLE, UNPLANNED, State
 
 NO_ROLE = -1
 

@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from protocol.codec import pack, unpack
-from protocol.files import write_atomically
-from protocol.messages import Entry
-from protocol.scene import Step
-from protocol.state import Snapshot
-from protocol.values import Wire
+from sketchpath.protocol.codec import pack, unpack
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.scene import Step
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import Wire
 
 LENGTH = struct.Struct("<I")
 POSITION = struct.Struct("<qdq")

@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bytes, Ints, Longs, pack_ints, unpack_ints
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Document, Kind
-from protocol.waypoints import OWNER
+from sketchpath.protocol.arrays import Bytes, Ints, Longs, pack_ints, unpack_ints
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Document, Kind
+from sketchpath.protocol.waypoints import OWNER
 
 # Bits of a cell's mark. Above them is the direction in which the scout first came to it.
 FREE, BLOCKED, ON_LINE, VISITED = 1, 2, 4, 8

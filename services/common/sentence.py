@@ -7,10 +7,16 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from protocol.behaviours import NAVIGATING_ANIMATIONS, Animation, Percept, Stage, Steering
-from protocol.plans import ARRIVE
-from protocol.state import State
-from protocol.values import (
+from sketchpath.protocol.behaviours import (
+    NAVIGATING_ANIMATIONS,
+    Animation,
+    Percept,
+    Stage,
+    Steering,
+)
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import (
     MANY_STROKE_MODES,
     TICKS_PER_SECOND,
     AgentId,

@@ -3,8 +3,8 @@
 import threading
 from typing import Literal
 
-from protocol.bus import Address
-from protocol.values import Wire
+from sketchpath.protocol.bus import Address
+from sketchpath.protocol.values import Wire
 
 NO_WINDOW = 3  # the viewer's exit status where there is no screen or no OpenGL 3.3
 LEAVE = threading.Event()  # set when it is time to go, in a process that has to tidy up first

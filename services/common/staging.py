@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from protocol.values import TICKS_PER_SECOND, Order
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.protocol.values import TICKS_PER_SECOND, Order
 
 STAGGER, SPEED = 1, 2  # separate streams of chance
 

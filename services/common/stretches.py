@@ -5,8 +5,8 @@ A stretch ends at a point that is given twice, if the next is farther off than a
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.common.continuity import arc_lengths
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.common.continuity import arc_lengths
 
 LEAST_BREAK_CELLS = 1.6
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from protocol.values import Kind
-from services.common.grid import DIRECTION_OF, NO_DIRECTION, Grid, cells_under, places_of
-from services.common.ground import NO_PART, Ground
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.protocol.values import Kind
+from sketchpath.services.common.grid import DIRECTION_OF, NO_DIRECTION, Grid, cells_under, places_of
+from sketchpath.services.common.ground import NO_PART, Ground
 
 NEAR_ENOUGH_CELLS = 1.6  # an end on a tree or a wall counts as reached from the cell beside it
 

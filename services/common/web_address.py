@@ -8,9 +8,9 @@ import os
 import socket
 from pathlib import Path
 
-from protocol.codec import pack, unpack
-from protocol.files import write_atomically
-from protocol.values import Wire
+from sketchpath.protocol.codec import pack, unpack
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.values import Wire
 
 FILE = "web"
 

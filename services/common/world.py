@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.plans import X, Y
-from protocol.state import REMEMBERED_TICKS, Snapshot, State
-from services.common.ground import Ground
-from services.common.reservations import Body, Reservations
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.state import REMEMBERED_TICKS, Snapshot, State
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.reservations import Body, Reservations
 
 
 class World(State):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from protocol.arrays import Floats, Longs
+from sketchpath.protocol.arrays import Floats, Longs
 
 MOST_EXACT = 1000
 BLOCK = 160

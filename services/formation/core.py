@@ -4,16 +4,16 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from protocol.commands import Assign
-from protocol.messages import Done, Drawing, Message, Submit, Turn
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from protocol.values import FORMATION_MODES, Document, Event
-from services.common.ground import Ground
-from services.formation.document import OWNER, Formation, read
-from services.formation.forming import CRAMPED, Forming
-from services.formation.library import Library
-from services.formation.upkeep import Upkeep, disband
+from sketchpath.protocol.commands import Assign
+from sketchpath.protocol.messages import Done, Drawing, Message, Submit, Turn
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import FORMATION_MODES, Document, Event
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.formation.document import OWNER, Formation, read
+from sketchpath.services.formation.forming import CRAMPED, Forming
+from sketchpath.services.formation.library import Library
+from sketchpath.services.formation.upkeep import Upkeep, disband
 
 IDLE_SECONDS = 0.1
 UNREADABLE = "a formation cannot be read; its agents go on as a plain group"

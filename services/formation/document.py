@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from protocol.arrays import Floats, Ints, Longs, unpack_ints
-from protocol.values import AgentId, Document, Extent, Point, Real, Wire
-from services.formation import places
-from services.formation.figure import Figure
-from services.formation.room import Room
-from services.formation.templates import arrays, rotated
+from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_ints
+from sketchpath.protocol.values import AgentId, Document, Extent, Point, Real, Wire
+from sketchpath.services.formation import places
+from sketchpath.services.formation.figure import Figure
+from sketchpath.services.formation.room import Room
+from sketchpath.services.formation.templates import arrays, rotated
 
 OWNER = "formation"
 SMALL_CHANGE = 0.1  # of the count: rescaling for less would move everyone, and show nothing

@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from protocol.arrays import Floats
-from protocol.documents import explain
-from protocol.errors import BadInput
-from protocol.files import read_text
-from protocol.values import Wire
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.documents import explain
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.protocol.values import Wire
 
 Number = Annotated[float, Meta(ge=-1e15, le=1e15)]
 

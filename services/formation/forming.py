@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Floats, pack_ints, unpack_floats
-from protocol.commands import Assign, Assignment
-from protocol.errors import BadInput
-from protocol.messages import Drawing, Preview, Submit
-from protocol.values import INSIDE, Event, Placement
-from services.common.ground import Ground
-from services.formation import places, templates
-from services.formation.document import OWNER, Formation, table_of
-from services.formation.figure import Figure, diagonal_of, figure_of, line_of
-from services.formation.library import Library
-from services.formation.mending import with_bystanders
-from services.formation.room import NoRoom
-from services.formation.troop import Troop
+from sketchpath.protocol.arrays import Floats, pack_ints, unpack_floats
+from sketchpath.protocol.commands import Assign, Assignment
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.messages import Drawing, Preview, Submit
+from sketchpath.protocol.values import INSIDE, Event, Placement
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.formation import places, templates
+from sketchpath.services.formation.document import OWNER, Formation, table_of
+from sketchpath.services.formation.figure import Figure, diagonal_of, figure_of, line_of
+from sketchpath.services.formation.library import Library
+from sketchpath.services.formation.mending import with_bystanders
+from sketchpath.services.formation.room import NoRoom
+from sketchpath.services.formation.troop import Troop
 
 LEAST_PIXELS = 8.0
 MOST_PREVIEWED = 20_000

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from protocol.arrays import Floats
-from services.formation.recogniser import LEAST_SCORE, Recogniser, fit_turn, standardised
-from services.formation.templates import Child, Template, arrays, read_templates, rotated
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.formation.recogniser import LEAST_SCORE, Recogniser, fit_turn, standardised
+from sketchpath.services.formation.templates import Child, Template, arrays, read_templates, rotated
 
 TRIED_DEGREES = (0, -20, 20, -38, 38)
 DOUBT_PER_DEGREE = 0.002  # of two templates that fit alike, the one that is less turned is meant

@@ -5,15 +5,15 @@ import shapely
 from msgspec.structs import replace
 from scipy.spatial import KDTree
 
-from protocol.arrays import Bools, Floats, Ints, Longs, pack_ints
-from protocol.state import IDLE, STUCK, State
-from protocol.values import OUTLINE
-from services.common.marching import turned
-from services.formation.document import ROLE, Formation, X, Y, table_of
-from services.formation.places import Layout
-from services.formation.room import Room
-from services.formation.templates import listed, rotated
-from services.formation.troop import Troop
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints
+from sketchpath.protocol.state import IDLE, STUCK, State
+from sketchpath.protocol.values import OUTLINE
+from sketchpath.services.common.marching import turned
+from sketchpath.services.formation.document import ROLE, Formation, X, Y, table_of
+from sketchpath.services.formation.places import Layout
+from sketchpath.services.formation.room import Room
+from sketchpath.services.formation.templates import listed, rotated
+from sketchpath.services.formation.troop import Troop
 
 WITHIN_CELLS = 1.0  # of a line or a place, an agent stands in the formation
 # An agent that is this share of the spacing from its new place stays where it is.

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from protocol.arrays import Floats, Longs
-from protocol.values import INSIDE, OUTLINE
-from services.common.continuity import arc_lengths, close_gaps, resample
-from services.formation.figure import Figure, is_closed
-from services.formation.room import NoRoom, Room
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.values import INSIDE, OUTLINE
+from sketchpath.services.common.continuity import arc_lengths, close_gaps, resample
+from sketchpath.services.formation.figure import Figure, is_closed
+from sketchpath.services.formation.room import NoRoom, Room
 
 # Spacings are in cells.
 NEAT_SPACINGS = (math.sqrt(2), 2.0)  # a chequerboard, and every other row and column

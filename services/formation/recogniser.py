@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from protocol.arrays import Floats, Longs, Singles
-from services.common.continuity import arc_lengths, resample
+from sketchpath.protocol.arrays import Floats, Longs, Singles
+from sketchpath.services.common.continuity import arc_lengths, resample
 
 POINTS = 40
 SLANT_WEIGHT, BEND_WEIGHT = 0.35, 0.5  # against positions, whose mean square is 1

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from protocol.chunks import in_chunks
-from protocol.messages import Clock, Drawing, Entry, Message, Submit, Turn
-from protocol.opening import Opening
-from protocol.recording import OPENING, Recording
-from protocol.values import FORMATION_MODES
-from services.common.rerun import NAME, Output
-from services.formation.core import Formations
-from services.formation.document import OWNER
-from services.formation.templates import templates_folder
+from sketchpath.protocol.chunks import in_chunks
+from sketchpath.protocol.messages import Clock, Drawing, Entry, Message, Submit, Turn
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.recording import OPENING, Recording
+from sketchpath.protocol.values import FORMATION_MODES
+from sketchpath.services.common.rerun import NAME, Output
+from sketchpath.services.formation.core import Formations
+from sketchpath.services.formation.document import OWNER
+from sketchpath.services.formation.templates import templates_folder
 
 
 def rerun_formations(recording: Recording) -> Iterator[Output]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import KDTree
 
-from protocol.arrays import Bools, Floats, Ints, Longs
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 
 
 class NoRoom(Exception):

@@ -1,13 +1,13 @@
 """The formation service's process. The launcher starts it when it is first needed."""
 
-from services.common.loop import Core, serve
-from services.common.setup import Setup
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.setup import Setup
 
 
 def main(setup: Setup) -> None:
     def build() -> Core:
-        from services.formation.core import Formations
-        from services.formation.templates import templates_folder
+        from sketchpath.services.formation.core import Formations
+        from sketchpath.services.formation.templates import templates_folder
 
         return Formations(setup.name, templates_folder())
 

@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 from PIL import Image, UnidentifiedImageError
 
-from protocol.arrays import Bools, Floats
-from protocol.errors import BadInput
-from protocol.files import read_bytes
-from protocol.limits import MAX_STROKES
-from services.formation.figure import rings_of
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_bytes
+from sketchpath.protocol.limits import MAX_STROKES
+from sketchpath.services.formation.figure import rings_of
 
 SIDE_PIXELS = 192
 LEAST_AREA_PIXELS = 12.0

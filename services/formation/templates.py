@@ -9,14 +9,14 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from protocol.arrays import Floats
-from protocol.documents import convert, explain, parse_json
-from protocol.errors import BadInput
-from protocol.files import read_text, write_atomically
-from protocol.limits import MAX_STROKES
-from protocol.values import Name, Point, Real, Value
-from services.common.continuity import resample
-from services.common.home import home_folder
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.documents import convert, explain, parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text, write_atomically
+from sketchpath.protocol.limits import MAX_STROKES
+from sketchpath.protocol.values import Name, Point, Real, Value
+from sketchpath.services.common.continuity import resample
+from sketchpath.services.common.home import home_folder
 
 FORMAT = 1
 MOST_POINTS = 256  # of a stroke that is kept
@@ -60,7 +60,7 @@ def read_templates(folder: Path) -> tuple[dict[str, Template], list[str]]:
 
 def read_template(path: Path) -> Template:
     if path.suffix.lower() == ".png":
-        from services.formation.silhouettes import outlines_in
+        from sketchpath.services.formation.silhouettes import outlines_in
 
         return Template(path.stem[:64], listed(outlines_in(path)))
     return convert(parse_json(read_text(path), path), Template, path, FORMAT)

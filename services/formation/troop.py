@@ -5,15 +5,15 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from protocol.arrays import Floats, Ints, Longs, unpack_ints
-from protocol.plans import X, Y
-from protocol.state import UNPLANNED
-from protocol.values import INSIDE, OUTLINE
-from services.common.grid import OPEN, cells_at
-from services.common.ground import NO_PART, Ground
-from services.common.viability import make_viable
-from services.formation.assignment import NO_WISH, assign
-from services.formation.room import Room
+from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_ints
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.protocol.values import INSIDE, OUTLINE
+from sketchpath.services.common.grid import OPEN, cells_at
+from sketchpath.services.common.ground import NO_PART, Ground
+from sketchpath.services.common.viability import make_viable
+from sketchpath.services.formation.assignment import NO_WISH, assign
+from sketchpath.services.formation.room import Room
 
 USUAL_PERCENTILE = 75
 WISHES = {None: NO_WISH, "outline": OUTLINE, "inside": INSIDE}

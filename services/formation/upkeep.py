@@ -5,16 +5,16 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Bools, Longs, pack_ints, unpack_floats, unpack_ints
-from protocol.commands import Assign, Assignment
-from protocol.state import IDLE, UNPLANNED, State
-from protocol.values import Document, Order, Placement
-from services.common.ground import Ground
-from services.common.marching import pose_of, radius_of, track_of, turned, wrapped
-from services.formation import mending
-from services.formation.document import AGENT, Formation, X, Y, table_of
-from services.formation.room import NoRoom, Room
-from services.formation.troop import Troop
+from sketchpath.protocol.arrays import Bools, Longs, pack_ints, unpack_floats, unpack_ints
+from sketchpath.protocol.commands import Assign, Assignment
+from sketchpath.protocol.state import IDLE, UNPLANNED, State
+from sketchpath.protocol.values import Document, Order, Placement
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.marching import pose_of, radius_of, track_of, turned, wrapped
+from sketchpath.services.formation import mending
+from sketchpath.services.formation.document import AGENT, Formation, X, Y, table_of
+from sketchpath.services.formation.room import NoRoom, Room
+from sketchpath.services.formation.troop import Troop
 
 CRAMPED_SHARE = 0.4  # of the places at a march's end are on ground that is not free
 

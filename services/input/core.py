@@ -3,15 +3,15 @@
 import msgspec
 import numpy as np
 
-from protocol.arrays import unpack_floats
-from protocol.messages import SCRIPT, Cue, Message, Pen, PenSample
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Tool
-from services.common.announcer import Announcer
-from services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
-from services.common.sentence import takes_more
-from services.input.strokes import MOST_POINTS, Ink, Pooler
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.messages import SCRIPT, Cue, Message, Pen, PenSample
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Tool
+from sketchpath.services.common.announcer import Announcer
+from sketchpath.services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
+from sketchpath.services.common.sentence import takes_more
+from sketchpath.services.input.strokes import MOST_POINTS, Ink, Pooler
 
 TABLET = "tablet"  # its samples are not in pixels yet: the viewer maps them, and sends them again
 MOST_SOURCES = 64

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from protocol.messages import PenSample
+from sketchpath.protocol.messages import PenSample
 
 # From linux/input-event-codes.h.
 EV_SYN, EV_KEY, EV_ABS = 0x00, 0x01, 0x03

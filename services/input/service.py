@@ -7,11 +7,11 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from protocol.bus import Bus
-from services.common.loop import Core, serve
-from services.common.setup import Setup
-from services.common.web_address import read_web_address
-from services.input.core import Input
+from sketchpath.protocol.bus import Bus
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.web_address import read_web_address
+from sketchpath.services.input.core import Input
 
 RESCAN_SECONDS = 1.0
 
@@ -22,7 +22,7 @@ def main(setup: Setup) -> None:
         if setup.options.window and sys.platform == "linux":
             _in_a_thread(lambda: _read_tablets(setup, core.announcer.say))
         if address := read_web_address(Path(setup.folder)):
-            from services.input.web.service import Server
+            from sketchpath.services.input.web.service import Server
 
             _in_a_thread(Server(setup, address).run)
         return core
@@ -31,7 +31,7 @@ def main(setup: Setup) -> None:
 
 
 def _read_tablets(setup: Setup, announce: Callable[[str], None]) -> None:
-    from services.input.tablets import Tablets
+    from sketchpath.services.input.tablets import Tablets
 
     def say(text: str) -> None:
         print(text, flush=True)

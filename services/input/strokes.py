@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from protocol.arrays import pack_floats
-from protocol.limits import MAX_STROKES
-from protocol.messages import Pen, PenSample, Stroke
-from protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, Camera, Tool
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.limits import MAX_STROKES
+from sketchpath.protocol.messages import Pen, PenSample, Stroke
+from sketchpath.protocol.values import DRAWING_SECONDS, MANY_STROKE_MODES, Camera, Tool
 
 BRIDGE_SECONDS = 0.02  # a lift shorter than this is a drop-out. It delays every order as much.
 BRIDGE_PIXELS = 40.0

@@ -14,12 +14,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from protocol.files import cause_of
-from protocol.messages import Pen
-from protocol.values import Camera
-from services.input import evdev
-from services.input.core import TABLET
-from services.input.evdev import Axis, Decoder, Description, RawEvent
+from sketchpath.protocol.files import cause_of
+from sketchpath.protocol.messages import Pen
+from sketchpath.protocol.values import Camera
+from sketchpath.services.input import evdev
+from sketchpath.services.input.core import TABLET
+from sketchpath.services.input.evdev import Axis, Decoder, Description, RawEvent
 
 WHOLE_TABLET = Camera(0.0, 0.0, 0.0, 1.0, width_pixels=1.0, height_pixels=1.0)
 CANCEL = Pen(TABLET, WHOLE_TABLET, [], cancel=True)

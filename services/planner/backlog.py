@@ -6,7 +6,7 @@ With a thousand agents at one door that is most of the planner's work, and it ga
 
 from collections import deque
 
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 LONGEST_QUEUE_TICKS = 40 * TICKS_PER_SECOND  # members still walk up to a queue this long
 WITNESSES = 4  # so that one unlucky member does not hold up the next

@@ -5,13 +5,13 @@ other reader. So a refusal leaves nothing to undo. Several planners may be there
 the simulation names works, and the others only keep up.
 """
 
-from protocol.commands import LATE
-from protocol.messages import Done, Entry, Message, Turn, Work
-from protocol.replica import LISTENS, Replica
-from services.common.world import World
-from services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from services.planner.lead import Lead
-from services.planner.search import Search
+from sketchpath.protocol.commands import LATE
+from sketchpath.protocol.messages import Done, Entry, Message, Turn, Work
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
+from sketchpath.services.planner.lead import Lead
+from sketchpath.services.planner.search import Search
 
 IDLE_SECONDS = 0.1
 DEAF_SECONDS = 1.5  # without the clock for this long, it asks to be passed over

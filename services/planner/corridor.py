@@ -11,11 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Ints, Longs
-from services.common import heap
-from services.common.grid import DIRECTIONS, Grid, climb_cells, may_move, neighbour, step_ticks
-from services.common.grid_search import SLOPE_DISLIKE, STRAIGHT, octile
-from services.common.jit import entry, inlined
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common import heap
+from sketchpath.services.common.grid import (
+    DIRECTIONS,
+    Grid,
+    climb_cells,
+    may_move,
+    neighbour,
+    step_ticks,
+)
+from sketchpath.services.common.grid_search import SLOPE_DISLIKE, STRAIGHT, octile
+from sketchpath.services.common.jit import entry, inlined
 
 COST_PER_TICK = 8
 NO_STATE = -1

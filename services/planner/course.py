@@ -4,18 +4,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.state import UNPLANNED
-from services.common.grid import Grid, places_of, touches
-from services.common.grid_search import DIAGONAL, STRAIGHT, Searcher
-from services.common.intervals import NOBODY
-from services.common.viability import Viable
-from services.planner.backlog import Backlog
-from services.planner.corridor import COST_PER_TICK, NO_STATE, Aim, Corridor
-from services.planner.draft import Draft
-from services.planner.gathering import Gathering
-from services.planner.legs import NOT_JOINED, Surveyor, checkpoints
-from services.planner.passage import Passage
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.services.common.grid import Grid, places_of, touches
+from sketchpath.services.common.grid_search import DIAGONAL, STRAIGHT, Searcher
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.viability import Viable
+from sketchpath.services.planner.backlog import Backlog
+from sketchpath.services.planner.corridor import COST_PER_TICK, NO_STATE, Aim, Corridor
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.gathering import Gathering
+from sketchpath.services.planner.legs import NOT_JOINED, Surveyor, checkpoints
+from sketchpath.services.planner.passage import Passage
 
 GOALS_AT_A_GLANCE = 64
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Ints, unpack_floats, unpack_ints
-from protocol.values import Kind, Order, Point
-from services.common.continuity import arc_lengths
-from services.common.grid import FENCED, cells_at, cells_under, footprints
-from services.common.viability import Viable, make_viable
-from services.common.world import World
+from sketchpath.protocol.arrays import Ints, unpack_floats, unpack_ints
+from sketchpath.protocol.values import Kind, Order, Point
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import FENCED, cells_at, cells_under, footprints
+from sketchpath.services.common.viability import Viable, make_viable
+from sketchpath.services.common.world import World
 
 NOTABLE_DETOUR_CELLS = 6
 

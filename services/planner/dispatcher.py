@@ -4,24 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol import changes
-from protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_ints
-from protocol.commands import SHORT, Propose
-from protocol.messages import Entry
-from protocol.state import UNPLANNED
-from services.common.grid import footprints
-from services.common.grid_search import NOTHING
-from services.common.ground import NO_PART, Shape, shape_of
-from services.common.leading import led_slots
-from services.common.world import World
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.errands import WORK_PER_ERRAND, Runner
-from services.planner.escort import Patience
-from services.planner.gathering import lane_of
-from services.planner.homing import Homing, away_from_home
-from services.planner.journey import Journey
-from services.planner.parade import Parade
-from services.planner.search import Search
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_ints
+from sketchpath.protocol.commands import SHORT, Propose
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.services.common.grid import footprints
+from sketchpath.services.common.grid_search import NOTHING
+from sketchpath.services.common.ground import NO_PART, Shape, shape_of
+from sketchpath.services.common.leading import led_slots
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.errands import WORK_PER_ERRAND, Runner
+from sketchpath.services.planner.escort import Patience
+from sketchpath.services.planner.gathering import lane_of
+from sketchpath.services.planner.homing import Homing, away_from_home
+from sketchpath.services.planner.journey import Journey
+from sketchpath.services.planner.parade import Parade
+from sketchpath.services.planner.search import Search
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.

@@ -5,17 +5,17 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol import commands
-from protocol.arrays import Bools, Ints, Longs, pack_ints
-from protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
-from protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
-from protocol.values import Event, Point
-from services.common import intervals
-from services.common.grid import Grid, climb_cells, footprints, pace_of, step_ticks
-from services.common.intervals import NOBODY, OWNER, UNTIL, Intervals
-from services.common.jit import entry
-from services.common.reservations import Body, covered, takes_after
-from services.common.world import World
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints
+from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
+from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
+from sketchpath.protocol.values import Event, Point
+from sketchpath.services.common import intervals
+from sketchpath.services.common.grid import Grid, climb_cells, footprints, pace_of, step_ticks
+from sketchpath.services.common.intervals import NOBODY, OWNER, UNTIL, Intervals
+from sketchpath.services.common.jit import entry
+from sketchpath.services.common.reservations import Body, covered, takes_after
+from sketchpath.services.common.world import World
 
 NO_STEPS = np.zeros((0, COLUMNS), np.int32)
 WORK_PER_EXTENSION = 300  # work is counted in expansions of the search, or what takes as long

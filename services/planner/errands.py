@@ -7,14 +7,14 @@ that cannot be run ends where the agent is, so a thousand a second stay cheap.
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Ints, Longs
-from protocol.errands import FULL_SPEED, Errand
-from protocol.limits import MAX_ERRAND_CELLS
-from protocol.plans import ARRIVE, DEPART
-from protocol.values import TICKS_PER_SECOND
-from services.common import heap
-from services.common.grid import (
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.errands import FULL_SPEED, Errand
+from sketchpath.protocol.limits import MAX_ERRAND_CELLS
+from sketchpath.protocol.plans import ARRIVE, DEPART
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common import heap
+from sketchpath.services.common.grid import (
     DIRECTIONS,
     NO_DIRECTION,
     STRAIGHT_DIRECTIONS,
@@ -25,14 +25,14 @@ from services.common.grid import (
     neighbour,
     pace_of,
 )
-from services.common.grid_search import DIAGONAL, STRAIGHT, octile
-from services.common.intervals import NOBODY, Intervals
-from services.common.jit import entry, inlined, kernel
-from services.common.reservations import Body, keeper_of
-from services.planner.corridor import NO_STATE, Aim, Graph
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.passing import get_past
-from services.planner.search import Query, Search
+from sketchpath.services.common.grid_search import DIAGONAL, STRAIGHT, octile
+from sketchpath.services.common.intervals import NOBODY, Intervals
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.reservations import Body, keeper_of
+from sketchpath.services.planner.corridor import NO_STATE, Aim, Graph
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.passing import get_past
+from sketchpath.services.planner.search import Query, Search
 
 STATE_BITS = 9
 MOST_STATES = 2**STATE_BITS

@@ -8,19 +8,19 @@ from functools import partial
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Ints, Longs
-from protocol.state import FINISHING, UNPLANNED
-from services.common.grid import footprints, places_of
-from services.common.grid_search import NOTHING
-from services.common.intervals import NOBODY
-from services.planner.corridor import NO_STATE, NO_WAY
-from services.planner.course import Course
-from services.planner.destination import Destination
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.party import Party
-from services.planner.pilot import Obstruction, Pilot
-from services.planner.search import Search
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.state import FINISHING, UNPLANNED
+from sketchpath.services.common.grid import footprints, places_of
+from sketchpath.services.common.grid_search import NOTHING
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.planner.corridor import NO_STATE, NO_WAY
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.destination import Destination
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.party import Party
+from sketchpath.services.planner.pilot import Obstruction, Pilot
+from sketchpath.services.planner.search import Search
 
 MOST_ATTEMPTS = 24  # by one agent at one point of its route; this is why planning always ends
 FEW_BLOCKERS = 2  # so few step aside sooner than the group goes in stages

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints
-from services.common.continuity import arc_lengths
-from services.common.grid import Grid, cells_under, footprints, places_of, touches
-from services.common.grid_search import NOTHING, STRAIGHT, Searcher
-from services.common.viability import Viable
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import Grid, cells_under, footprints, places_of, touches
+from sketchpath.services.common.grid_search import NOTHING, STRAIGHT, Searcher
+from sketchpath.services.common.viability import Viable
 
 SPARE_SHARE = 0.8  # of the group's size; an agent has arrived on any of the 2N nearest free cells
 PARK_ENTRY_CELLS = 3  # all pass this near to where they park, so none skips any of the route

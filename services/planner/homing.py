@@ -4,19 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Longs
-from protocol.state import FINISHING, STUCK, UNPLANNED
-from services.common.grid import pace_of
-from services.common.intervals import NOBODY
-from services.common.leading import led_slots
-from services.planner.corridor import NO_STATE
-from services.planner.course import Course
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.gathering import Gathering
-from services.planner.jams import untangle
-from services.planner.pilot import Pilot
-from services.planner.search import Search
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Longs
+from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
+from sketchpath.services.common.grid import pace_of
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.leading import led_slots
+from sketchpath.services.planner.corridor import NO_STATE
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.gathering import Gathering
+from sketchpath.services.planner.jams import untangle
+from sketchpath.services.planner.pilot import Pilot
+from sketchpath.services.planner.search import Search
 
 RADIUS_CELLS = 3.0
 NEIGHBOURHOOD_CELLS = 8

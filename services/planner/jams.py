@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints
-from services.common.grid import Grid, cells_at, footprints, places_of
-from services.planner.draft import Draft
-from services.planner.jam.moves import order_of_moves
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.common.grid import Grid, cells_at, footprints, places_of
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.jam.moves import order_of_moves
 
 MARGINS_CELLS = (6, 16, 48)
 MOST_AGENTS = 600

@@ -9,23 +9,23 @@ from functools import partial
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.plans import ARRIVE
-from protocol.state import UNPLANNED
-from protocol.values import TICKS_PER_SECOND, Kind, Order
-from services.common.grid import footprints
-from services.common.intervals import FOREVER, NOBODY
-from services.common.world import World
-from services.planner.corridor import NO_STATE
-from services.planner.course import Course
-from services.planner.destination import destination_of
-from services.planner.draft import Draft
-from services.planner.escort import NO_ROOM, Escort, Patience, Result, Round
-from services.planner.gathering import Gatherer, Gathering, beyond_end, lane_of
-from services.planner.legs import widest_radius_cells
-from services.planner.party import Party
-from services.planner.search import Search
-from services.planner.staging_posts import choose_post
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Order
+from sketchpath.services.common.grid import footprints
+from sketchpath.services.common.intervals import FOREVER, NOBODY
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.corridor import NO_STATE
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.destination import destination_of
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.escort import NO_ROOM, Escort, Patience, Result, Round
+from sketchpath.services.planner.gathering import Gatherer, Gathering, beyond_end, lane_of
+from sketchpath.services.planner.legs import widest_radius_cells
+from sketchpath.services.planner.party import Party
+from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.staging_posts import choose_post
 
 MOST_WAITS = 30  # turns given up to other orders whose agents are in the way
 NOTABLE_DELAY_TICKS, LONG_DELAY_TICKS = 3 * TICKS_PER_SECOND, 10 * TICKS_PER_SECOND

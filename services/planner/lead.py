@@ -2,7 +2,7 @@
 
 import math
 
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 MARGIN = 1.5
 FADING = 0.8  # of a bad experience, with each good one

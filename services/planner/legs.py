@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from services.common.continuity import arc_lengths
-from services.common.grid import Grid
-from services.common.grid_search import Searcher, octile
-from services.common.jit import entry
-from services.common.viability import Viable
-from services.planner.corridor import Leg
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import Grid
+from sketchpath.services.common.grid_search import Searcher, octile
+from sketchpath.services.common.jit import entry
+from sketchpath.services.common.viability import Viable
+from sketchpath.services.planner.corridor import Leg
 
 NOT_JOINED = -1  # in place of a point of the route, on the way to its start
 LONE_RADIUS_CELLS = 1.42

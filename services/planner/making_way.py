@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from protocol.arrays import Ints
-from services.common.grid import Grid, footprints, touches
-from services.common.intervals import NOBODY
-from services.planner.draft import Draft
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.common.grid import Grid, footprints, touches
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.planner.draft import Draft
 
 DEEPEST = 24  # a large agent may have others make way for it, and those large ones theirs
 MOST_EVICTIONS = 150  # of that sort, for one way

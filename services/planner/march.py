@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Ints, Longs
-from services.common.grid import Grid, cells_at, places_of
-from services.common.grid_search import STRAIGHT, Searcher
-from services.common.marching import Track, radius_of, turned, wrapped
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
+from sketchpath.services.common.grid import Grid, cells_at, places_of
+from sketchpath.services.common.grid_search import STRAIGHT, Searcher
+from sketchpath.services.common.marching import Track, radius_of, turned, wrapped
 
 STAGE_CELLS = 5.0  # that the outermost agent walks
 LEAST_CLEAR_SHARE = 0.85  # of the ranks

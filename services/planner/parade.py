@@ -8,25 +8,25 @@ from functools import partial
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Ints, Longs, unpack_ints
-from protocol.state import STUCK, UNPLANNED
-from protocol.values import Kind, Order
-from services.common.grid import places_of
-from services.common.marching import pose_of, radius_of, track_of
-from services.common.world import World
-from services.planner import seating
-from services.planner.corridor import NO_STATE
-from services.planner.course import Course
-from services.planner.destination import Destination, destination_of
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.escort import Patience, Result
-from services.planner.journey import MOST_WAITS
-from services.planner.march import STAGE_CELLS, March, Stage
-from services.planner.party import Party
-from services.planner.pilot import Pilot
-from services.planner.placing import Placing
-from services.planner.search import Search
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
+from sketchpath.protocol.state import STUCK, UNPLANNED
+from sketchpath.protocol.values import Kind, Order
+from sketchpath.services.common.grid import places_of
+from sketchpath.services.common.marching import pose_of, radius_of, track_of
+from sketchpath.services.common.world import World
+from sketchpath.services.planner import seating
+from sketchpath.services.planner.corridor import NO_STATE
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.destination import Destination, destination_of
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.escort import Patience, Result
+from sketchpath.services.planner.journey import MOST_WAITS
+from sketchpath.services.planner.march import STAGE_CELLS, March, Stage
+from sketchpath.services.planner.party import Party
+from sketchpath.services.planner.pilot import Pilot
+from sketchpath.services.planner.placing import Placing
+from sketchpath.services.planner.search import Search
 
 CUT_OFF = "no way leads to its place"
 MARGIN_CELLS = 3.0

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.values import TICKS_PER_SECOND, Order
-from services.common.continuity import arc_lengths
-from services.common.grid import Grid, places_of
-from services.common.staging import walking_speeds
-from services.common.viability import Viable
-from services.common.world import World
-from services.planner.draft import Draft
-from services.planner.legs import NOT_JOINED, radius_cells
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.values import TICKS_PER_SECOND, Order
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import Grid, places_of
+from sketchpath.services.common.staging import walking_speeds
+from sketchpath.services.common.viability import Viable
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.legs import NOT_JOINED, radius_cells
 
 MOST_COMPARED_POINTS = 48
 STRAIGHTNESS = 0.7

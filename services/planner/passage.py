@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints, Longs
-from services.common import heap
-from services.common.grid import STRAIGHT_DIRECTIONS, Grid
-from services.common.intervals import NOBODY, Intervals
-from services.common.jit import entry
-from services.common.reservations import Body, keeper_of
-from services.planner.corridor import (
+from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.services.common import heap
+from sketchpath.services.common.grid import STRAIGHT_DIRECTIONS, Grid
+from sketchpath.services.common.intervals import NOBODY, Intervals
+from sketchpath.services.common.jit import entry
+from sketchpath.services.common.reservations import Body, keeper_of
+from sketchpath.services.planner.corridor import (
     COST_PER_TICK,
     NO_STATE,
     NO_WAY,

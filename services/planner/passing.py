@@ -8,10 +8,10 @@ others where they were, so two cannot push each other to and fro.
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
-from protocol.state import FINISHING, IDLE, UNPLANNED
-from services.common.grid import (
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from sketchpath.protocol.state import FINISHING, IDLE, UNPLANNED
+from sketchpath.services.common.grid import (
     STRAIGHT_DIRECTIONS,
     Grid,
     cells_at,
@@ -20,12 +20,12 @@ from services.common.grid import (
     places_of,
     touches,
 )
-from services.common.intervals import NOBODY
-from services.common.leading import led_slots
-from services.common.scouting import SEATS_PER_AGENT
-from services.planner.draft import Draft
-from services.planner.jams import untangle
-from services.planner.making_way import Usher
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.leading import led_slots
+from sketchpath.services.common.scouting import SEATS_PER_AGENT
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.jams import untangle
+from sketchpath.services.planner.making_way import Usher
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
 ROOM_LOOK_CELLS = 160

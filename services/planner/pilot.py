@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.plans import ARRIVE, PROGRESS
-from services.common.intervals import FOREVER, NOBODY
-from services.planner.corridor import COST_PER_TICK
-from services.planner.course import Course
-from services.planner.draft import Draft
-from services.planner.jams import untangle
-from services.planner.making_way import Usher
-from services.planner.search import Query, Search
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.plans import ARRIVE, PROGRESS
+from sketchpath.services.common.intervals import FOREVER, NOBODY
+from sketchpath.services.planner.corridor import COST_PER_TICK
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.draft import Draft
+from sketchpath.services.planner.jams import untangle
+from sketchpath.services.planner.making_way import Usher
+from sketchpath.services.planner.search import Query, Search
 
 MOST_EXPANSIONS = 400_000
 GAMBLE_EXPANSIONS = 20_000  # for slipping past an agent before it comes to rest

@@ -10,17 +10,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Ints
-from protocol.state import IDLE, UNPLANNED
-from services.common.grid import footprints
-from services.common.intervals import NOBODY
-from services.planner.corridor import NO_STATE
-from services.planner.course import Course
-from services.planner.draft import NO_STEPS, Draft
-from services.planner.escort import JAMMED, Result
-from services.planner.pilot import Obstruction, Pilot
-from services.planner.search import Search
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.state import IDLE, UNPLANNED
+from sketchpath.services.common.grid import footprints
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.planner.corridor import NO_STATE
+from sketchpath.services.planner.course import Course
+from sketchpath.services.planner.draft import NO_STEPS, Draft
+from sketchpath.services.planner.escort import JAMMED, Result
+from sketchpath.services.planner.pilot import Obstruction, Pilot
+from sketchpath.services.planner.search import Search
 
 MOST_ATTEMPTS = 8
 STRAIGHT_WAY_STATES = 32  # a search that saw no more went more or less straight through a stage

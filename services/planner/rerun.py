@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from protocol.messages import Entry, Submit, Work
-from protocol.recording import Recording, Stretch
-from services.common.rerun import Output
-from services.common.world import World
-from services.planner.dispatcher import Dispatcher
-from services.planner.search import Search
+from sketchpath.protocol.messages import Entry, Submit, Work
+from sketchpath.protocol.recording import Recording, Stretch
+from sketchpath.services.common.rerun import Output
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.dispatcher import Dispatcher
+from sketchpath.services.planner.search import Search
 
 
 def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
-from services.common import heap, intervals
-from services.common.grid import (
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
+from sketchpath.services.common import heap, intervals
+from sketchpath.services.common.grid import (
     DIRECTIONS,
     DX,
     DY,
@@ -23,10 +23,17 @@ from services.common.grid import (
     climb_cells,
     step_ticks,
 )
-from services.common.intervals import FOREVER, OWNER, SINCE, UNTIL, Intervals
-from services.common.jit import entry, inlined, kernel
-from services.common.reservations import Body, covered, frees_after, takes_after
-from services.planner.corridor import COST_PER_TICK, NO_WAY, Aim, Graph, estimate, step_cost
+from sketchpath.services.common.intervals import FOREVER, OWNER, SINCE, UNTIL, Intervals
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.reservations import Body, covered, frees_after, takes_after
+from sketchpath.services.planner.corridor import (
+    COST_PER_TICK,
+    NO_WAY,
+    Aim,
+    Graph,
+    estimate,
+    step_cost,
+)
 
 NODE_BITS = 19
 MOST_NODES = 2**NODE_BITS

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints, Longs
-from services.common.grid import Grid, cells_at, footprints, places_of
-from services.common.grid_search import UNREACHED, Searcher
-from services.planner.gathering import Gathering
-from services.planner.march import on_map
+from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.services.common.grid import Grid, cells_at, footprints, places_of
+from sketchpath.services.common.grid_search import UNREACHED, Searcher
+from sketchpath.services.planner.gathering import Gathering
+from sketchpath.services.planner.march import on_map
 
 NO_CELL = -1
 MARGIN_CELLS = 3

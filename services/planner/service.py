@@ -3,12 +3,12 @@
 import sys
 from typing import TYPE_CHECKING
 
-from protocol.errors import JobFailed
-from services.common.loop import serve
-from services.common.setup import Setup
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.services.common.loop import serve
+from sketchpath.services.common.setup import Setup
 
 if TYPE_CHECKING:
-    from services.planner.core import Planner
+    from sketchpath.services.planner.core import Planner
 
 GIVE_UP_SECONDS = 120.0
 
@@ -46,8 +46,8 @@ def main_remote(setup: Setup) -> None:
 
 
 def _build(setup: Setup) -> "Planner":
-    from services.planner.core import Planner
-    from services.planner.warm_up import warm_up
+    from sketchpath.services.planner.core import Planner
+    from sketchpath.services.planner.warm_up import warm_up
 
     warm_up()
     return Planner(setup.name, setup.remote)

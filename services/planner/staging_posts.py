@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from protocol.arrays import Ints
-from services.common.grid import Grid, places_of
-from services.common.grid_search import Searcher
-from services.common.viability import Viable
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.common.grid import Grid, places_of
+from sketchpath.services.common.grid_search import Searcher
+from sketchpath.services.common.viability import Viable
 
 CANDIDATES = 32
 LEAST_CLEARANCE_CELLS = 2.0

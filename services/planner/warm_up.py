@@ -1,16 +1,16 @@
 """Compiles, or loads from the cache, every kernel that the live planner uses."""
 
-from protocol import changes
-from protocol.arrays import pack_floats, pack_ints
-from protocol.errands import Errands
-from protocol.state import UNPLANNED
-from protocol.values import Order
-from services.common import intervals
-from services.common.rehearsal import tiny_snapshot
-from services.common.world import World
-from services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from services.planner.jam import moves
-from services.planner.search import Search
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.protocol.values import Order
+from sketchpath.services.common import intervals
+from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.common.world import World
+from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
+from sketchpath.services.planner.jam import moves
+from sketchpath.services.planner.search import Search
 
 
 def warm_up() -> None:

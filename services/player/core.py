@@ -6,15 +6,23 @@ window's buttons, and for each leap an entry that loads the state there.
 
 from msgspec.structs import replace
 
-from protocol import changes, commands
-from protocol.chunks import in_chunks
-from protocol.codec import pack
-from protocol.messages import Clock, Entry, Health, Message, Seek, SnapshotRequest, Submit
-from protocol.recording import RecordedRun
-from protocol.replica import COAST_SECONDS
-from protocol.state import Snapshot
-from protocol.values import TICKS_PER_SECOND
-from services.player.reel import Reel, is_a_leap
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.chunks import in_chunks
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.messages import (
+    Clock,
+    Entry,
+    Health,
+    Message,
+    Seek,
+    SnapshotRequest,
+    Submit,
+)
+from sketchpath.protocol.recording import RecordedRun
+from sketchpath.protocol.replica import COAST_SECONDS
+from sketchpath.protocol.state import Snapshot
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.player.reel import Reel, is_a_leap
 
 CLOCK_SECONDS = 0.1
 FRAME_SECONDS = 0.02

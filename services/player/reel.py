@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from protocol.changes import Restarted
-from protocol.codec import pack
-from protocol.messages import Entry
-from protocol.recording import RecordedRun, journal_of
-from protocol.state import Snapshot, State
+from sketchpath.protocol.changes import Restarted
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.recording import RecordedRun, journal_of
+from sketchpath.protocol.state import Snapshot, State
 
 ENTRIES_A_KEYFRAME = 500
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from protocol.recording import read_run
-from services.common.loop import serve
-from services.common.setup import Setup
-from services.player.core import Player
+from sketchpath.protocol.recording import read_run
+from sketchpath.services.common.loop import serve
+from sketchpath.services.common.setup import Setup
+from sketchpath.services.player.core import Player
 
 
 def main(setup: Setup) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from protocol.errors import BadInput
-from protocol.files import cause_of
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of
 
 
 @contextmanager

@@ -4,13 +4,13 @@ It keeps no state of the world. It only follows the journal's numbers, asks agai
 it missed, and marks a gap where they, or anything else, may be lost for good.
 """
 
-from protocol.bus import QUEUE_MESSAGES
-from protocol.chunks import Collector
-from protocol.codec import BadMessage, decode, pack, unpack
-from protocol.messages import Clock, Entry, Message, SnapshotChunk, SnapshotRequest
-from protocol.opening import Opening
-from protocol.recording import GAP, OPENING, Gap, Record
-from protocol.replica import REQUEST_SECONDS, Sequencer
+from sketchpath.protocol.bus import QUEUE_MESSAGES
+from sketchpath.protocol.chunks import Collector
+from sketchpath.protocol.codec import BadMessage, decode, pack, unpack
+from sketchpath.protocol.messages import Clock, Entry, Message, SnapshotChunk, SnapshotRequest
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.recording import GAP, OPENING, Gap, Record
+from sketchpath.protocol.replica import REQUEST_SECONDS, Sequencer
 
 FOLLOWED = ("journal", "clock", "snapshot")
 BEHIND = "the recorder fell behind"

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from protocol.bus import MOST_AT_ONCE, Bus
-from protocol.topics import BY_MESSAGE
-from services.common.loop import Heartbeat
-from services.common.setup import LEAVE, Setup
-from services.recorder.core import Recorder
-from services.recorder.tape import Tape
+from sketchpath.protocol.bus import MOST_AT_ONCE, Bus
+from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.common.loop import Heartbeat
+from sketchpath.services.common.setup import LEAVE, Setup
+from sketchpath.services.recorder.core import Recorder
+from sketchpath.services.recorder.tape import Tape
 
 FLUSH_SECONDS = 0.5  # so SIGKILL loses less than a second
 WAIT_SECONDS = 0.25

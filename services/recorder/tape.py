@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from protocol.codec import pack, unpack
-from protocol.errors import BadInput
-from protocol.files import cause_of
-from protocol.recording import GAP, Gap, Record, Recording, RecordingWriter, read_run
-from services.recorder.claim import earlier_of
+from sketchpath.protocol.codec import pack, unpack
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of
+from sketchpath.protocol.recording import GAP, Gap, Record, Recording, RecordingWriter, read_run
+from sketchpath.services.recorder.claim import earlier_of
 
 RESTARTED = "the recorder was started again"
 

@@ -6,17 +6,17 @@ its agent at rest on a cell that it keeps; a slow or dead planner causes a wait,
 
 import numpy as np
 
-from protocol import changes, commands
-from protocol.arrays import Ints, Longs, unpack_ints
-from protocol.commands import AGENT, LATE, OUTCOME, REVISION, STEP_COUNT
-from protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
-from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
-from services.common import grid as grids
-from services.common.grid import NO_DIRECTION, Grid
-from services.common.intervals import FOREVER
-from services.common.jit import entry
-from services.common.world import World
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
+from sketchpath.protocol.commands import AGENT, LATE, OUTCOME, REVISION, STEP_COUNT
+from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
+from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
+from sketchpath.services.common import grid as grids
+from sketchpath.services.common.grid import NO_DIRECTION, Grid
+from sketchpath.services.common.intervals import FOREVER
+from sketchpath.services.common.jit import entry
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED = range(5)
 FAULTS = {

@@ -6,18 +6,18 @@ It acts on a state that may have moved on, so whatever no longer applies is pass
 import msgspec
 import numpy as np
 
-from protocol import changes, commands, stored
-from protocol.arrays import Longs, pack_ints, unpack_ints
-from protocol.errands import FULL_SPEED, Errand, Errands
-from protocol.limits import MAX_AGENT_ID, MAX_ERRAND_CELLS, MAX_PROPS
-from protocol.props import Prop, numbered
-from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
-from protocol.values import Document, Event
-from protocol.waypoints import Waypoints
-from services.common.leading import led_slots
-from services.common.world import World
-from services.simulation import documents, furnishing
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol.arrays import Longs, pack_ints, unpack_ints
+from sketchpath.protocol.errands import FULL_SPEED, Errand, Errands
+from sketchpath.protocol.limits import MAX_AGENT_ID, MAX_ERRAND_CELLS, MAX_PROPS
+from sketchpath.protocol.props import Prop, numbered
+from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
+from sketchpath.protocol.values import Document, Event
+from sketchpath.protocol.waypoints import Waypoints
+from sketchpath.services.common.leading import led_slots
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import documents, furnishing
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
 def check(world: World, act: commands.Act) -> dict[int, Errand]:

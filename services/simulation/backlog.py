@@ -2,10 +2,10 @@
 
 from collections import deque
 
-from protocol.codec import pack
-from protocol.limits import MAX_FRAME_BYTES
-from protocol.messages import Entry
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.limits import MAX_FRAME_BYTES
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 MOST_ENTRIES = 2048  # half of a reader's queue
 MOST_BYTES = MAX_FRAME_BYTES  # so an entry too large for the bus is never kept

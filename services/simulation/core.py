@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import commands
-from protocol.behaviours import DOCUMENT as BEHAVIOURS
-from protocol.chunks import in_chunks
-from protocol.codec import pack
-from protocol.messages import (
+from sketchpath.protocol import commands
+from sketchpath.protocol.behaviours import DOCUMENT as BEHAVIOURS
+from sketchpath.protocol.chunks import in_chunks
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.messages import (
     REPLAY,
     Clock,
     Cue,
@@ -30,19 +30,19 @@ from protocol.messages import (
     Summon,
     Turn,
 )
-from protocol.plans import ARRIVE
-from protocol.replica import COAST_SECONDS, RESEND_SECONDS
-from protocol.state import IDLE, STUCK
-from protocol.values import TICKS_PER_SECOND
-from services.common.runfiles import Position, RunFiles, Saved, Start
-from services.common.setup import Options
-from services.simulation.backlog import Backlog
-from services.simulation.checkpoints import Checkpoints
-from services.simulation.orders import only_patrols_are_left
-from services.simulation.recovery import opening_of, recover
-from services.simulation.roster import Roster
-from services.simulation.script import Script, ticks_of
-from services.simulation.turns import Turns, owners_in
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.replica import COAST_SECONDS, RESEND_SECONDS
+from sketchpath.protocol.state import IDLE, STUCK
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.runfiles import Position, RunFiles, Saved, Start
+from sketchpath.services.common.setup import Options
+from sketchpath.services.simulation.backlog import Backlog
+from sketchpath.services.simulation.checkpoints import Checkpoints
+from sketchpath.services.simulation.orders import only_patrols_are_left
+from sketchpath.services.simulation.recovery import opening_of, recover
+from sketchpath.services.simulation.roster import Roster
+from sketchpath.services.simulation.script import Script, ticks_of
+from sketchpath.services.simulation.turns import Turns, owners_in
 
 CLOCK_SECONDS = 0.1
 AFTERPLAY_TICKS = 60 * TICKS_PER_SECOND  # for behaviours, once the script is over

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints, Longs
-from protocol.plans import DEPART
-from services.common import intervals
-from services.common.intervals import OWNER, SINCE, UNTIL, Intervals
-from services.common.jit import entry, kernel
-from services.common.reservations import Body, covered, holds_of, needed_by
-from services.common.world import World
+from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.protocol.plans import DEPART
+from sketchpath.services.common import intervals
+from sketchpath.services.common.intervals import OWNER, SINCE, UNTIL, Intervals
+from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.reservations import Body, covered, holds_of, needed_by
+from sketchpath.services.common.world import World
 
 
 class Crowd(NamedTuple):

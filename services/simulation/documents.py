@@ -3,12 +3,12 @@
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import changes, commands, stored
-from protocol.arrays import Longs, pack_floats, unpack_floats
-from protocol.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENTS
-from protocol.state import State
-from protocol.values import Document, Placement
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol.arrays import Longs, pack_floats, unpack_floats
+from sketchpath.protocol.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENTS
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Document, Placement
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
 def check_room(state: State, documents: list[Document]) -> None:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from protocol import changes
-from protocol.arrays import Bools, Longs
-from protocol.limits import MAX_PROPS
-from protocol.plans import ARRIVE, X, Y, spread
-from protocol.props import Prop, cells_near, numbered
-from services.common.humanoid.skeleton import REACH
-from services.common.world import World
-from services.simulation import terrain_changes
-from services.simulation.cutting import pinned_rows
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Bools, Longs
+from sketchpath.protocol.limits import MAX_PROPS
+from sketchpath.protocol.plans import ARRIVE, X, Y, spread
+from sketchpath.protocol.props import Prop, cells_near, numbered
+from sketchpath.services.common.humanoid.skeleton import REACH
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import terrain_changes
+from sketchpath.services.simulation.cutting import pinned_rows
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
 def checked(world: World, props: list[Prop]) -> list[Prop]:

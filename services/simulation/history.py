@@ -3,15 +3,15 @@
 import msgspec
 import numpy as np
 
-from protocol.arrays import Floats, Ints, Longs, pack_ints, unpack_floats, unpack_ints
-from protocol.commands import Command
-from protocol.props import Prop
-from protocol.state import IDLE, NO_ORDER
-from protocol.values import Count, Document, Fence, Name, Order, Wire
-from services.common.grid import footprints, places_of
-from services.common.world import World
-from services.simulation import documents, furnishing, orders, terrain_changes
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol.arrays import Floats, Ints, Longs, pack_ints, unpack_floats, unpack_ints
+from sketchpath.protocol.commands import Command
+from sketchpath.protocol.props import Prop
+from sketchpath.protocol.state import IDLE, NO_ORDER
+from sketchpath.protocol.values import Count, Document, Fence, Name, Order, Wire
+from sketchpath.services.common.grid import footprints, places_of
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import documents, furnishing, orders, terrain_changes
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
 

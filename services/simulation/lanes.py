@@ -3,10 +3,10 @@
 import msgspec
 import numpy as np
 
-from protocol.arrays import pack_floats, unpack_floats
-from protocol.commands import Assignment
-from protocol.state import State
-from services.common.continuity import arc_lengths
+from sketchpath.protocol.arrays import pack_floats, unpack_floats
+from sketchpath.protocol.commands import Assignment
+from sketchpath.protocol.state import State
+from sketchpath.services.common.continuity import arc_lengths
 
 LANE_CELLS = 4.0
 MOST_LANES = 32

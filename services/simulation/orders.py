@@ -2,19 +2,27 @@
 
 import numpy as np
 
-from protocol import changes, commands
-from protocol.arrays import Floats, Ints, Longs, pack_floats, pack_ints, unpack_floats, unpack_ints
-from protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_ROUTE_POINTS
-from protocol.plans import ARRIVE, PROGRESS, spread
-from protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
-from protocol.values import TICKS_PER_SECOND, Event, Order, Placement
-from services.common.continuity import arc_lengths, close_gaps
-from services.common.staging import start_delays
-from services.common.world import World
-from services.simulation.documents import by_formation
-from services.simulation.lanes import in_lanes
-from services.simulation.transaction import Refused, Transaction
-from services.simulation.turns import owners_in
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import (
+    Floats,
+    Ints,
+    Longs,
+    pack_floats,
+    pack_ints,
+    unpack_floats,
+    unpack_ints,
+)
+from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_ROUTE_POINTS
+from sketchpath.protocol.plans import ARRIVE, PROGRESS, spread
+from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
+from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
+from sketchpath.services.common.continuity import arc_lengths, close_gaps
+from sketchpath.services.common.staging import start_delays
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation.documents import by_formation
+from sketchpath.services.simulation.lanes import in_lanes
+from sketchpath.services.simulation.transaction import Refused, Transaction
+from sketchpath.services.simulation.turns import owners_in
 
 WIDEST_GAP_CELLS = 1.5  # a diagonal step, so that a treated route passes unchanged
 ANTICIPATION_CELLS = 4

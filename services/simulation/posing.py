@@ -9,17 +9,17 @@ import bisect
 
 import numpy as np
 
-from protocol import changes, commands
-from protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
-from protocol.keyframes import NO_KEYS, TICK, joined, unpack_keys
-from protocol.plans import ARRIVE, DEPART, X, Y, spread
-from protocol.state import tracks_of
-from protocol.values import TICKS_PER_SECOND, Event
-from services.common.humanoid.contact import NO_POSE
-from services.common.world import World
-from services.simulation import terrain_changes
-from services.simulation.cutting import pinned_rows
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
+from sketchpath.protocol.keyframes import NO_KEYS, TICK, joined, unpack_keys
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y, spread
+from sketchpath.protocol.state import tracks_of
+from sketchpath.protocol.values import TICKS_PER_SECOND, Event
+from sketchpath.services.common.humanoid.contact import NO_POSE
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import terrain_changes
+from sketchpath.services.simulation.cutting import pinned_rows
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 PATIENCE_TICKS = TICKS_PER_SECOND // 2  # one whose poses came too late stands this long
 LONGEST_HOLD_TICKS = 10 * TICKS_PER_SECOND

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from protocol.codec import pack, unpack
-from protocol.messages import Entry
-from protocol.opening import Opening
-from protocol.state import Snapshot
-from services.common.runfiles import Checkpoint, Start
-from services.common.world import World
-from services.simulation.history import History
-from services.simulation.rules import Rules
+from sketchpath.protocol.codec import pack, unpack
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.state import Snapshot
+from sketchpath.services.common.runfiles import Checkpoint, Start
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation.history import History
+from sketchpath.services.simulation.rules import Rules
 
 
 def opening_of(rules: Rules, start: Start) -> Opening:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from protocol import changes, commands
-from protocol.arrays import Ints, pack_ints, unpack_ints
-from protocol.limits import MAX_SECONDS
-from protocol.state import IDLE
-from protocol.values import TICKS_PER_SECOND
-from services.common.world import World
-from services.simulation import terrain_changes
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import Ints, pack_ints, unpack_ints
+from sketchpath.protocol.limits import MAX_SECONDS
+from sketchpath.protocol.state import IDLE
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import terrain_changes
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 AGENT, PROGRESS, WAIT_TICKS, ARRIVED = range(4)
 

@@ -3,19 +3,19 @@
 import msgspec
 import numpy as np
 
-from maps.scenes import births
-from protocol import changes, commands
-from protocol.arrays import pack_floats, pack_ints, unpack_floats
-from protocol.codec import pack
-from protocol.commands import is_unasked
-from protocol.limits import MAX_AGENTS
-from protocol.messages import REPLAY, Entry, Submit
-from protocol.state import DEFAULT_KIND, Snapshot
-from protocol.values import Agent, Event, Fence
-from services.common import intervals
-from services.common.grid import footprints
-from services.common.world import World
-from services.simulation import (
+from sketchpath.maps.scenes import births
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import pack_floats, pack_ints, unpack_floats
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.commands import is_unasked
+from sketchpath.protocol.limits import MAX_AGENTS
+from sketchpath.protocol.messages import REPLAY, Entry, Submit
+from sketchpath.protocol.state import DEFAULT_KIND, Snapshot
+from sketchpath.protocol.values import Agent, Event, Fence
+from sketchpath.services.common import intervals
+from sketchpath.services.common.grid import footprints
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import (
     acceptance,
     acting,
     documents,
@@ -26,8 +26,8 @@ from services.simulation import (
     steering,
     terrain_changes,
 )
-from services.simulation.history import History, Memento, memento_of, memento_of_stored
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.services.simulation.history import History, Memento, memento_of, memento_of_stored
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
 

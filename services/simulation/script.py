@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from protocol import commands
-from protocol.arrays import Ints, pack_floats, pack_ints
-from protocol.limits import MAX_MAP_SIDE_CELLS
-from protocol.messages import SCRIPT, Cue, Submit
-from protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
-from protocol.state import State
-from protocol.stored import documents_of
-from protocol.values import TICKS_PER_SECOND, Document, Placement, Point, Staging, Tool
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Ints, pack_floats, pack_ints
+from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
+from sketchpath.protocol.messages import SCRIPT, Cue, Submit
+from sketchpath.protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
+from sketchpath.protocol.state import State
+from sketchpath.protocol.stored import documents_of
+from sketchpath.protocol.values import TICKS_PER_SECOND, Document, Placement, Point, Staging, Tool
 
 
 def ticks_of(seconds: float) -> int:
@@ -114,8 +114,8 @@ def _enclosure(fence: ScriptedFence, state: State) -> commands.Enclose:
 
 
 def _cells_under(points: list[Point], closed: bool, state: State) -> Ints:
-    from maps.loops import cells_inside  # shapely is slow to import
-    from services.common.regions import cells_along
+    from sketchpath.maps.loops import cells_inside  # shapely is slow to import
+    from sketchpath.services.common.regions import cells_along
 
     size = state.terrain.width, state.terrain.height
     if closed:

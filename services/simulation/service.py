@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from services.common.loop import Core, serve
-from services.common.runfiles import RunFiles, read_start
-from services.common.setup import Setup
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.runfiles import RunFiles, read_start
+from sketchpath.services.common.setup import Setup
 
 
 def main(setup: Setup) -> None:
     def build() -> Core:
         folder = Path(setup.folder)
         start, files = read_start(folder), RunFiles(folder)
-        from services.simulation.core import Simulation
-        from services.simulation.warm_up import warm_up
+        from sketchpath.services.simulation.core import Simulation
+        from sketchpath.services.simulation.warm_up import warm_up
 
         warm_up()
         simulation = Simulation(start, setup.options, files.append, files=files)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from protocol import changes, commands
-from protocol.arrays import Ints, Longs, unpack_ints
-from protocol.errands import FULL_SPEED, Errand, Errands
-from protocol.limits import MAX_ERRAND_CELLS
-from protocol.plans import X, Y
-from services.common.world import World
-from services.simulation import orders, terrain_changes
-from services.simulation.transaction import Refused, Transaction
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
+from sketchpath.protocol.errands import FULL_SPEED, Errand, Errands
+from sketchpath.protocol.limits import MAX_ERRAND_CELLS
+from sketchpath.protocol.plans import X, Y
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import orders, terrain_changes
+from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
 def check(world: World, command: commands.Steer) -> tuple[Longs, Ints]:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from protocol import changes
-from protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_floats, unpack_ints
-from protocol.plans import X, Y, spread
-from protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
-from protocol.values import Event, Fence, Order
-from services.common.grid import DIRECTION_OF, FENCED, cells_at, footprints
-from services.common.world import World
-from services.simulation import orders
-from services.simulation.transaction import Transaction
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_floats, unpack_ints
+from sketchpath.protocol.plans import X, Y, spread
+from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
+from sketchpath.protocol.values import Event, Fence, Order
+from sketchpath.services.common.grid import DIRECTION_OF, FENCED, cells_at, footprints
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation import orders
+from sketchpath.services.simulation.transaction import Transaction
 
 ON_ROUTE_CELLS = 3
 

@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol import changes
-from protocol.arrays import Longs, pack_ints
-from protocol.commands import Command
-from protocol.plans import DEPART
-from protocol.state import FINISHING, STUCK, UNPLANNED
-from protocol.values import Event
-from services.common.world import World
-from services.simulation.cutting import last_rows_after_cut
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import Longs, pack_ints
+from sketchpath.protocol.commands import Command
+from sketchpath.protocol.plans import DEPART
+from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
+from sketchpath.protocol.values import Event
+from sketchpath.services.common.world import World
+from sketchpath.services.simulation.cutting import last_rows_after_cut
 
 
 class Refused(Exception):

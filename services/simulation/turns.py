@@ -1,7 +1,7 @@
 """On the stepped clock, the services that decide things answer each journal position in turn."""
 
-from protocol.messages import Done, Turn
-from protocol.state import State
+from sketchpath.protocol.messages import Done, Turn
+from sketchpath.protocol.state import State
 
 TURN_ORDER = ("behaviour", "formation", "planner", "avatar")
 

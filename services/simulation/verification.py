@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from protocol.messages import Entry
-from protocol.recording import Stretch
-from protocol.state import State
-from services.simulation.recovery import rules_at
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.recording import Stretch
+from sketchpath.protocol.state import State
+from sketchpath.services.simulation.recovery import rules_at
 
 ENTRIES_A_HASH = 100  # entries are compared one by one; hashing every state would be quadratic
 

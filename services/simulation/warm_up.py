@@ -1,11 +1,11 @@
 """Compiles, or loads from the cache, every kernel that the simulation uses."""
 
-from protocol import commands
-from protocol.arrays import pack_ints
-from protocol.messages import Submit
-from services.common import intervals
-from services.common.rehearsal import tiny_snapshot
-from services.simulation.rules import Rules
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.messages import Submit
+from sketchpath.services.common import intervals
+from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.simulation.rules import Rules
 
 
 def warm_up() -> None:

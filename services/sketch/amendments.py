@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.common import stretches
-from services.sketch.projection import known
-from services.sketch.routes import NEAR_PIXELS, Walk
-from services.sketch.situation import BY_AGENT_PIXELS, Situation
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.common import stretches
+from sketchpath.services.sketch.projection import known
+from sketchpath.services.sketch.routes import NEAR_PIXELS, Walk
+from sketchpath.services.sketch.situation import BY_AGENT_PIXELS, Situation
 
 NO_POINTS = np.zeros((0, 2))
 _once = lru_cache(maxsize=1)  # the rule asks whether there are any, and then its effect asks which

@@ -5,14 +5,14 @@ A stroke's sender repeats it until the journal has it, so nothing here needs to 
 
 from collections import OrderedDict
 
-from protocol.arrays import pack_floats
-from protocol.messages import Message, Preview, Stroke, Treated
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from services.common.ground import Ground
-from services.sketch.drawings import READERS, hand_over
-from services.sketch.gestures import ignored, interpret, rule_for, selection_after
-from services.sketch.situation import Moment, Situation
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.messages import Message, Preview, Stroke, Treated
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.sketch.drawings import READERS, hand_over
+from sketchpath.services.sketch.gestures import ignored, interpret, rule_for, selection_after
+from sketchpath.services.sketch.situation import Moment, Situation
 
 REMEMBERED_STROKES = 16
 IDLE_SECONDS = 0.1

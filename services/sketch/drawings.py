@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Floats, pack_floats
-from protocol.messages import Drawing, Message, Summon
-from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Camera
-from services.sketch.situation import Situation
+from sketchpath.protocol.arrays import Floats, pack_floats
+from sketchpath.protocol.messages import Drawing, Message, Summon
+from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Camera
+from sketchpath.services.sketch.situation import Situation
 
 READERS = dict.fromkeys(FORMATION_MODES, "formation") | dict.fromkeys(BEHAVIOUR_MODES, "behaviour")
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from maps.loops import cells_inside
-from protocol import commands
-from protocol.arrays import Bools, Floats, Ints, Longs, pack_floats, pack_ints
-from protocol.limits import MAX_REGION_CELLS
-from protocol.values import Event, Moves
-from services.common.continuity import arc_lengths, resample
-from services.sketch.amendments import Amendment
-from services.sketch.routes import comes_round
-from services.sketch.situation import Situation
-from services.sketch.treatment import Treatment, treat
+from sketchpath.maps.loops import cells_inside
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_floats, pack_ints
+from sketchpath.protocol.limits import MAX_REGION_CELLS
+from sketchpath.protocol.values import Event, Moves
+from sketchpath.services.common.continuity import arc_lengths, resample
+from sketchpath.services.sketch.amendments import Amendment
+from sketchpath.services.sketch.routes import comes_round
+from sketchpath.services.sketch.situation import Situation
+from sketchpath.services.sketch.treatment import Treatment, treat
 
 OUTLINE_SPACING_CELLS, MOST_OUTLINE_POINTS = 0.5, 4000
 BLOCKED_END = "the stroke ends on blocked ground; going as near as possible"

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from protocol import commands
-from protocol.arrays import Bools
-from protocol.messages import Submit
-from protocol.values import Event, Mode
-from services.sketch import effects
-from services.sketch.amendments import appendings, bridgings, deletions, edits
-from services.sketch.effects import Effect, Pointless
-from services.sketch.situation import Situation
-from services.sketch.treatment import TooLong
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.messages import Submit
+from sketchpath.protocol.values import Event, Mode
+from sketchpath.services.sketch import effects
+from sketchpath.services.sketch.amendments import appendings, bridgings, deletions, edits
+from sketchpath.services.sketch.effects import Effect, Pointless
+from sketchpath.services.sketch.situation import Situation
+from sketchpath.services.sketch.treatment import TooLong
 
 Test = Callable[[Situation], object]
 

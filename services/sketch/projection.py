@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from maps.raycast import cast, march
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.values import Camera
-from services.common.camera import rays
-from services.common.jit import entry
+from sketchpath.maps.raycast import cast, march
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import rays
+from sketchpath.services.common.jit import entry
 
 COMPILED_MARCH = entry(march)
 

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Ints, Longs, unpack_floats
-from protocol.values import Camera, Order
-from services.common import stretches
-from services.common.camera import to_pixels
-from services.common.continuity import arc_lengths
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_floats
+from sketchpath.protocol.values import Camera, Order
+from sketchpath.services.common import stretches
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.continuity import arc_lengths
 
 NEAR_PIXELS = 20.0
 SPACING_PIXELS = 3.0

@@ -1,13 +1,13 @@
 """The sketch service's process."""
 
-from services.common.loop import Core, serve
-from services.common.setup import Setup
+from sketchpath.services.common.loop import Core, serve
+from sketchpath.services.common.setup import Setup
 
 
 def main(setup: Setup) -> None:
     def build() -> Core:
-        from services.sketch.core import Sketch
-        from services.sketch.warm_up import warm_up
+        from sketchpath.services.sketch.core import Sketch
+        from sketchpath.services.sketch.warm_up import warm_up
 
         warm_up()
         return Sketch(setup.name)

@@ -8,18 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from maps.loops import inside
-from protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats, unpack_ints
-from protocol.messages import Stroke
-from protocol.state import IDLE, State
-from protocol.values import Camera
-from services.common.camera import axes, to_pixels
-from services.common.continuity import thinned
-from services.common.ground import Ground
-from services.common.loops import loop_in
-from services.common.regions import cells_along
-from services.sketch.projection import known, project, project_beyond
-from services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
+from sketchpath.maps.loops import inside
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats, unpack_ints
+from sketchpath.protocol.messages import Stroke
+from sketchpath.protocol.state import IDLE, State
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import axes, to_pixels
+from sketchpath.services.common.continuity import thinned
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.loops import loop_in
+from sketchpath.services.common.regions import cells_along
+from sketchpath.services.sketch.projection import known, project, project_beyond
+from sketchpath.services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
 
 FINEST_PIXELS = 2.0  # points closer together than this add work and no shape
 TAP_PIXELS = 8.0

@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats
-from services.common.continuity import SLACK, SPACING_CELLS, arc_lengths, close_gaps
-from services.common.grid import NO_DIRECTION, Grid, direction_between, may_move
-from services.common.jit import entry, kernel
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.services.common.continuity import SLACK, SPACING_CELLS, arc_lengths, close_gaps
+from sketchpath.services.common.grid import NO_DIRECTION, Grid, direction_between, may_move
+from sketchpath.services.common.jit import entry, kernel
 
 
 def smooth(grid: Grid, points: Floats, lookahead_cells: float) -> Floats:

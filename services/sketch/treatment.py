@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.limits import MAX_ROUTE_POINTS
-from protocol.plans import X, Y
-from protocol.values import Kind, Moves
-from services.common.continuity import SPACING_CELLS, arc_lengths, close_gaps, thinned
-from services.common.grid import cells_at, cells_under
-from services.common.ground import NO_PART, Ground
-from services.common.viability import make_viable
-from services.sketch.smoothing import smooth
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.limits import MAX_ROUTE_POINTS
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.values import Kind, Moves
+from sketchpath.services.common.continuity import SPACING_CELLS, arc_lengths, close_gaps, thinned
+from sketchpath.services.common.grid import cells_at, cells_under
+from sketchpath.services.common.ground import NO_PART, Ground
+from sketchpath.services.common.viability import make_viable
+from sketchpath.services.sketch.smoothing import smooth
 
 THINNEST_CELLS = 0.2
 LONGEST_CELLS = MAX_ROUTE_POINTS * SPACING_CELLS / 2

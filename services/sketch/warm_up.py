@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from protocol.state import State
-from services.common.camera import SCRIPT_CAMERA
-from services.common.ground import Ground
-from services.common.loops import loop_in
-from services.common.rehearsal import tiny_snapshot
-from services.sketch.projection import project
-from services.sketch.treatment import treat
+from sketchpath.protocol.state import State
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.loops import loop_in
+from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.sketch.projection import project
+from sketchpath.services.sketch.treatment import treat
 
 
 def warm_up() -> None:

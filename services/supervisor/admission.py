@@ -9,11 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from protocol.codec import BadMessage, WrongVersion, decode
-from protocol.commands import Pace
-from protocol.limits import MAX_GUEST_FRAME_BYTES
-from protocol.messages import REPLAY, SCRIPT, Health, Message, Submit
-from protocol.topics import BY_MESSAGE
+from sketchpath.protocol.codec import BadMessage, WrongVersion, decode
+from sketchpath.protocol.commands import Pace
+from sketchpath.protocol.limits import MAX_GUEST_FRAME_BYTES
+from sketchpath.protocol.messages import REPLAY, SCRIPT, Health, Message, Submit
+from sketchpath.protocol.topics import BY_MESSAGE
 
 BURST_SECONDS = 1.0
 BYTES_A_SECOND = MAX_GUEST_FRAME_BYTES

@@ -22,7 +22,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from services.common.setup import LEAVE, Options, Setup
+from sketchpath.services.common.setup import LEAVE, Options, Setup
 
 GRACE_SECONDS = 1.5
 TIDY_SECONDS = 2.0
@@ -42,7 +42,7 @@ class Process:
     """A line of the process table."""
 
     role: str
-    module: str  # has main(setup)
+    module: str  # within the package; it has main(setup)
     wanted: Callable[[Options], object] = lambda options: options.replay is None
     silent_seconds: float = 2.0  # it is hung after so long without a heartbeat or any work
     busy_seconds: float = 30.0  # or after so long without a heartbeat, however hard it works
@@ -141,7 +141,7 @@ def be_child(table: ProcessTable, role: str) -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
     threading.Thread(target=_end_with_the_launcher, args=(process,), daemon=True).start()
     gc.set_threshold(YOUNG_OBJECTS)
-    importlib.import_module(process.module).main(setup)
+    importlib.import_module(f"sketchpath.{process.module}").main(setup)
 
 
 def _end_with_the_launcher(process: Process) -> None:

@@ -14,14 +14,14 @@ from typing import NamedTuple, Self
 import psutil
 import zmq
 
-from protocol.bus import QUEUE_MESSAGES, Address, Keys
-from protocol.codec import encode
-from protocol.errors import BadInput
-from protocol.files import cause_of
-from protocol.joining import endpoint_at
-from protocol.limits import MAX_FRAME_BYTES
-from protocol.messages import Probe
-from services.supervisor.admission import FLOOD, WRONG_VERSION, Admission
+from sketchpath.protocol.bus import QUEUE_MESSAGES, Address, Keys
+from sketchpath.protocol.codec import encode
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of
+from sketchpath.protocol.joining import endpoint_at
+from sketchpath.protocol.limits import MAX_FRAME_BYTES
+from sketchpath.protocol.messages import Probe
+from sketchpath.services.supervisor.admission import FLOOD, WRONG_VERSION, Admission
 
 LOOPBACK = "tcp://127.0.0.1:0"  # the system picks the port, and the socket keeps it
 INSIDE = "inproc://inlet"

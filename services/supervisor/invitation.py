@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from protocol.errors import BadInput
-from protocol.files import cause_of
-from services.common.web_address import WebAddress, bound_socket, write_web_address
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of
+from sketchpath.services.common.web_address import WebAddress, bound_socket, write_web_address
 
 TOKEN_BYTES = 16
 LOCAL_ONLY = "only this computer can open it; for a tablet, add --web-listen 0.0.0.0:0"

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from protocol.bus import Address, Bus
-from protocol.commands import Finish
-from protocol.errors import JobFailed
-from protocol.messages import Clock, Health, Inquiry, Message, Status, Submit, Summon
-from protocol.values import TICKS_PER_SECOND
-from services.common.setup import NO_WINDOW, Options, Setup
-from services.supervisor.children import (
+from sketchpath.protocol.bus import Address, Bus
+from sketchpath.protocol.commands import Finish
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.messages import Clock, Health, Inquiry, Message, Status, Submit, Summon
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.setup import NO_WINDOW, Options, Setup
+from sketchpath.services.supervisor.children import (
     GRACE_SECONDS,
     TIDY_SECONDS,
     Child,
@@ -24,9 +24,9 @@ from services.supervisor.children import (
     ProcessTable,
     say,
 )
-from services.supervisor.hub import Hub, Listen
-from services.supervisor.visitors import Visitors
-from services.supervisor.ward import GaveUp, Ward
+from sketchpath.services.supervisor.hub import Hub, Listen
+from sketchpath.services.supervisor.visitors import Visitors
+from sketchpath.services.supervisor.ward import GaveUp, Ward
 
 WATCH_SECONDS = 0.05
 LONGEST_STRIDE_SECONDS = 0.25  # a launcher that was frozen or asleep holds that against nobody

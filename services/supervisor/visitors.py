@@ -1,6 +1,6 @@
 """The services that joined by the join file, as far as their heartbeats tell."""
 
-from protocol.messages import Health, ServiceStatus
+from sketchpath.protocol.messages import Health, ServiceStatus
 
 SILENT_SECONDS = 2.0
 REMEMBERED = 16

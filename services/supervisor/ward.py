@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Callable
 
-from protocol.errors import JobFailed
-from protocol.messages import Health, ServiceStatus
-from services.supervisor.children import Child, Process
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.messages import Health, ServiceStatus
+from sketchpath.services.supervisor.children import Child, Process
 
 MOST_FAILURES, FAILURE_WINDOW_SECONDS = 5, 30.0
 FIRST_BACK_OFF_SECONDS = 0.05  # doubled for each failure in the window

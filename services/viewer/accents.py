@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from protocol.arrays import Floats
+from sketchpath.protocol.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from protocol import commands
-from protocol.messages import Export, Save, Summon
-from protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, TICKS_PER_SECOND, Mode
-from services.viewer.formations import begin_naming
-from services.viewer.icons import Line
-from services.viewer.session import Brush, DebugLayer, Drawer, Session
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import Export, Save, Summon
+from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, TICKS_PER_SECOND, Mode
+from sketchpath.services.viewer.formations import begin_naming
+from sketchpath.services.viewer.icons import Line
+from sketchpath.services.viewer.session import Brush, DebugLayer, Drawer, Session
 
 T = TypeVar("T")
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)

@@ -3,12 +3,12 @@
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import commands
-from protocol.arrays import Floats, Ints, pack_ints
-from services.common import painting
-from services.common.camera import to_pixels
-from services.viewer.polylines import resampled
-from services.viewer.session import Brush, Session
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import Floats, Ints, pack_ints
+from sketchpath.services.common import painting
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.polylines import resampled
+from sketchpath.services.viewer.session import Brush, Session
 
 CANDIDATES_EACH = 30
 NOTHING_PAINTED = painting.NOTHING_PAINTED | {"scatter": "There is no free ground inside that loop"}
@@ -29,7 +29,7 @@ def painted_cells(session: Session, brush: Brush, ground: Floats) -> Ints:
 
 def _sample_inside(session: Session, loop: Floats) -> Ints:
     """Of a huge loop only some cells, since this is worked out again as the loop is drawn."""
-    from maps.loops import cells_inside  # shapely is slow to import
+    from sketchpath.maps.loops import cells_inside  # shapely is slow to import
 
     terrain = session.rig.terrain
     cells = cells_inside(resampled(loop, 1.0, most=400), terrain.width, terrain.height)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from services.viewer import palette
-from services.viewer.icons import Line, arc, line
-from services.viewer.widgets import Sheet
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.icons import Line, arc, line
+from sketchpath.services.viewer.widgets import Sheet
 
 WIDTH, HEIGHT = 1230, 674
 COLUMNS, COLUMN, ROW, TOP = 4, 297, 82, 66

@@ -7,24 +7,33 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pygame
 
-from protocol import replica
-from protocol.arrays import Floats, unpack_floats, unpack_ints
-from protocol.messages import Health, Message, Offer, Pen, Preview, Stroke, Submit, Treated
-from protocol.plans import ARRIVE
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.viewer import debug, hud, palette, scrubber
-from services.viewer.accents import Accents
-from services.viewer.devices import Devices
-from services.viewer.formations import place_marks
-from services.viewer.layers import Layer
-from services.viewer.offer import offer_layers
-from services.viewer.session import Session
-from services.viewer.vitals import Vitals
-from services.viewer.waiting import hold_up, waiting_layers
+from sketchpath.protocol import replica
+from sketchpath.protocol.arrays import Floats, unpack_floats, unpack_ints
+from sketchpath.protocol.messages import (
+    Health,
+    Message,
+    Offer,
+    Pen,
+    Preview,
+    Stroke,
+    Submit,
+    Treated,
+)
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.viewer import debug, hud, palette, scrubber
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.devices import Devices
+from sketchpath.services.viewer.formations import place_marks
+from sketchpath.services.viewer.layers import Layer
+from sketchpath.services.viewer.offer import offer_layers
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.vitals import Vitals
+from sketchpath.services.viewer.waiting import hold_up, waiting_layers
 
 if TYPE_CHECKING:  # importing it needs OpenGL
-    from services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.renderer import Renderer
 
 LISTENS: tuple[type[Message], ...] = (
     *replica.LISTENS,

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Floats, Longs
-from protocol.state import STUCK, State
-from services.common.roles import NO_ROLE, places_to_fill, roles_of
-from services.viewer import gl, models, palette
-from services.viewer.formations import ROLE_DYES, place_marks
-from services.viewer.poses import Poses
-from services.viewer.view import View
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.state import STUCK, State
+from sketchpath.services.common.roles import NO_ROLE, places_to_fill, roles_of
+from sketchpath.services.viewer import gl, models, palette
+from sketchpath.services.viewer.formations import ROLE_DYES, place_marks
+from sketchpath.services.viewer.poses import Poses
+from sketchpath.services.viewer.view import View
 
 GRADE_PIXELS = (13.0, 6.0)  # that a cell needs for the fine and the plain figures
 TRIANGLES, SOFTWARE_TRIANGLES = 3_000_000, 24_000  # for all figures in sight

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Ints
-from protocol.plans import ARRIVE, DEPART, X, Y
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.common.camera import to_pixels
-from services.common.painting import footprints
-from services.viewer import palette
-from services.viewer.layers import Layer, Sprite, polyline
-from services.viewer.polylines import on_ground
-from services.viewer.session import Session
-from services.viewer.vitals import Vitals
-from services.viewer.widgets import Table
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.painting import footprints
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.layers import Layer, Sprite, polyline
+from sketchpath.services.viewer.polylines import on_ground
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.vitals import Vitals
+from sketchpath.services.viewer.widgets import Table
 
 # The reservation rule, in tenths of a step: when its target is taken and its source freed.
 TAKEN_TENTHS, FREED_TENTHS = 3, 7

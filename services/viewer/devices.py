@@ -6,12 +6,12 @@ from pathlib import Path
 import pygame
 from msgspec.structs import replace
 
-from protocol.messages import Pen, PenSample
-from services.viewer.actions import use_group
-from services.viewer.formations import type_name
-from services.viewer.pointer import Pointer
-from services.viewer.session import Session
-from services.viewer.steering import KEY_MOTIONS, Steering, edge_motion
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.services.viewer.actions import use_group
+from sketchpath.services.viewer.formations import type_name
+from sketchpath.services.viewer.pointer import Pointer
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.steering import KEY_MOTIONS, Steering, edge_motion
 
 TABLET = "tablet"
 LEFT, MIDDLE, RIGHT = pygame.BUTTON_LEFT, pygame.BUTTON_MIDDLE, pygame.BUTTON_RIGHT

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pygame
 
-from protocol.messages import Entry, Message, PenSample
-from protocol.values import Tool
-from services.viewer.actions import Action
-from services.viewer.layers import Layer
-from services.viewer.session import Session
-from services.viewer.toolbar import Groups, Layout
+from sketchpath.protocol.messages import Entry, Message, PenSample
+from sketchpath.protocol.values import Tool
+from sketchpath.services.viewer.actions import Action
+from sketchpath.services.viewer.layers import Layer
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Groups, Layout
 
 
 class Grip:

@@ -1,15 +1,15 @@
 """The window's features, asked as one."""
 
-from protocol.messages import PenSample
-from protocol.values import Tool
-from services.viewer.actions import ACTIONS, KEYS
-from services.viewer.authoring.feature import AuthoringFeature
-from services.viewer.avatar.feature import AvatarFeature
-from services.viewer.creatures.feature import CreaturesFeature
-from services.viewer.feature import Feature, Grip
-from services.viewer.scouts.feature import ScoutsFeature
-from services.viewer.session import Session
-from services.viewer.toolbar import Groups, Layout
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.values import Tool
+from sketchpath.services.viewer.actions import ACTIONS, KEYS
+from sketchpath.services.viewer.authoring.feature import AuthoringFeature
+from sketchpath.services.viewer.avatar.feature import AvatarFeature
+from sketchpath.services.viewer.creatures.feature import CreaturesFeature
+from sketchpath.services.viewer.feature import Feature, Grip
+from sketchpath.services.viewer.scouts.feature import ScoutsFeature
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Groups, Layout
 
 # The earlier ones are asked first, and their panels lie on top.
 FEATURES: tuple[type[Feature], ...] = (

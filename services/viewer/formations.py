@@ -5,10 +5,10 @@ import time
 import numpy as np
 import pygame
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Ints
-from services.viewer import palette
-from services.viewer.session import Session, Settings
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.session import Session, Settings
 
 PLACE_CELLS = 0.36  # half a mark's width
 MOST_CHARACTERS = 64

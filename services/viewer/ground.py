@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from maps.picture import DEEPS, bridge_spans, paint_ground
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Floats
-from services.viewer import gl
-from services.viewer.marks import Marks
-from services.viewer.meshes import SQUARE, Mesh, join, quads
-from services.viewer.palette import unit
-from services.viewer.view import Tiles, View
+from sketchpath.maps.picture import DEEPS, bridge_spans, paint_ground
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.viewer import gl
+from sketchpath.services.viewer.marks import Marks
+from sketchpath.services.viewer.meshes import SQUARE, Mesh, join, quads
+from sketchpath.services.viewer.palette import unit
+from sketchpath.services.viewer.view import Tiles, View
 
 PATCH_QUADS = 16
 SOFTWARE_QUAD_PIXELS, QUAD_PIXELS = 16.0, 4.0  # a quad in the view's middle is at least this wide

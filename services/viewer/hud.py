@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.values import TICKS_PER_SECOND
-from services.common.camera import to_pixels
-from services.common.notices import count_of
-from services.viewer import card, palette
-from services.viewer.layers import Layer, Sprite, outlined, polyline, segments
-from services.viewer.pointer import Pointer
-from services.viewer.polylines import circle, on_ground
-from services.viewer.scrubber import is_replay
-from services.viewer.session import Session
-from services.viewer.toolbar import MARGIN, Layout
-from services.viewer.widgets import ButtonRow, Face, Label, MapPicture
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.notices import count_of
+from sketchpath.services.viewer import card, palette
+from sketchpath.services.viewer.layers import Layer, Sprite, outlined, polyline, segments
+from sketchpath.services.viewer.pointer import Pointer
+from sketchpath.services.viewer.polylines import circle, on_ground
+from sketchpath.services.viewer.scrubber import is_replay
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import MARGIN, Layout
+from sketchpath.services.viewer.widgets import ButtonRow, Face, Label, MapPicture
 
 INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
 PIN_PIXELS = 56  # its height

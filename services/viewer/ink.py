@@ -4,11 +4,11 @@ from itertools import groupby
 
 import numpy as np
 
-from maps.raycast import cast
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.values import Camera
-from services.common.camera import rays, to_pixels
+from sketchpath.maps.raycast import cast
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import rays, to_pixels
 
 LEAST_STEP_PIXELS = 3.0
 MOST_RAYS = 48

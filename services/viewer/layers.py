@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from protocol.arrays import Floats
-from protocol.values import Camera
-from services.common.camera import to_pixels
-from services.viewer.palette import PANEL, Colour, unit
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.palette import PANEL, Colour, unit
 
 
 class Picture(Hashable, Protocol):

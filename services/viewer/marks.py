@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Bytes, unpack_ints
-from protocol.state import State
-from protocol.values import Order
-from services.viewer import palette
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bytes, unpack_ints
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Order
+from sketchpath.services.viewer import palette
 
 HATCHED, TINTED, BANDED, OPAQUE = 110, 140, 190, 255  # alphas; ground.frag hatches below a half
 BANDS = 10

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maps.picture import SUN
-from protocol.arrays import Floats, Longs
-from services.viewer.palette import Colour, unit
+from sketchpath.maps.picture import SUN
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.services.viewer.palette import Colour, unit
 
 POINT, NORMAL, PAINT, DYE, SWING = slice(0, 3), slice(3, 6), slice(6, 9), 9, 10
 COLUMNS = 11

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from protocol.values import Kind
-from services.viewer.meshes import Mesh, box, join, lathe
+from sketchpath.protocol.values import Kind
+from sketchpath.services.viewer.meshes import Mesh, box, join, lathe
 
 FINE, PLAIN, COARSE = GRADES = range(3)
 SKIN, HAIR, BOOTS = (255, 216, 178), (92, 58, 40), (54, 46, 58)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from protocol.messages import Reply
-from services.viewer import palette
-from services.viewer.layers import Layer, Sprite
-from services.viewer.session import Session
-from services.viewer.toolbar import Box, Layout
-from services.viewer.widgets import Label, Sheet
+from sketchpath.protocol.messages import Reply
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.layers import Layer, Sprite
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Box, Layout
+from sketchpath.services.viewer.widgets import Label, Sheet
 
 WIDTH, HEIGHT, GAP, LIFT = 150, 52, 12, 44  # in design pixels; it is lifted over a button's tip
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from services.viewer import gl
-from services.viewer.layers import Layer, Lines, Picture, Sprite
+from sketchpath.services.viewer import gl
+from sketchpath.services.viewer.layers import Layer, Lines, Picture, Sprite
 
 MOST_TEXTURES = 512
 

@@ -6,16 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Bytes, Floats, Longs
-from protocol.state import State
-from services.viewer import gl
-from services.viewer.accents import Accents
-from services.viewer.crowd import Crowd
-from services.viewer.layers import Layer
-from services.viewer.poses import Poses
-from services.viewer.scenery import Scenery
-from services.viewer.view import View
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Longs
+from sketchpath.protocol.state import State
+from sketchpath.services.viewer import gl
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.crowd import Crowd
+from sketchpath.services.viewer.layers import Layer
+from sketchpath.services.viewer.poses import Poses
+from sketchpath.services.viewer.scenery import Scenery
+from sketchpath.services.viewer.view import View
 
 T = TypeVar("T")
 

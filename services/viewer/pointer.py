@@ -5,17 +5,17 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Ints
-from protocol.commands import Remove
-from protocol.messages import Pen, PenSample, Preview
-from protocol.values import DRAWING_SECONDS, Tool
-from services.common.sentence import takes_more
-from services.viewer import brushes, offer, scrubber
-from services.viewer.feature import Grip
-from services.viewer.features import Features
-from services.viewer.ink import Ink
-from services.viewer.session import Brush, Session
-from services.viewer.toolbar import Layout, lay_out
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.commands import Remove
+from sketchpath.protocol.messages import Pen, PenSample, Preview
+from sketchpath.protocol.values import DRAWING_SECONDS, Tool
+from sketchpath.services.common.sentence import takes_more
+from sketchpath.services.viewer import brushes, offer, scrubber
+from sketchpath.services.viewer.feature import Grip
+from sketchpath.services.viewer.features import Features
+from sketchpath.services.viewer.ink import Ink
+from sketchpath.services.viewer.session import Brush, Session
+from sketchpath.services.viewer.toolbar import Layout, lay_out
 
 SOURCE = "window"
 REPEAT_SECONDS = 0.1  # a pen held still goes on saying so: it may be a long press

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
 
 
 def distances_along(points: Floats) -> Floats:

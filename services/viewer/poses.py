@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints
-from protocol.plans import ARRIVE, PROGRESS, X, Y
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.arrays import Floats, Ints
+from sketchpath.protocol.plans import ARRIVE, PROGRESS, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 TURN_SECONDS = 0.13  # in which a figure makes about two thirds of a turn
 SETTLE_SECONDS = 0.08  # likewise for starting to swing its legs, and stopping

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from maps.picture import DECK, WALL
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Bools, Bytes, Floats, Longs
-from services.viewer import models, palette
-from services.viewer.meshes import Mesh, beams, join, quads, scattered
-from services.viewer.polylines import on_ground, resampled
+from sketchpath.maps.picture import DECK, WALL
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Longs
+from sketchpath.services.viewer import models, palette
+from sketchpath.services.viewer.meshes import Mesh, beams, join, quads, scattered
+from sketchpath.services.viewer.polylines import on_ground, resampled
 
 BOULDER = 8  # a surface of the viewer's own: a cell that was closed during the run
 WALL_CELLS, FOOTING_CELLS = 0.8, 0.6

@@ -6,24 +6,24 @@ from functools import reduce
 import numpy as np
 from PIL import Image
 
-from maps.terrain import Terrain
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Camera
-from services.viewer import gl, palette
-from services.viewer.accents import Accents
-from services.viewer.authoring.painter import AuthoringPainter
-from services.viewer.avatar.painter import AvatarPainter
-from services.viewer.creatures.painter import CreaturesPainter
-from services.viewer.crowd import Crowd
-from services.viewer.layers import Layer
-from services.viewer.overlay import Overlay
-from services.viewer.painter import Frame, Painter
-from services.viewer.poses import Poses
-from services.viewer.routes import Routes, orders_to_show
-from services.viewer.scenery import Scenery
-from services.viewer.scouts.painter import ScoutsPainter
-from services.viewer.targets import Offscreen, Target, WindowCopy
-from services.viewer.view import View
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
+from sketchpath.services.viewer import gl, palette
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.authoring.painter import AuthoringPainter
+from sketchpath.services.viewer.avatar.painter import AvatarPainter
+from sketchpath.services.viewer.creatures.painter import CreaturesPainter
+from sketchpath.services.viewer.crowd import Crowd
+from sketchpath.services.viewer.layers import Layer
+from sketchpath.services.viewer.overlay import Overlay
+from sketchpath.services.viewer.painter import Frame, Painter
+from sketchpath.services.viewer.poses import Poses
+from sketchpath.services.viewer.routes import Routes, orders_to_show
+from sketchpath.services.viewer.scenery import Scenery
+from sketchpath.services.viewer.scouts.painter import ScoutsPainter
+from sketchpath.services.viewer.targets import Offscreen, Target, WindowCopy
+from sketchpath.services.viewer.view import View
 
 SAMPLES = 4
 PAINTERS: tuple[type[Painter], ...] = (

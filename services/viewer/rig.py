@@ -6,12 +6,12 @@ from typing import Protocol
 import numpy as np
 from msgspec.structs import replace
 
-from maps.raycast import cast
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.values import Camera
-from services.common.camera import axes, eye, rays, to_pixels
-from services.viewer.view import View
+from sketchpath.maps.raycast import cast
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import axes, eye, rays, to_pixels
+from sketchpath.services.viewer.view import View
 
 FIELD_OF_VIEW_DEGREES = 32.0
 OPENING_YAW_DEGREES, OPENING_PITCH_DEGREES = 18.0, 46.0

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats, Ints, unpack_floats
-from protocol.state import IDLE, NO_ORDER, State
-from protocol.values import Order
-from services.common import stretches
-from services.viewer import gl, palette
-from services.viewer.meshes import SQUARE
-from services.viewer.polylines import circle, distances_along, on_ground
-from services.viewer.view import View
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats, Ints, unpack_floats
+from sketchpath.protocol.state import IDLE, NO_ORDER, State
+from sketchpath.protocol.values import Order
+from sketchpath.services.common import stretches
+from sketchpath.services.viewer import gl, palette
+from sketchpath.services.viewer.meshes import SQUARE
+from sketchpath.services.viewer.polylines import circle, distances_along, on_ground
+from sketchpath.services.viewer.view import View
 
 GOAL_RING_CELLS = 1.1
 ROUNDINGS = 3

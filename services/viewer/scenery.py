@@ -4,16 +4,16 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from maps.terrain import Surface, Terrain
-from protocol.arrays import unpack_floats
-from protocol.state import State
-from protocol.values import Order
-from services.viewer import gl
-from services.viewer.ground import Ground
-from services.viewer.marks import find_marks
-from services.viewer.meshes import Mesh, join
-from services.viewer.props import BOULDER, Plot, build_fence, build_props
-from services.viewer.view import Tiles, View
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Order
+from sketchpath.services.viewer import gl
+from sketchpath.services.viewer.ground import Ground
+from sketchpath.services.viewer.marks import find_marks
+from sketchpath.services.viewer.meshes import Mesh, join
+from sketchpath.services.viewer.props import BOULDER, Plot, build_fence, build_props
+from sketchpath.services.viewer.view import Tiles, View
 
 TILE_CELLS = 32
 GRADE_PIXELS, SOFTWARE_GRADE_PIXELS = (7.0, 3.5), (15.0, 8.0)  # a cell's, for fine and plain props

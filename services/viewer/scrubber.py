@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from protocol.messages import Seek
-from protocol.values import TICKS_PER_SECOND
-from services.viewer import palette
-from services.viewer.layers import Layer, Sprite, polyline
-from services.viewer.session import Session
-from services.viewer.toolbar import PADDING, Box, Layout
-from services.viewer.widgets import Label
+from sketchpath.protocol.messages import Seek
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.layers import Layer, Sprite, polyline
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import PADDING, Box, Layout
+from sketchpath.services.viewer.widgets import Label
 
 HEIGHT, CLOCK_WIDTH = 32, 124  # in design pixels
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from maps.terrain import Terrain
-from protocol.changes import Controls
-from protocol.messages import Message
-from protocol.replica import Replica
-from protocol.state import State
-from protocol.values import Mode, Staging, Tool
-from services.common.notices import Notices
-from services.viewer.rig import Rig
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.changes import Controls
+from sketchpath.protocol.messages import Message
+from sketchpath.protocol.replica import Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Mode, Staging, Tool
+from sketchpath.services.common.notices import Notices
+from sketchpath.services.viewer.rig import Rig
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
 Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]

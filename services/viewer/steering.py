@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.messages import PenSample
-from protocol.values import Camera
-from services.viewer.rig import Rig
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.values import Camera
+from sketchpath.services.viewer.rig import Rig
 
 EDGE_PIXELS = 18
 DWELL_SECONDS = 0.25  # so that leaving the window, or overshooting a button, moves nothing

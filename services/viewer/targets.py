@@ -2,8 +2,8 @@
 
 from PIL import Image
 
-from services.viewer.gl import GL, Size, set_pass
-from services.viewer.palette import Colour, unit
+from sketchpath.services.viewer.gl import GL, Size, set_pass
+from sketchpath.services.viewer.palette import Colour, unit
 
 DEPTHS = GL.GL_DEPTH_BUFFER_BIT | GL.GL_STENCIL_BUFFER_BIT
 

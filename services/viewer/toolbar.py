@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from services.viewer.session import Drawer
+from sketchpath.services.viewer.session import Drawer
 
 # In design pixels, which `scale` turns into the window's.
 BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from maps.picture import SUN
-from protocol.arrays import Bools, Floats, Singles
-from protocol.values import Camera
-from services.common.camera import clip_matrix, eye
+from sketchpath.maps.picture import SUN
+from sketchpath.protocol.arrays import Bools, Floats, Singles
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import clip_matrix, eye
 
 NEAR_SHARE, FAR_SHARE, LEAST_FAR_CELLS = 0.04, 12.0, 600.0  # shares of the camera's distance
 

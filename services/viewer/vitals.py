@@ -2,8 +2,8 @@
 
 import math
 
-from protocol.commands import Assign, Propose
-from protocol.messages import Entry, Health, Message, Pen, Stroke, Submit
+from sketchpath.protocol.commands import Assign, Propose
+from sketchpath.protocol.messages import Entry, Health, Message, Pen, Stroke, Submit
 
 SILENT_SECONDS = 2.0
 STALE_SECONDS = 10.0  # a question this old went unanswered

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from protocol.messages import Clock
-from services.viewer import palette
-from services.viewer.layers import Layer, Sprite, polyline
-from services.viewer.toolbar import scale_for
-from services.viewer.vitals import ROLES, Vitals
-from services.viewer.widgets import Label
+from sketchpath.protocol.messages import Clock
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.layers import Layer, Sprite, polyline
+from sketchpath.services.viewer.toolbar import scale_for
+from sketchpath.services.viewer.vitals import ROLES, Vitals
+from sketchpath.services.viewer.widgets import Label
 
 FIRST_START = "This happens once, and can take a minute."
 CENTRE = (0.5, 0.5)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from maps.picture import paint_map
-from maps.terrain import Terrain
-from services.viewer import palette
-from services.viewer.icons import ICONS, Line
-from services.viewer.palette import Colour
-from services.viewer.toolbar import BUTTON, PADDING
+from sketchpath.maps.picture import paint_map
+from sketchpath.maps.terrain import Terrain
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.icons import ICONS, Line
+from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.toolbar import BUTTON, PADDING
 
 OVERSAMPLING = 3  # Pillow's shapes have hard edges
 PANEL_ALPHA = 232

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pygame
 from PIL import Image
 
-from protocol.errors import JobFailed
+from sketchpath.protocol.errors import JobFailed
 
 SIZE_PIXELS, LEAST_SIZE_PIXELS = (1280, 800), (480, 320)
 DESKTOP_SHARE = 0.9
@@ -50,7 +50,9 @@ class Window:
             self._window = pygame.Window(
                 title, size, opengl=True, resizable=True, hidden=hidden, allow_high_dpi=dense
             )
-            from services.viewer import gl  # fails where the system has no OpenGL library
+            from sketchpath.services.viewer import (
+                gl,  # fails where the system has no OpenGL library
+            )
 
             self.is_software = gl.is_software()
         except (pygame.error, ImportError, AttributeError, OSError) as error:

@@ -3,9 +3,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from commands.behaviour import app
-from maps.scenes import open_stage
-from protocol.errors import BadInput
+from sketchpath.commands.behaviour import app
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol.errors import BadInput
 from tests.support.behaviours import forage
 from tests.support.processes import ROOT, sketchpath, write_scene
 

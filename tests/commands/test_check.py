@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from maps.scenario import read_agents
-from maps.solutions import read_solution
-from protocol.errors import BadInput
+from sketchpath.maps.scenario import read_agents
+from sketchpath.maps.solutions import read_solution
+from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import movingai
 from tests.support.processes import sketchpath
 

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from commands.doctor import pens
-from exports.formats import FORMATS
-from exports.trajectories import write_run
-from protocol.errors import JobFailed
-from protocol.files import write_atomically
+from sketchpath.commands.doctor import pens
+from sketchpath.exports.formats import FORMATS
+from sketchpath.exports.trajectories import write_run
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.files import write_atomically
 from tests.maps import samples
 from tests.support.processes import LAUNCHER, sketchpath, write_scene
 from tests.support.rig import play

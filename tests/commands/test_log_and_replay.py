@@ -9,16 +9,22 @@ import pytest
 from mcap.reader import make_reader
 from mcap.writer import Writer
 
-from protocol import BadInput, commands, connect
-from protocol.codec import pack
-from protocol.joining import join
-from protocol.keyframes import WAIST
-from protocol.messages import Digest, Pen, PenSample, Submit
-from protocol.recording import OPENING, Recording, RecordingWriter, read_journal, read_run
-from protocol.requests import FROM_ABOVE
-from services.common import minds
-from services.common.rerun import states_at
-from services.common.scouting import read_charts
+from sketchpath.protocol import BadInput, commands, connect
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.joining import join
+from sketchpath.protocol.keyframes import WAIST
+from sketchpath.protocol.messages import Digest, Pen, PenSample, Submit
+from sketchpath.protocol.recording import (
+    OPENING,
+    Recording,
+    RecordingWriter,
+    read_journal,
+    read_run,
+)
+from sketchpath.protocol.requests import FROM_ABOVE
+from sketchpath.services.common import minds
+from sketchpath.services.common.rerun import states_at
+from sketchpath.services.common.scouting import read_charts
 from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import (
     LAUNCHER,

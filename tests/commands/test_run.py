@@ -10,7 +10,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from protocol import connect
+from sketchpath.protocol import connect
 from tests.support.checks import closest_approach
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
 from tests.support.rig import block_of, circle

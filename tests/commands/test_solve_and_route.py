@@ -4,9 +4,9 @@ import os
 import numpy as np
 import pytest
 
-from commands.cli import main
-from services.planner.mapf.validator import checked_cost
-from services.planner.mapf.visualizer import parse_steps
+from sketchpath.commands.cli import main
+from sketchpath.services.planner.mapf.validator import checked_cost
+from sketchpath.services.planner.mapf.visualizer import parse_steps
 
 BAY = ["@@.@@", "....."]
 HEAD_ON = [(0, 1, 4, 1), (4, 1, 0, 1)]

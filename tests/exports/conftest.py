@@ -1,7 +1,7 @@
 import pytest
 
-from commands.cli import main
-from exports.trajectories import write_run
+from sketchpath.commands.cli import main
+from sketchpath.exports.trajectories import write_run
 from tests.support.rig import block_of, play
 
 ROOMS = ["." * 12 + ("." if y in (5, 6, 7) else "@") + "." * 13 for y in range(13)]

@@ -8,8 +8,8 @@ import numpy as np
 import pygltflib
 import pytest
 
-from exports.trajectories import write_run
-from protocol.values import Units
+from sketchpath.exports.trajectories import write_run
+from sketchpath.protocol.values import Units
 from tests.support.checks import positions
 from tests.support.machine import lacking
 from tests.support.processes import ROOT

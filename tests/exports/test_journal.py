@@ -1,5 +1,5 @@
-from exports.journal import NAME, read_journal
-from exports.trajectories import History, write_run
+from sketchpath.exports.journal import NAME, read_journal
+from sketchpath.exports.trajectories import History, write_run
 from tests.support.rig import open_ground, play
 
 

@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from exports.pictures import waiting_seconds
-from exports.run import Run, Settings
-from exports.solution import solution_run
-from exports.trajectories import History, write_run
-from maps.formats import read_map
-from maps.scenario import read_agents
-from protocol.commands import Act
-from services.viewer import palette
+from sketchpath.exports.pictures import waiting_seconds
+from sketchpath.exports.run import Run, Settings
+from sketchpath.exports.solution import solution_run
+from sketchpath.exports.trajectories import History, write_run
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_agents
+from sketchpath.protocol.commands import Act
+from sketchpath.services.viewer import palette
 from tests.support.checks import walking_distances
 from tests.support.machine import need_opengl
 from tests.support.processes import sketchpath

@@ -7,14 +7,14 @@ import pygltflib
 import pytest
 from scipy.spatial.transform import Rotation
 
-from exports.gltf.builder import Axes
-from exports.trajectories import write_run
-from protocol.props import capsules
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Units
-from services.common.humanoid.kinematics import joint_frames
-from services.common.humanoid.shown import Display
-from services.common.humanoid.skeleton import JOINTS
+from sketchpath.exports.gltf.builder import Axes
+from sketchpath.exports.trajectories import write_run
+from sketchpath.protocol.props import capsules
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Units
+from sketchpath.services.common.humanoid.kinematics import joint_frames
+from sketchpath.services.common.humanoid.shown import Display
+from sketchpath.services.common.humanoid.skeleton import JOINTS
 from tests.exports.test_gltf import assert_valid, keys, values
 from tests.support.processes import sketchpath, write_scene
 from tests.support.rig import open_ground, play, terrain_of

@@ -3,11 +3,11 @@ import copy
 import numpy as np
 import pytest
 
-from exports.run import Run, Settings
-from exports.solution import solution_run
-from exports.trajectories import History
-from protocol.scene import Scene
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.exports.run import Run, Settings
+from sketchpath.exports.solution import solution_run
+from sketchpath.exports.trajectories import History
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.values import TICKS_PER_SECOND
 from tests.support.checks import Outcome, positions
 from tests.support.rig import terrain_of
 

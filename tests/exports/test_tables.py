@@ -4,8 +4,8 @@ import numpy as np
 import pedpy
 import pytest
 
-from exports.trajectories import write_run
-from protocol.values import Units
+from sketchpath.exports.trajectories import write_run
+from sketchpath.protocol.values import Units
 from tests.support.checks import positions
 from tests.support.rig import play, terrain_of
 

@@ -1,8 +1,8 @@
 import numpy as np
 from PIL import Image
 
-from exports.tracks import CAPTION_PIXELS, EARLY, LATE, write_track_picture
-from maps.terrain import Terrain
+from sketchpath.exports.tracks import CAPTION_PIXELS, EARLY, LATE, write_track_picture
+from sketchpath.maps.terrain import Terrain
 
 
 def test_a_track_runs_from_light_to_dark_where_the_agent_went(tmp_path):

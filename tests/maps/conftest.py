@@ -1,7 +1,7 @@
 import pytest
 
-from maps.formats import read_map
-from protocol.sources import MapOptions
+from sketchpath.maps.formats import read_map
+from sketchpath.protocol.sources import MapOptions
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from maps import make_bundled
-from maps.formats import BUNDLED
-from maps.scenes import open_stage
-from maps.terrain import Surface
+from sketchpath.maps import make_bundled
+from sketchpath.maps.formats import BUNDLED
+from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.terrain import Surface
 
 MAPS = ["valley", "highlands", "islands"]
 

@@ -5,10 +5,10 @@ import json
 import jsonschema
 import pytest
 
-from commands.schema import format_schema
-from maps.scenes import Extras, open_stage
-from protocol.errors import BadInput
-from protocol.sources import MapOptions
+from sketchpath.commands.schema import format_schema
+from sketchpath.maps.scenes import Extras, open_stage
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.sources import MapOptions
 from tests.maps.samples import WALLS, npy, plan
 from tests.support.processes import ROOT, write_scene
 

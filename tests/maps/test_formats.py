@@ -10,14 +10,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from maps.agent_table import read_agent_table
-from maps.formats import read_map
-from maps.scenario import read_agents
-from maps.scenes import open_stage
-from maps.solutions import read_solution
-from maps.writers import writer_for
-from protocol.errors import BadInput
-from protocol.values import Units
+from sketchpath.maps.agent_table import read_agent_table
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_agents
+from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.solutions import read_solution
+from sketchpath.maps.writers import writer_for
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.values import Units
 from tests.maps import samples
 from tests.maps.samples import WALLS, WRITERS
 

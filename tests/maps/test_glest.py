@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from maps.formats import read_map
-from maps.scenes import open_stage
-from maps.terrain import Surface
-from protocol.errors import BadInput
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.terrain import Surface
+from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import glest
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from maps.terrain import Surface
-from maps.units import to_cells, to_units
-from protocol.errors import BadInput
+from sketchpath.maps.terrain import Surface
+from sketchpath.maps.units import to_cells, to_units
+from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import ROS, WALLS, npy, picture, plan
 
 RAMP = np.tile(np.linspace(0, 1, 18), (4, 1))

@@ -1,7 +1,7 @@
 import json
 
-from maps.formats import BUNDLED
-from maps.scenes import open_stage
+from sketchpath.maps.formats import BUNDLED
+from sketchpath.maps.scenes import open_stage
 from tests.support.behaviours import doing, run_to
 from tests.support.rig import Rig
 

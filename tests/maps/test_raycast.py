@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from maps.raycast import cast
-from protocol.values import Camera
-from services.common.camera import SCRIPT_CAMERA, clip_matrix, rays, to_pixels
+from sketchpath.maps.raycast import cast
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import SCRIPT_CAMERA, clip_matrix, rays, to_pixels
 from tests.support.rig import open_ground, terrain_of
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from maps.scenario import read_agents, read_scenario
-from protocol.errors import BadInput
+from sketchpath.maps.scenario import read_agents, read_scenario
+from sketchpath.protocol.errors import BadInput
 
 FREE = np.array([[True, True, True], [True, False, True]])
 ROW = "0 a.map 3 2 0 0 2 1 3.5"

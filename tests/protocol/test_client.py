@@ -1,13 +1,12 @@
 import math
-import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from protocol import BadInput, Behaviour, JobFailed, Prop, connect
-from protocol.behaviours import Action, Alternative, Percept, Stage
+from sketchpath.protocol import BadInput, Behaviour, JobFailed, Prop, connect
+from sketchpath.protocol.behaviours import Action, Alternative, Percept, Stage
 from tests.support.processes import PATIENCE_SECONDS, ROOT
 from tests.support.stacks import small_stack
 
@@ -142,10 +141,9 @@ def example(name, *arguments, **options):
     return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS, **options)
 
 
-def test_the_game_loop_example_plays_to_its_end(stack, world, tmp_path):
+def test_the_game_loop_example_plays_to_its_end(stack, world):
     world.spawn([(3, 3), (3, 5), (4, 4), (35, 15)])
-    (tmp_path / "sketchpath").symlink_to(ROOT)
-    said = example("game_loop.py", stack.join, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    said = example("game_loop.py", stack.join)
     assert all(word in said for word in ("rerouted", "removed", "arrived"))
     assert math.dist(world.positions()[1][:2], (35, 15)) < 3
 

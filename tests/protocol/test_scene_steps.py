@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from maps.scenes import open_stage
-from protocol.arrays import unpack_ints
-from protocol.documents import parse_json
-from protocol.errors import BadInput
-from protocol.scene import ACTIONS, scene_from_json
-from protocol.stored import contents_of
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol.arrays import unpack_ints
+from sketchpath.protocol.documents import parse_json
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.scene import ACTIONS, scene_from_json
+from sketchpath.protocol.stored import contents_of
 from tests.support.rig import Rig
 
 SAMPLE = Path(__file__).parent / "every_step.json"

@@ -1,8 +1,8 @@
 from typing import get_args
 
 from docs.make_protocol import PAGE, page
-from protocol.messages import Message
-from protocol.topics import BY_MESSAGE, BY_NAME
+from sketchpath.protocol.messages import Message
+from sketchpath.protocol.topics import BY_MESSAGE, BY_NAME
 
 
 def test_every_message_has_a_topic_and_no_topic_begins_another():

@@ -5,7 +5,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from protocol.values import TICKS_PER_SECOND, Kind
+from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
 
 SEPARATION = 0.7
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protocol.arrays import unpack_ints
+from sketchpath.protocol.arrays import unpack_ints
 from tests.support.checks import positions
 from tests.support.rig import circle
 

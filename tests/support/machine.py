@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from commands.doctor import GL_PROBE
+from sketchpath.commands.doctor import GL_PROBE
 from tests.support.processes import ROOT
 
 

@@ -4,23 +4,23 @@ from collections import deque
 
 import numpy as np
 
-from exports.trajectories import History
-from maps.movingai import LEGEND
-from maps.scenes import Stage
-from maps.terrain import Terrain
-from protocol import codec
-from protocol.messages import Health, Submit, Summon
-from protocol.scene import scene_from_json
-from services.avatar.core import Avatar
-from services.behaviour.core import Behaviours
-from services.common.runfiles import Start
-from services.common.setup import Options
-from services.formation.core import Formations
-from services.formation.templates import templates_folder
-from services.input.core import Input
-from services.planner.core import Planner
-from services.simulation.core import Simulation
-from services.sketch.core import Sketch
+from sketchpath.exports.trajectories import History
+from sketchpath.maps.movingai import LEGEND
+from sketchpath.maps.scenes import Stage
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import codec
+from sketchpath.protocol.messages import Health, Submit, Summon
+from sketchpath.protocol.scene import scene_from_json
+from sketchpath.services.avatar.core import Avatar
+from sketchpath.services.behaviour.core import Behaviours
+from sketchpath.services.common.runfiles import Start
+from sketchpath.services.common.setup import Options
+from sketchpath.services.formation.core import Formations
+from sketchpath.services.formation.templates import templates_folder
+from sketchpath.services.input.core import Input
+from sketchpath.services.planner.core import Planner
+from sketchpath.services.simulation.core import Simulation
+from sketchpath.services.sketch.core import Sketch
 from tests.support.checks import Outcome
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from protocol.values import Navigation
+from sketchpath.protocol.values import Navigation
 from tests.support.rig import Rig
 
 STYLES = get_args(Navigation)

@@ -7,7 +7,7 @@ from subprocess import Popen
 
 import psutil
 
-from bench.stacks import Probe
+from sketchpath.bench.stacks import Probe
 from tests.support.processes import live_stack, wait_for, write_scene
 
 ROWS = ["." * 40] * 20

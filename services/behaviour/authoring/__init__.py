@@ -1,5 +1,5 @@
 """Teaching behaviours by sentences of gestures, after Shen and Chen."""
 
-from services.behaviour.authoring.author import Author
+from sketchpath.services.behaviour.authoring.author import Author
 
 __all__ = ["Author"]

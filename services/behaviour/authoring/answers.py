@@ -4,17 +4,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints, Longs
-from protocol.behaviours import Animation
-from protocol.errands import Errands
-from protocol.limits import MAX_ERRAND_CELLS
-from protocol.plans import X, Y
-from services.behaviour.authoring.sight import Sight
-from services.behaviour.engine.repertoire import WALKING_SHARE
-from services.common.continuity import close_gaps
-from services.common.grid import Grid, cells_at, places_of
-from services.common.grid_search import Searcher
-from services.common.sentence import Thing, Way
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.behaviours import Animation
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.limits import MAX_ERRAND_CELLS
+from sketchpath.protocol.plans import X, Y
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.behaviour.engine.repertoire import WALKING_SHARE
+from sketchpath.services.common.continuity import close_gaps
+from sketchpath.services.common.grid import Grid, cells_at, places_of
+from sketchpath.services.common.grid_search import Searcher
+from sketchpath.services.common.sentence import Thing, Way
 
 
 def walk(sight: Sight, subject: Thing, target: Thing | None, way: Way, gait: Animation) -> Errands:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from services.behaviour.authoring import lines
-from services.behaviour.authoring.lines import Line
+from sketchpath.services.behaviour.authoring import lines
+from sketchpath.services.behaviour.authoring.lines import Line
 
 MOST_SHAFT_BOW = 0.33
 LEAST_TRUNK = 0.7  # of a straight stroke's length; the rest may be flicks

@@ -3,18 +3,25 @@
 import msgspec
 from msgspec.structs import replace
 
-from protocol import commands
-from protocol.messages import Drawing, Preview, Submit
-from protocol.stored import documents_of
-from protocol.values import Document, Event
-from services.behaviour.authoring import grammars
-from services.behaviour.authoring.lesson import Lesson
-from services.behaviour.authoring.reading import read
-from services.behaviour.authoring.sight import REACTION_TICKS, Sight
-from services.behaviour.authoring.strokes import Strokes
-from services.common.camera import SCRIPT_CAMERA
-from services.common.ground import Ground
-from services.common.sentence import DOCUMENT, FIRST_HINT, OWNER, Sentence, loose_in, sentence_in
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import Drawing, Preview, Submit
+from sketchpath.protocol.stored import documents_of
+from sketchpath.protocol.values import Document, Event
+from sketchpath.services.behaviour.authoring import grammars
+from sketchpath.services.behaviour.authoring.lesson import Lesson
+from sketchpath.services.behaviour.authoring.reading import read
+from sketchpath.services.behaviour.authoring.sight import REACTION_TICKS, Sight
+from sketchpath.services.behaviour.authoring.strokes import Strokes
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.sentence import (
+    DOCUMENT,
+    FIRST_HINT,
+    OWNER,
+    Sentence,
+    loose_in,
+    sentence_in,
+)
 
 GESTURE = "behaviour"
 

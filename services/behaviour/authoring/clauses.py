@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.behaviours import (
+from sketchpath.protocol.behaviours import (
     MAX_ALTERNATIVES,
     MAX_RADIUS_CELLS,
     MAX_STAGES,
@@ -14,9 +14,9 @@ from protocol.behaviours import (
     Percept,
     Stage,
 )
-from services.behaviour.authoring.gestures import Misfit
-from services.behaviour.authoring.sight import Sight
-from services.common.sentence import Clause, Thing
+from sketchpath.services.behaviour.authoring.gestures import Misfit
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.common.sentence import Clause, Thing
 
 LEAST_SIGHT_CELLS, SIGHT_MARGIN = 12.0, 1.5  # it sees this much farther than it was shown
 NEAR_CELLS = 1.5

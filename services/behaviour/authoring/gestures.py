@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.behaviours import ANIMATIONS, NAVIGATING_ANIMATIONS, Animation, Steering
-from services.behaviour.authoring.grammars import Word
-from services.behaviour.authoring.sight import Sight
-from services.behaviour.authoring.signs import Shape, Sign
-from services.behaviour.authoring.strokes import Strokes, points_of
-from services.common.sentence import Line, Sentence, Thing, Way
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.behaviours import ANIMATIONS, NAVIGATING_ANIMATIONS, Animation, Steering
+from sketchpath.services.behaviour.authoring.grammars import Word
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.behaviour.authoring.signs import Shape, Sign
+from sketchpath.services.behaviour.authoring.strokes import Strokes, points_of
+from sketchpath.services.common.sentence import Line, Sentence, Thing, Way
 
 DROP_PIXELS = 40.0
 BY_PIXELS = 60.0  # an arrow is this near to what it speaks of, or half its own length

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from protocol.behaviours import MAX_BEHAVIOURS, Action, Animation, Behaviour
-from protocol.errands import Errands
-from protocol.values import Kind, Moves
-from services.behaviour.authoring import answers, clauses, grammars
-from services.behaviour.authoring.gestures import Misfit, Said, Setting
-from services.behaviour.authoring.grammars import Word
-from services.behaviour.authoring.sight import Sight
-from services.common import minds
-from services.common.sentence import Clause, Sentence, Thing, Way
+from sketchpath.protocol.behaviours import MAX_BEHAVIOURS, Action, Animation, Behaviour
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.values import Kind, Moves
+from sketchpath.services.behaviour.authoring import answers, clauses, grammars
+from sketchpath.services.behaviour.authoring.gestures import Misfit, Said, Setting
+from sketchpath.services.behaviour.authoring.grammars import Word
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.common import minds
+from sketchpath.services.common.sentence import Clause, Sentence, Thing, Way
 
 LEAST_GROUP, MOST_GROUP = 2, 64
 MISPLACED: dict[Word, str] = {

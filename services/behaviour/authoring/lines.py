@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from protocol.arrays import Floats
-from services.common.continuity import resample
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.common.continuity import resample
 
 Line = NDArray[np.complex128]
 

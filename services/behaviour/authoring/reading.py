@@ -9,14 +9,14 @@ from contextlib import suppress
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Floats
-from protocol.values import Tool
-from services.behaviour.authoring.gestures import SIGNS, Misfit, Said, read_drop
-from services.behaviour.authoring.lesson import MISPLACED, Lesson
-from services.behaviour.authoring.sight import Sight
-from services.behaviour.authoring.signs import Sign, may_be_half, recognise
-from services.behaviour.authoring.strokes import TAP_PIXELS, Strokes
-from services.common.sentence import Sentence, Tap, Thing
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Tool
+from sketchpath.services.behaviour.authoring.gestures import SIGNS, Misfit, Said, read_drop
+from sketchpath.services.behaviour.authoring.lesson import MISPLACED, Lesson
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.behaviour.authoring.signs import Sign, may_be_half, recognise
+from sketchpath.services.behaviour.authoring.strokes import TAP_PIXELS, Strokes
+from sketchpath.services.common.sentence import Sentence, Tap, Thing
 
 MOST_LOOSE_STROKES, MOST_INK_STROKES = 2, 24
 MAY_BE_HALVES = "arrow", "check"  # a bare head looks like these, and so does a line with a flick

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from maps.loops import inside
-from protocol.arrays import Floats
-from protocol.behaviours import ANIMATIONS
-from protocol.plans import ARRIVE, X, Y
-from protocol.values import TICKS_PER_SECOND, Camera
-from services.common import minds
-from services.common.camera import axes, to_pixels
-from services.common.continuity import close_gaps
-from services.common.ground import Ground
-from services.common.sentence import Thing, sentence_in
+from sketchpath.maps.loops import inside
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.behaviours import ANIMATIONS
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
+from sketchpath.services.common import minds
+from sketchpath.services.common.camera import axes, to_pixels
+from sketchpath.services.common.continuity import close_gaps
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.sentence import Thing, sentence_in
 
 ON_PIXELS, ON_CELLS = 16.0, 0.8  # whichever is more
 CHEST_CELLS = 0.5

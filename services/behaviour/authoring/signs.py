@@ -10,10 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.behaviour.authoring import arrows, lines
-from services.behaviour.authoring.lines import Line
-from services.common.loops import loop_in
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.behaviour.authoring import arrows, lines
+from sketchpath.services.behaviour.authoring.lines import Line
+from sketchpath.services.common.loops import loop_in
 
 Shape = Literal["x", "check", "arrow", "circle", "wander"]
 

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from protocol.arrays import Floats, unpack_floats
-from protocol.behaviours import MAX_ICON_STROKES
-from protocol.messages import Drawing
-from services.common.continuity import arc_lengths, resample
-from services.common.sentence import Line, Loose
+from sketchpath.protocol.arrays import Floats, unpack_floats
+from sketchpath.protocol.behaviours import MAX_ICON_STROKES
+from sketchpath.protocol.messages import Drawing
+from sketchpath.services.common.continuity import arc_lengths, resample
+from sketchpath.services.common.sentence import Line, Loose
 
 TAP_PIXELS = 8.0
 KEPT_POINTS, FINE_POINTS = 48, 256

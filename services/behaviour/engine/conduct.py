@@ -9,13 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from protocol.arrays import Bools, Longs
-from protocol.values import TICKS_PER_SECOND
-from services.behaviour.engine.beat import Beat, Luck, bearings
-from services.behaviour.engine.perception import Senses
-from services.behaviour.engine.repertoire import Deed, Routine
-from services.behaviour.engine.targets import Targets, gaps_between
-from services.common.minds import (
+from sketchpath.protocol.arrays import Bools, Longs
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings
+from sketchpath.services.behaviour.engine.perception import Senses
+from sketchpath.services.behaviour.engine.repertoire import Deed, Routine
+from sketchpath.services.behaviour.engine.targets import Targets, gaps_between
+from sketchpath.services.common.minds import (
     A_PROP,
     ALTERNATIVE,
     BEGAN,

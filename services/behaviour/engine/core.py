@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from protocol.arrays import Bools
-from protocol.commands import Act
-from protocol.errands import Errands
-from protocol.state import IDLE, State
-from protocol.values import Kind
-from services.behaviour.engine.beat import Beat
-from services.behaviour.engine.conduct import Conduct
-from services.behaviour.engine.feeding import scattered
-from services.behaviour.engine.perception import Senses
-from services.behaviour.engine.repertoire import routine_of
-from services.behaviour.engine.steering import Steersman
-from services.behaviour.engine.targets import Surfaces, Targets
-from services.common import minds
-from services.common.ground import Ground
-from services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, NOTHING, TARGET
-from services.common.rehearsal import tiny_snapshot
-from services.common.sentence import sentence_in
+from sketchpath.protocol.arrays import Bools
+from sketchpath.protocol.commands import Act
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.state import IDLE, State
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.engine.beat import Beat
+from sketchpath.services.behaviour.engine.conduct import Conduct
+from sketchpath.services.behaviour.engine.feeding import scattered
+from sketchpath.services.behaviour.engine.perception import Senses
+from sketchpath.services.behaviour.engine.repertoire import routine_of
+from sketchpath.services.behaviour.engine.steering import Steersman
+from sketchpath.services.behaviour.engine.targets import Surfaces, Targets
+from sketchpath.services.common import minds
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, NOTHING, TARGET
+from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.common.sentence import sentence_in
 
 BEAT_TICKS = 10
 AHEAD_TICKS = BEAT_TICKS + 16  # a plan that ends sooner cannot wait for the next beat's errand

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from protocol.arrays import Longs
-from protocol.values import Cell
-from services.behaviour.engine.beat import Beat, Luck
+from sketchpath.protocol.arrays import Longs
+from sketchpath.protocol.values import Cell
+from sketchpath.services.behaviour.engine.beat import Beat, Luck
 
 CRUMBS, THROW_CELLS = 3, 2
 

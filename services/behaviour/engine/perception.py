@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Longs
-from protocol.behaviours import Percept, Steering
-from protocol.limits import MAX_AGENT_SIZE_CELLS
-from protocol.values import Kind
-from services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
-from services.behaviour.engine.repertoire import Deed
-from services.behaviour.engine.targets import Targets, Things, gaps_between
-from services.common.grid import cells_at
-from services.common.ground import NO_PART
-from services.common.minds import BEHAVIOUR, NOTHING, SHUNNED, SHUNNED_UNTIL, TARGET
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.behaviours import Percept, Steering
+from sketchpath.protocol.limits import MAX_AGENT_SIZE_CELLS
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
+from sketchpath.services.behaviour.engine.repertoire import Deed
+from sketchpath.services.behaviour.engine.targets import Targets, Things, gaps_between
+from sketchpath.services.common.grid import cells_at
+from sketchpath.services.common.ground import NO_PART
+from sketchpath.services.common.minds import BEHAVIOUR, NOTHING, SHUNNED, SHUNNED_UNTIL, TARGET
 
 NEIGHBOURS = (8, 64, 512, 4096)  # looked at in turn, while the nearer are all outside the fan
 MOST_PAIRS = 2**18  # at once

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from protocol.behaviours import (
+from sketchpath.protocol.behaviours import (
     ANIMATIONS,
     NAVIGATING_ANIMATIONS,
     Action,
@@ -12,8 +12,8 @@ from protocol.behaviours import (
     Percept,
     Steering,
 )
-from protocol.values import Kind
-from services.common.minds import aim_of, telling
+from sketchpath.protocol.values import Kind
+from sketchpath.services.common.minds import aim_of, telling
 
 WALKING_SHARE = 0.5  # of the kind's speed; running and flying take all of it
 EATING_SECONDS, RESTING_SECONDS, WANDERING_SECONDS, FLEEING_SECONDS = 1.5, 3.0, 5.0, 10.0

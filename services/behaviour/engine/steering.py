@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Floats, Longs, pack_ints
-from protocol.errands import FULL_SPEED, Errands
-from protocol.values import Kind
-from services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
-from services.behaviour.engine.repertoire import Deed
-from services.behaviour.engine.targets import Targets, docks
-from services.common.grid import DIRECTION_OF, DX, DY, cells_at, footprints, places_of
-from services.common.minds import A_CELL, GAIT, HEADING, TARGET
+from sketchpath.protocol.arrays import Bools, Floats, Longs, pack_ints
+from sketchpath.protocol.errands import FULL_SPEED, Errands
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
+from sketchpath.services.behaviour.engine.repertoire import Deed
+from sketchpath.services.behaviour.engine.targets import Targets, docks
+from sketchpath.services.common.grid import DIRECTION_OF, DX, DY, cells_at, footprints, places_of
+from sketchpath.services.common.minds import A_CELL, GAIT, HEADING, TARGET
 
 ERRAND_SECONDS = 0.6
 WAYS = np.column_stack([DX, DY])

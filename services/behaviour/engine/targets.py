@@ -7,12 +7,12 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from protocol.arrays import Bools, Floats, Longs
-from protocol.behaviours import SURFACES, Percept
-from protocol.values import Kind
-from services.behaviour.engine.beat import Beat
-from services.common.ground import Ground
-from services.common.minds import A_CELL, A_PROP, AN_AGENT, NOTHING, NUMBER_MASK
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.behaviours import SURFACES, Percept
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.engine.beat import Beat
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.minds import A_CELL, A_PROP, AN_AGENT, NOTHING, NUMBER_MASK
 
 
 class Squares(NamedTuple):

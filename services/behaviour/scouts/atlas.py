@@ -4,15 +4,15 @@ import zlib
 
 import numpy as np
 
-from protocol import waypoints
-from protocol.arrays import Ints
-from protocol.commands import Act
-from protocol.values import TICKS_PER_SECOND, Document, Kind
-from services.behaviour.scouts.network import Network
-from services.behaviour.scouts.styles import breadcrumbs
-from services.behaviour.scouts.walker import Country
-from services.common.ground import Ground
-from services.common.scouting import (
+from sketchpath.protocol import waypoints
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.commands import Act
+from sketchpath.protocol.values import TICKS_PER_SECOND, Document, Kind
+from sketchpath.services.behaviour.scouts.network import Network
+from sketchpath.services.behaviour.scouts.styles import breadcrumbs
+from sketchpath.services.behaviour.scouts.walker import Country
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.scouting import (
     BY_WAYPOINTS,
     CHARTS_KEY,
     CRUMB_CELL,

@@ -8,11 +8,11 @@ between them. That puts one in each room and one in each doorway.
 import numpy as np
 from scipy import ndimage
 
-from protocol.arrays import Bools, Ints
-from services.behaviour.scouts.lines import sees, xy
-from services.common.grid import Grid
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import NOWHERE
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.behaviour.scouts.lines import sees, xy
+from sketchpath.services.common.grid import Grid
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import NOWHERE
 
 REACH_CELLS = 24  # along x or y, of the cells that a waypoint takes
 LINK_CELLS = 2 * REACH_CELLS + 1  # no link that the cover counts on is longer

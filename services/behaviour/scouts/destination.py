@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
-from protocol.plans import X, Y
-from protocol.values import Order
-from services.behaviour.scouts.traffic import Traffic
-from services.common.grid import cells_at, cells_under, footprints, places_of
-from services.common.grid_search import STRAIGHT
-from services.common.ground import Ground
-from services.common.scouting import CROWD_AGENTS, NOBODY, SEATS_PER_AGENT
+from sketchpath.protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.values import Order
+from sketchpath.services.behaviour.scouts.traffic import Traffic
+from sketchpath.services.common.grid import cells_at, cells_under, footprints, places_of
+from sketchpath.services.common.grid_search import STRAIGHT
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.scouting import CROWD_AGENTS, NOBODY, SEATS_PER_AGENT
 
 SPARE_CELLS = 64
 SHUFFLE_CELLS, ROUND_CELLS = 3, 12  # how far it looks for a better seat, and beyond the goal

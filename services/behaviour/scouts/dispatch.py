@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from protocol.arrays import Ints
-from protocol.commands import Act
-from protocol.errands import Errands
-from protocol.state import State
-from protocol.values import Event, Point
-from services.behaviour.scouts.scout import Scout
-from services.behaviour.scouts.turn import Move
-from services.common.grid import Grid, places_of
-from services.common.scouting import Memory, Outing, SearchLog, Shelves
+from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.commands import Act
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Event, Point
+from sketchpath.services.behaviour.scouts.scout import Scout
+from sketchpath.services.behaviour.scouts.turn import Move
+from sketchpath.services.common.grid import Grid, places_of
+from sketchpath.services.common.scouting import Memory, Outing, SearchLog, Shelves
 
 
 class Dispatch:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common.jit import inlined, kernel
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common.jit import inlined, kernel
 
 TIE_BITS = 31
 LAST_KEY = 2**63 - 1

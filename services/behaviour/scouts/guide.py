@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.commands import Act
-from protocol.limits import MAX_DOCUMENT_BYTES
-from protocol.messages import Drawing, Preview, Submit
-from protocol.values import Kind
-from services.behaviour.scouts import rota, survey
-from services.behaviour.scouts.atlas import Atlas
-from services.behaviour.scouts.dispatch import Dispatch
-from services.behaviour.scouts.placing import Placing
-from services.behaviour.scouts.scout import Scout
-from services.behaviour.scouts.styles import explore
-from services.behaviour.scouts.traffic import Traffic
-from services.behaviour.scouts.turn import Move, Turn
-from services.common.grid_search import Searcher
-from services.common.ground import Ground
-from services.common.leading import led_slots
-from services.common.scouting import (
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.commands import Act
+from sketchpath.protocol.limits import MAX_DOCUMENT_BYTES
+from sketchpath.protocol.messages import Drawing, Preview, Submit
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.scouts import rota, survey
+from sketchpath.services.behaviour.scouts.atlas import Atlas
+from sketchpath.services.behaviour.scouts.dispatch import Dispatch
+from sketchpath.services.behaviour.scouts.placing import Placing
+from sketchpath.services.behaviour.scouts.scout import Scout
+from sketchpath.services.behaviour.scouts.styles import explore
+from sketchpath.services.behaviour.scouts.traffic import Traffic
+from sketchpath.services.behaviour.scouts.turn import Move, Turn
+from sketchpath.services.common.grid_search import Searcher
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.leading import led_slots
+from sketchpath.services.common.scouting import (
     BY_SEARCH,
     NOBODY,
     NOWHERE,
@@ -29,7 +29,7 @@ from services.common.scouting import (
     scout_slots,
     shape_of,
 )
-from services.common.staging import walking_speeds
+from sketchpath.services.common.staging import walking_speeds
 
 MOST_SEARCH_BYTES = 2**28  # of the D* Lite searches that are kept; others are built again
 MOST_TURNS = 200  # in one act, so that the first set off while the rest are planned for

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bytes, Ints, Longs
-from services.behaviour.scouts.lines import point_on, span, xy
-from services.common.grid import STRAIGHT_DIRECTIONS, Grid, direction_between, neighbour
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import (
+from sketchpath.protocol.arrays import Bytes, Ints, Longs
+from sketchpath.services.behaviour.scouts.lines import point_on, span, xy
+from sketchpath.services.common.grid import STRAIGHT_DIRECTIONS, Grid, direction_between, neighbour
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import (
     BLOCKED,
     CAME_SHIFT,
     FREE,

@@ -11,13 +11,13 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from maps.loops import cells_inside, inside
-from protocol import stored
-from protocol.arrays import Floats, unpack_floats
-from protocol.commands import Store
-from protocol.messages import Drawing, Preview, Submit
-from protocol.values import Cell, Event, Kind
-from protocol.waypoints import (
+from sketchpath.maps.loops import cells_inside, inside
+from sketchpath.protocol import stored
+from sketchpath.protocol.arrays import Floats, unpack_floats
+from sketchpath.protocol.commands import Store
+from sketchpath.protocol.messages import Drawing, Preview, Submit
+from sketchpath.protocol.values import Cell, Event, Kind
+from sketchpath.protocol.waypoints import (
     MAX_LINKS,
     MAX_WAYPOINTS,
     Link,
@@ -25,14 +25,14 @@ from protocol.waypoints import (
     name_of,
     read_waypoints,
 )
-from services.behaviour.scouts import covering
-from services.behaviour.scouts.network import Network
-from services.common.camera import to_pixels
-from services.common.grid import CLOSED, OPEN, build_grid, places_of
-from services.common.ground import Ground
-from services.common.loops import loop_in
-from services.common.notices import count_of
-from services.common.scouting import BY_WAYPOINTS
+from sketchpath.services.behaviour.scouts import covering
+from sketchpath.services.behaviour.scouts.network import Network
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.grid import CLOSED, OPEN, build_grid, places_of
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.loops import loop_in
+from sketchpath.services.common.notices import count_of
+from sketchpath.services.common.scouting import BY_WAYPOINTS
 
 GESTURE = "waypoints"
 TAP_PIXELS = 8.0

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.plans import ARRIVE, X, Y
-from protocol.state import State
-from services.common.scouting import NOBODY, Outing
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.services.common.scouting import NOBODY, Outing
 
 BEAT_TICKS = 8  # scouts think together, at multiples of this
 LEAD_TICKS = 16  # the next errand is sent at least this long before the plan ends

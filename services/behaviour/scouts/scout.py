@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Bytes
-from protocol.values import Kind
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Bytes
+from sketchpath.protocol.values import Kind
+from sketchpath.services.behaviour.scouts.mind import (
     LAP,
     STATUS,
     WALKING,
@@ -20,10 +20,10 @@ from services.behaviour.scouts.mind import (
     new_notes,
     observe_along,
 )
-from services.behaviour.scouts.styles import astar, explore
-from services.behaviour.scouts.walker import WITH_A_MAP, Country, Walker
-from services.common.grid import DIRECTION_OF, places_of
-from services.common.scouting import (
+from sketchpath.services.behaviour.scouts.styles import astar, explore
+from sketchpath.services.behaviour.scouts.walker import WITH_A_MAP, Country, Walker
+from sketchpath.services.common.grid import DIRECTION_OF, places_of
+from sketchpath.services.common.scouting import (
     BLOCKED,
     BY_WAYPOINTS,
     CRUMB_TICK,

@@ -9,10 +9,10 @@ from typing import get_args
 import numpy as np
 from scipy import ndimage
 
-from protocol.arrays import Bools, Ints
-from protocol.values import Kind, Navigation
-from protocol.waypoints import Waypoints
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.protocol.values import Kind, Navigation
+from sketchpath.protocol.waypoints import Waypoints
+from sketchpath.services.behaviour.scouts.mind import (
     ARRIVED,
     DIAGONALS,
     REASONS,
@@ -22,9 +22,9 @@ from services.behaviour.scouts.mind import (
     new_notes,
     observe_along,
 )
-from services.behaviour.scouts.styles import astar, breadcrumbs
-from services.behaviour.scouts.walker import Country, Walker
-from services.common.grid import NEVER, OPEN, build_grid, cells_at
+from sketchpath.services.behaviour.scouts.styles import astar, breadcrumbs
+from sketchpath.services.behaviour.scouts.walker import Country, Walker
+from sketchpath.services.common.grid import NEVER, OPEN, build_grid, cells_at
 
 BATCH_STEPS = 4096  # a kernel cannot be interrupted
 CRUMB_TRIPS = 32  # a trail can be sensed by so many scouts after its own

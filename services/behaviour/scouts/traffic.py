@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Bools, Ints, Longs
-from protocol.plans import X, Y
-from protocol.state import UNPLANNED
-from services.common import painting
-from services.common.grid import Grid, cells_at, footprints, places_of, touches
-from services.common.ground import Ground
-from services.common.scouting import NOBODY
+from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.services.common import painting
+from sketchpath.services.common.grid import Grid, cells_at, footprints, places_of, touches
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.scouting import NOBODY
 
 DETOUR_CELLS, LONGEST_DETOUR_CELLS = 6, 64  # what going round may add, and come to
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from protocol.arrays import Bytes, Ints
-from protocol.values import Navigation
-from protocol.waypoints import Waypoints
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Bytes, Ints
+from sketchpath.protocol.values import Navigation
+from sketchpath.protocol.waypoints import Waypoints
+from sketchpath.services.behaviour.scouts.mind import (
     GOAL,
     HERE,
     NO_WAY,
@@ -17,8 +17,8 @@ from services.behaviour.scouts.mind import (
     WALKING,
     Mind,
 )
-from services.behaviour.scouts.network import Network
-from services.behaviour.scouts.styles import (
+from sketchpath.services.behaviour.scouts.network import Network
+from sketchpath.services.behaviour.scouts.styles import (
     astar,
     avoid,
     breadcrumbs,
@@ -28,8 +28,8 @@ from services.behaviour.scouts.styles import (
     trace,
     waypoints,
 )
-from services.common.grid import Grid
-from services.common.scouting import BY_WAYPOINTS
+from sketchpath.services.common.grid import Grid
+from sketchpath.services.common.scouting import BY_WAYPOINTS
 
 WITH_A_MAP = ("astar", *BY_WAYPOINTS)  # these plan ahead; the others know only what they see
 MANNERS = {

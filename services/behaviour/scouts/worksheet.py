@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from protocol.waypoints import name_of
-from services.behaviour.scouts.network import Network
-from services.behaviour.scouts.styles.astar import Found
-from services.common.scouting import COST_PER_CELL, NOWHERE
+from sketchpath.protocol.waypoints import name_of
+from sketchpath.services.behaviour.scouts.network import Network
+from sketchpath.services.behaviour.scouts.styles.astar import Found
+from sketchpath.services.common.scouting import COST_PER_CELL, NOWHERE
 
 Step = dict[str, Any]
 

@@ -5,13 +5,13 @@ import re
 import sys
 from pathlib import Path
 
-from protocol.behaviours import Behaviour
-from protocol.errors import BadInput
-from protocol.files import read_text
-from services.common.behaviour_files import markup, tagged
-from services.common.behaviour_files.reading import behaviours_of
-from services.common.behaviour_files.tree import Fault
-from services.common.behaviour_files.writing import tree_of
+from sketchpath.protocol.behaviours import Behaviour
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_text
+from sketchpath.services.common.behaviour_files import markup, tagged
+from sketchpath.services.common.behaviour_files.reading import behaviours_of
+from sketchpath.services.common.behaviour_files.tree import Fault
+from sketchpath.services.common.behaviour_files.writing import tree_of
 
 RENDERERS = {".txt": tagged.render, ".xml": markup.render}
 MOST_STEM_CHARACTERS = 56  # four bytes each still fit a file's name

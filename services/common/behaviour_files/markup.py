@@ -4,7 +4,7 @@ import re
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from services.common.behaviour_files.tree import Fault, Node
+from sketchpath.services.common.behaviour_files.tree import Fault, Node
 
 # What the tagged text never has: a declaration, an attribute, or text on a tag's line.
 SIGNS = re.compile(r"\A\s*<[?!]|^\s*<\w+(\s+[\w:]+\s*=|>.*</)", re.MULTILINE)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from protocol.behaviours import Behaviour, Percept, Stage
-from protocol.errors import BadInput
-from protocol.props import Prop
-from protocol.scene import Scene
-from services.common.behaviour_files.files import read_behaviours
+from sketchpath.protocol.behaviours import Behaviour, Percept, Stage
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.props import Prop
+from sketchpath.protocol.scene import Scene
+from sketchpath.services.common.behaviour_files.files import read_behaviours
 
 Renames = Mapping[str | None, str]  # by the files' name without case; None is any CharacterName
 

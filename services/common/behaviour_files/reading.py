@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from protocol.behaviours import Action, Alternative, Behaviour, Percept, Stage
-from protocol.values import Value
-from services.common.behaviour_files.tree import Fault, Node, plain
-from services.common.behaviour_files.vocabulary import (
+from sketchpath.protocol.behaviours import Action, Alternative, Behaviour, Percept, Stage
+from sketchpath.protocol.values import Value
+from sketchpath.services.common.behaviour_files.tree import Fault, Node, plain
+from sketchpath.services.common.behaviour_files.vocabulary import (
     ACTION_KEYS,
     BEHAVIOUR_KEYS,
     FORMAT,

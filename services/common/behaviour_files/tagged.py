@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from services.common.behaviour_files.tree import Fault, Node, plain
+from sketchpath.services.common.behaviour_files.tree import Fault, Node, plain
 
 TAG = re.compile(r"<\s*(/?)\s*(\w+)\s*(/?)>")
 VALUE_COLUMN = 26

@@ -1,9 +1,9 @@
 """A behaviour as a tree, laid out as in the paper."""
 
-from protocol.behaviours import Alternative, Behaviour, Percept, Stage
-from protocol.values import Value
-from services.common.behaviour_files.tree import Node
-from services.common.behaviour_files.vocabulary import (
+from sketchpath.protocol.behaviours import Alternative, Behaviour, Percept, Stage
+from sketchpath.protocol.values import Value
+from sketchpath.services.common.behaviour_files.tree import Node
+from sketchpath.services.common.behaviour_files.vocabulary import (
     ACTION_KEYS,
     BEHAVIOUR_KEYS,
     FORMAT,

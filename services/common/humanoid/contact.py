@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
-from services.common.humanoid.kinematics import Bodies, body_capsules
-from services.common.humanoid.skeleton import REACH
+from sketchpath.protocol.arrays import Floats
+from sketchpath.services.common.humanoid.kinematics import Bodies, body_capsules
+from sketchpath.services.common.humanoid.skeleton import REACH
 
 TINY = 1e-12
 NO_POSE = "no pose gets past the props at [{}, {}]"  # from the window and the simulation alike

@@ -6,10 +6,10 @@ So the feet are together at every waypoint, and a plan can be cut at any of them
 
 import numpy as np
 
-from protocol import keyframes
-from protocol.arrays import Floats, Ints, Longs
-from protocol.plans import X, Y
-from services.common.humanoid.skeleton import (
+from sketchpath.protocol import keyframes
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.plans import X, Y
+from sketchpath.services.common.humanoid.skeleton import (
     ARM,
     ELBOW,
     HIP_HEIGHT,

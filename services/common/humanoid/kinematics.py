@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints, Longs
-from services.common.humanoid import gait
-from services.common.humanoid.skeleton import (
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.skeleton import (
     ARM,
     BEND,
     CAPSULES,

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from protocol import props
-from protocol.arrays import Bools, Floats, Ints, Longs
-from protocol.keyframes import TICK
-from protocol.plans import ARRIVE, DEPART, X, Y
-from protocol.state import State
-from services.common.humanoid import gait
-from services.common.humanoid.contact import clearances
-from services.common.humanoid.kinematics import Bodies
-from services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK
+from sketchpath.protocol import props
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.contact import clearances
+from sketchpath.services.common.humanoid.kinematics import Bodies
+from sketchpath.services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK
 
 TURN_TICKS = 14  # the plain walk takes this long over a turn, or the whole step if that is shorter
 RESTING_HEADING_RADIANS = 0.0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.values import TICKS_PER_SECOND
 
 LEFT, RIGHT = -1, 1  # the sign of y
 

@@ -7,19 +7,19 @@ from typing import cast
 import msgspec
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol import commands
-from protocol.arrays import pack_ints
-from protocol.messages import Message, Pen, Preview, Save
-from protocol.replica import LISTENS, Replica
-from protocol.state import State
-from protocol.values import DRAWING_SECONDS, TICKS_PER_SECOND, Order
-from services.common import painting
-from services.common.camera import SCRIPT_CAMERA
-from services.common.notices import Notices
-from services.common.sentence import takes_more
-from services.input.web import requests
-from services.input.web.frames import Parts, moving_parts, standing_parts
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.messages import Message, Pen, Preview, Save
+from sketchpath.protocol.replica import LISTENS, Replica
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import DRAWING_SECONDS, TICKS_PER_SECOND, Order
+from sketchpath.services.common import painting
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.notices import Notices
+from sketchpath.services.common.sentence import takes_more
+from sketchpath.services.input.web import requests
+from sketchpath.services.input.web.frames import Parts, moving_parts, standing_parts
 
 STEP_TICKS = TICKS_PER_SECOND // 4
 FRAME_SECONDS = 1 / 40

@@ -5,12 +5,12 @@ Arrays are base64 of the same little-endian bytes as on the bus.
 
 import numpy as np
 
-from protocol.arrays import pack_floats, pack_ints
-from protocol.state import IDLE, STUCK, State
-from protocol.values import TICKS_PER_SECOND, Order
-from services.common.minds import behaviours_of
-from services.common.roles import places_to_fill, roles_of
-from services.common.sentence import hint_in, ink_of, marks_of, sentence_in
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.state import IDLE, STUCK, State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Order
+from sketchpath.services.common.minds import behaviours_of
+from sketchpath.services.common.roles import places_to_fill, roles_of
+from sketchpath.services.common.sentence import hint_in, ink_of, marks_of, sentence_in
 
 Parts = dict[str, object]
 SENTENCE_FIELDS = "awaits_icon", "is_begun", "editing"

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from protocol.messages import PenSample
-from protocol.values import Camera, Point, Tool, Wire
-from services.common.painting import Brush
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.values import Camera, Point, Tool, Wire
+from sketchpath.services.common.painting import Brush
 
 
 class _Request(Wire, frozen=True, tag=str.lower):

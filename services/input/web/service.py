@@ -12,11 +12,11 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
-from protocol.bus import Bus
-from services.common.setup import Setup
-from services.common.web_address import WebAddress, bound_socket
-from services.input.web import requests, site
-from services.input.web.core import Pages, Visitor
+from sketchpath.protocol.bus import Bus
+from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.web_address import WebAddress, bound_socket
+from sketchpath.services.input.web import requests, site
+from sketchpath.services.input.web.core import Pages, Visitor
 
 POLL_SECONDS, IDLE_POLL_SECONDS = 0.01, 0.05
 MOST_VISITORS = 16

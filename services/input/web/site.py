@@ -9,8 +9,8 @@ from urllib.parse import parse_qs
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
-from maps.terrain import Terrain
-from protocol.values import TerrainData
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.values import TerrainData
 
 PAGE = Path(__file__).parent / "page"
 SOCKET, MAP_PICTURE = "/socket", "/map.png"
@@ -57,7 +57,7 @@ def page_file(path: str) -> Response:
 
 
 def map_picture(terrain: TerrainData) -> bytes:
-    from maps.picture import paint_map
+    from sketchpath.maps.picture import paint_map
 
     scale = PICTURE_SIDE_PIXELS // max(terrain.width, terrain.height)
     picture = paint_map(Terrain.from_data(terrain), min(max(scale, 1), MOST_PIXELS_PER_CELL))

@@ -5,10 +5,10 @@ it. There the two change places (Okumura, "Improving LaCAM for Scalable Eventual
 Multi-Agent Pathfinding", 2023).
 """
 
-from services.common.intervals import NOBODY
-from services.common.jit import inlined
-from services.planner.jam.crowd import Crowd, detour, satisfies
-from services.planner.jam.graph import NOWHERE
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.jit import inlined
+from sketchpath.services.planner.jam.crowd import Crowd, detour, satisfies
+from sketchpath.services.planner.jam.graph import NOWHERE
 
 DEAD_END, JUNCTION = -1, -2  # what `_onward` answers in place of a cell
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints, Longs
-from services.common.intervals import NOBODY
-from services.common.jit import inlined
-from services.planner.jam.chance import new_chance
-from services.planner.jam.distances import TARGET, code_at, slope
-from services.planner.jam.graph import NOWHERE, Graph, Words
+from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.jit import inlined
+from sketchpath.services.planner.jam.chance import new_chance
+from sketchpath.services.planner.jam.distances import TARGET, code_at, slope
+from sketchpath.services.planner.jam.graph import NOWHERE, Graph, Words
 
 
 class Goals(NamedTuple):

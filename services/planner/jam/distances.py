@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from protocol.arrays import Ints
-from services.common.jit import entry, inlined
-from services.planner.jam.graph import (
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.planner.jam.graph import (
     EAST,
     NORTH,
     NOWHERE,

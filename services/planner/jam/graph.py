@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from protocol.arrays import Bools, Ints
-from services.common.jit import entry
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.common.jit import entry
 
 Words: TypeAlias = NDArray[np.uint64]
 

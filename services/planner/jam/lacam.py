@@ -9,12 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common.jit import entry, kernel
-from services.planner.jam.chance import scramble, shuffle
-from services.planner.jam.crowd import Crowd, Goals, claim, may_claim, new_crowd, place, satisfies
-from services.planner.jam.graph import Graph
-from services.planner.jam.pibt import Scratch, new_scratch, step
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.planner.jam.chance import scramble, shuffle
+from sketchpath.services.planner.jam.crowd import (
+    Crowd,
+    Goals,
+    claim,
+    may_claim,
+    new_crowd,
+    place,
+    satisfies,
+)
+from sketchpath.services.planner.jam.graph import Graph
+from sketchpath.services.planner.jam.pibt import Scratch, new_scratch, step
 
 SOLVED, IMPOSSIBLE, UNFINISHED, FULL = range(4)  # how a run ends
 PARENT, VISITS, HASH, SAME_BUCKET, BUCKET = range(5)  # columns of `links`

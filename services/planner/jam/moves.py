@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints
-from services.planner.jam.crowd import Goals
-from services.planner.jam.distances import distance_from, flood, new_tables, new_wave
-from services.planner.jam.graph import NOWHERE, Grid, grid_of
-from services.planner.jam.lacam import SOLVED, JamSearch
-from services.planner.jam.sequence import single_moves
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.planner.jam.crowd import Goals
+from sketchpath.services.planner.jam.distances import distance_from, flood, new_tables, new_wave
+from sketchpath.services.planner.jam.graph import NOWHERE, Grid, grid_of
+from sketchpath.services.planner.jam.lacam import SOLVED, JamSearch
+from sketchpath.services.planner.jam.sequence import single_moves
 
 
 def order_of_moves(

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common.intervals import NOBODY
-from services.common.jit import inlined
-from services.planner.jam.chance import random_bits
-from services.planner.jam.corridors import partner_to_pass
-from services.planner.jam.crowd import Crowd, claim, detour, may_claim, satisfies
-from services.planner.jam.graph import NOWHERE, SIDES
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.jit import inlined
+from sketchpath.services.planner.jam.chance import random_bits
+from sketchpath.services.planner.jam.corridors import partner_to_pass
+from sketchpath.services.planner.jam.crowd import Crowd, claim, detour, may_claim, satisfies
+from sketchpath.services.planner.jam.graph import NOWHERE, SIDES
 
 # A link of the chain: its choices, best first, then these columns.
 AGENT, CHOICES, TRIED, PARTNER = range(SIDES + 1, SIDES + 5)

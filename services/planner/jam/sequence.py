@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from protocol.arrays import Ints
-from services.common.intervals import NOBODY
-from services.common.jit import entry, kernel
-from services.planner.jam.crowd import Goals, satisfies
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.common.intervals import NOBODY
+from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.planner.jam.crowd import Goals, satisfies
 
 # Columns of a visit: who comes to which cell, and the visits before it, of the agent and the cell.
 AGENT, CELL, AGENT_BEFORE, CELL_BEFORE = range(4)

@@ -6,14 +6,14 @@ agent that finds no path takes its shortest one, and those in its way plan again
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common import intervals
-from services.common.intervals import NOBODY, OWNER
-from services.common.jit import entry, kernel
-from services.planner.jam.chance import new_chance
-from services.planner.mapf import sipp
-from services.planner.mapf.problem import Problem, downhill
-from services.planner.mapf.timetable import (
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common import intervals
+from sketchpath.services.common.intervals import NOBODY, OWNER
+from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.planner.jam.chance import new_chance
+from sketchpath.services.planner.mapf import sipp
+from sketchpath.services.planner.mapf.problem import Problem, downhill
+from sketchpath.services.planner.mapf.timetable import (
     UNPLANNED,
     Timetable,
     book,

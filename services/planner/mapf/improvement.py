@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats, Ints, Longs
-from services.common.jit import entry, inlined
-from services.planner.jam.chance import new_chance, random_bits, shuffle
-from services.planner.mapf import sipp
-from services.planner.mapf.cooperative import SPARE_STEPS
-from services.planner.mapf.neighbourhoods import KINDS, Group, choose, new_group
-from services.planner.mapf.problem import Problem
-from services.planner.mapf.timetable import (
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.planner.jam.chance import new_chance, random_bits, shuffle
+from sketchpath.services.planner.mapf import sipp
+from sketchpath.services.planner.mapf.cooperative import SPARE_STEPS
+from sketchpath.services.planner.mapf.neighbourhoods import KINDS, Group, choose, new_group
+from sketchpath.services.planner.mapf.problem import Problem
+from sketchpath.services.planner.mapf.timetable import (
     Timetable,
     book,
     cancel,

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common.intervals import NOBODY, OWNER, SINCE, end_of, first_after
-from services.common.jit import inlined, kernel
-from services.planner.jam.chance import random_below, random_bits
-from services.planner.jam.distances import slope
-from services.planner.mapf.problem import Problem, downhill
-from services.planner.mapf.timetable import Timetable, holder
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common.intervals import NOBODY, OWNER, SINCE, end_of, first_after
+from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.planner.jam.chance import random_below, random_bits
+from sketchpath.services.planner.jam.distances import slope
+from sketchpath.services.planner.mapf.problem import Problem, downhill
+from sketchpath.services.planner.mapf.timetable import Timetable, holder
 
 BLOCKERS, BYSTANDERS = KINDS = range(2)
 WALKS = 8

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from protocol.arrays import Bools, Floats, Ints, Longs
-from services.common import heap
-from services.common.jit import entry, inlined
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
+from sketchpath.services.common import heap
+from sketchpath.services.common.jit import entry, inlined
 
 # Clockwise from east, so the odd directions are the diagonals.
 DIRECTIONS = 8

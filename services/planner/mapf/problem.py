@@ -5,13 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from protocol.errors import JobFailed
-from services.common.jit import inlined
-from services.planner.jam.chance import random_below
-from services.planner.jam.crowd import Goals
-from services.planner.jam.distances import distance_from, flood, new_tables, new_wave, slope
-from services.planner.jam.graph import NOWHERE, Graph, Grid, Words
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.services.common.jit import inlined
+from sketchpath.services.planner.jam.chance import random_below
+from sketchpath.services.planner.jam.crowd import Goals
+from sketchpath.services.planner.jam.distances import (
+    distance_from,
+    flood,
+    new_tables,
+    new_wave,
+    slope,
+)
+from sketchpath.services.planner.jam.graph import NOWHERE, Graph, Grid, Words
 
 TABLE_BYTES = 2**32
 

@@ -8,14 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common import heap
-from services.common.intervals import FIRST, FOREVER, OWNER, SINCE, UNTIL, end_of, first_after
-from services.common.jit import inlined, kernel
-from services.planner.jam.chance import random_bits
-from services.planner.jam.distances import slope
-from services.planner.mapf.problem import Problem
-from services.planner.mapf.timetable import Timetable
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common import heap
+from sketchpath.services.common.intervals import (
+    FIRST,
+    FOREVER,
+    OWNER,
+    SINCE,
+    UNTIL,
+    end_of,
+    first_after,
+)
+from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.planner.jam.chance import random_bits
+from sketchpath.services.planner.jam.distances import slope
+from sketchpath.services.planner.mapf.problem import Problem
+from sketchpath.services.planner.mapf.timetable import Timetable
 
 # Columns of `nodes`. ROW is the span that ends the gap, LEFT the distance to the goal.
 CELL, ROW, ARRIVAL, LEFT, PARENT = range(5)

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from protocol.arrays import Bools, Ints
-from protocol.errors import JobFailed
-from services.common.intervals import new_intervals, repacked
-from services.planner.jam.crowd import Goals
-from services.planner.jam.graph import grid_of
-from services.planner.jam.lacam import IMPOSSIBLE, UNFINISHED, JamSearch
-from services.planner.mapf.cooperative import CooperativeSearch
-from services.planner.mapf.improvement import Improver
-from services.planner.mapf.problem import Problem, costs_of, new_problem
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.services.common.intervals import new_intervals, repacked
+from sketchpath.services.planner.jam.crowd import Goals
+from sketchpath.services.planner.jam.graph import grid_of
+from sketchpath.services.planner.jam.lacam import IMPOSSIBLE, UNFINISHED, JamSearch
+from sketchpath.services.planner.mapf.cooperative import CooperativeSearch
+from sketchpath.services.planner.mapf.improvement import Improver
+from sketchpath.services.planner.mapf.problem import Problem, costs_of, new_problem
 
 SLICE_WORK = 100_000  # some 20 ms
 JAM_SLICE_WORK = 10_000  # smaller, since an agent-step in a corridor looks along all of it

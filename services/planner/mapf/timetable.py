@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints, Longs
-from services.common import intervals
-from services.common.intervals import FOREVER, NOBODY, OWNER, SINCE, USED, Intervals
-from services.common.jit import entry, kernel
-from services.planner.mapf.problem import costs_of
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.common import intervals
+from sketchpath.services.common.intervals import FOREVER, NOBODY, OWNER, SINCE, USED, Intervals
+from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.planner.mapf.problem import costs_of
 
 UNPLANNED = -1
 # A block that doubles leaves the old ones behind, so a span can use up this many rows of the pool.

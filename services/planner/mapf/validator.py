@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from protocol.arrays import Bools
+from sketchpath.protocol.arrays import Bools
 
 Point = tuple[int, int]
 Placing = Sequence[Point]

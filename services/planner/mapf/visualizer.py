@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from protocol.arrays import Ints
+from sketchpath.protocol.arrays import Ints
 
 POINT = re.compile(r"\((\d+),(\d+)\),")
 

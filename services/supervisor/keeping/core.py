@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 
-from protocol.errors import BadInput
-from protocol.files import write_atomically
-from protocol.messages import Clock, Entry, Message, Reply, Save
-from services.common.announcer import Announcer
-from services.common.runfiles import Start
-from services.supervisor.keeping import unsaved
-from services.supervisor.keeping.ledger import Ledger
-from services.supervisor.keeping.offer import Question
-from services.supervisor.keeping.places import Places
-from services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.messages import Clock, Entry, Message, Reply, Save
+from sketchpath.services.common.announcer import Announcer
+from sketchpath.services.common.runfiles import Start
+from sketchpath.services.supervisor.keeping import unsaved
+from sketchpath.services.supervisor.keeping.ledger import Ledger
+from sketchpath.services.supervisor.keeping.offer import Question
+from sketchpath.services.supervisor.keeping.places import Places
+from sketchpath.services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
 
 NAME = "keeper"
 DRAFT_SECONDS = 0.5  # at least, between drafts while commands keep coming

@@ -1,10 +1,10 @@
 """What a run's journal comes to: the state, and the commands that led to it."""
 
-from protocol import commands
-from protocol.messages import REPLAY, SCRIPT, Entry
-from protocol.scene import Step
-from protocol.state import State
-from services.common.runfiles import Start
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry
+from sketchpath.protocol.scene import Step
+from sketchpath.protocol.state import State
+from sketchpath.services.common.runfiles import Start
 
 UNSCRIPTED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
 Timed = tuple[int, commands.Command]

@@ -3,10 +3,10 @@
 import math
 from pathlib import Path
 
-from maps.scenes import open_stage
-from protocol.commands import Finish
-from protocol.messages import Message, Offer, Submit
-from services.supervisor.keeping import unsaved
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol.commands import Finish
+from sketchpath.protocol.messages import Message, Offer, Submit
+from sketchpath.services.supervisor.keeping import unsaved
 
 NAME = "reopener"
 REPEAT_SECONDS = 0.5  # also once answered, for a window that missed it or has started again

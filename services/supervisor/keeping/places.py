@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX, locate
-from protocol.errors import BadInput
-from protocol.files import check_no_input, check_writable
-from protocol.scene import Scene
-from protocol.sources import MapOptions
-from services.supervisor.keeping.unsaved import is_unsaved, title_of
+from sketchpath.maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX, locate
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import check_no_input, check_writable
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.services.supervisor.keeping.unsaved import is_unsaved, title_of
 
 SCRIPT_SUFFIX = ".script.json"
 

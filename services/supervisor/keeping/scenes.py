@@ -7,16 +7,20 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from maps.placement import passable
-from maps.terrain import Terrain
-from protocol import commands, stored
-from protocol.arrays import Ints, pack_ints
-from protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
-from protocol.scene import FORMAT, Scene, Step
-from protocol.state import DEFAULT_KIND, IDLE, State
-from protocol.values import TICKS_PER_SECOND, Agent, Cell
-from services.supervisor.keeping.ledger import Ledger, Timed
-from services.supervisor.keeping.steps import step_of, with_fences_renumbered, without_strangers
+from sketchpath.maps.placement import passable
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import commands, stored
+from sketchpath.protocol.arrays import Ints, pack_ints
+from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
+from sketchpath.protocol.scene import FORMAT, Scene, Step
+from sketchpath.protocol.state import DEFAULT_KIND, IDLE, State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell
+from sketchpath.services.supervisor.keeping.ledger import Ledger, Timed
+from sketchpath.services.supervisor.keeping.steps import (
+    step_of,
+    with_fences_renumbered,
+    without_strangers,
+)
 
 
 def scene_now(ledger: Ledger, blank: Scene) -> Scene:

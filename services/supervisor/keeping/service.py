@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from protocol.bus import Address, Bus
-from services.common.home import HOME_VARIABLE
-from services.common.runfiles import Start, read_journal
-from services.common.setup import Options
-from services.supervisor.keeping.core import NAME, Keeper
-from services.supervisor.keeping.places import Places
-from services.supervisor.keeping.unsaved import Reopen, unsaved_folder
+from sketchpath.protocol.bus import Address, Bus
+from sketchpath.services.common.home import HOME_VARIABLE
+from sketchpath.services.common.runfiles import Start, read_journal
+from sketchpath.services.common.setup import Options
+from sketchpath.services.supervisor.keeping.core import NAME, Keeper
+from sketchpath.services.supervisor.keeping.places import Places
+from sketchpath.services.supervisor.keeping.unsaved import Reopen, unsaved_folder
 
 POLL_SECONDS = 0.05
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from protocol import commands, stored
-from protocol.arrays import Ints, unpack_ints
-from protocol.scene import (
+from sketchpath.protocol import commands, stored
+from sketchpath.protocol.arrays import Ints, unpack_ints
+from sketchpath.protocol.scene import (
     Agents,
     ScriptedDocument,
     ScriptedFence,
@@ -16,7 +16,7 @@ from protocol.scene import (
     ScriptedSteering,
     Step,
 )
-from protocol.values import TICKS_PER_SECOND, Point, TerrainData
+from sketchpath.protocol.values import TICKS_PER_SECOND, Point, TerrainData
 
 FARTHEST_CELLS = 1e9  # what a scene may hold
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from protocol.errors import BadInput
-from protocol.files import cause_of, write_atomically
-from services.common.home import home_folder
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of, write_atomically
+from sketchpath.services.common.home import home_folder
 
 LATEST = "unsaved"  # the name by which `run` opens the newest
 MOST_KEPT = 10

@@ -4,17 +4,22 @@ import itertools
 from contextlib import suppress
 from pathlib import Path
 
-from protocol.behaviours import MAX_BEHAVIOURS
-from protocol.commands import Act, Store
-from protocol.errors import BadInput
-from protocol.files import write_atomically
-from protocol.state import State
-from protocol.stored import documents_of
-from services.common.behaviour_files.files import files_of
-from services.common.behaviour_files.merging import Renames, absent_targets, merged, read_for
-from services.common.minds import behaviours_of
-from services.common.notices import count_of
-from services.common.sentence import DOCUMENT, sentence_in
+from sketchpath.protocol.behaviours import MAX_BEHAVIOURS
+from sketchpath.protocol.commands import Act, Store
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.state import State
+from sketchpath.protocol.stored import documents_of
+from sketchpath.services.common.behaviour_files.files import files_of
+from sketchpath.services.common.behaviour_files.merging import (
+    Renames,
+    absent_targets,
+    merged,
+    read_for,
+)
+from sketchpath.services.common.minds import behaviours_of
+from sketchpath.services.common.notices import count_of
+from sketchpath.services.common.sentence import DOCUMENT, sentence_in
 
 FOLDER = "behaviours"
 ADVICE = "in Teach, double-tap who is to learn it and drop it again"

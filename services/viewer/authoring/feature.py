@@ -7,19 +7,19 @@ import numpy as np
 import pygame
 from msgspec.structs import replace
 
-from protocol.behaviours import Animation
-from protocol.messages import Pen, PenSample
-from protocol.values import Tool
-from services.common.minds import behaviours_of
-from services.common.sentence import Sentence, hint_in, sentence_in
-from services.viewer import palette, scrubber
-from services.viewer.actions import Action
-from services.viewer.authoring import exchange, guidance
-from services.viewer.authoring.panels import GAP, Row, Tile, page_of, rows_in, tiles_in
-from services.viewer.feature import Feature, Grip
-from services.viewer.layers import Layer, Sprite, outlined
-from services.viewer.session import Session
-from services.viewer.toolbar import Box, Groups, Layout
+from sketchpath.protocol.behaviours import Animation
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.values import Tool
+from sketchpath.services.common.minds import behaviours_of
+from sketchpath.services.common.sentence import Sentence, hint_in, sentence_in
+from sketchpath.services.viewer import palette, scrubber
+from sketchpath.services.viewer.actions import Action
+from sketchpath.services.viewer.authoring import exchange, guidance
+from sketchpath.services.viewer.authoring.panels import GAP, Row, Tile, page_of, rows_in, tiles_in
+from sketchpath.services.viewer.feature import Feature, Grip
+from sketchpath.services.viewer.layers import Layer, Sprite, outlined
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Box, Groups, Layout
 
 SOURCE = "window.panels"
 ROW: Groups = ("cancel",), ("to text", "to xml", "import")

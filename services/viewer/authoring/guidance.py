@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from protocol.state import State
-from services.common.minds import behaviours_of, summary
-from services.common.sentence import sentence_in
-from services.viewer import palette
-from services.viewer.authoring.panels import GAP, TILE_WIDTH, Lines, cut, tiles_in
-from services.viewer.layers import Layer, Sprite
-from services.viewer.toolbar import Box, Layout
-from services.viewer.widgets import PANEL_ALPHA, Label, Sheet
+from sketchpath.protocol.state import State
+from sketchpath.services.common.minds import behaviours_of, summary
+from sketchpath.services.common.sentence import sentence_in
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.authoring.panels import GAP, TILE_WIDTH, Lines, cut, tiles_in
+from sketchpath.services.viewer.layers import Layer, Sprite
+from sketchpath.services.viewer.toolbar import Box, Layout
+from sketchpath.services.viewer.widgets import PANEL_ALPHA, Label, Sheet
 
 # In design pixels.
 PITCH, MARGIN, TEXT_SIZE = 30, 6, 13

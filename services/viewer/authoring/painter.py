@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.state import State
-from services.common.camera import to_pixels
-from services.common.sentence import DOCUMENT, ink_of, marks_of
-from services.viewer import palette
-from services.viewer.accents import Accents
-from services.viewer.layers import Layer, outlined, pinned
-from services.viewer.painter import Frame, Painter
-from services.viewer.polylines import circle, on_ground, resampled
-from services.viewer.toolbar import scale_for
-from services.viewer.widgets import Label
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.state import State
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.sentence import DOCUMENT, ink_of, marks_of
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.layers import Layer, outlined, pinned
+from sketchpath.services.viewer.painter import Frame, Painter
+from sketchpath.services.viewer.polylines import circle, on_ground, resampled
+from sketchpath.services.viewer.toolbar import scale_for
+from sketchpath.services.viewer.widgets import Label
 
 INK_PIXELS, MOST_INK_POINTS, INK_SPACING_CELLS = 1.7, 200, 0.25
 BLUE = (40, 120, 255)

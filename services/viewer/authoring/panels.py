@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from protocol.behaviours import ANIMATIONS, NAVIGATING_ANIMATIONS, Animation, Behaviour
-from services.viewer import palette
-from services.viewer.toolbar import Box, Layout
-from services.viewer.widgets import PANEL_ALPHA, Sheet, text_width
+from sketchpath.protocol.behaviours import ANIMATIONS, NAVIGATING_ANIMATIONS, Animation, Behaviour
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.toolbar import Box, Layout
+from sketchpath.services.viewer.widgets import PANEL_ALPHA, Sheet, text_width
 
 Lines = tuple[tuple[tuple[float, float], ...], ...]
 

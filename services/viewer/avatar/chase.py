@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from maps.terrain import Surface, Terrain
-from protocol.arrays import Floats
-from protocol.values import Camera
-from services.common.camera import eye
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.camera import eye
 
 DISTANCE_CELLS, NEAREST_CELLS, FARTHEST_CELLS = 6.5, 3.0, 30.0
 PITCH_DEGREES, LOWEST_DEGREES, HIGHEST_DEGREES = 21.0, 6.0, 88.0

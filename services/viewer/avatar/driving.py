@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.placement import passable
-from protocol.arrays import Bools, pack_ints, unpack_ints
-from protocol.commands import Steer, Stop
-from protocol.plans import ARRIVE, X, Y
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND, Cell, Kind
-from services.common.humanoid.contact import NO_POSE
-from services.viewer.session import Session
+from sketchpath.maps.placement import passable
+from sketchpath.protocol.arrays import Bools, pack_ints, unpack_ints
+from sketchpath.protocol.commands import Steer, Stop
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Cell, Kind
+from sketchpath.services.common.humanoid.contact import NO_POSE
+from sketchpath.services.viewer.session import Session
 
 # By eighths of a turn from +x towards +y.
 DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))

@@ -6,22 +6,28 @@ import numpy as np
 import pygame
 from msgspec.structs import replace
 
-from protocol.commands import Select
-from protocol.messages import PenSample, Summon
-from protocol.props import Prop, Shape
-from protocol.values import Camera, Tool
-from services.common.camera import to_pixels
-from services.viewer import palette
-from services.viewer.actions import Action, after
-from services.viewer.avatar.chase import Chase, glided
-from services.viewer.avatar.following import AHEAD_KEYS, BODY_CELLS, TURN_KEYS, Following
-from services.viewer.avatar.placing import HEIGHTS_CELLS, Placing, PropChoice, Rubbing, outlines
-from services.viewer.feature import Feature, Grip
-from services.viewer.layers import Layer, outlined
-from services.viewer.polylines import circle
-from services.viewer.scrubber import is_replay
-from services.viewer.session import Session
-from services.viewer.toolbar import Groups, Layout
+from sketchpath.protocol.commands import Select
+from sketchpath.protocol.messages import PenSample, Summon
+from sketchpath.protocol.props import Prop, Shape
+from sketchpath.protocol.values import Camera, Tool
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.actions import Action, after
+from sketchpath.services.viewer.avatar.chase import Chase, glided
+from sketchpath.services.viewer.avatar.following import AHEAD_KEYS, BODY_CELLS, TURN_KEYS, Following
+from sketchpath.services.viewer.avatar.placing import (
+    HEIGHTS_CELLS,
+    Placing,
+    PropChoice,
+    Rubbing,
+    outlines,
+)
+from sketchpath.services.viewer.feature import Feature, Grip
+from sketchpath.services.viewer.layers import Layer, outlined
+from sketchpath.services.viewer.polylines import circle
+from sketchpath.services.viewer.scrubber import is_replay
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Groups, Layout
 
 STEER_ROW: Groups = (("hold", "draw"), ("next", "leave"))
 WATCH_ROW: Groups = (("next", "leave"),)

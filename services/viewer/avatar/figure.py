@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from services.common.humanoid import skeleton
-from services.common.humanoid.skeleton import CAPSULES, HEAD, JOINTS, WAIST, Offset
-from services.viewer.avatar.furniture import capsule_mesh
-from services.viewer.meshes import Mesh, join, lathe
-from services.viewer.models import CANVAS, COARSE, HAIR, SKIN
-from services.viewer.palette import Colour
+from sketchpath.services.common.humanoid import skeleton
+from sketchpath.services.common.humanoid.skeleton import CAPSULES, HEAD, JOINTS, WAIST, Offset
+from sketchpath.services.viewer.avatar.furniture import capsule_mesh
+from sketchpath.services.viewer.meshes import Mesh, join, lathe
+from sketchpath.services.viewer.models import CANVAS, COARSE, HAIR, SKIN
+from sketchpath.services.viewer.palette import Colour
 
 SIDES = (14, 6, 4)  # by grade
 TROUSERS, EYES = (58, 62, 84), (36, 30, 40)

@@ -5,16 +5,16 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Floats
-from protocol.messages import PenSample
-from protocol.plans import X, Y
-from services.common.camera import to_pixels
-from services.common.humanoid.shown import posed
-from services.common.humanoid.skeleton import HEADING
-from services.viewer.avatar.chase import Chase
-from services.viewer.avatar.driving import EIGHTH_RADIANS, Driver, Wish
-from services.viewer.feature import Grip
-from services.viewer.session import Session
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.plans import X, Y
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.humanoid.shown import posed
+from sketchpath.services.common.humanoid.skeleton import HEADING
+from sketchpath.services.viewer.avatar.chase import Chase
+from sketchpath.services.viewer.avatar.driving import EIGHTH_RADIANS, Driver, Wish
+from sketchpath.services.viewer.feature import Grip
+from sketchpath.services.viewer.session import Session
 
 AHEAD_KEYS = {"w": 1, "up": 1, "s": -1, "down": -1}
 TURN_KEYS = {"d": 1, "right": 1, "a": -1, "left": -1}

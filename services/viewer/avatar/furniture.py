@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.props import Prop, Shape, capsules
-from protocol.values import TerrainData
-from services.viewer.meshes import NORMAL, POINT, Mesh, join, lathe, quads
-from services.viewer.palette import Colour
-from services.viewer.polylines import on_ground, resampled
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.props import Prop, Shape, capsules
+from sketchpath.protocol.values import TerrainData
+from sketchpath.services.viewer.meshes import NORMAL, POINT, Mesh, join, lathe, quads
+from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.polylines import on_ground, resampled
 
 COLOURS: dict[Shape, Colour] = {
     "beam": (214, 150, 72),

@@ -4,20 +4,20 @@ from pathlib import Path
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.props import Prop, capsules
-from protocol.state import State
-from services.common.humanoid.kinematics import Bodies, joint_frames
-from services.common.humanoid.shown import Display
-from services.viewer import gl, models
-from services.viewer.accents import Accents
-from services.viewer.avatar.feature import AvatarFeature
-from services.viewer.avatar.figure import joint_meshes
-from services.viewer.avatar.furniture import food_mesh, shadow_mesh, solid_mesh
-from services.viewer.crowd import LEAST_FIGURE_PIXELS
-from services.viewer.meshes import POINT, Mesh
-from services.viewer.painter import Frame, Painter
-from services.viewer.polylines import on_ground
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.props import Prop, capsules
+from sketchpath.protocol.state import State
+from sketchpath.services.common.humanoid.kinematics import Bodies, joint_frames
+from sketchpath.services.common.humanoid.shown import Display
+from sketchpath.services.viewer import gl, models
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.avatar.feature import AvatarFeature
+from sketchpath.services.viewer.avatar.figure import joint_meshes
+from sketchpath.services.viewer.avatar.furniture import food_mesh, shadow_mesh, solid_mesh
+from sketchpath.services.viewer.crowd import LEAST_FIGURE_PIXELS
+from sketchpath.services.viewer.meshes import POINT, Mesh
+from sketchpath.services.viewer.painter import Frame, Painter
+from sketchpath.services.viewer.polylines import on_ground
 
 SHADERS = Path(__file__).parent / "shaders"
 GRADE_PIXELS = np.array([45.0, 14.0])  # that a cell needs for the fine and the plain figure

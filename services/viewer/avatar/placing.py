@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from protocol.arrays import Floats
-from protocol.commands import Place, Unplace
-from protocol.messages import PenSample
-from protocol.props import Prop, Shape, capsules
-from protocol.values import Point
-from services.common.camera import to_pixels
-from services.viewer.feature import Grip
-from services.viewer.polylines import on_ground, resampled
-from services.viewer.session import Session
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.commands import Place, Unplace
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.props import Prop, Shape, capsules
+from sketchpath.protocol.values import Point
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.feature import Grip
+from sketchpath.services.viewer.polylines import on_ground, resampled
+from sketchpath.services.viewer.session import Session
 
 HEIGHTS_CELLS = (1.0, 1.2, 1.4, 1.5, 1.6, 1.8, 2.0, 2.4)
 TAPPED_CELLS: dict[Shape, float] = {"beam": 3.0, "branch": 1.2, "door": 0.9}  # their lengths

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats
-from protocol.behaviours import ANIMATIONS, Animation
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.behaviours import ANIMATIONS, Animation
 
 # Angles are in radians, nose or foot forwards and up; `lift` and `shift` are in cells.
 CHANNELS = (

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Floats, Longs
-from protocol.values import Kind
-from services.viewer import models
-from services.viewer.meshes import DYE, NORMAL, POINT, SWING, Mesh, Vector, join, lathe
-from services.viewer.models import COARSE, FINE
-from services.viewer.palette import Colour
+from sketchpath.protocol.arrays import Floats, Longs
+from sketchpath.protocol.values import Kind
+from sketchpath.services.viewer import models
+from sketchpath.services.viewer.meshes import DYE, NORMAL, POINT, SWING, Mesh, Vector, join, lathe
+from sketchpath.services.viewer.models import COARSE, FINE
+from sketchpath.services.viewer.palette import Colour
 
 HIND, FORE, HEAD, TAIL, WING, TRUNK = 0, 2, 4, 5, 6, 7  # a right limb is one after its left
 SIDES = (-1, 1)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Floats
-from protocol.behaviours import Percept
-from protocol.state import State
-from services.common.minds import BEHAVIOUR, STAGE, Minds, numbers_for, telling
-from services.viewer.palette import Colour, unit
-from services.viewer.polylines import on_ground
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.behaviours import Percept
+from sketchpath.protocol.state import State
+from sketchpath.services.common.minds import BEHAVIOUR, STAGE, Minds, numbers_for, telling
+from sketchpath.services.viewer.palette import Colour, unit
+from sketchpath.services.viewer.polylines import on_ground
 
 COLOURS = ((255, 190, 60), (255, 120, 120), (130, 220, 140), (110, 190, 245), (214, 160, 255))
 DEGREES_PER_PIECE, MOST_RINGS = 5, 24

@@ -1,13 +1,13 @@
 """The panel of the selected agent's mind."""
 
-from services.common.minds import behaviours_of
-from services.viewer.creatures.fans import watched_slot
-from services.viewer.creatures.panel import MindPanel, panel_of
-from services.viewer.creatures.reader import Reader
-from services.viewer.feature import Feature
-from services.viewer.layers import Layer, Sprite
-from services.viewer.session import Session
-from services.viewer.toolbar import Layout
+from sketchpath.services.common.minds import behaviours_of
+from sketchpath.services.viewer.creatures.fans import watched_slot
+from sketchpath.services.viewer.creatures.panel import MindPanel, panel_of
+from sketchpath.services.viewer.creatures.reader import Reader
+from sketchpath.services.viewer.feature import Feature
+from sketchpath.services.viewer.layers import Layer, Sprite
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Layout
 
 REPAINT_TICKS = 5  # intentions grow all the time, and text is slow to paint
 

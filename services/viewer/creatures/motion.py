@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Floats, Ints
-from protocol.behaviours import ANIMATIONS
-from protocol.plans import ARRIVE
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.common import minds
-from services.viewer.creatures.reader import FLY, Reader
-from services.viewer.poses import Poses
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.behaviours import ANIMATIONS
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common import minds
+from sketchpath.services.viewer.creatures.reader import FLY, Reader
+from sketchpath.services.viewer.poses import Poses
 
 # In which about two thirds of a turn, of a change of animation and of a take-off are made.
 TURN_SECONDS, BLEND_SECONDS, CLIMB_SECONDS = 0.11, 0.12, 0.28

@@ -4,20 +4,20 @@ from pathlib import Path
 
 import numpy as np
 
-from protocol import behaviours
-from protocol.arrays import Bools, Floats, Longs
-from protocol.state import State
-from protocol.values import TICKS_PER_SECOND
-from services.common import sentence
-from services.common.camera import to_pixels
-from services.viewer import crowd, gl, layers
-from services.viewer.accents import Accents
-from services.viewer.creatures import animations, bodies, fans
-from services.viewer.creatures.feature import CreaturesFeature
-from services.viewer.creatures.motion import CELLS, HEADING, LIFT, MOVES, WEIGHTS, Motion
-from services.viewer.models import COARSE
-from services.viewer.painter import Frame, Painter
-from services.viewer.widgets import Label
+from sketchpath.protocol import behaviours
+from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common import sentence
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer import crowd, gl, layers
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.creatures import animations, bodies, fans
+from sketchpath.services.viewer.creatures.feature import CreaturesFeature
+from sketchpath.services.viewer.creatures.motion import CELLS, HEADING, LIFT, MOVES, WEIGHTS, Motion
+from sketchpath.services.viewer.models import COARSE
+from sketchpath.services.viewer.painter import Frame, Painter
+from sketchpath.services.viewer.widgets import Label
 
 SHADERS = Path(__file__).parent / "shaders"
 COAT_VARIETY = 0.14

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from protocol.state import IDLE, State
-from services.common.minds import BEHAVIOUR, STAGE, Minds, describe
-from services.common.sentence import sentence_in
-from services.viewer import palette
-from services.viewer.creatures.fans import COLOURS, own_numbers
-from services.viewer.palette import Colour
-from services.viewer.widgets import PANEL_ALPHA, Sheet, text_width
+from sketchpath.protocol.state import IDLE, State
+from sketchpath.services.common.minds import BEHAVIOUR, STAGE, Minds, describe
+from sketchpath.services.common.sentence import sentence_in
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.creatures.fans import COLOURS, own_numbers
+from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.widgets import PANEL_ALPHA, Sheet, text_width
 
 WIDTH, MARGIN, HEAD, PITCH = 240, 14, 84, 21
 BAR_LEFT, BAR_WIDTH = 106, 84

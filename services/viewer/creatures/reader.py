@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from protocol import behaviours
-from protocol.arrays import Bools, Longs
-from protocol.behaviours import ANIMATIONS, Action
-from protocol.plans import ARRIVE
-from protocol.state import State
-from services.common import minds
-from services.common.minds import ALTERNATIVE, BEHAVIOUR, GAIT, NOTHING, Minds
-from services.common.sentence import shown_animations
+from sketchpath.protocol import behaviours
+from sketchpath.protocol.arrays import Bools, Longs
+from sketchpath.protocol.behaviours import ANIMATIONS, Action
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import State
+from sketchpath.services.common import minds
+from sketchpath.services.common.minds import ALTERNATIVE, BEHAVIOUR, GAIT, NOTHING, Minds
+from sketchpath.services.common.sentence import shown_animations
 
 STAND, WALK, FLY = (ANIMATIONS.index(name) for name in ("stand", "walk", "fly"))
 

@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from protocol.arrays import pack_floats
-from protocol.commands import Store
-from protocol.messages import Drawing, Entry, Message, Summon
-from protocol.stored import OWNER, documents_of
-from protocol.values import Tool
-from protocol.waypoints import Waypoints, read_waypoints
-from services.common.camera import to_pixels
-from services.common.scouting import NODE
-from services.viewer.actions import Action
-from services.viewer.feature import Feature
-from services.viewer.icons import EARLIER, SQUARE, Line, arc, line, mirrored
-from services.viewer.layers import Layer, Sprite
-from services.viewer.polylines import on_ground
-from services.viewer.scouts import panels
-from services.viewer.scouts.pictures import PANEL_WIDTH, HopTable
-from services.viewer.scouts.reading import (
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.commands import Store
+from sketchpath.protocol.messages import Drawing, Entry, Message, Summon
+from sketchpath.protocol.stored import OWNER, documents_of
+from sketchpath.protocol.values import Tool
+from sketchpath.protocol.waypoints import Waypoints, read_waypoints
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.scouting import NODE
+from sketchpath.services.viewer.actions import Action
+from sketchpath.services.viewer.feature import Feature
+from sketchpath.services.viewer.icons import EARLIER, SQUARE, Line, arc, line, mirrored
+from sketchpath.services.viewer.layers import Layer, Sprite
+from sketchpath.services.viewer.polylines import on_ground
+from sketchpath.services.viewer.scouts import panels
+from sketchpath.services.viewer.scouts.pictures import PANEL_WIDTH, HopTable
+from sketchpath.services.viewer.scouts.reading import (
     Reader,
     Replay,
     analyst,
@@ -29,10 +29,10 @@ from services.viewer.scouts.reading import (
     selected_scouts,
     waypoint_users,
 )
-from services.viewer.scrubber import is_replay
-from services.viewer.session import Session
-from services.viewer.toolbar import Box, Groups, Layout
-from services.viewer.widgets import Table
+from sketchpath.services.viewer.scrubber import is_replay
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.toolbar import Box, Groups, Layout
+from sketchpath.services.viewer.widgets import Table
 
 STEPS_PER_SECOND, LONGEST_PLAY_SECONDS = 4, 40
 IN_SIGHT_SHARE = 0.75  # of the window, about its middle

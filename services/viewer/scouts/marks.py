@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maps.terrain import Terrain
-from protocol.arrays import Bytes, Floats, Ints, Longs
-from protocol.waypoints import name_of
-from services.common.camera import to_pixels
-from services.common.scouting import (
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bytes, Floats, Ints, Longs
+from sketchpath.protocol.waypoints import name_of
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.scouting import (
     CRUMB_CELL,
     CRUMB_TICK,
     CRUMB_TICKS,
@@ -23,13 +23,13 @@ from services.common.scouting import (
     terrain_values,
     unsqueezed,
 )
-from services.viewer import palette
-from services.viewer.layers import Layer, Picture, Sprite, outlined, segments
-from services.viewer.palette import Colour
-from services.viewer.polylines import on_ground
-from services.viewer.scouts.pictures import COSTS_WIDTH, Costs, Figure
-from services.viewer.scouts.reading import Replay, places
-from services.viewer.view import View
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.layers import Layer, Picture, Sprite, outlined, segments
+from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.polylines import on_ground
+from sketchpath.services.viewer.scouts.pictures import COSTS_WIDTH, Costs, Figure
+from sketchpath.services.viewer.scouts.reading import Replay, places
+from sketchpath.services.viewer.view import View
 
 OPEN, CLOSED, CURRENT = (150, 232, 246), (226, 170, 130), palette.SELECTED
 CRUMB, LINK, ONE_WAY = (255, 244, 214), palette.TEXT, palette.TROUBLE

@@ -2,19 +2,24 @@
 
 import numpy as np
 
-from protocol.arrays import Bytes, Floats
-from protocol.state import State
-from protocol.waypoints import DOCUMENT, read_waypoints
-from services.common.scouting import BY_WAYPOINTS, SENSED, scout_slots, unsqueezed
-from services.viewer import palette
-from services.viewer.accents import Accents
-from services.viewer.layers import Layer, Sprite, outlined, pinned
-from services.viewer.painter import Frame, Painter, Tint
-from services.viewer.scouts import marks
-from services.viewer.scouts.feature import ScoutsFeature, Shown
-from services.viewer.scouts.marks import Canvas
-from services.viewer.scouts.reading import Reader, analyst, selected_scouts, waypoint_users
-from services.viewer.widgets import Label, text_width
+from sketchpath.protocol.arrays import Bytes, Floats
+from sketchpath.protocol.state import State
+from sketchpath.protocol.waypoints import DOCUMENT, read_waypoints
+from sketchpath.services.common.scouting import BY_WAYPOINTS, SENSED, scout_slots, unsqueezed
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.layers import Layer, Sprite, outlined, pinned
+from sketchpath.services.viewer.painter import Frame, Painter, Tint
+from sketchpath.services.viewer.scouts import marks
+from sketchpath.services.viewer.scouts.feature import ScoutsFeature, Shown
+from sketchpath.services.viewer.scouts.marks import Canvas
+from sketchpath.services.viewer.scouts.reading import (
+    Reader,
+    analyst,
+    selected_scouts,
+    waypoint_users,
+)
+from sketchpath.services.viewer.widgets import Label, text_width
 
 FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
 MOST_SHARING_SIGHT = 32  # of the selected scouts

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.messages import Entry
-from protocol.state import IDLE, STUCK, State
-from protocol.values import TICKS_PER_SECOND
-from protocol.waypoints import name_of
-from services.common.scouting import (
+from sketchpath.protocol.messages import Entry
+from sketchpath.protocol.state import IDLE, STUCK, State
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.protocol.waypoints import name_of
+from sketchpath.services.common.scouting import (
     BY_WAYPOINTS,
     CROWD_AGENTS,
     IS_CLOSED,
@@ -19,11 +19,16 @@ from services.common.scouting import (
     scout_slots,
     unsqueezed,
 )
-from services.viewer import palette
-from services.viewer.scouts import marks
-from services.viewer.scouts.pictures import HopTable, in_cells
-from services.viewer.scouts.reading import Reader, Replay, selected_scouts, waypoint_users
-from services.viewer.widgets import Table
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.scouts import marks
+from sketchpath.services.viewer.scouts.pictures import HopTable, in_cells
+from sketchpath.services.viewer.scouts.reading import (
+    Reader,
+    Replay,
+    selected_scouts,
+    waypoint_users,
+)
+from sketchpath.services.viewer.widgets import Table
 
 MOST_TABLED, MOST_TABLED_WIDE = 14, 8  # the second where names have two letters
 MEANINGS = {3: "on the line of sight", 2: "visited", 1: "empty", 0: "not sensed", -1: "obstacle"}

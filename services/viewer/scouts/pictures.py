@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from protocol.waypoints import name_of
-from services.common.scouting import COST_PER_CELL, NOWHERE
-from services.viewer import palette
-from services.viewer.palette import Colour
-from services.viewer.widgets import PANEL_ALPHA, Sheet
+from sketchpath.protocol.waypoints import name_of
+from sketchpath.services.common.scouting import COST_PER_CELL, NOWHERE
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.widgets import PANEL_ALPHA, Sheet
 
 PANEL_WIDTH, MARGIN, TITLE_HEIGHT = 240, 10, 30
 COSTS_WIDTH, COSTS_HEIGHT = 54, 28

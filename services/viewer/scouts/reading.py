@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from maps.placement import passable
-from maps.terrain import Terrain
-from protocol.arrays import Bools, Bytes, Floats, Ints, Longs, unpack_ints
-from protocol.state import State
-from protocol.values import Document, Kind
-from services.common.scouting import (
+from sketchpath.maps.placement import passable
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.arrays import Bools, Bytes, Floats, Ints, Longs, unpack_ints
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Document, Kind
+from sketchpath.services.common.scouting import (
     BLOCKED,
     BY_WAYPOINTS,
     CHARTS_KEY,

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from maps.units import to_units
-from protocol.errors import BadInput
+from sketchpath.maps.units import to_units
+from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import WALLS, packed, tile_layer, tmj, tmx, tmx_of
 
 FLAGS = 0xF0000000

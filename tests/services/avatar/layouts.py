@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bench.avatar_walks import HEIGHT, WIDTH, random_props
-from services.common.humanoid.kinematics import Bodies
-from services.common.humanoid.skeleton import LEAST, MOST
+from sketchpath.bench.avatar_walks import HEIGHT, WIDTH, random_props
+from sketchpath.services.common.humanoid.kinematics import Bodies
+from sketchpath.services.common.humanoid.skeleton import LEAST, MOST
 from tests.support.rig import Rig, open_ground, terrain_of
 
 DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])

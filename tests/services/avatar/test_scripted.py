@@ -2,15 +2,21 @@ import msgspec
 import numpy as np
 import pytest
 
-from bench.avatar_judge import judge, shown
-from maps.scenes import open_stage
-from protocol.arrays import unpack_ints
-from protocol.changes import Cut
-from protocol.commands import Pose
-from protocol.state import tracks_of
-from services.avatar.core import Avatar
-from services.common.humanoid.shown import posed
-from services.common.humanoid.skeleton import BEND, HEADING, LEAST, MOST, RADIANS_PER_TICK
+from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol.arrays import unpack_ints
+from sketchpath.protocol.changes import Cut
+from sketchpath.protocol.commands import Pose
+from sketchpath.protocol.state import tracks_of
+from sketchpath.services.avatar.core import Avatar
+from sketchpath.services.common.humanoid.shown import posed
+from sketchpath.services.common.humanoid.skeleton import (
+    BEND,
+    HEADING,
+    LEAST,
+    MOST,
+    RADIANS_PER_TICK,
+)
 from tests.services.avatar.layouts import humanoids, random_rig
 from tests.support.rig import Rig, open_ground
 

@@ -2,17 +2,17 @@ import msgspec
 import numpy as np
 import pytest
 
-from bench.avatar_judge import judge, shown
-from bench.avatar_walks import seeded, walk
-from maps.scenes import Stage
-from protocol.keyframes import COLUMNS, TICK
-from services.avatar import graphs, keyqueue
-from services.avatar.decoupled import extend
-from services.avatar.keyqueue import KeyQueue, Settings
-from services.avatar.search import Effort, Window, new_roadmap
-from services.avatar.tracks import track_through
-from services.common.humanoid import gait
-from services.common.humanoid.skeleton import BEND, LEAST, MOST, TWIST
+from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.bench.avatar_walks import seeded, walk
+from sketchpath.maps.scenes import Stage
+from sketchpath.protocol.keyframes import COLUMNS, TICK
+from sketchpath.services.avatar import graphs, keyqueue
+from sketchpath.services.avatar.decoupled import extend
+from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.search import Effort, Window, new_roadmap
+from sketchpath.services.avatar.tracks import track_through
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.skeleton import BEND, LEAST, MOST, TWIST
 
 BEAM = [3, -2, 1.4, 3, 2, 1.4, 0.06]
 POSTS = [[3, y, 0, 3, y, 2, 0.06] for y in (-0.26, 0.26)]

@@ -1,12 +1,12 @@
 import numpy as np
 
-from bench.avatar_judge import judge
-from protocol.keyframes import TICK
-from services.avatar.fitting import RECHECK_MARGIN_CELLS, first_touching
-from services.avatar.tracks import track_through
-from services.common.humanoid import gait
-from services.common.humanoid.kinematics import Bodies, body_capsules
-from services.common.humanoid.skeleton import LEAST, MOST
+from sketchpath.bench.avatar_judge import judge
+from sketchpath.protocol.keyframes import TICK
+from sketchpath.services.avatar.fitting import RECHECK_MARGIN_CELLS, first_touching
+from sketchpath.services.avatar.tracks import track_through
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.kinematics import Bodies, body_capsules
+from sketchpath.services.common.humanoid.skeleton import LEAST, MOST
 from tests.services.avatar.layouts import random_bodies
 
 SAMPLES = 120

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.common import heap, intervals
-from services.common.jit import entry
+from sketchpath.services.common import heap, intervals
+from sketchpath.services.common.jit import entry
 
 
 @entry

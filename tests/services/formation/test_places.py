@@ -10,12 +10,12 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from protocol.values import INSIDE, OUTLINE
-from services.formation.assignment import NO_WISH, assign
-from services.formation.figure import Figure, figure_of, line_of
-from services.formation.places import lay_out
-from services.formation.room import NoRoom, Room
-from services.formation.templates import arrays
+from sketchpath.protocol.values import INSIDE, OUTLINE
+from sketchpath.services.formation.assignment import NO_WISH, assign
+from sketchpath.services.formation.figure import Figure, figure_of, line_of
+from sketchpath.services.formation.places import lay_out
+from sketchpath.services.formation.room import NoRoom, Room
+from sketchpath.services.formation.templates import arrays
 from tests.support.formations import disc, letter_h, ring, star
 from tests.support.rig import circle
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from bench.formations import accuracy
-from protocol.errors import BadInput
-from services.formation import templates
-from services.formation.drawings_file import read_drawings
-from services.formation.figure import figure_of
-from services.formation.library import Library
-from services.formation.recogniser import Recogniser
-from services.formation.templates import arrays, rotated
+from sketchpath.bench.formations import accuracy
+from sketchpath.protocol.errors import BadInput
+from sketchpath.services.formation import templates
+from sketchpath.services.formation.drawings_file import read_drawings
+from sketchpath.services.formation.figure import figure_of
+from sketchpath.services.formation.library import Library
+from sketchpath.services.formation.recogniser import Recogniser
+from sketchpath.services.formation.templates import arrays, rotated
 from tests.support.formations import letter_h, star
 from tests.support.processes import sketchpath
 

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from protocol import commands
-from protocol.arrays import pack_ints
-from protocol.state import IDLE
-from protocol.values import OUTLINE, Placement
-from services.common.roles import roles_of
-from services.supervisor.keeping.scenes import scene_as_played
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.state import IDLE
+from sketchpath.protocol.values import OUTLINE, Placement
+from sketchpath.services.common.roles import roles_of
+from sketchpath.services.supervisor.keeping.scenes import scene_as_played
 from tests.services.supervisor.keeping.test_scenes import reopened
 from tests.support.formations import (
     SELECT,

@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 import pytest
 
-from protocol import codec
-from protocol.messages import Pen
-from services.input import evdev
-from services.input.evdev import Axis, Decoder, Description, RawEvent
-from services.input.tablets import WHOLE_TABLET
+from sketchpath.protocol import codec
+from sketchpath.protocol.messages import Pen
+from sketchpath.services.input import evdev
+from sketchpath.services.input.evdev import Axis, Decoder, Description, RawEvent
+from sketchpath.services.input.tablets import WHOLE_TABLET
 
 RECORDINGS = {
     # contacts, times that the pen left range, barrel buttons used

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from protocol.arrays import unpack_floats
-from protocol.messages import Entry, Pen, PenSample, Stroke, Submit
-from protocol.replica import RESEND_SECONDS
-from protocol.values import Tool
-from services.common.camera import SCRIPT_CAMERA
-from services.input.core import MOST_SOURCES, Input
-from services.input.strokes import (
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.messages import Entry, Pen, PenSample, Stroke, Submit
+from sketchpath.protocol.replica import RESEND_SECONDS
+from sketchpath.protocol.values import Tool
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.input.core import MOST_SOURCES, Input
+from sketchpath.services.input.strokes import (
     BRIDGE_SECONDS,
     GAP_SECONDS,
     MOST_CAMERAS,

@@ -7,9 +7,9 @@ import struct
 
 import pytest
 
-from services.input import evdev, tablets
-from services.input.evdev import Axis, Description
-from services.input.tablets import EVENT, Tablets
+from sketchpath.services.input import evdev, tablets
+from sketchpath.services.input.evdev import Axis, Description
+from sketchpath.services.input.tablets import EVENT, Tablets
 
 AXES = {evdev.ABS_X: Axis(0, 1000, 0, 0), evdev.ABS_Y: Axis(0, 500, 0, 0)}
 REPORT = evdev.EV_SYN, evdev.SYN_REPORT, 0

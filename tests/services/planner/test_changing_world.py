@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from protocol.arrays import unpack_ints
-from protocol.changes import Cut
+from sketchpath.protocol.arrays import unpack_ints
+from sketchpath.protocol.changes import Cut
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, open_ground, play
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from protocol.arrays import pack_floats
-from protocol.commands import Assign, Assignment
-from protocol.state import UNPLANNED
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.commands import Assign, Assignment
+from sketchpath.protocol.state import UNPLANNED
 from tests.support.rig import Rig, block_of, draw, open_ground, play
 
 KINDS = {

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from protocol import commands
-from protocol.arrays import pack_floats, pack_ints
-from protocol.errands import Errands
-from protocol.plans import ARRIVE, DEPART, X, Y
-from protocol.state import State
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.errands import Errands
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.protocol.state import State
 from tests.support.rig import Rig, block_of, open_ground, play
 
 

@@ -158,8 +158,8 @@ def test_a_stroke_over_a_hill_is_followed_and_the_slope_slows_it():
 
 
 def test_a_long_stroke_on_a_real_game_map_brings_two_hundred_agents_to_its_end(data):
-    from bench.cases import bare_ground, packed_crowd, random_stroke
-    from maps.formats import read_map
+    from sketchpath.bench.cases import bare_ground, packed_crowd, random_stroke
+    from sketchpath.maps.formats import read_map
 
     for name, seed in (("den520d", 1), ("room-64-64-8", 2)):
         terrain = read_map(data(f"movingai/mapf/{name}.map"))

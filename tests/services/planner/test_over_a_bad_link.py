@@ -7,9 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from bench.stacks import field_scene, least_separation
-from exports.trajectories import History
-from protocol.recording import read_journal
+from sketchpath.bench.stacks import field_scene, least_separation
+from sketchpath.exports.trajectories import History
+from sketchpath.protocol.recording import read_journal
 from tests.support.network import bad_link
 from tests.support.processes import LAUNCHER, ROOT, wait_for
 
@@ -17,7 +17,7 @@ PARTITION_SECONDS, AGENTS = 10, 60
 # A client in the stack's namespace, which evaluates each line that it is given.
 HAND = """
 import json, sys
-from protocol import connect
+from sketchpath.protocol import connect
 with connect(sys.argv[1], 120) as world:
     for line in sys.stdin:
         print(json.dumps(eval(line)), flush=True)

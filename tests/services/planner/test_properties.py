@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from protocol.messages import Entry, Submit
-from services.planner.core import Planner
+from sketchpath.protocol.messages import Entry, Submit
+from sketchpath.services.planner.core import Planner
 from tests.support.rig import Rig, circle
 
 KINDS = {

@@ -9,13 +9,13 @@ import pytest
 import zmq
 from msgspec.structs import replace
 
-from protocol import JobFailed, codec, connect
-from protocol.bus import Address, Bus
-from protocol.commands import Remove
-from protocol.joining import read_join_file
-from protocol.messages import Clock, Submit
-from protocol.recording import Recording
-from services.planner.lead import Lead
+from sketchpath.protocol import JobFailed, codec, connect
+from sketchpath.protocol.bus import Address, Bus
+from sketchpath.protocol.commands import Remove
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.messages import Clock, Submit
+from sketchpath.protocol.recording import Recording
+from sketchpath.services.planner.lead import Lead
 from tests.support.processes import LAUNCHER, sketchpath, wait_for
 from tests.support.stacks import small_stack
 

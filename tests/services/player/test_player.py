@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from protocol import commands
-from protocol.messages import Health, Seek
-from protocol.opening import Opening
-from protocol.recording import RecordedRun, Stretch
-from protocol.replica import Replica
-from protocol.state import State
-from services.player import reel
-from services.player.core import READ_ONLY, Player
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import Health, Seek
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.recording import RecordedRun, Stretch
+from sketchpath.protocol.replica import Replica
+from sketchpath.protocol.state import State
+from sketchpath.services.player import reel
+from sketchpath.services.player.core import READ_ONLY, Player
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, open_ground
 

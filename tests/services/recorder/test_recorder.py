@@ -1,15 +1,15 @@
 import pytest
 
-from protocol.bus import QUEUE_MESSAGES
-from protocol.codec import encode
-from protocol.commands import Select
-from protocol.messages import Probe
-from protocol.recording import read_run
-from protocol.topics import BY_MESSAGE
-from services.recorder.core import Recorder
-from services.recorder.tape import Tape
-from services.simulation import backlog
-from services.simulation.verification import first_difference
+from sketchpath.protocol.bus import QUEUE_MESSAGES
+from sketchpath.protocol.codec import encode
+from sketchpath.protocol.commands import Select
+from sketchpath.protocol.messages import Probe
+from sketchpath.protocol.recording import read_run
+from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.recorder.core import Recorder
+from sketchpath.services.recorder.tape import Tape
+from sketchpath.services.simulation import backlog
+from sketchpath.services.simulation.verification import first_difference
 from tests.support.rig import Rig, block_of, open_ground
 
 

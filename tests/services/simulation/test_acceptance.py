@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from protocol import commands
-from protocol.arrays import pack_floats, pack_ints
-from protocol.plans import ARRIVE, DEPART, X, Y, position
-from protocol.values import Agent
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y, position
+from sketchpath.protocol.values import Agent
 from tests.support.checks import closest_approach
 from tests.support.rig import Rig, open_ground
 

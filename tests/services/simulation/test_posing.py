@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from protocol import commands, keyframes
-from protocol.arrays import pack_floats, pack_ints
-from protocol.messages import Health
-from protocol.plans import ARRIVE, DEPART, X, Y
-from protocol.props import Prop
-from protocol.state import State
+from sketchpath.protocol import commands, keyframes
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.messages import Health
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.protocol.props import Prop
+from sketchpath.protocol.state import State
 from tests.support.rig import Rig, open_ground
 
 KINDS = {"person": {"body": "humanoid"}, "slow": {"speed": 0.5}}

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from protocol import commands
-from protocol.arrays import pack_floats
-from protocol.messages import Clock, Health, SnapshotChunk, SnapshotRequest, Submit
-from protocol.replica import Replica
-from protocol.state import State
-from services.common.runfiles import RunFiles, read_journal
-from services.simulation import backlog, rules
-from services.simulation.core import Simulation
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.messages import Clock, Health, SnapshotChunk, SnapshotRequest, Submit
+from sketchpath.protocol.replica import Replica
+from sketchpath.protocol.state import State
+from sketchpath.services.common.runfiles import RunFiles, read_journal
+from sketchpath.services.simulation import backlog, rules
+from sketchpath.services.simulation.core import Simulation
 from tests.support.rig import Rig, block_of, open_ground
 
 

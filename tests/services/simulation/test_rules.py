@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from protocol import commands
-from protocol.arrays import pack_floats
-from protocol.state import State
-from services.simulation.rules import Rules
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.state import State
+from sketchpath.services.simulation.rules import Rules
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, circle, open_ground, play
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from protocol.arrays import pack_floats, unpack_floats
-from protocol.messages import Stroke, Summon
-from protocol.values import Camera, Tool
-from services.common.camera import SCRIPT_CAMERA
-from services.common.ground import Ground
-from services.sketch.drawings import hand_over
-from services.sketch.situation import Moment, Situation
+from sketchpath.protocol.arrays import pack_floats, unpack_floats
+from sketchpath.protocol.messages import Stroke, Summon
+from sketchpath.protocol.values import Camera, Tool
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.sketch.drawings import hand_over
+from sketchpath.services.sketch.situation import Moment, Situation
 from tests.support.rig import Rig, open_ground
 
 

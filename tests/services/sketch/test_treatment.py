@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from maps.scenes import Stage
-from protocol.scene import Scene
-from protocol.state import State
-from protocol.values import Agent, Camera, Kind
-from services.common.camera import to_pixels
-from services.common.continuity import arc_lengths
-from services.common.grid import cells_under
-from services.common.ground import Ground
-from services.common.viability import breaks_in
-from services.sketch.projection import known, project
-from services.sketch.treatment import treat
+from sketchpath.maps.scenes import Stage
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Agent, Camera, Kind
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.grid import cells_under
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.viability import breaks_in
+from sketchpath.services.sketch.projection import known, project
+from sketchpath.services.sketch.treatment import treat
 from tests.support.checks import along
 from tests.support.rig import circle, open_ground, terrain_of
 

@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 import zmq
 
-from protocol import commands, connect
-from protocol.arrays import pack_floats, pack_ints
-from protocol.codec import encode
-from protocol.joining import join, read_join_file
-from protocol.limits import MAX_FRAME_BYTES, MAX_GUEST_FRAME_BYTES
-from protocol.messages import Entry, Health, Pen, PenSample, Probe, Save, Stroke, Submit
-from protocol.recording import Recording
-from protocol.requests import FROM_ABOVE
-from protocol.values import Camera
-from services.supervisor.admission import FLOOD, Admission
+from sketchpath.protocol import commands, connect
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.codec import encode
+from sketchpath.protocol.joining import join, read_join_file
+from sketchpath.protocol.limits import MAX_FRAME_BYTES, MAX_GUEST_FRAME_BYTES
+from sketchpath.protocol.messages import Entry, Health, Pen, PenSample, Probe, Save, Stroke, Submit
+from sketchpath.protocol.recording import Recording
+from sketchpath.protocol.requests import FROM_ABOVE
+from sketchpath.protocol.values import Camera
+from sketchpath.services.supervisor.admission import FLOOD, Admission
 from tests.support.processes import ROOT, wait_for
 from tests.support.stacks import small_stack
 

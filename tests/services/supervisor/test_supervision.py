@@ -4,8 +4,8 @@ import signal
 
 import psutil
 
-from bench.chaos import HANG, KILL, STALL, run_chaos
-from protocol import connect
+from sketchpath.bench.chaos import HANG, KILL, STALL, run_chaos
+from sketchpath.protocol import connect
 from tests.support.processes import is_gone, sketchpath, wait_for
 from tests.support.stacks import small_stack
 

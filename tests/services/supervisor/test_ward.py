@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from protocol.errors import JobFailed
-from protocol.messages import Health
-from services.supervisor.children import Process
-from services.supervisor.ward import Ward
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.protocol.messages import Health
+from sketchpath.services.supervisor.children import Process
+from sketchpath.services.supervisor.ward import Ward
 
 
 class Patient:

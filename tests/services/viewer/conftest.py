@@ -15,22 +15,22 @@ import psutil
 import pygame
 import pytest
 
-from maps.scenes import Stage, open_stage
-from maps.terrain import Surface, Terrain
-from protocol.bus import Bus
-from protocol.client import connect
-from protocol.codec import pack
-from protocol.joining import read_join_file
-from protocol.messages import Clock, Entry, Pen, Preview, SnapshotChunk
-from protocol.scene import Scene
-from protocol.state import State
-from protocol.values import Agent, Kind
-from services.common.camera import to_pixels
-from services.viewer.core import Viewer
-from services.viewer.polylines import on_ground, resampled
-from services.viewer.rig import Rig
-from services.viewer.toolbar import lay_out
-from services.viewer.window import NoWindow, unseen_window
+from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.client import connect
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.messages import Clock, Entry, Pen, Preview, SnapshotChunk
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Agent, Kind
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer.core import Viewer
+from sketchpath.services.viewer.polylines import on_ground, resampled
+from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.viewer.window import NoWindow, unseen_window
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"
 SIZE = (1280, 800)

@@ -4,14 +4,14 @@ import numpy as np
 import pygame
 import pytest
 
-from protocol import commands
-from protocol.arrays import pack_ints, unpack_ints
-from protocol.changes import Controls, Died
-from protocol.messages import Entry, Pen, PenSample, Preview, Save
-from protocol.values import Camera, Staging, Tool
-from services.viewer import hud
-from services.viewer.actions import ACTIONS
-from services.viewer.toolbar import DRAWERS, lay_out
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_ints, unpack_ints
+from sketchpath.protocol.changes import Controls, Died
+from sketchpath.protocol.messages import Entry, Pen, PenSample, Preview, Save
+from sketchpath.protocol.values import Camera, Staging, Tool
+from sketchpath.services.viewer import hud
+from sketchpath.services.viewer.actions import ACTIONS
+from sketchpath.services.viewer.toolbar import DRAWERS, lay_out
 
 TABLET = Camera(0, 0, 0, 1, 1, 1)
 

@@ -4,25 +4,24 @@ import itertools
 import math
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from maps.scenes import open_stage
-from protocol import commands
-from protocol.messages import Clock, Entry, Health, Stroke, Submit
-from protocol.state import State
-from protocol.values import Event
-from services.common.camera import eye, to_pixels
-from services.common.notices import Notices
-from services.viewer import hud, palette
-from services.viewer.debug import held_cells
-from services.viewer.pacing import Pacer
-from services.viewer.poses import Poses
-from services.viewer.rig import Rig
-from services.viewer.vitals import Vitals
-from services.viewer.waiting import hold_up
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import Clock, Entry, Health, Stroke, Submit
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Event
+from sketchpath.services.common.camera import eye, to_pixels
+from sketchpath.services.common.notices import Notices
+from sketchpath.services.viewer import hud, palette
+from sketchpath.services.viewer.debug import held_cells
+from sketchpath.services.viewer.pacing import Pacer
+from sketchpath.services.viewer.poses import Poses
+from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.vitals import Vitals
+from sketchpath.services.viewer.waiting import hold_up
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 DEFICIENCIES = {
@@ -149,6 +148,7 @@ def test_colours_that_must_be_told_apart_can_be_without_one_kind_of_cone(deficie
 
 
 def test_the_viewer_starts_without_the_slow_libraries():
-    code = "import sys, services.viewer.service; print({'numba', 'scipy'} & sys.modules.keys())"
-    root = Path(__file__).parents[3]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "set()\n"
+    code = "import sys, sketchpath.services.viewer.service as _; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "sketchpath.services.viewer.core" in loaded
+    assert not {"numba", "scipy"} & set(loaded)

@@ -3,10 +3,10 @@
 import numpy as np
 import pygame
 
-from protocol.messages import Pen, Summon
-from services.formation.templates import read_templates, templates_folder
-from services.viewer import card
-from services.viewer.toolbar import DRAWERS
+from sketchpath.protocol.messages import Pen, Summon
+from sketchpath.services.formation.templates import read_templates, templates_folder
+from sketchpath.services.viewer import card
+from sketchpath.services.viewer.toolbar import DRAWERS
 from tests.support.formations import letter_h
 from tests.support.rig import block_of, circle
 

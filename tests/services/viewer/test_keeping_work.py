@@ -3,14 +3,14 @@ from contextlib import suppress
 
 import psutil
 
-from protocol import commands
-from protocol.arrays import pack_ints
-from protocol.bus import Bus
-from protocol.errors import BadInput
-from protocol.joining import read_join_file
-from protocol.messages import Offer, Reply
-from services.viewer.offer import boxes_in
-from services.viewer.toolbar import lay_out
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_ints
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.messages import Offer, Reply
+from sketchpath.services.viewer.offer import boxes_in
+from sketchpath.services.viewer.toolbar import lay_out
 from tests.support.processes import is_gone
 
 SCENE = {"agents": [{"id": 1, "at": [20, 20]}]}

@@ -10,11 +10,11 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from protocol.arrays import unpack_floats
-from protocol.commands import Pace
-from protocol.messages import Pen, PenSample
-from protocol.values import Camera
-from services.viewer.polylines import circle
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.commands import Pace
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.values import Camera
+from sketchpath.services.viewer.polylines import circle
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"
 FOUR = {"agents": [{"id": n, "at": [8 + n % 2 * 2, 19 + n // 2 * 2]} for n in range(4)]}

@@ -4,28 +4,28 @@ import numpy as np
 import pygame
 import pytest
 
-from maps.scenes import Stage, open_stage
-from maps.terrain import Surface, Terrain
-from protocol import changes
-from protocol.arrays import pack_floats, pack_ints
-from protocol.messages import Entry, Health, Preview, Treated
-from protocol.scene import Scene
-from protocol.state import FINISHING, IDLE, State
-from protocol.values import Agent, Event, Fence, Kind, Order
-from services.common.camera import to_pixels
-from services.viewer import palette
-from services.viewer.accents import Accents
-from services.viewer.core import Viewer
-from services.viewer.polylines import circle, on_ground
-from services.viewer.rig import Rig
+from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.terrain import Surface, Terrain
+from sketchpath.protocol import changes
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.messages import Entry, Health, Preview, Treated
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import FINISHING, IDLE, State
+from sketchpath.protocol.values import Agent, Event, Fence, Kind, Order
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.viewer import palette
+from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.viewer.core import Viewer
+from sketchpath.services.viewer.polylines import circle, on_ground
+from sketchpath.services.viewer.rig import Rig
 
 SIZE = (640, 400)
 
 
 @pytest.fixture(params=[True, False], ids=["software", "gpu's way"])
 def renderer(gl_context, request):
-    from services.viewer import gl
-    from services.viewer.renderer import Renderer
+    from sketchpath.services.viewer import gl
+    from sketchpath.services.viewer.renderer import Renderer
 
     yield Renderer(thrifty=request.param)
     assert gl.last_error() == 0

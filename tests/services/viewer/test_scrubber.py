@@ -4,9 +4,9 @@ import subprocess
 import psutil
 from PIL import ImageGrab
 
-from protocol.messages import Clock, Pen, Seek
-from services.viewer import palette, scrubber
-from services.viewer.toolbar import lay_out
+from sketchpath.protocol.messages import Clock, Pen, Seek
+from sketchpath.services.viewer import palette, scrubber
+from sketchpath.services.viewer.toolbar import lay_out
 from tests.support.processes import LAUNCHER, ROOT, wait_for
 
 SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"

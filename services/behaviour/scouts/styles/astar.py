@@ -9,13 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Ints
-from services.behaviour.scouts import frontier
-from services.behaviour.scouts.frontier import LAST_KEY, Frontier, key_of
-from services.behaviour.scouts.lines import offset
-from services.common.grid import DIRECTIONS, STRAIGHT_DIRECTIONS, Grid, may_move, neighbour
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import COST_PER_CELL, NOWHERE
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.behaviour.scouts import frontier
+from sketchpath.services.behaviour.scouts.frontier import LAST_KEY, Frontier, key_of
+from sketchpath.services.behaviour.scouts.lines import offset
+from sketchpath.services.common.grid import (
+    DIRECTIONS,
+    STRAIGHT_DIRECTIONS,
+    Grid,
+    may_move,
+    neighbour,
+)
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import COST_PER_CELL, NOWHERE
 
 DIAGONAL_COST = round(COST_PER_CELL * math.sqrt(2))
 LOG_COLUMNS = 5

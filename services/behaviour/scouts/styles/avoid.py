@@ -6,9 +6,9 @@ back on a cell, since it would only do the same again. The other gives up when i
 
 import numpy as np
 
-from protocol.arrays import Ints
-from services.behaviour.scouts.lines import offset
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.behaviour.scouts.lines import offset
+from sketchpath.services.behaviour.scouts.mind import (
     BEST,
     CIRCLING,
     GOAL,
@@ -22,9 +22,9 @@ from services.behaviour.scouts.mind import (
     goes_on,
     take,
 )
-from services.behaviour.scouts.styles.straight import towards
-from services.common.grid import DIRECTIONS, Grid, may_move
-from services.common.jit import entry, inlined
+from sketchpath.services.behaviour.scouts.styles.straight import towards
+from sketchpath.services.common.grid import DIRECTIONS, Grid, may_move
+from sketchpath.services.common.jit import entry, inlined
 
 NEXT_CLOCKWISE = np.array([4, 5, 6, 7, 1, 2, 3, 0])  # by direction, seen from above
 PATIENCE_STEPS = 120

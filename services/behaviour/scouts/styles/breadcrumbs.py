@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from protocol.arrays import Ints, Longs
-from services.behaviour.scouts.lines import span
-from services.behaviour.scouts.mind import GOAL, HERE, Mind, goes_on
-from services.behaviour.scouts.styles import terrain
-from services.common.grid import DIRECTIONS, NO_DIRECTION, Grid, neighbour
-from services.common.jit import entry, inlined
+from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.services.behaviour.scouts.lines import span
+from sketchpath.services.behaviour.scouts.mind import GOAL, HERE, Mind, goes_on
+from sketchpath.services.behaviour.scouts.styles import terrain
+from sketchpath.services.common.grid import DIRECTIONS, NO_DIRECTION, Grid, neighbour
+from sketchpath.services.common.jit import entry, inlined
 
 NEVER = 0
 NEARER_TIMES = 3  # a trail is of use if it ends this many times nearer to the goal than the scout

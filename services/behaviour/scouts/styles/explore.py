@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protocol.arrays import Bools, Bytes, Ints, Longs
-from services.behaviour.scouts import frontier
-from services.behaviour.scouts.frontier import LAST_KEY, Frontier, key_of
-from services.behaviour.scouts.lines import offset, xy
-from services.behaviour.scouts.mind import GOAL, HERE, NO_WAY, Mind, goes_on
-from services.behaviour.scouts.styles.astar import octile, step_cost
-from services.behaviour.scouts.styles.terrain import take_and_observe
-from services.common.grid import DIRECTIONS, DX, DY, Grid, neighbour
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import BLOCKED
+from sketchpath.protocol.arrays import Bools, Bytes, Ints, Longs
+from sketchpath.services.behaviour.scouts import frontier
+from sketchpath.services.behaviour.scouts.frontier import LAST_KEY, Frontier, key_of
+from sketchpath.services.behaviour.scouts.lines import offset, xy
+from sketchpath.services.behaviour.scouts.mind import GOAL, HERE, NO_WAY, Mind, goes_on
+from sketchpath.services.behaviour.scouts.styles.astar import octile, step_cost
+from sketchpath.services.behaviour.scouts.styles.terrain import take_and_observe
+from sketchpath.services.common.grid import DIRECTIONS, DX, DY, Grid, neighbour
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import BLOCKED
 
 FAR = 2**31 - 1
 BYTES_PER_CELL = 26

@@ -1,8 +1,8 @@
 """Straight at the goal, until something is in the way."""
 
-from protocol.arrays import Ints
-from services.behaviour.scouts.lines import offset, sign, step_on
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.behaviour.scouts.lines import offset, sign, step_on
+from sketchpath.services.behaviour.scouts.mind import (
     GOAL,
     HERE,
     OBSTRUCTED,
@@ -12,8 +12,8 @@ from services.behaviour.scouts.mind import (
     goes_on,
     take,
 )
-from services.common.grid import Grid, direction_of, may_move
-from services.common.jit import entry, inlined
+from sketchpath.services.common.grid import Grid, direction_of, may_move
+from sketchpath.services.common.jit import entry, inlined
 
 WITH_DIAGONALS, WITHOUT_DIAGONALS, BRESENHAM = range(3)
 

@@ -5,12 +5,28 @@ with neither does it go onto a visited cell (2), and then back the way that it c
 largest value would have it pace its own trail for ever. So it tries every cell, if it has to.
 """
 
-from protocol.arrays import Ints
-from services.behaviour.scouts.lines import offset
-from services.behaviour.scouts.mind import GOAL, HERE, NO_WAY, Mind, goes_on, observe, take
-from services.common.grid import DIRECTIONS, DX, DY, NO_DIRECTION, Grid, may_move, neighbour
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import CAME_SHIFT, ON_LINE, VISITED
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.behaviour.scouts.lines import offset
+from sketchpath.services.behaviour.scouts.mind import (
+    GOAL,
+    HERE,
+    NO_WAY,
+    Mind,
+    goes_on,
+    observe,
+    take,
+)
+from sketchpath.services.common.grid import (
+    DIRECTIONS,
+    DX,
+    DY,
+    NO_DIRECTION,
+    Grid,
+    may_move,
+    neighbour,
+)
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import CAME_SHIFT, ON_LINE, VISITED
 
 
 @entry

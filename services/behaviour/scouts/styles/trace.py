@@ -6,9 +6,9 @@ line is then unbroken, and the rim of an obstacle must meet it beyond the place 
 unless the obstacle parts the scout from the goal. In that case the scout comes right round.
 """
 
-from protocol.arrays import Ints
-from services.behaviour.scouts.lines import offset, point_on, span, xy
-from services.behaviour.scouts.mind import (
+from sketchpath.protocol.arrays import Ints
+from sketchpath.services.behaviour.scouts.lines import offset, point_on, span, xy
+from sketchpath.services.behaviour.scouts.mind import (
     BEST,
     HAND,
     HEADING,
@@ -21,7 +21,7 @@ from services.behaviour.scouts.mind import (
     goes_on,
     take,
 )
-from services.common.grid import (
+from sketchpath.services.common.grid import (
     DX,
     DY,
     NO_DIRECTION,
@@ -30,8 +30,8 @@ from services.common.grid import (
     direction_of,
     may_move,
 )
-from services.common.jit import entry, inlined, kernel
-from services.common.scouting import NOWHERE
+from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.scouting import NOWHERE
 
 LEFT, NO_HAND, RIGHT = -1, 0, 1  # quarter turns, clockwise
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from services.behaviour.scouts.network import Network
-from services.common.scouting import NOWHERE
+from sketchpath.services.behaviour.scouts.network import Network
+from sketchpath.services.common.scouting import NOWHERE
 
 Finder = Callable[[int, int], list[int]]  # the waypoints from one to another, or none
 

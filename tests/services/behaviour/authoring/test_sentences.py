@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench import signs as real
-from protocol.arrays import pack_floats
-from protocol.behaviours import Percept, behaviours_in
-from protocol.messages import Drawing, Pen, PenSample, Preview
-from protocol.values import Camera, Tool
-from services.behaviour.authoring import Author, grammars
-from services.behaviour.authoring.sight import Sight
-from services.common.camera import SCRIPT_CAMERA, to_pixels
-from services.common.ground import Ground
-from services.common.minds import HOP_CELLS
-from services.common.sentence import (
+from sketchpath.bench import signs as real
+from sketchpath.protocol.arrays import pack_floats
+from sketchpath.protocol.behaviours import Percept, behaviours_in
+from sketchpath.protocol.messages import Drawing, Pen, PenSample, Preview
+from sketchpath.protocol.values import Camera, Tool
+from sketchpath.services.behaviour.authoring import Author, grammars
+from sketchpath.services.behaviour.authoring.sight import Sight
+from sketchpath.services.common.camera import SCRIPT_CAMERA, to_pixels
+from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.minds import HOP_CELLS
+from sketchpath.services.common.sentence import (
     DOCUMENT,
     FIRST_HINT,
     Sentence,

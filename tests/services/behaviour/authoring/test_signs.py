@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bench import signs as real
-from services.behaviour.authoring.signs import recognise
-from services.formation.templates import rotated
+from sketchpath.bench import signs as real
+from sketchpath.services.behaviour.authoring.signs import recognise
+from sketchpath.services.formation.templates import rotated
 from tests.support.formations import star
 from tests.support.rig import circle
 from tests.support.teaching import arrow, check, wave, x_in_two, x_on

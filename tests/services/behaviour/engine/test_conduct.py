@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from protocol.codec import pack
-from protocol.values import Document
-from services.common import minds
+from sketchpath.protocol.codec import pack
+from sketchpath.protocol.values import Document
+from sketchpath.services.common import minds
 from tests.support.behaviours import behaviour, cast, does, doing, food, forage, run_to, sees, story
 from tests.support.rig import Rig, block_of, open_ground
 
@@ -182,7 +182,7 @@ def acts_of(rig):
 
 
 def test_a_run_repeats_for_its_seed_however_often_the_service_is_killed():
-    from services.behaviour.core import Behaviours
+    from sketchpath.services.behaviour.core import Behaviours
 
     calm, killed, other = crowd(), crowd(), crowd(seed=1)
     for seconds in np.arange(0.6, 5, 0.7):

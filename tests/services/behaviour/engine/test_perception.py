@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from protocol.behaviours import Alternative, Behaviour, Percept, Stage
-from protocol.state import State
-from services.behaviour.engine.beat import Beat
-from services.behaviour.engine.perception import Senses
-from services.behaviour.engine.repertoire import routine_of
-from services.behaviour.engine.targets import Surfaces, Targets
-from services.common.ground import Ground
+from sketchpath.protocol.behaviours import Alternative, Behaviour, Percept, Stage
+from sketchpath.protocol.state import State
+from sketchpath.services.behaviour.engine.beat import Beat
+from sketchpath.services.behaviour.engine.perception import Senses
+from sketchpath.services.behaviour.engine.repertoire import routine_of
+from sketchpath.services.behaviour.engine.targets import Surfaces, Targets
+from sketchpath.services.common.ground import Ground
 from tests.support.behaviours import cast, food
 from tests.support.rig import Rig, open_ground
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from protocol.behaviours import ANIMATIONS
+from sketchpath.protocol.behaviours import ANIMATIONS
 from tests.support.behaviours import behaviour, cast, does, food, sees
 from tests.support.rig import Rig
 

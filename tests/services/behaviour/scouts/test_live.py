@@ -4,11 +4,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from maps.scenes import open_stage
-from protocol.messages import Summon
-from services.behaviour.scouts.rota import BEAT_TICKS
-from services.behaviour.scouts.survey import Survey
-from services.common.scouting import SENSED, Shelves
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol.messages import Summon
+from sketchpath.services.behaviour.scouts.rota import BEAT_TICKS
+from sketchpath.services.behaviour.scouts.survey import Survey
+from sketchpath.services.common.scouting import SENSED, Shelves
 from tests.support.rig import Rig, block_of, circle, open_ground
 from tests.support.scouts import KINDS, STYLES, SURE, free_of, maze, scouting, scouts, send
 
@@ -85,7 +85,7 @@ def test_scouts_walk_out_of_a_fence_that_is_put_up_round_them(style):
 
 
 def test_a_scout_whose_memory_outgrows_its_document_gives_up(monkeypatch):
-    monkeypatch.setattr("services.behaviour.scouts.guide.MAX_DOCUMENT_BYTES", 120)
+    monkeypatch.setattr("sketchpath.services.behaviour.scouts.guide.MAX_DOCUMENT_BYTES", 120)
     outcome = scouting(maze(0, 9, 9), scouts(("terrain", 1, 1)), send([1], 17, 17)).run()
     assert reasons(outcome) == ["its memory is full (terrain)"]
 
@@ -156,7 +156,7 @@ def test_a_crowd_of_scouts_gathers_nearly_as_soon_as_ordinary_agents_do():
 
 
 def test_the_last_of_a_crowd_in_a_corner_does_not_pace_between_two_seats(monkeypatch):
-    monkeypatch.setattr("services.behaviour.scouts.destination.CROWD_AGENTS", 100)
+    monkeypatch.setattr("sketchpath.services.behaviour.scouts.destination.CROWD_AGENTS", 100)
     agents, crowd = block_of(1, 1, 10, 60, kind="terrain"), range(1, 61)
     outcome = scouting(open_ground(50, 30), agents, send(crowd, 49, 29)).run()
     assert outcome.have_gathered(crowd, 49, 29) and outcome.seconds < 60

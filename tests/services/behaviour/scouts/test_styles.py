@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from services.behaviour.scouts.mind import Mind, new_notes, observe_along
-from services.behaviour.scouts.survey import CRUMB_TRIPS, Survey
-from services.behaviour.scouts.walker import Walker
-from services.common.scouting import BLOCKED, COST_PER_CELL, terrain_values
+from sketchpath.services.behaviour.scouts.mind import Mind, new_notes, observe_along
+from sketchpath.services.behaviour.scouts.survey import CRUMB_TRIPS, Survey
+from sketchpath.services.behaviour.scouts.walker import Walker
+from sketchpath.services.common.scouting import BLOCKED, COST_PER_CELL, terrain_values
 from tests.support.checks import walking_distances
 from tests.support.scouts import STYLES, SURE, free_of, maze
 

@@ -7,9 +7,20 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from protocol.behaviours import ANIMATIONS, Action, Alternative, Behaviour, Percept, Stage
-from protocol.errors import BadInput
-from services.common.behaviour_files.files import file_stems, format_behaviour, read_behaviours
+from sketchpath.protocol.behaviours import (
+    ANIMATIONS,
+    Action,
+    Alternative,
+    Behaviour,
+    Percept,
+    Stage,
+)
+from sketchpath.protocol.errors import BadInput
+from sketchpath.services.common.behaviour_files.files import (
+    file_stems,
+    format_behaviour,
+    read_behaviours,
+)
 from tests.support.behaviours import cast, food
 from tests.support.rig import Rig, open_ground
 

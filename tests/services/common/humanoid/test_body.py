@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from bench.avatar_judge import judge, shown
-from protocol import keyframes
-from protocol.props import NEAR_CELLS, Prop, capsules
-from protocol.state import State
-from services.common.humanoid import contact, gait, skeleton
-from services.common.humanoid.kinematics import Bodies, body_capsules
-from services.common.humanoid.shown import Display, posed, wrapped
+from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.protocol import keyframes
+from sketchpath.protocol.props import NEAR_CELLS, Prop, capsules
+from sketchpath.protocol.state import State
+from sketchpath.services.common.humanoid import contact, gait, skeleton
+from sketchpath.services.common.humanoid.kinematics import Bodies, body_capsules
+from sketchpath.services.common.humanoid.shown import Display, posed, wrapped
 from tests.services.avatar.layouts import humanoids, random_bodies
 from tests.support.rig import Rig, open_ground
 

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from protocol.bus import Bus
-from protocol.client import connect
-from protocol.joining import read_join_file
-from protocol.messages import Entry, Pen, Submit
-from protocol.values import Event
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.client import connect
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.messages import Entry, Pen, Submit
+from sketchpath.protocol.values import Event
 from tests.support.browser import chromium
 from tests.support.processes import live_stack, wait_for, write_scene
 from tests.support.rig import block_of

@@ -1,7 +1,7 @@
 """Formations on the page, in a real browser."""
 
-from protocol import commands
-from protocol.values import Agent
+from sketchpath.protocol import commands
+from sketchpath.protocol.values import Agent
 from tests.support.rig import circle
 
 

@@ -8,9 +8,9 @@ import psutil
 import pytest
 from PIL import Image
 
-from protocol import commands
-from protocol.arrays import unpack_floats
-from protocol.values import Agent, Staging
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.values import Agent, Staging
 from tests.support.rig import circle
 
 HOMES = {1: (6, 8), 2: (8, 8), 3: (6, 10), 4: (8, 10)}

@@ -11,12 +11,12 @@ from msgspec import to_builtins
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
-from protocol.bus import Bus
-from protocol.joining import read_join_file
-from protocol.topics import BY_MESSAGE
-from services.common.camera import SCRIPT_CAMERA
-from services.common.web_address import WebAddress
-from services.supervisor.invitation import links_to
+from sketchpath.protocol.bus import Bus
+from sketchpath.protocol.joining import read_join_file
+from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.web_address import WebAddress
+from sketchpath.services.supervisor.invitation import links_to
 from tests.support.processes import sketchpath
 
 

@@ -1,6 +1,6 @@
 """Teaching behaviours on the page, in a real browser."""
 
-from protocol.behaviours import behaviours_in
+from sketchpath.protocol.behaviours import behaviours_in
 from tests.support.teaching import check, letter_e, wave, x_in_two
 
 AGENT = (6, 8)

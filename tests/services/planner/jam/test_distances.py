@@ -3,8 +3,8 @@ from collections import deque
 import numpy as np
 import pytest
 
-from services.planner.jam.distances import distance_from, flood, new_tables, new_wave
-from services.planner.jam.graph import NOWHERE, grid_of
+from sketchpath.services.planner.jam.distances import distance_from, flood, new_tables, new_wave
+from sketchpath.services.planner.jam.graph import NOWHERE, grid_of
 
 
 def plain_distances(free, targets):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from services.planner.jam.moves import order_of_moves, warm_up
+from sketchpath.services.planner.jam.moves import order_of_moves, warm_up
 
 BUDGET = 2_000_000
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
@@ -174,7 +174,7 @@ def test_two_files_inside_a_corridor_change_places(seed):
 
 
 def test_a_search_that_fills_its_memory_starts_again_until_the_budget_is_spent(monkeypatch):
-    monkeypatch.setattr("services.planner.jam.lacam.MEMORY_BYTES", 0)
+    monkeypatch.setattr("sketchpath.services.planner.jam.lacam.MEMORY_BYTES", 0)
     starts = points([(0, 0), (59, 0)])
     targets = [cell[None] for cell in starts[::-1]]
     assert order_of_moves(drawn("." * 60), starts, targets, 0, 100_000) is None

@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from maps.formats import read_map
-from maps.scenario import read_scenario
-from services.planner.mapf.octile import METHODS, route_lengths
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_scenario
+from sketchpath.services.planner.mapf.octile import METHODS, route_lengths
 
 
 def plain_lengths(free, start):

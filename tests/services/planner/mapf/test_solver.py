@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from maps.formats import read_map
-from maps.scenario import read_agents
-from protocol.errors import JobFailed
-from services.planner.jam.graph import grid_of
-from services.planner.mapf.cooperative import CooperativeSearch
-from services.planner.mapf.problem import costs_of, new_problem
-from services.planner.mapf.solver import METHODS, Settings, solve
-from services.planner.mapf.validator import checked_cost
+from sketchpath.maps.formats import read_map
+from sketchpath.maps.scenario import read_agents
+from sketchpath.protocol.errors import JobFailed
+from sketchpath.services.planner.jam.graph import grid_of
+from sketchpath.services.planner.mapf.cooperative import CooperativeSearch
+from sketchpath.services.planner.mapf.problem import costs_of, new_problem
+from sketchpath.services.planner.mapf.solver import METHODS, Settings, solve
+from sketchpath.services.planner.mapf.validator import checked_cost
 
 STEPS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
 
@@ -128,8 +128,10 @@ def test_improvement_lowers_the_cost(agents):
 
 
 def test_improvement_gives_cooperative_search_the_time_that_it_lacked(monkeypatch):
-    monkeypatch.setattr("services.planner.mapf.solver._improved", lambda _, placings, *__: placings)
-    monkeypatch.setattr("services.planner.mapf.solver.LEAST_WORK", 0)
+    monkeypatch.setattr(
+        "sketchpath.services.planner.mapf.solver._improved", lambda _, placings, *__: placings
+    )
+    monkeypatch.setattr("sketchpath.services.planner.mapf.solver.LEAST_WORK", 0)
     job = random_job(0, 40, 330, walls=0.1)
     first, improved = solved(*job), solved(*job, improve_seconds=1)
     assert first.method == "jam" and improved.sum_of_costs < 0.9 * first.sum_of_costs
@@ -180,7 +182,7 @@ def test_a_search_that_cannot_finish_ends_at_the_time_limit(method):
 
 
 def test_tables_beyond_the_memory_limit_are_refused(monkeypatch):
-    monkeypatch.setattr("services.planner.mapf.problem.TABLE_BYTES", 100)
+    monkeypatch.setattr("sketchpath.services.planner.mapf.problem.TABLE_BYTES", 100)
     with pytest.raises(JobFailed, match="distance tables"):
         solved(*random_job(0, 20, 30))
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from services.planner.mapf.validator import InvalidSolution, checked_cost
+from sketchpath.services.planner.mapf.validator import InvalidSolution, checked_cost
 
 FREE = np.array([[True, True, True], [True, True, False]])
 STARTS = [(0, 0), (1, 0)]

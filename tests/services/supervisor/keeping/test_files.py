@@ -8,15 +8,15 @@ import psutil
 import pytest
 from PIL import Image
 
-from maps.scenes import open_stage
-from protocol import commands
-from protocol.arrays import pack_floats, pack_ints
-from protocol.client import connect
-from protocol.errors import BadInput
-from protocol.messages import Clock, Offer, Reply, Save
-from services.supervisor.keeping import unsaved
-from services.supervisor.keeping.core import Keeper
-from services.supervisor.keeping.places import Places
+from sketchpath.maps.scenes import open_stage
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.client import connect
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.messages import Clock, Offer, Reply, Save
+from sketchpath.services.supervisor.keeping import unsaved
+from sketchpath.services.supervisor.keeping.core import Keeper
+from sketchpath.services.supervisor.keeping.places import Places
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
 from tests.support.rig import Rig, block_of
 

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maps.crowds import Crowd
-from protocol import commands
-from protocol.arrays import pack_floats, pack_ints
-from protocol.messages import Pen, PenSample
-from protocol.scene import Scene
-from protocol.stored import contents_of
-from protocol.values import TICKS_PER_SECOND, Agent, Camera
-from services.common.camera import to_pixels
-from services.supervisor.keeping.ledger import Ledger
-from services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
+from sketchpath.maps.crowds import Crowd
+from sketchpath.protocol import commands
+from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.stored import contents_of
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Camera
+from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.supervisor.keeping.ledger import Ledger
+from sketchpath.services.supervisor.keeping.scenes import format_scene, scene_as_played, scene_now
 from tests.support.checks import along, passes_in_order
 from tests.support.rig import Rig, block_of, circle, open_ground
 

@@ -6,18 +6,18 @@ from pathlib import Path
 import pygame
 import pytest
 
-from protocol.behaviours import Alternative, Behaviour, Stage, behaviours_in
-from protocol.commands import Undo
-from protocol.messages import Entry, Pen, Submit
-from protocol.stored import documents_of
-from protocol.values import Document
-from services.common.behaviour_files.files import read_behaviours
-from services.common.sentence import DOCUMENT, sentence_in
-from services.viewer.authoring.exchange import take_in
-from services.viewer.authoring.feature import ROW
-from services.viewer.authoring.guidance import legend_in, taught_so_far
-from services.viewer.authoring.panels import rows_in, tiles_in
-from services.viewer.toolbar import lay_out
+from sketchpath.protocol.behaviours import Alternative, Behaviour, Stage, behaviours_in
+from sketchpath.protocol.commands import Undo
+from sketchpath.protocol.messages import Entry, Pen, Submit
+from sketchpath.protocol.stored import documents_of
+from sketchpath.protocol.values import Document
+from sketchpath.services.common.behaviour_files.files import read_behaviours
+from sketchpath.services.common.sentence import DOCUMENT, sentence_in
+from sketchpath.services.viewer.authoring.exchange import take_in
+from sketchpath.services.viewer.authoring.feature import ROW
+from sketchpath.services.viewer.authoring.guidance import legend_in, taught_so_far
+from sketchpath.services.viewer.authoring.panels import rows_in, tiles_in
+from sketchpath.services.viewer.toolbar import lay_out
 from tests.support.behaviours import forage
 from tests.support.rig import Rig, open_ground
 from tests.support.teaching import KINDS, arrow, check, letter_e, tap, timed, x_in_two

@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.viewer.core import LISTENS, Viewer
+from sketchpath.services.viewer.core import LISTENS, Viewer
 from tests.services.viewer.conftest import SIZE, Hand
 from tests.support.rig import Rig
 

@@ -6,10 +6,10 @@ import numpy as np
 import pygame
 import pytest
 
-from maps.terrain import Surface
-from protocol import commands
-from protocol.messages import Clock
-from services.common.camera import eye, to_pixels
+from sketchpath.maps.terrain import Surface
+from sketchpath.protocol import commands
+from sketchpath.protocol.messages import Clock
+from sketchpath.services.common.camera import eye, to_pixels
 from tests.services.viewer.conftest import Hand
 from tests.support.rig import open_ground, terrain_of
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from protocol.state import State
-from protocol.values import Camera
-from services.common.humanoid import gait
-from services.common.humanoid.skeleton import BEND
+from sketchpath.protocol.state import State
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.humanoid import gait
+from sketchpath.services.common.humanoid.skeleton import BEND
 from tests.services.avatar.layouts import humanoids
 from tests.services.viewer.conftest import SIZE
 from tests.support.rig import Rig, open_ground
@@ -14,7 +14,7 @@ BEAM = {"shape": "beam", "at": [4, 4], "turn": 90, "height": 1.5}
 
 @pytest.mark.parametrize("has_key", [False, True])
 def test_one_under_a_beam_is_drawn_only_once_it_has_a_pose_that_fits(gl_context, has_key):
-    from services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.renderer import Renderer
 
     def above_the_ground(cells):
         state = State(Rig(open_ground(9, 9), props=[BEAM], **humanoids(cells)).start.snapshot)

@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from services.common.camera import to_pixels
+from sketchpath.services.common.camera import to_pixels
 from tests.support.rig import open_ground
 
 

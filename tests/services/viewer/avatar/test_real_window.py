@@ -4,13 +4,13 @@ import json
 
 import numpy as np
 
-from exports.motion import shown_poses
-from exports.run import Run, Settings, open_history
-from protocol import commands
-from protocol.props import capsules
-from services.common.humanoid.contact import clearances
-from services.common.humanoid.skeleton import BEND
-from services.viewer.avatar.feature import STEER_ROW
+from sketchpath.exports.motion import shown_poses
+from sketchpath.exports.run import Run, Settings, open_history
+from sketchpath.protocol import commands
+from sketchpath.protocol.props import capsules
+from sketchpath.services.common.humanoid.contact import clearances
+from sketchpath.services.common.humanoid.skeleton import BEND
+from sketchpath.services.viewer.avatar.feature import STEER_ROW
 
 
 def gives(command):
