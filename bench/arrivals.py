@@ -27,11 +27,11 @@ from sketchpath.protocol.messages import Submit
 from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.values import Agent, Kind
-from sketchpath.services.common.grid import Grid, cells_at, cells_under, places_of
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.grid import Grid, cells_at, cells_under, places_of
+from sketchpath.services.common.world.ground import Ground
+from sketchpath.services.common.world.state import World
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.search.sipp import Search
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.rules import Rules
 from sketchpath.services.sketch.treatment import treat

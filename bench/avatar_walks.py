@@ -18,9 +18,9 @@ from sketchpath.protocol.state import Snapshot, State
 from sketchpath.services.avatar.core import Avatar
 from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
 from sketchpath.services.avatar.surroundings import Track
-from sketchpath.services.common.loop import Core
-from sketchpath.services.common.runfiles import Start
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.runfiles import Start
+from sketchpath.services.common.runtime.serving import Core
+from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.input.core import Input
 from sketchpath.services.planner.core import Planner
 from sketchpath.services.simulation.core import Simulation

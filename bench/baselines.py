@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.values import Kind
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 
 LONGEST_PAUSE_STEPS = 600
 MOST_REPAIRS = 30

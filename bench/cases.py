@@ -14,9 +14,9 @@ from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.scene import Scene, Step
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent, Kind
-from sketchpath.services.common.continuity import arc_lengths
-from sketchpath.services.common.grid import cells_under, places_of
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.strokes.continuity import arc_lengths
+from sketchpath.services.common.world.grid import cells_under, places_of
+from sketchpath.services.common.world.ground import Ground
 
 STROKE_CELLS = 300
 

@@ -24,7 +24,7 @@ from sketchpath.protocol.client import Client, connect
 from sketchpath.protocol.recording import journal_of, read_run
 from sketchpath.protocol.values import Kind
 from sketchpath.services.simulation.verification import first_difference
-from sketchpath.services.supervisor.ward import FAILURE_WINDOW_SECONDS, MOST_FAILURES
+from sketchpath.services.supervisor.restarter import FAILURE_WINDOW_SECONDS, MOST_FAILURES
 
 ROLES = ("simulation", "planner", "sketch", "input", "recorder")
 KILL, HANG, STALL = FAULTS = ("kill", "hang", "stall")  # a stall is a freeze that ends by itself

@@ -22,12 +22,12 @@ from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, Z_PER_C
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import FINISHING, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Order
-from sketchpath.services.viewer import gl
 from sketchpath.services.viewer.core import Viewer
-from sketchpath.services.viewer.gl import GL
-from sketchpath.services.viewer.renderer import Renderer
-from sketchpath.services.viewer.targets import Target
-from sketchpath.services.viewer.view import View
+from sketchpath.services.viewer.render import gl
+from sketchpath.services.viewer.render.gl import GL
+from sketchpath.services.viewer.render.renderer import Renderer
+from sketchpath.services.viewer.render.targets import Target
+from sketchpath.services.viewer.render.view import View
 from sketchpath.services.viewer.window import SIZE_PIXELS, Window, unseen_window
 
 AGENTS, STEPS, STEP_TICKS = 1000, 100, 10

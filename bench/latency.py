@@ -26,7 +26,7 @@ from sketchpath.protocol.plans import DEPART
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 
 TRIALS, STARTS = 20, 5
 SETTLING_SECONDS_AN_AGENT = 3e-4  # for every service to take in a new crowd, between trials

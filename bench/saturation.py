@@ -26,14 +26,14 @@ from sketchpath.protocol.messages import Entry, Health, Submit
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.runfiles import Start
-from sketchpath.services.common.setup import Options
-from sketchpath.services.common.world import World
+from sketchpath.services.common.runtime.runfiles import Start
+from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.common.world.state import World
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.search.sipp import Search
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.core import Simulation
-from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.render.renderer import Renderer
 from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 AGENTS, TURNS, TICKS_A_TURN, TARGET_RATIO = 1000, 10, 20, 1.2

@@ -22,8 +22,8 @@ from sketchpath.protocol.messages import Stroke, Submit
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.continuity import resample
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.strokes.continuity import resample
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.simulation.rules import Rules
 from sketchpath.services.sketch.gestures import interpret
 from sketchpath.services.sketch.routes import on_screen

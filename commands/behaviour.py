@@ -45,8 +45,11 @@ def _print_any_name() -> None:
 @app.command("list")
 def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
     """Show each behaviour and its stages."""
-    from sketchpath.services.common.behaviour_files.merging import final_behaviours, title_of
-    from sketchpath.services.common.minds import summary
+    from sketchpath.services.common.documents.behaviour_files.merging import (
+        final_behaviours,
+        title_of,
+    )
+    from sketchpath.services.common.documents.minds import summary
 
     path, _, scene = _open(scene_name)
     behaviours = final_behaviours(scene)
@@ -67,8 +70,8 @@ def export(
     replace: Annotated[bool, Option("--replace", help="Write over files that differ.")] = False,
 ) -> None:
     """Write the behaviours as tagged text or XML, and print the files' names."""
-    from sketchpath.services.common.behaviour_files.files import files_of
-    from sketchpath.services.common.behaviour_files.merging import final_behaviours
+    from sketchpath.services.common.documents.behaviour_files.files import files_of
+    from sketchpath.services.common.documents.behaviour_files.merging import final_behaviours
 
     path, _, scene = _open(scene_name)
     behaviours, suffix = final_behaviours(scene), ".xml" if form == Format.xml else ".txt"
@@ -103,8 +106,12 @@ def take_in(
 ) -> None:
     """Add behaviours to a scene. Either all of them go in, or the scene stays as it was."""
     from sketchpath.maps.make_bundled import format_scene
-    from sketchpath.services.common.behaviour_files.merging import absent_targets, merged, read_for
-    from sketchpath.services.common.minds import summary
+    from sketchpath.services.common.documents.behaviour_files.merging import (
+        absent_targets,
+        merged,
+        read_for,
+    )
+    from sketchpath.services.common.documents.minds import summary
 
     path, document, scene = _open(scene_name)
     if out is None and path.resolve().parent == BUNDLED.resolve():

@@ -20,7 +20,7 @@ from sketchpath.commands.schema import schema
 from sketchpath.commands.solve import solve
 from sketchpath.commands.status import status
 from sketchpath.protocol.errors import BadInput, JobFailed
-from sketchpath.services.common.compiling import HAS_BEGUN
+from sketchpath.services.common.jit.compiling import HAS_BEGUN
 from sketchpath.services.supervisor.children import ProcessTable, say
 
 app = typer.Typer(

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from sketchpath.commands.run import play
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.stack import NoWindow
 

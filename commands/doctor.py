@@ -139,7 +139,7 @@ def _trial_run(launcher: Path) -> Finding:
 
 
 def _cache() -> Finding:
-    from sketchpath.services.common.jit import wanted_cache_folder
+    from sketchpath.services.common.jit.kernels import wanted_cache_folder
 
     folder = wanted_cache_folder()
     try:

@@ -17,7 +17,7 @@ from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.messages import Clock, Export
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
-from sketchpath.services.common.announcer import Announcer
+from sketchpath.services.common.runtime.announcer import Announcer
 
 NAME = "exporter"
 POLL_SECONDS = 0.05
@@ -31,7 +31,7 @@ def run_so_far(folder: Path) -> Source:
     def copy(scratch: Path, tick: int) -> Path:
         from sketchpath.exports.journal import NAME as JOURNAL
         from sketchpath.exports.journal import write_journal
-        from sketchpath.services.common.runfiles import read_journal, read_start
+        from sketchpath.services.common.runtime.runfiles import read_journal, read_start
 
         write_journal(read_start(folder).snapshot, read_journal(folder), tick, scratch / JOURNAL)
         return scratch
@@ -62,7 +62,7 @@ class Exporter:
                     self._export(waiting.pop(0), tick, address, f"{NAME}-{number}")
 
     def _export(self, kind: str, tick: int, address: Address, name: str) -> None:
-        from sketchpath.services.supervisor.keeping.places import unused
+        from sketchpath.services.autosave.places import unused
 
         out = unused(Path.cwd() / f"{self.title}-{kind}", *FORMATS[kind].suffixes)
         replica, announcer = Replica(name, State), Announcer(name)

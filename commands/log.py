@@ -18,7 +18,7 @@ from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.joining import join, read_join_file
 from sketchpath.protocol.messages import Clock
 from sketchpath.protocol.topics import BY_MESSAGE, BY_NAME
-from sketchpath.services.common.setup import Options, Setup
+from sketchpath.services.common.runtime.setup import Options, Setup
 from sketchpath.services.supervisor.stack import catching_signals
 
 app = Typer(help="Record a run's traffic, and look into recordings.", no_args_is_help=True)
@@ -99,7 +99,7 @@ def record(
     from sketchpath.services.recorder import service
     from sketchpath.services.recorder.claim import claimed
     from sketchpath.services.recorder.core import Recorder
-    from sketchpath.services.recorder.tape import Tape
+    from sketchpath.services.recorder.mcap_writer import Tape
 
     name, address = guest_name("recorder"), read_join_file(join_file, host)
     setup = Setup("recorder", name, address, "", Options(), remote=True)

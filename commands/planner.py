@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sketchpath.commands.joined import Host, JoinFile, guest_name
 from sketchpath.protocol.joining import join, read_join_file
-from sketchpath.services.common.setup import Options, Setup
+from sketchpath.services.common.runtime.setup import Options, Setup
 
 
 def planner(join_file: JoinFile, host: Host = None) -> None:

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 from sketchpath.commands.export_button import exporting
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import check_writable
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.stack import NoWindow, Stack
 
 if TYPE_CHECKING:

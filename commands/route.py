@@ -17,7 +17,7 @@ from sketchpath.protocol.scene import scene_from_json
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.protocol.values import Kind, Navigation
 from sketchpath.protocol.waypoints import Waypoints, name_of
-from sketchpath.services.common.scouting import BY_SEARCH, BY_WAYPOINTS
+from sketchpath.services.common.documents.scouting import BY_SEARCH, BY_WAYPOINTS
 
 if TYPE_CHECKING:
     from sketchpath.maps.scenario import Scenario

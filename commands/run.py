@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from sketchpath.commands.cast import Cast, has_a_cast, play_solution
+from sketchpath.commands.agent_sources import Cast, has_a_cast, play_solution
 from sketchpath.commands.clocks import ClockName, choose_clock
-from sketchpath.commands.desk import Desk, attending, has_a_desk
+from sketchpath.commands.drawing_options import Desk, attending, has_a_desk
 from sketchpath.commands.export_button import exporting, run_so_far
 from sketchpath.commands.flags import reads_a_map
 from sketchpath.protocol.bus import Address
@@ -21,13 +21,13 @@ from sketchpath.protocol.joining import write_join_file
 from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.messages import Clock
 from sketchpath.protocol.sources import MapOptions
-from sketchpath.services.common.setup import Options
+from sketchpath.services.autosave.unsaved import Reopen, resolve_latest, title_of
+from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.recorder.claim import claimed
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.hub import Listen
-from sketchpath.services.supervisor.keeping.unsaved import Reopen, resolve_latest, title_of
+from sketchpath.services.supervisor.restarter import GaveUp
 from sketchpath.services.supervisor.stack import NoWindow, Stack
-from sketchpath.services.supervisor.ward import GaveUp
 
 if TYPE_CHECKING:
     from sketchpath.exports.trajectories import History
@@ -169,7 +169,7 @@ def _play(
     extras: "Extras | None",
 ) -> "History | None":
     from sketchpath.maps.scenes import open_stage
-    from sketchpath.services.common.runfiles import Start, write_start
+    from sketchpath.services.common.runtime.runfiles import Start, write_start
 
     stage = open_stage(scene, extras)
     listen = Listen.parse(options.listen) if options.listen else None
@@ -206,7 +206,7 @@ def _play(
 
 def _history(start: "Snapshot", folder: Path, clock: Clock) -> "History":
     from sketchpath.exports.trajectories import History
-    from sketchpath.services.common.runfiles import read_journal
+    from sketchpath.services.common.runtime.runfiles import read_journal
 
     history = History(start, read_journal(folder))
     if clock.sequence == history.sequence:  # a simulation that was down entered no ending

@@ -17,7 +17,7 @@ from sketchpath.protocol.messages import SCRIPT, Drawing, Message, Pen, Stroke, 
 from sketchpath.protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
-    from sketchpath.services.common.rerun import Output
+    from sketchpath.services.common.runtime.rerun import Output
 
 SHOWN_CHARACTERS = 400
 
@@ -75,7 +75,7 @@ def rerun(
 
 def _outputs(file: Path, service: Service) -> Iterable["Output"]:
     from sketchpath.protocol.recording import Recording, read_run
-    from sketchpath.services.common.rerun import NAME, rerun
+    from sketchpath.services.common.runtime.rerun import NAME, rerun
 
     recording, run = Recording(file), read_run(file)
     tell_of_flaws(file, run)

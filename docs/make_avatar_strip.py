@@ -18,8 +18,8 @@ from sketchpath.exports.run import Run, Settings, open_history
 from sketchpath.exports.video import Playback
 from sketchpath.maps.formats import BUNDLED
 from sketchpath.protocol.values import Camera
-from sketchpath.services.viewer.renderer import Renderer
-from sketchpath.services.viewer.widgets import Label
+from sketchpath.services.viewer.render.renderer import Renderer
+from sketchpath.services.viewer.ui.widgets import Label
 from sketchpath.services.viewer.window import unseen_window
 
 HERO, ROW, LAST_COLUMN = 1, 10, 33

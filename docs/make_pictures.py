@@ -22,11 +22,11 @@ from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.commands import Pace
 from sketchpath.protocol.joining import read_join_file
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.viewer.actions import ACTIONS
+from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import LISTENS, Viewer
-from sketchpath.services.viewer.polylines import circle, on_ground
-from sketchpath.services.viewer.renderer import Renderer
+from sketchpath.services.viewer.input.actions import ACTIONS
+from sketchpath.services.viewer.render.polylines import circle, on_ground
+from sketchpath.services.viewer.render.renderer import Renderer
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 

@@ -12,9 +12,9 @@ from docs.make_pictures import IMAGES, SETTLE_SECONDS, Studio, studio
 from sketchpath.protocol.behaviours import Animation
 from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.values import Tool
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.viewer.actions import ACTIONS
-from sketchpath.services.viewer.polylines import circle, on_ground
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.viewer.input.actions import ACTIONS
+from sketchpath.services.viewer.render.polylines import circle, on_ground
 from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 PIGEON, DOG, FOOD = (26.0, 21.0), (27.0, 16.0), (32.0, 21.0)

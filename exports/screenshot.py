@@ -9,9 +9,9 @@ from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.state import State
-from sketchpath.services.viewer.accents import Accents
-from sketchpath.services.viewer.polylines import on_ground
-from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.render.accents import Accents
+from sketchpath.services.viewer.render.polylines import on_ground
 from sketchpath.services.viewer.window import SIZE_PIXELS, NoWindow, unseen_window
 
 
@@ -22,7 +22,9 @@ def write_screenshot(state: State, path: Path) -> None:
     rig.frame(np.concatenate([state.positions(state.tick), *routes]))
     try:
         with unseen_window(SIZE_PIXELS):
-            from sketchpath.services.viewer.renderer import Renderer  # needs OpenGL to be there
+            from sketchpath.services.viewer.render.renderer import (
+                Renderer,  # needs OpenGL to be there
+            )
 
             renderer = Renderer(thrifty=False)
             renderer.begin(SIZE_PIXELS)

@@ -18,7 +18,7 @@ from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.input.orbit import Rig
 from sketchpath.services.viewer.window import NoWindow, unseen_window
 
 MP4_PIXELS, GIF_PIXELS = (1280, 720), (640, 360)
@@ -103,7 +103,7 @@ def write_gif(run: Run, path: Path) -> None:
 
 def _in_one_palette(frames: Iterator[Image.Image]) -> Iterator[Image.Image]:
     """What stands still then keeps its colours, and is stored once."""
-    from sketchpath.services.viewer import palette
+    from sketchpath.services.common.art import palette
 
     first = next(frames)
     kept = [*palette.KINDS, palette.SELECTED, palette.TROUBLE, palette.AREA, palette.FENCE]
@@ -132,7 +132,9 @@ def _filming(run: Run, seconds: Floats, size: Size, path: Path) -> Iterator[Iter
     rig.frame(points[:: 1 + len(points) // FRAMED_POINTS], CLOSEST_CELLS)
     try:
         with unseen_window(size) as window:
-            from sketchpath.services.viewer.renderer import Renderer  # needs OpenGL to be there
+            from sketchpath.services.viewer.render.renderer import (
+                Renderer,  # needs OpenGL to be there
+            )
 
             renderer = Renderer(thrifty=window.is_software and window.drawable_size == size)
 

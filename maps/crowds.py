@@ -83,7 +83,7 @@ class Crowd:
         if wish.inside is None:
             room = largest_part(room)
         else:
-            from sketchpath.maps.loops import cells_inside  # shapely is slow to import
+            from sketchpath.maps.polygons import cells_inside  # shapely is slow to import
 
             x, y = cells_inside(np.array(wish.inside), self._terrain.width, self._terrain.height).T
             room, anywhere = np.zeros_like(room), room

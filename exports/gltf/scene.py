@@ -15,11 +15,11 @@ from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.keyframes import NO_KEYS, TICK
 from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.art import models, palette
+from sketchpath.services.common.art.meshes import POINT
 from sketchpath.services.common.humanoid.kinematics import Bodies
-from sketchpath.services.viewer import models, palette
-from sketchpath.services.viewer.avatar.furniture import food_mesh, solid_mesh
-from sketchpath.services.viewer.creatures.bodies import body_name, resting_mesh
-from sketchpath.services.viewer.meshes import POINT
+from sketchpath.services.viewer.features.avatar.furniture import food_mesh, solid_mesh
+from sketchpath.services.viewer.features.creatures.bodies import body_name, resting_mesh
 
 TURN_SECONDS = 0.15
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))

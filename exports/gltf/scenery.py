@@ -10,9 +10,9 @@ from sketchpath.exports.run import Run
 from sketchpath.maps.picture import paint_map
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.arrays import Floats, unpack_floats
-from sketchpath.services.viewer import models, palette
-from sketchpath.services.viewer.meshes import DYE, PAINT, POINT, Mesh, join
-from sketchpath.services.viewer.props import BOULDER, Plot, build_fence, build_props
+from sketchpath.services.common.art import models, palette
+from sketchpath.services.common.art.meshes import DYE, PAINT, POINT, Mesh, join
+from sketchpath.services.viewer.render.props import BOULDER, Plot, build_fence, build_props
 
 MOST_GROUND_CELLS = 512  # a side; a larger map's mesh is coarser, and has nothing standing on it
 TEXTURE_PIXELS, MOST_PIXELS_PER_CELL = 2048, 8

@@ -10,12 +10,12 @@ from sketchpath.exports.motion import Poses
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.keyframes import TICK
 from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.art.meshes import NORMAL, POINT, join
+from sketchpath.services.common.art.models import FINE
+from sketchpath.services.common.art.palette import Colour
 from sketchpath.services.common.humanoid.kinematics import Bodies, local_rotations, pelvis_positions
 from sketchpath.services.common.humanoid.skeleton import JOINTS, PELVIS
-from sketchpath.services.viewer.avatar.figure import joint_meshes
-from sketchpath.services.viewer.meshes import NORMAL, POINT, join
-from sketchpath.services.viewer.models import FINE
-from sketchpath.services.viewer.palette import Colour
+from sketchpath.services.viewer.features.avatar.figure import joint_meshes
 
 # From forward, right and up to glTF's left, up and forward. It mirrors, as `Axes` does.
 TO_GLTF = np.array([(0.0, -1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)])

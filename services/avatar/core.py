@@ -8,7 +8,7 @@ from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.services.avatar.crowd import Crowd
 from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 
 ROLE = "avatar"
 IDLE_SECONDS = 0.1

@@ -13,7 +13,7 @@ from sketchpath.services.avatar.course import Course
 from sketchpath.services.avatar.keyqueue import KeyQueue
 from sketchpath.services.avatar.passage import Passages
 from sketchpath.services.avatar.posing import Answer, Poser
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 
 BATCH_KEYS = 200  # of work; then the batch is sent, so that the soonest do not wait for the rest
 CAUGHT = "no pose fits at [{}, {}]; it is not shown until it has walked clear of the prop"

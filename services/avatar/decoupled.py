@@ -12,7 +12,7 @@ from sketchpath.services.avatar.search import Carried, Effort, Roadmap, Window, 
 from sketchpath.services.avatar.surroundings import Track
 from sketchpath.services.avatar.sweep import CENTRE
 from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
-from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 
 CARRIED_FRAMES = 2  # before the one at which the arm was blocked
 

@@ -10,7 +10,7 @@ from sketchpath.services.avatar.parts import angles_of, goal_of
 from sketchpath.services.avatar.surroundings import Track
 from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from sketchpath.services.common.humanoid.skeleton import LEAST, LEFT, MOST, RIGHT
-from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 
 NEIGHBOUR_SHARE = 0.45  # of each neighbour's departure from its goal; under a half, so they fade
 LEAST_CHANGE_RADIANS = 0.02

@@ -10,7 +10,7 @@ from sketchpath.services.avatar.parts import angles_of
 from sketchpath.services.avatar.surroundings import Track
 from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
 
 # Less than any instant of a clear span has, so that keys which were clear are found so again.
 RECHECK_MARGIN_CELLS = SWEPT_MARGIN_CELLS * 0.4

@@ -1,6 +1,6 @@
 """Vectors as tuples, which kernels keep in registers, and the distance between two segments."""
 
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
 
 Vector = tuple[float, float, float]
 TINY = 1e-12

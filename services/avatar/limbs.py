@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sketchpath.services.avatar.geometry import Vector, along, mixed
 from sketchpath.services.common.humanoid import gait
 from sketchpath.services.common.humanoid import skeleton as body
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
 
 Angles = tuple[float, float, float, float]  # an arm's, or the waist's two and two zeros
 UP = (0.0, 0.0, 1.0)

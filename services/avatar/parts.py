@@ -7,7 +7,7 @@ from sketchpath.services.avatar.surroundings import Track
 from sketchpath.services.avatar.sweep import CENTRE, Motion, fits, is_clear, stance_at
 from sketchpath.services.common.humanoid.gait import HANG_PER_BEND
 from sketchpath.services.common.humanoid.skeleton import ARM, BEND, LEFT, RADIANS_PER_TICK, RIGHT
-from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.common.jit.kernels import inlined, kernel
 
 LEFT_COLUMN, RIGHT_COLUMN = ARM[LEFT], ARM[RIGHT]
 JOINTS = 4  # the most that a part has

@@ -6,8 +6,8 @@ from sketchpath.protocol.commands import Pose
 from sketchpath.protocol.recording import Stretch
 from sketchpath.services.avatar.crowd import Crowd
 from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.rerun import Output, states_at
+from sketchpath.services.common.runtime.rerun import Output, states_at
+from sketchpath.services.common.world.ground import Ground
 
 
 def rerun_avatar(stretch: Stretch) -> Iterator[Output]:

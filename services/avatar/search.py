@@ -25,7 +25,7 @@ from sketchpath.services.avatar.sweep import (
     stance_at,
 )
 from sketchpath.services.common.humanoid.skeleton import LEAST, MOST
-from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.common.jit.kernels import inlined, kernel
 
 MOST_FRAMES = 12  # of a queue
 MOST_NODES = 400

@@ -1,7 +1,7 @@
 """The avatar service's process. The launcher starts it when it is first needed."""
 
-from sketchpath.services.common.loop import Core, serve
-from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.runtime.serving import Core, serve
+from sketchpath.services.common.runtime.setup import Setup
 
 
 def main(setup: Setup) -> None:

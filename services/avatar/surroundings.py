@@ -7,7 +7,7 @@ from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.services.avatar.geometry import Vector, along, between, dot
 from sketchpath.services.avatar.limbs import LEG_SPREAD, level_axes
 from sketchpath.services.common.humanoid import skeleton as body
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
 
 PHASE, COURSE = 3, 4  # a frame's columns, after x, y and z
 ARMS, TRUNK, LEGS = REGIONS = range(3)

@@ -23,7 +23,7 @@ from sketchpath.services.avatar.surroundings import (
     prop_of,
 )
 from sketchpath.services.common.humanoid import skeleton as body
-from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.common.jit.kernels import inlined, kernel
 
 KEY_MARGIN_CELLS = 0.02  # wider, so that a key frame is a start from which the body can move
 SWEPT_MARGIN_CELLS = 0.01

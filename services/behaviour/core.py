@@ -20,7 +20,7 @@ from sketchpath.services.behaviour.authoring import Author
 from sketchpath.services.behaviour.engine import Engine
 from sketchpath.services.behaviour.scouts import Scouts
 from sketchpath.services.behaviour.scouts import warm_up as warm_up_scouts
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 
 IDLE_SECONDS = 0.1
 PAUSE_TICKS = TICKS_PER_SECOND  # after a refusal, which the same thought would only meet again

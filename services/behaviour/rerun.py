@@ -7,7 +7,7 @@ from sketchpath.protocol.messages import Drawing, Submit
 from sketchpath.protocol.recording import Recording, Stretch
 from sketchpath.protocol.values import BEHAVIOUR_MODES
 from sketchpath.services.behaviour.core import Parts
-from sketchpath.services.common.rerun import Output, states_at
+from sketchpath.services.common.runtime.rerun import Output, states_at
 
 
 def rerun_behaviours(recording: Recording, stretch: Stretch) -> Iterator[Output]:

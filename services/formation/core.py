@@ -9,7 +9,7 @@ from sketchpath.protocol.messages import Done, Drawing, Message, Submit, Turn
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import FORMATION_MODES, Document, Event
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.formation.document import OWNER, Formation, read
 from sketchpath.services.formation.forming import CRAMPED, Forming
 from sketchpath.services.formation.library import Library

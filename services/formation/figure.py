@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import cdist
 
 from sketchpath.protocol.arrays import Floats, Longs
-from sketchpath.services.common.continuity import arc_lengths, resample
+from sketchpath.services.common.strokes.continuity import arc_lengths, resample
 
 # Lengths are shares of the drawing's diagonal.
 SAMPLE = 1 / 150

@@ -10,7 +10,7 @@ from sketchpath.protocol.commands import Assign, Assignment
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.messages import Drawing, Preview, Submit
 from sketchpath.protocol.values import INSIDE, Event, Placement
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.formation import places, templates
 from sketchpath.services.formation.document import OWNER, Formation, table_of
 from sketchpath.services.formation.figure import Figure, diagonal_of, figure_of, line_of

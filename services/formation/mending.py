@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints
 from sketchpath.protocol.state import IDLE, STUCK, State
 from sketchpath.protocol.values import OUTLINE
-from sketchpath.services.common.marching import turned
+from sketchpath.services.common.world.marching import turned
 from sketchpath.services.formation.document import ROLE, Formation, X, Y, table_of
 from sketchpath.services.formation.places import Layout
 from sketchpath.services.formation.room import Room

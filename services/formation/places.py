@@ -12,7 +12,7 @@ import shapely
 
 from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.values import INSIDE, OUTLINE
-from sketchpath.services.common.continuity import arc_lengths, close_gaps, resample
+from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps, resample
 from sketchpath.services.formation.figure import Figure, is_closed
 from sketchpath.services.formation.room import NoRoom, Room
 

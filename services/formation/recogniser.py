@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchpath.protocol.arrays import Floats, Longs, Singles
-from sketchpath.services.common.continuity import arc_lengths, resample
+from sketchpath.services.common.strokes.continuity import arc_lengths, resample
 
 POINTS = 40
 SLANT_WEIGHT, BEND_WEIGHT = 0.35, 0.5  # against positions, whose mean square is 1

@@ -9,7 +9,7 @@ from sketchpath.protocol.messages import Clock, Drawing, Entry, Message, Submit,
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.recording import OPENING, Recording
 from sketchpath.protocol.values import FORMATION_MODES
-from sketchpath.services.common.rerun import NAME, Output
+from sketchpath.services.common.runtime.rerun import NAME, Output
 from sketchpath.services.formation.core import Formations
 from sketchpath.services.formation.document import OWNER
 from sketchpath.services.formation.templates import templates_folder

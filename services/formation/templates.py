@@ -15,8 +15,8 @@ from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import read_text, write_atomically
 from sketchpath.protocol.limits import MAX_STROKES
 from sketchpath.protocol.values import Name, Point, Real, Value
-from sketchpath.services.common.continuity import resample
-from sketchpath.services.common.home import home_folder
+from sketchpath.services.common.runtime.home import home_folder
+from sketchpath.services.common.strokes.continuity import resample
 
 FORMAT = 1
 MOST_POINTS = 256  # of a stroke that is kept

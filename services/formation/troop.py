@@ -9,9 +9,9 @@ from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_ints
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import INSIDE, OUTLINE
-from sketchpath.services.common.grid import OPEN, cells_at
-from sketchpath.services.common.ground import NO_PART, Ground
-from sketchpath.services.common.viability import make_viable
+from sketchpath.services.common.strokes.viability import make_viable
+from sketchpath.services.common.world.grid import OPEN, cells_at
+from sketchpath.services.common.world.ground import NO_PART, Ground
 from sketchpath.services.formation.assignment import NO_WISH, assign
 from sketchpath.services.formation.room import Room
 

@@ -9,8 +9,8 @@ from sketchpath.protocol.arrays import Bools, Longs, pack_ints, unpack_floats, u
 from sketchpath.protocol.commands import Assign, Assignment
 from sketchpath.protocol.state import IDLE, UNPLANNED, State
 from sketchpath.protocol.values import Document, Order, Placement
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.marching import pose_of, radius_of, track_of, turned, wrapped
+from sketchpath.services.common.world.ground import Ground
+from sketchpath.services.common.world.marching import pose_of, radius_of, track_of, turned, wrapped
 from sketchpath.services.formation import mending
 from sketchpath.services.formation.document import AGENT, Formation, X, Y, table_of
 from sketchpath.services.formation.room import NoRoom, Room

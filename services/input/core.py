@@ -8,9 +8,9 @@ from sketchpath.protocol.messages import SCRIPT, Cue, Message, Pen, PenSample
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Tool
-from sketchpath.services.common.announcer import Announcer
-from sketchpath.services.common.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
-from sketchpath.services.common.sentence import takes_more
+from sketchpath.services.common.documents.sentence import takes_more
+from sketchpath.services.common.runtime.announcer import Announcer
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 from sketchpath.services.input.strokes import MOST_POINTS, Ink, Pooler
 
 TABLET = "tablet"  # its samples are not in pixels yet: the viewer maps them, and sends them again

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sketchpath.protocol.bus import Bus
-from sketchpath.services.common.loop import Core, serve
-from sketchpath.services.common.setup import Setup
-from sketchpath.services.common.web_address import read_web_address
+from sketchpath.services.common.runtime.serving import Core, serve
+from sketchpath.services.common.runtime.setup import Setup
+from sketchpath.services.common.runtime.web_address import read_web_address
 from sketchpath.services.input.core import Input
 
 RESCAN_SECONDS = 1.0

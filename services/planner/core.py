@@ -8,10 +8,10 @@ the simulation names works, and the others only keep up.
 from sketchpath.protocol.commands import LATE
 from sketchpath.protocol.messages import Done, Entry, Message, Turn, Work
 from sketchpath.protocol.replica import LISTENS, Replica
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from sketchpath.services.planner.lead import Lead
-from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.latency import Lead
+from sketchpath.services.planner.search.sipp import Search
 
 IDLE_SECONDS = 0.1
 DEAF_SECONDS = 1.5  # without the clock for this long, it asks to be passed over

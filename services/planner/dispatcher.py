@@ -9,19 +9,19 @@ from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_int
 from sketchpath.protocol.commands import SHORT, Propose
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.state import UNPLANNED
-from sketchpath.services.common.grid import footprints
-from sketchpath.services.common.grid_search import NOTHING
-from sketchpath.services.common.ground import NO_PART, Shape, shape_of
-from sketchpath.services.common.leading import led_slots
-from sketchpath.services.common.world import World
-from sketchpath.services.planner.draft import NO_STEPS, Draft
-from sketchpath.services.planner.errands import WORK_PER_ERRAND, Runner
-from sketchpath.services.planner.escort import Patience
-from sketchpath.services.planner.gathering import lane_of
-from sketchpath.services.planner.homing import Homing, away_from_home
-from sketchpath.services.planner.journey import Journey
-from sketchpath.services.planner.parade import Parade
-from sketchpath.services.planner.search import Search
+from sketchpath.services.common.world.grid import footprints
+from sketchpath.services.common.world.grid_search import NOTHING
+from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
+from sketchpath.services.common.world.scout_orders import led_slots
+from sketchpath.services.common.world.state import World
+from sketchpath.services.planner.conflicts.escalation import Patience
+from sketchpath.services.planner.conflicts.return_home import Homing, away_from_home
+from sketchpath.services.planner.goals.select import lane_of
+from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, Runner
+from sketchpath.services.planner.orders.formation import Parade
+from sketchpath.services.planner.orders.group import Journey
+from sketchpath.services.planner.proposal import NO_STEPS, Draft
+from sketchpath.services.planner.search.sipp import Search
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from sketchpath.protocol.messages import Entry, Submit, Work
 from sketchpath.protocol.recording import Recording, Stretch
-from sketchpath.services.common.rerun import Output
-from sketchpath.services.common.world import World
+from sketchpath.services.common.runtime.rerun import Output
+from sketchpath.services.common.world.state import World
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.search.sipp import Search
 
 
 def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:

@@ -4,8 +4,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from sketchpath.protocol.errors import JobFailed
-from sketchpath.services.common.loop import serve
-from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.runtime.serving import serve
+from sketchpath.services.common.runtime.setup import Setup
 
 if TYPE_CHECKING:
     from sketchpath.services.planner.core import Planner

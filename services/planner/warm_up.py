@@ -5,12 +5,12 @@ from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.errands import Errands
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import Order
-from sketchpath.services.common import intervals
-from sketchpath.services.common.rehearsal import tiny_snapshot
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
 from sketchpath.services.planner.jam import moves
-from sketchpath.services.planner.search import Search
+from sketchpath.services.planner.search.sipp import Search
 
 
 def warm_up() -> None:

@@ -22,7 +22,7 @@ from sketchpath.protocol.recording import RecordedRun
 from sketchpath.protocol.replica import COAST_SECONDS
 from sketchpath.protocol.state import Snapshot
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.player.reel import Reel, is_a_leap
+from sketchpath.services.player.timeline import Reel, is_a_leap
 
 CLOCK_SECONDS = 0.1
 FRAME_SECONDS = 0.02

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sketchpath.protocol.recording import read_run
-from sketchpath.services.common.loop import serve
-from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.runtime.serving import serve
+from sketchpath.services.common.runtime.setup import Setup
 from sketchpath.services.player.core import Player
 
 

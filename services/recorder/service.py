@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sketchpath.protocol.bus import MOST_AT_ONCE, Bus
 from sketchpath.protocol.topics import BY_MESSAGE
-from sketchpath.services.common.loop import Heartbeat
-from sketchpath.services.common.setup import LEAVE, Setup
+from sketchpath.services.common.runtime.serving import Heartbeat
+from sketchpath.services.common.runtime.setup import LEAVE, Setup
 from sketchpath.services.recorder.core import Recorder
-from sketchpath.services.recorder.tape import Tape
+from sketchpath.services.recorder.mcap_writer import Tape
 
 FLUSH_SECONDS = 0.5  # so SIGKILL loses less than a second
 WAIT_SECONDS = 0.25

@@ -11,11 +11,11 @@ from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
 from sketchpath.protocol.commands import AGENT, LATE, OUTCOME, REVISION, STEP_COUNT
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
-from sketchpath.services.common import grid as grids
-from sketchpath.services.common.grid import NO_DIRECTION, Grid
-from sketchpath.services.common.intervals import FOREVER
-from sketchpath.services.common.jit import entry
-from sketchpath.services.common.world import World
+from sketchpath.services.common.jit.kernels import entry
+from sketchpath.services.common.world import grid as grids
+from sketchpath.services.common.world.grid import NO_DIRECTION, Grid
+from sketchpath.services.common.world.intervals import FOREVER
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED = range(5)

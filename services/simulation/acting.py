@@ -14,8 +14,8 @@ from sketchpath.protocol.props import Prop, numbered
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
 from sketchpath.protocol.values import Document, Event
 from sketchpath.protocol.waypoints import Waypoints
-from sketchpath.services.common.leading import led_slots
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.scout_orders import led_slots
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import documents, furnishing
 from sketchpath.services.simulation.transaction import Refused, Transaction
 

@@ -34,14 +34,14 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.replica import COAST_SECONDS, RESEND_SECONDS
 from sketchpath.protocol.state import IDLE, STUCK
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.runfiles import Position, RunFiles, Saved, Start
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.runfiles import Position, RunFiles, Saved, Start
+from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.common.script.playing import Script, ticks_of
 from sketchpath.services.simulation.backlog import Backlog
 from sketchpath.services.simulation.checkpoints import Checkpoints
 from sketchpath.services.simulation.orders import only_patrols_are_left
 from sketchpath.services.simulation.recovery import opening_of, recover
 from sketchpath.services.simulation.roster import Roster
-from sketchpath.services.simulation.script import Script, ticks_of
 from sketchpath.services.simulation.turns import Turns, owners_in
 
 CLOCK_SECONDS = 0.1

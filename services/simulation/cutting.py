@@ -15,11 +15,11 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Ints, Longs
 from sketchpath.protocol.plans import DEPART
-from sketchpath.services.common import intervals
-from sketchpath.services.common.intervals import OWNER, SINCE, UNTIL, Intervals
-from sketchpath.services.common.jit import entry, kernel
-from sketchpath.services.common.reservations import Body, covered, holds_of, needed_by
-from sketchpath.services.common.world import World
+from sketchpath.services.common.jit.kernels import entry, kernel
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.intervals import OWNER, SINCE, UNTIL, Intervals
+from sketchpath.services.common.world.reservations import Body, covered, holds_of, needed_by
+from sketchpath.services.common.world.state import World
 
 
 class Crowd(NamedTuple):

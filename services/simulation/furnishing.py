@@ -8,7 +8,7 @@ from sketchpath.protocol.limits import MAX_PROPS
 from sketchpath.protocol.plans import ARRIVE, X, Y, spread
 from sketchpath.protocol.props import Prop, cells_near, numbered
 from sketchpath.services.common.humanoid.skeleton import REACH
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.cutting import pinned_rows
 from sketchpath.services.simulation.transaction import Refused, Transaction

@@ -8,8 +8,8 @@ from sketchpath.protocol.commands import Command
 from sketchpath.protocol.props import Prop
 from sketchpath.protocol.state import IDLE, NO_ORDER
 from sketchpath.protocol.values import Count, Document, Fence, Name, Order, Wire
-from sketchpath.services.common.grid import footprints, places_of
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.grid import footprints, places_of
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import documents, furnishing, orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 

@@ -6,7 +6,7 @@ import numpy as np
 from sketchpath.protocol.arrays import pack_floats, unpack_floats
 from sketchpath.protocol.commands import Assignment
 from sketchpath.protocol.state import State
-from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.strokes.continuity import arc_lengths
 
 LANE_CELLS = 4.0
 MOST_LANES = 32

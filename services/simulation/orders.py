@@ -16,9 +16,9 @@ from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX
 from sketchpath.protocol.plans import ARRIVE, PROGRESS, spread
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
-from sketchpath.services.common.continuity import arc_lengths, close_gaps
-from sketchpath.services.common.staging import start_delays
-from sketchpath.services.common.world import World
+from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
+from sketchpath.services.common.world.staging import start_delays
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation.documents import by_formation
 from sketchpath.services.simulation.lanes import in_lanes
 from sketchpath.services.simulation.transaction import Refused, Transaction

@@ -16,7 +16,7 @@ from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y, spread
 from sketchpath.protocol.state import tracks_of
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event
 from sketchpath.services.common.humanoid.contact import NO_POSE
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.cutting import pinned_rows
 from sketchpath.services.simulation.transaction import Refused, Transaction

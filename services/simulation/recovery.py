@@ -8,8 +8,8 @@ from sketchpath.protocol.codec import pack, unpack
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.state import Snapshot
-from sketchpath.services.common.runfiles import Checkpoint, Start
-from sketchpath.services.common.world import World
+from sketchpath.services.common.runtime.runfiles import Checkpoint, Start
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation.history import History
 from sketchpath.services.simulation.rules import Rules
 

@@ -7,7 +7,7 @@ from sketchpath.protocol.arrays import Ints, pack_ints, unpack_ints
 from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.state import IDLE
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 

@@ -1,7 +1,7 @@
 """Who is there: the roles that the start waits for, and the planner whose turn it is."""
 
 from sketchpath.protocol.messages import Health
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.setup import Options
 
 NEEDED_ROLES = ("input", "sketch", "planner")
 SILENT_SECONDS = 2.0

@@ -12,9 +12,9 @@ from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.messages import REPLAY, Entry, Submit
 from sketchpath.protocol.state import DEFAULT_KIND, Snapshot
 from sketchpath.protocol.values import Agent, Event, Fence
-from sketchpath.services.common import intervals
-from sketchpath.services.common.grid import footprints
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.grid import footprints
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import (
     acceptance,
     acting,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sketchpath.services.common.loop import Core, serve
-from sketchpath.services.common.runfiles import RunFiles, read_start
-from sketchpath.services.common.setup import Setup
+from sketchpath.services.common.runtime.runfiles import RunFiles, read_start
+from sketchpath.services.common.runtime.serving import Core, serve
+from sketchpath.services.common.runtime.setup import Setup
 
 
 def main(setup: Setup) -> None:

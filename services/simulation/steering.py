@@ -7,7 +7,7 @@ from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
 from sketchpath.protocol.errands import FULL_SPEED, Errand, Errands
 from sketchpath.protocol.limits import MAX_ERRAND_CELLS
 from sketchpath.protocol.plans import X, Y
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 

@@ -7,8 +7,8 @@ from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_flo
 from sketchpath.protocol.plans import X, Y, spread
 from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event, Fence, Order
-from sketchpath.services.common.grid import DIRECTION_OF, FENCED, cells_at, footprints
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.grid import DIRECTION_OF, FENCED, cells_at, footprints
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation import orders
 from sketchpath.services.simulation.transaction import Transaction
 

@@ -12,7 +12,7 @@ from sketchpath.protocol.commands import Command
 from sketchpath.protocol.plans import DEPART
 from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event
-from sketchpath.services.common.world import World
+from sketchpath.services.common.world.state import World
 from sketchpath.services.simulation.cutting import last_rows_after_cut
 
 

@@ -3,8 +3,8 @@
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_ints
 from sketchpath.protocol.messages import Submit
-from sketchpath.services.common import intervals
-from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 from sketchpath.services.simulation.rules import Rules
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from sketchpath.protocol.arrays import Floats
-from sketchpath.services.common import stretches
+from sketchpath.services.common.strokes import stretches
 from sketchpath.services.sketch.projection import known
 from sketchpath.services.sketch.routes import NEAR_PIXELS, Walk
 from sketchpath.services.sketch.situation import BY_AGENT_PIXELS, Situation

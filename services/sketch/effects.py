@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sketchpath.maps.loops import cells_inside
+from sketchpath.maps.polygons import cells_inside
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_floats, pack_ints
 from sketchpath.protocol.limits import MAX_REGION_CELLS
 from sketchpath.protocol.values import Event, Moves
-from sketchpath.services.common.continuity import arc_lengths, resample
+from sketchpath.services.common.strokes.continuity import arc_lengths, resample
 from sketchpath.services.sketch.amendments import Amendment
 from sketchpath.services.sketch.routes import comes_round
 from sketchpath.services.sketch.situation import Situation

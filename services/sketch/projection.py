@@ -6,8 +6,8 @@ from sketchpath.maps.raycast import cast, march
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.camera import rays
-from sketchpath.services.common.jit import entry
+from sketchpath.services.common.jit.kernels import entry
+from sketchpath.services.common.strokes.camera import rays
 
 COMPILED_MARCH = entry(march)
 

@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_floats
 from sketchpath.protocol.values import Camera, Order
-from sketchpath.services.common import stretches
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.common.continuity import arc_lengths
+from sketchpath.services.common.strokes import stretches
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.strokes.continuity import arc_lengths
 
 NEAR_PIXELS = 20.0
 SPACING_PIXELS = 3.0

@@ -8,16 +8,16 @@ from functools import cached_property
 
 import numpy as np
 
-from sketchpath.maps.loops import inside
+from sketchpath.maps.polygons import inside
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats, unpack_ints
 from sketchpath.protocol.messages import Stroke
 from sketchpath.protocol.state import IDLE, State
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.camera import axes, to_pixels
-from sketchpath.services.common.continuity import thinned
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.loops import loop_in
-from sketchpath.services.common.regions import cells_along
+from sketchpath.services.common.strokes.camera import axes, to_pixels
+from sketchpath.services.common.strokes.continuity import thinned
+from sketchpath.services.common.strokes.loop_detection import loop_in
+from sketchpath.services.common.strokes.rasterising import cells_along
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.sketch.projection import known, project, project_beyond
 from sketchpath.services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
 

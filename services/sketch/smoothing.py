@@ -10,9 +10,14 @@ import math
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats
-from sketchpath.services.common.continuity import SLACK, SPACING_CELLS, arc_lengths, close_gaps
-from sketchpath.services.common.grid import NO_DIRECTION, Grid, direction_between, may_move
-from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.jit.kernels import entry, kernel
+from sketchpath.services.common.strokes.continuity import (
+    SLACK,
+    SPACING_CELLS,
+    arc_lengths,
+    close_gaps,
+)
+from sketchpath.services.common.world.grid import NO_DIRECTION, Grid, direction_between, may_move
 
 
 def smooth(grid: Grid, points: Floats, lookahead_cells: float) -> Floats:

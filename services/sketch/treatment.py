@@ -12,10 +12,15 @@ from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.limits import MAX_ROUTE_POINTS
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.values import Kind, Moves
-from sketchpath.services.common.continuity import SPACING_CELLS, arc_lengths, close_gaps, thinned
-from sketchpath.services.common.grid import cells_at, cells_under
-from sketchpath.services.common.ground import NO_PART, Ground
-from sketchpath.services.common.viability import make_viable
+from sketchpath.services.common.strokes.continuity import (
+    SPACING_CELLS,
+    arc_lengths,
+    close_gaps,
+    thinned,
+)
+from sketchpath.services.common.strokes.viability import make_viable
+from sketchpath.services.common.world.grid import cells_at, cells_under
+from sketchpath.services.common.world.ground import NO_PART, Ground
 from sketchpath.services.sketch.smoothing import smooth
 
 THINNEST_CELLS = 0.2

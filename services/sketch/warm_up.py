@@ -3,10 +3,10 @@
 import numpy as np
 
 from sketchpath.protocol.state import State
-from sketchpath.services.common.camera import SCRIPT_CAMERA
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.loops import loop_in
-from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
+from sketchpath.services.common.strokes.loop_detection import loop_in
+from sketchpath.services.common.world.ground import Ground
+from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 from sketchpath.services.sketch.projection import project
 from sketchpath.services.sketch.treatment import treat
 

@@ -22,7 +22,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from sketchpath.services.common.setup import LEAVE, Options, Setup
+from sketchpath.services.common.runtime.setup import LEAVE, Options, Setup
 
 GRACE_SECONDS = 1.5
 TIDY_SECONDS = 2.0

@@ -15,7 +15,7 @@ from sketchpath.protocol.commands import Finish
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import Clock, Health, Inquiry, Message, Status, Submit, Summon
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.setup import NO_WINDOW, Options, Setup
+from sketchpath.services.common.runtime.setup import NO_WINDOW, Options, Setup
 from sketchpath.services.supervisor.children import (
     GRACE_SECONDS,
     TIDY_SECONDS,
@@ -25,8 +25,8 @@ from sketchpath.services.supervisor.children import (
     say,
 )
 from sketchpath.services.supervisor.hub import Hub, Listen
-from sketchpath.services.supervisor.visitors import Visitors
-from sketchpath.services.supervisor.ward import GaveUp, Ward
+from sketchpath.services.supervisor.remote import Visitors
+from sketchpath.services.supervisor.restarter import GaveUp, Ward
 
 WATCH_SECONDS = 0.05
 LONGEST_STRIDE_SECONDS = 0.25  # a launcher that was frozen or asleep holds that against nobody

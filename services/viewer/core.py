@@ -22,18 +22,20 @@ from sketchpath.protocol.messages import (
 from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.viewer import debug, hud, palette, scrubber
-from sketchpath.services.viewer.accents import Accents
-from sketchpath.services.viewer.devices import Devices
-from sketchpath.services.viewer.formations import place_marks
-from sketchpath.services.viewer.layers import Layer
-from sketchpath.services.viewer.offer import offer_layers
+from sketchpath.services.common.art import palette
+from sketchpath.services.viewer.features.formations import place_marks
+from sketchpath.services.viewer.input.devices import Devices
+from sketchpath.services.viewer.render import debug
+from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.session import Session
-from sketchpath.services.viewer.vitals import Vitals
-from sketchpath.services.viewer.waiting import hold_up, waiting_layers
+from sketchpath.services.viewer.ui import hud, scrubber
+from sketchpath.services.viewer.ui.layers import Layer
+from sketchpath.services.viewer.ui.offer import offer_layers
+from sketchpath.services.viewer.ui.vitals import Vitals
+from sketchpath.services.viewer.ui.waiting import hold_up, waiting_layers
 
 if TYPE_CHECKING:  # importing it needs OpenGL
-    from sketchpath.services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.render.renderer import Renderer
 
 LISTENS: tuple[type[Message], ...] = (
     *replica.LISTENS,

@@ -8,11 +8,11 @@ from pathlib import Path
 from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import write_atomically
-from sketchpath.services.common.loop import Heartbeat
-from sketchpath.services.common.setup import NO_WINDOW, Setup
+from sketchpath.services.common.runtime.serving import Heartbeat
+from sketchpath.services.common.runtime.setup import NO_WINDOW, Setup
 from sketchpath.services.viewer.core import LISTENS, Viewer
 from sketchpath.services.viewer.pacing import Pacer
-from sketchpath.services.viewer.widgets import paint_window_icon
+from sketchpath.services.viewer.ui.widgets import paint_window_icon
 from sketchpath.services.viewer.window import NoWindow, Window, open_window
 
 # SDL and ZeroMQ cannot be waited on together, so the loop waits on the bus in short turns.
@@ -41,9 +41,7 @@ def main(setup: Setup) -> None:
 
 class WindowLoop:
     def __init__(self, setup: Setup, window: Window, bus: Bus) -> None:
-        from sketchpath.services.viewer.renderer import (
-            Renderer,  # only now is OpenGL known to be there
-        )
+        from sketchpath.services.viewer.render.renderer import Renderer
 
         self._window, self._bus, self._heartbeat = window, bus, Heartbeat(setup)
         self._viewer, self._renderer = Viewer(setup.name, window.size), Renderer(window.is_software)

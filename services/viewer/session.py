@@ -9,8 +9,8 @@ from sketchpath.protocol.messages import Message
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Mode, Staging, Tool
-from sketchpath.services.common.notices import Notices
-from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.common.runtime.notices import Notices
+from sketchpath.services.viewer.input.orbit import Rig
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
 Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]

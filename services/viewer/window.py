@@ -50,9 +50,7 @@ class Window:
             self._window = pygame.Window(
                 title, size, opengl=True, resizable=True, hidden=hidden, allow_high_dpi=dense
             )
-            from sketchpath.services.viewer import (
-                gl,  # fails where the system has no OpenGL library
-            )
+            from sketchpath.services.viewer.render import gl
 
             self.is_software = gl.is_software()
         except (pygame.error, ImportError, AttributeError, OSError) as error:

@@ -9,7 +9,7 @@ from sketchpath.protocol.errors import BadInput
 from tests.support.behaviours import forage
 from tests.support.processes import ROOT, sketchpath, write_scene
 
-BASK = ROOT / "tests/services/common/behaviour_files/bask-1.txt"
+BASK = ROOT / "tests/services/common/documents/behaviour_files/bask-1.txt"
 
 
 def behaviour(*arguments):

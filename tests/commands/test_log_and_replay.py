@@ -22,9 +22,9 @@ from sketchpath.protocol.recording import (
     read_run,
 )
 from sketchpath.protocol.requests import FROM_ABOVE
-from sketchpath.services.common import minds
-from sketchpath.services.common.rerun import states_at
-from sketchpath.services.common.scouting import read_charts
+from sketchpath.services.common.documents import minds
+from sketchpath.services.common.documents.scouting import read_charts
+from sketchpath.services.common.runtime.rerun import states_at
 from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import (
     LAUNCHER,

@@ -10,7 +10,7 @@ from sketchpath.exports.trajectories import History, write_run
 from sketchpath.maps.formats import read_map
 from sketchpath.maps.scenario import read_agents
 from sketchpath.protocol.commands import Act
-from sketchpath.services.viewer import palette
+from sketchpath.services.common.art import palette
 from tests.support.checks import walking_distances
 from tests.support.machine import need_opengl
 from tests.support.processes import sketchpath

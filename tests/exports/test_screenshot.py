@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sketchpath.services.viewer import palette
+from sketchpath.services.common.art import palette
 
 LAUNCHER = Path(__file__).parents[2] / "launcher.py"
 

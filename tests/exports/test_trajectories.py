@@ -1,7 +1,7 @@
 from sketchpath.exports.trajectories import History
 from sketchpath.protocol.commands import Act, Undo
 from sketchpath.protocol.messages import Entry, Submit
-from sketchpath.services.common.rehearsal import tiny_snapshot
+from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 
 
 def test_refusals_become_notices_unless_a_service_acted_unasked():

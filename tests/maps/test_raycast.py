@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from sketchpath.maps.raycast import cast
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.camera import SCRIPT_CAMERA, clip_matrix, rays, to_pixels
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, clip_matrix, rays, to_pixels
 from tests.support.rig import open_ground, terrain_of
 
 

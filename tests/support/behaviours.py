@@ -1,7 +1,7 @@
 """Behaviours as a scene writes them, and watching minds in a run."""
 
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common import minds
+from sketchpath.services.common.documents import minds
 
 
 def sees(target, radius=20, **more):

@@ -13,8 +13,8 @@ from sketchpath.protocol.messages import Health, Submit, Summon
 from sketchpath.protocol.scene import scene_from_json
 from sketchpath.services.avatar.core import Avatar
 from sketchpath.services.behaviour.core import Behaviours
-from sketchpath.services.common.runfiles import Start
-from sketchpath.services.common.setup import Options
+from sketchpath.services.common.runtime.runfiles import Start
+from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.formation.core import Formations
 from sketchpath.services.formation.templates import templates_folder
 from sketchpath.services.input.core import Input

@@ -11,10 +11,10 @@ from sketchpath.protocol.limits import MAX_ERRAND_CELLS
 from sketchpath.protocol.plans import X, Y
 from sketchpath.services.behaviour.authoring.sight import Sight
 from sketchpath.services.behaviour.engine.repertoire import WALKING_SHARE
-from sketchpath.services.common.continuity import close_gaps
-from sketchpath.services.common.grid import Grid, cells_at, places_of
-from sketchpath.services.common.grid_search import Searcher
-from sketchpath.services.common.sentence import Thing, Way
+from sketchpath.services.common.documents.sentence import Thing, Way
+from sketchpath.services.common.strokes.continuity import close_gaps
+from sketchpath.services.common.world.grid import Grid, cells_at, places_of
+from sketchpath.services.common.world.grid_search import Searcher
 
 
 def walk(sight: Sight, subject: Thing, target: Thing | None, way: Way, gait: Animation) -> Errands:

@@ -12,9 +12,7 @@ from sketchpath.services.behaviour.authoring.lesson import Lesson
 from sketchpath.services.behaviour.authoring.reading import read
 from sketchpath.services.behaviour.authoring.sight import REACTION_TICKS, Sight
 from sketchpath.services.behaviour.authoring.strokes import Strokes
-from sketchpath.services.common.camera import SCRIPT_CAMERA
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.sentence import (
+from sketchpath.services.common.documents.sentence import (
     DOCUMENT,
     FIRST_HINT,
     OWNER,
@@ -22,6 +20,8 @@ from sketchpath.services.common.sentence import (
     loose_in,
     sentence_in,
 )
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
+from sketchpath.services.common.world.ground import Ground
 
 GESTURE = "behaviour"
 

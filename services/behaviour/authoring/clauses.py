@@ -16,7 +16,7 @@ from sketchpath.protocol.behaviours import (
 )
 from sketchpath.services.behaviour.authoring.gestures import Misfit
 from sketchpath.services.behaviour.authoring.sight import Sight
-from sketchpath.services.common.sentence import Clause, Thing
+from sketchpath.services.common.documents.sentence import Clause, Thing
 
 LEAST_SIGHT_CELLS, SIGHT_MARGIN = 12.0, 1.5  # it sees this much farther than it was shown
 NEAR_CELLS = 1.5

@@ -11,7 +11,7 @@ from sketchpath.services.behaviour.authoring.grammars import Word
 from sketchpath.services.behaviour.authoring.sight import Sight
 from sketchpath.services.behaviour.authoring.signs import Shape, Sign
 from sketchpath.services.behaviour.authoring.strokes import Strokes, points_of
-from sketchpath.services.common.sentence import Line, Sentence, Thing, Way
+from sketchpath.services.common.documents.sentence import Line, Sentence, Thing, Way
 
 DROP_PIXELS = 40.0
 BY_PIXELS = 60.0  # an arrow is this near to what it speaks of, or half its own length

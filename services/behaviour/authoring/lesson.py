@@ -12,8 +12,8 @@ from sketchpath.services.behaviour.authoring import answers, clauses, grammars
 from sketchpath.services.behaviour.authoring.gestures import Misfit, Said, Setting
 from sketchpath.services.behaviour.authoring.grammars import Word
 from sketchpath.services.behaviour.authoring.sight import Sight
-from sketchpath.services.common import minds
-from sketchpath.services.common.sentence import Clause, Sentence, Thing, Way
+from sketchpath.services.common.documents import minds
+from sketchpath.services.common.documents.sentence import Clause, Sentence, Thing, Way
 
 LEAST_GROUP, MOST_GROUP = 2, 64
 MISPLACED: dict[Word, str] = {

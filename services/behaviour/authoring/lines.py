@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchpath.protocol.arrays import Floats
-from sketchpath.services.common.continuity import resample
+from sketchpath.services.common.strokes.continuity import resample
 
 Line = NDArray[np.complex128]
 

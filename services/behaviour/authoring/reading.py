@@ -16,7 +16,7 @@ from sketchpath.services.behaviour.authoring.lesson import MISPLACED, Lesson
 from sketchpath.services.behaviour.authoring.sight import Sight
 from sketchpath.services.behaviour.authoring.signs import Sign, may_be_half, recognise
 from sketchpath.services.behaviour.authoring.strokes import TAP_PIXELS, Strokes
-from sketchpath.services.common.sentence import Sentence, Tap, Thing
+from sketchpath.services.common.documents.sentence import Sentence, Tap, Thing
 
 MOST_LOOSE_STROKES, MOST_INK_STROKES = 2, 24
 MAY_BE_HALVES = "arrow", "check"  # a bare head looks like these, and so does a line with a flick

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from sketchpath.maps.loops import inside
+from sketchpath.maps.polygons import inside
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.behaviours import ANIMATIONS
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
-from sketchpath.services.common import minds
-from sketchpath.services.common.camera import axes, to_pixels
-from sketchpath.services.common.continuity import close_gaps
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.sentence import Thing, sentence_in
+from sketchpath.services.common.documents import minds
+from sketchpath.services.common.documents.sentence import Thing, sentence_in
+from sketchpath.services.common.strokes.camera import axes, to_pixels
+from sketchpath.services.common.strokes.continuity import close_gaps
+from sketchpath.services.common.world.ground import Ground
 
 ON_PIXELS, ON_CELLS = 16.0, 0.8  # whichever is more
 CHEST_CELLS = 0.5

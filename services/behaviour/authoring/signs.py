@@ -13,7 +13,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.services.behaviour.authoring import arrows, lines
 from sketchpath.services.behaviour.authoring.lines import Line
-from sketchpath.services.common.loops import loop_in
+from sketchpath.services.common.strokes.loop_detection import loop_in
 
 Shape = Literal["x", "check", "arrow", "circle", "wander"]
 

@@ -8,8 +8,8 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats, unpack_floats
 from sketchpath.protocol.behaviours import MAX_ICON_STROKES
 from sketchpath.protocol.messages import Drawing
-from sketchpath.services.common.continuity import arc_lengths, resample
-from sketchpath.services.common.sentence import Line, Loose
+from sketchpath.services.common.documents.sentence import Line, Loose
+from sketchpath.services.common.strokes.continuity import arc_lengths, resample
 
 TAP_PIXELS = 8.0
 KEPT_POINTS, FINE_POINTS = 48, 256

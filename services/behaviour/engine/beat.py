@@ -6,8 +6,8 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.plans import ARRIVE, X, Y
-from sketchpath.services.common import minds
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.documents import minds
+from sketchpath.services.common.world.ground import Ground
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's constants
 MIXES = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))

@@ -15,7 +15,7 @@ from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings
 from sketchpath.services.behaviour.engine.perception import Senses
 from sketchpath.services.behaviour.engine.repertoire import Deed, Routine
 from sketchpath.services.behaviour.engine.targets import Targets, gaps_between
-from sketchpath.services.common.minds import (
+from sketchpath.services.common.documents.minds import (
     A_PROP,
     ALTERNATIVE,
     BEGAN,

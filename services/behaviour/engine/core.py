@@ -14,11 +14,18 @@ from sketchpath.services.behaviour.engine.perception import Senses
 from sketchpath.services.behaviour.engine.repertoire import routine_of
 from sketchpath.services.behaviour.engine.steering import Steersman
 from sketchpath.services.behaviour.engine.targets import Surfaces, Targets
-from sketchpath.services.common import minds
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.minds import A_PROP, AN_AGENT, BEHAVIOUR, GAIT, NOTHING, TARGET
-from sketchpath.services.common.rehearsal import tiny_snapshot
-from sketchpath.services.common.sentence import sentence_in
+from sketchpath.services.common.documents import minds
+from sketchpath.services.common.documents.minds import (
+    A_PROP,
+    AN_AGENT,
+    BEHAVIOUR,
+    GAIT,
+    NOTHING,
+    TARGET,
+)
+from sketchpath.services.common.documents.sentence import sentence_in
+from sketchpath.services.common.world.ground import Ground
+from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 
 BEAT_TICKS = 10
 AHEAD_TICKS = BEAT_TICKS + 16  # a plan that ends sooner cannot wait for the next beat's errand

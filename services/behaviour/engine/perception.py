@@ -11,9 +11,15 @@ from sketchpath.protocol.values import Kind
 from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
 from sketchpath.services.behaviour.engine.repertoire import Deed
 from sketchpath.services.behaviour.engine.targets import Targets, Things, gaps_between
-from sketchpath.services.common.grid import cells_at
-from sketchpath.services.common.ground import NO_PART
-from sketchpath.services.common.minds import BEHAVIOUR, NOTHING, SHUNNED, SHUNNED_UNTIL, TARGET
+from sketchpath.services.common.documents.minds import (
+    BEHAVIOUR,
+    NOTHING,
+    SHUNNED,
+    SHUNNED_UNTIL,
+    TARGET,
+)
+from sketchpath.services.common.world.grid import cells_at
+from sketchpath.services.common.world.ground import NO_PART
 
 NEIGHBOURS = (8, 64, 512, 4096)  # looked at in turn, while the nearer are all outside the fan
 MOST_PAIRS = 2**18  # at once

@@ -13,7 +13,7 @@ from sketchpath.protocol.behaviours import (
     Steering,
 )
 from sketchpath.protocol.values import Kind
-from sketchpath.services.common.minds import aim_of, telling
+from sketchpath.services.common.documents.minds import aim_of, telling
 
 WALKING_SHARE = 0.5  # of the kind's speed; running and flying take all of it
 EATING_SECONDS, RESTING_SECONDS, WANDERING_SECONDS, FLEEING_SECONDS = 1.5, 3.0, 5.0, 10.0

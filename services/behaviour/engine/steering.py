@@ -15,8 +15,15 @@ from sketchpath.protocol.values import Kind
 from sketchpath.services.behaviour.engine.beat import Beat, Luck, bearings, turns_between
 from sketchpath.services.behaviour.engine.repertoire import Deed
 from sketchpath.services.behaviour.engine.targets import Targets, docks
-from sketchpath.services.common.grid import DIRECTION_OF, DX, DY, cells_at, footprints, places_of
-from sketchpath.services.common.minds import A_CELL, GAIT, HEADING, TARGET
+from sketchpath.services.common.documents.minds import A_CELL, GAIT, HEADING, TARGET
+from sketchpath.services.common.world.grid import (
+    DIRECTION_OF,
+    DX,
+    DY,
+    cells_at,
+    footprints,
+    places_of,
+)
 
 ERRAND_SECONDS = 0.6
 WAYS = np.column_stack([DX, DY])

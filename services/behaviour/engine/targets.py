@@ -11,8 +11,14 @@ from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.behaviours import SURFACES, Percept
 from sketchpath.protocol.values import Kind
 from sketchpath.services.behaviour.engine.beat import Beat
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.minds import A_CELL, A_PROP, AN_AGENT, NOTHING, NUMBER_MASK
+from sketchpath.services.common.documents.minds import (
+    A_CELL,
+    A_PROP,
+    AN_AGENT,
+    NOTHING,
+    NUMBER_MASK,
+)
+from sketchpath.services.common.world.ground import Ground
 
 
 class Squares(NamedTuple):

@@ -10,9 +10,9 @@ from scipy import ndimage
 
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.services.behaviour.scouts.lines import sees, xy
-from sketchpath.services.common.grid import Grid
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import NOWHERE
+from sketchpath.services.common.documents.scouting import NOWHERE
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import Grid
 
 REACH_CELLS = 24  # along x or y, of the cells that a waypoint takes
 LINK_CELLS = 2 * REACH_CELLS + 1  # no link that the cover counts on is longer

@@ -6,10 +6,10 @@ from sketchpath.protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.values import Order
 from sketchpath.services.behaviour.scouts.traffic import Traffic
-from sketchpath.services.common.grid import cells_at, cells_under, footprints, places_of
-from sketchpath.services.common.grid_search import STRAIGHT
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.scouting import CROWD_AGENTS, NOBODY, SEATS_PER_AGENT
+from sketchpath.services.common.documents.scouting import CROWD_AGENTS, NOBODY, SEATS_PER_AGENT
+from sketchpath.services.common.world.grid import cells_at, cells_under, footprints, places_of
+from sketchpath.services.common.world.grid_search import STRAIGHT
+from sketchpath.services.common.world.ground import Ground
 
 SPARE_CELLS = 64
 SHUFFLE_CELLS, ROUND_CELLS = 3, 12  # how far it looks for a better seat, and beyond the goal

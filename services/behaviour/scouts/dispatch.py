@@ -9,8 +9,8 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Event, Point
 from sketchpath.services.behaviour.scouts.scout import Scout
 from sketchpath.services.behaviour.scouts.turn import Move
-from sketchpath.services.common.grid import Grid, places_of
-from sketchpath.services.common.scouting import Memory, Outing, SearchLog, Shelves
+from sketchpath.services.common.documents.scouting import Memory, Outing, SearchLog, Shelves
+from sketchpath.services.common.world.grid import Grid, places_of
 
 
 class Dispatch:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common.jit import inlined, kernel
+from sketchpath.services.common.jit.kernels import inlined, kernel
 
 TIE_BITS = 31
 LAST_KEY = 2**63 - 1

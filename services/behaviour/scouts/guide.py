@@ -7,18 +7,15 @@ from sketchpath.protocol.commands import Act
 from sketchpath.protocol.limits import MAX_DOCUMENT_BYTES
 from sketchpath.protocol.messages import Drawing, Preview, Submit
 from sketchpath.protocol.values import Kind
-from sketchpath.services.behaviour.scouts import rota, survey
-from sketchpath.services.behaviour.scouts.atlas import Atlas
+from sketchpath.services.behaviour.scouts import schedule, survey
 from sketchpath.services.behaviour.scouts.dispatch import Dispatch
 from sketchpath.services.behaviour.scouts.placing import Placing
 from sketchpath.services.behaviour.scouts.scout import Scout
+from sketchpath.services.behaviour.scouts.shared_maps import Atlas
 from sketchpath.services.behaviour.scouts.styles import explore
 from sketchpath.services.behaviour.scouts.traffic import Traffic
 from sketchpath.services.behaviour.scouts.turn import Move, Turn
-from sketchpath.services.common.grid_search import Searcher
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.leading import led_slots
-from sketchpath.services.common.scouting import (
+from sketchpath.services.common.documents.scouting import (
     BY_SEARCH,
     NOBODY,
     NOWHERE,
@@ -29,7 +26,10 @@ from sketchpath.services.common.scouting import (
     scout_slots,
     shape_of,
 )
-from sketchpath.services.common.staging import walking_speeds
+from sketchpath.services.common.world.grid_search import Searcher
+from sketchpath.services.common.world.ground import Ground
+from sketchpath.services.common.world.scout_orders import led_slots
+from sketchpath.services.common.world.staging import walking_speeds
 
 MOST_SEARCH_BYTES = 2**28  # of the D* Lite searches that are kept; others are built again
 MOST_TURNS = 200  # in one act, so that the first set off while the rest are planned for
@@ -76,7 +76,7 @@ class Scouts:
         state = self._state
         if self._rota is None or self._rota[0] != state.sequence:
             led = led_slots(state)
-            self._rota = state.sequence, led, rota.due_ticks(state, led, self._outings(led))
+            self._rota = state.sequence, led, schedule.due_ticks(state, led, self._outings(led))
         return self._rota[1:]
 
     def _outings(self, slots: Longs) -> dict[int, Outing]:

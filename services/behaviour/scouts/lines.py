@@ -1,8 +1,8 @@
 """Straight lines over cells. A line has the same cells from either end, so sight is mutual."""
 
 from sketchpath.protocol.arrays import Bools, Ints
-from sketchpath.services.common.grid import Grid, direction_of, may_move
-from sketchpath.services.common.jit import entry, inlined, kernel
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import Grid, direction_of, may_move
 
 
 @inlined

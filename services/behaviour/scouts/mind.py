@@ -10,9 +10,7 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bytes, Ints, Longs
 from sketchpath.services.behaviour.scouts.lines import point_on, span, xy
-from sketchpath.services.common.grid import STRAIGHT_DIRECTIONS, Grid, direction_between, neighbour
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import (
+from sketchpath.services.common.documents.scouting import (
     BLOCKED,
     CAME_SHIFT,
     FREE,
@@ -20,6 +18,13 @@ from sketchpath.services.common.scouting import (
     ON_LINE,
     SENSED,
     VISITED,
+)
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import (
+    STRAIGHT_DIRECTIONS,
+    Grid,
+    direction_between,
+    neighbour,
 )
 
 # Places in the notes.

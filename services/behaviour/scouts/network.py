@@ -13,8 +13,8 @@ from sketchpath.protocol.waypoints import MAX_WAYPOINTS, Link, Waypoints, index_
 from sketchpath.services.behaviour.scouts import covering
 from sketchpath.services.behaviour.scouts.lines import see_each
 from sketchpath.services.behaviour.scouts.styles.astar import Graph
-from sketchpath.services.common.grid import Grid, cells_at, places_of
-from sketchpath.services.common.scouting import NOWHERE
+from sketchpath.services.common.documents.scouting import NOWHERE
+from sketchpath.services.common.world.grid import Grid, cells_at, places_of
 
 HOP_CELLS = 1e-6  # of equally long ways, the table has the one by fewer waypoints
 MOST_KEPT_HOPS = 2**24  # entries of the table, whose columns are worked out when first needed

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from sketchpath.maps.loops import cells_inside, inside
+from sketchpath.maps.polygons import cells_inside, inside
 from sketchpath.protocol import stored
 from sketchpath.protocol.arrays import Floats, unpack_floats
 from sketchpath.protocol.commands import Store
@@ -27,12 +27,12 @@ from sketchpath.protocol.waypoints import (
 )
 from sketchpath.services.behaviour.scouts import covering
 from sketchpath.services.behaviour.scouts.network import Network
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.common.grid import CLOSED, OPEN, build_grid, places_of
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.loops import loop_in
-from sketchpath.services.common.notices import count_of
-from sketchpath.services.common.scouting import BY_WAYPOINTS
+from sketchpath.services.common.documents.scouting import BY_WAYPOINTS
+from sketchpath.services.common.runtime.notices import count_of
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.strokes.loop_detection import loop_in
+from sketchpath.services.common.world.grid import CLOSED, OPEN, build_grid, places_of
+from sketchpath.services.common.world.ground import Ground
 
 GESTURE = "waypoints"
 TAP_PIXELS = 8.0

@@ -22,8 +22,7 @@ from sketchpath.services.behaviour.scouts.mind import (
 )
 from sketchpath.services.behaviour.scouts.styles import astar, explore
 from sketchpath.services.behaviour.scouts.walker import WITH_A_MAP, Country, Walker
-from sketchpath.services.common.grid import DIRECTION_OF, places_of
-from sketchpath.services.common.scouting import (
+from sketchpath.services.common.documents.scouting import (
     BLOCKED,
     BY_WAYPOINTS,
     CRUMB_TICK,
@@ -38,6 +37,7 @@ from sketchpath.services.common.scouting import (
     squeezed,
     unsqueezed,
 )
+from sketchpath.services.common.world.grid import DIRECTION_OF, places_of
 
 MOST_LOGGED = 12_000  # rows of an A*: some thousands of its steps
 

@@ -24,7 +24,7 @@ from sketchpath.services.behaviour.scouts.mind import (
 )
 from sketchpath.services.behaviour.scouts.styles import astar, breadcrumbs
 from sketchpath.services.behaviour.scouts.walker import Country, Walker
-from sketchpath.services.common.grid import NEVER, OPEN, build_grid, cells_at
+from sketchpath.services.common.world.grid import NEVER, OPEN, build_grid, cells_at
 
 BATCH_STEPS = 4096  # a kernel cannot be interrupted
 CRUMB_TRIPS = 32  # a trail can be sensed by so many scouts after its own

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from sketchpath.protocol.arrays import Bools, Ints, Longs
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.state import UNPLANNED
-from sketchpath.services.common import painting
-from sketchpath.services.common.grid import Grid, cells_at, footprints, places_of, touches
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.scouting import NOBODY
+from sketchpath.services.common.documents.scouting import NOBODY
+from sketchpath.services.common.strokes import painting
+from sketchpath.services.common.world.grid import Grid, cells_at, footprints, places_of, touches
+from sketchpath.services.common.world.ground import Ground
 
 DETOUR_CELLS, LONGEST_DETOUR_CELLS = 6, 64  # what going round may add, and come to
 

@@ -17,12 +17,12 @@ from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.behaviour.scouts.destination import Destination
 from sketchpath.services.behaviour.scouts.mind import ARRIVED, REASONS, WALKING
-from sketchpath.services.behaviour.scouts.rota import BEAT_TICKS
+from sketchpath.services.behaviour.scouts.schedule import BEAT_TICKS
 from sketchpath.services.behaviour.scouts.scout import Scout
 from sketchpath.services.behaviour.scouts.traffic import Traffic
-from sketchpath.services.common.grid import pace_of
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.scouting import NOBODY
+from sketchpath.services.common.documents.scouting import NOBODY
+from sketchpath.services.common.world.grid import pace_of
+from sketchpath.services.common.world.ground import Ground
 
 ERRAND_SECONDS, LEAST_ERRAND_CELLS, MOST_ERRAND_CELLS = 0.8, 2, 128
 LOOK_PAST_CELLS = 48  # how far its style runs on, to show others what to step aside from

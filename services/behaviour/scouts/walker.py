@@ -28,8 +28,8 @@ from sketchpath.services.behaviour.scouts.styles import (
     trace,
     waypoints,
 )
-from sketchpath.services.common.grid import Grid
-from sketchpath.services.common.scouting import BY_WAYPOINTS
+from sketchpath.services.common.documents.scouting import BY_WAYPOINTS
+from sketchpath.services.common.world.grid import Grid
 
 WITH_A_MAP = ("astar", *BY_WAYPOINTS)  # these plan ahead; the others know only what they see
 MANNERS = {

@@ -6,7 +6,7 @@ from typing import Any
 from sketchpath.protocol.waypoints import name_of
 from sketchpath.services.behaviour.scouts.network import Network
 from sketchpath.services.behaviour.scouts.styles.astar import Found
-from sketchpath.services.common.scouting import COST_PER_CELL, NOWHERE
+from sketchpath.services.common.documents.scouting import COST_PER_CELL, NOWHERE
 
 Step = dict[str, Any]
 

@@ -14,10 +14,10 @@ from sketchpath.protocol.messages import Message, Pen, Preview, Save
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import DRAWING_SECONDS, TICKS_PER_SECOND, Order
-from sketchpath.services.common import painting
-from sketchpath.services.common.camera import SCRIPT_CAMERA
-from sketchpath.services.common.notices import Notices
-from sketchpath.services.common.sentence import takes_more
+from sketchpath.services.common.documents.sentence import takes_more
+from sketchpath.services.common.runtime.notices import Notices
+from sketchpath.services.common.strokes import painting
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
 from sketchpath.services.input.web import requests
 from sketchpath.services.input.web.frames import Parts, moving_parts, standing_parts
 

@@ -8,9 +8,9 @@ import numpy as np
 from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.state import IDLE, STUCK, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Order
-from sketchpath.services.common.minds import behaviours_of
-from sketchpath.services.common.roles import places_to_fill, roles_of
-from sketchpath.services.common.sentence import hint_in, ink_of, marks_of, sentence_in
+from sketchpath.services.common.documents.minds import behaviours_of
+from sketchpath.services.common.documents.sentence import hint_in, ink_of, marks_of, sentence_in
+from sketchpath.services.common.world.roles import places_to_fill, roles_of
 
 Parts = dict[str, object]
 SENTENCE_FIELDS = "awaits_icon", "is_begun", "editing"

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from sketchpath.protocol.messages import PenSample
 from sketchpath.protocol.values import Camera, Point, Tool, Wire
-from sketchpath.services.common.painting import Brush
+from sketchpath.services.common.strokes.painting import Brush
 
 
 class _Request(Wire, frozen=True, tag=str.lower):

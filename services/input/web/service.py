@@ -13,8 +13,8 @@ from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
 from sketchpath.protocol.bus import Bus
-from sketchpath.services.common.setup import Setup
-from sketchpath.services.common.web_address import WebAddress, bound_socket
+from sketchpath.services.common.runtime.setup import Setup
+from sketchpath.services.common.runtime.web_address import WebAddress, bound_socket
 from sketchpath.services.input.web import requests, site
 from sketchpath.services.input.web.core import Pages, Visitor
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common.jit import kernel
+from sketchpath.services.common.jit.kernels import kernel
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX, SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

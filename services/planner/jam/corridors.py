@@ -5,8 +5,8 @@ it. There the two change places (Okumura, "Improving LaCAM for Scalable Eventual
 Multi-Agent Pathfinding", 2023).
 """
 
-from sketchpath.services.common.intervals import NOBODY
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
+from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.crowd import Crowd, detour, satisfies
 from sketchpath.services.planner.jam.graph import NOWHERE
 

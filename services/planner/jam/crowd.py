@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Ints, Longs
-from sketchpath.services.common.intervals import NOBODY
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
+from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.chance import new_chance
 from sketchpath.services.planner.jam.distances import TARGET, code_at, slope
 from sketchpath.services.planner.jam.graph import NOWHERE, Graph, Words

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchpath.protocol.arrays import Ints
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
 from sketchpath.services.planner.jam.graph import (
     EAST,
     NORTH,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sketchpath.protocol.arrays import Bools, Ints
-from sketchpath.services.common.jit import entry
+from sketchpath.services.common.jit.kernels import entry
 
 Words: TypeAlias = NDArray[np.uint64]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.planner.jam.chance import scramble, shuffle
 from sketchpath.services.planner.jam.crowd import (
     Crowd,

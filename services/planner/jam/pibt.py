@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common.intervals import NOBODY
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
+from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.chance import random_bits
 from sketchpath.services.planner.jam.corridors import partner_to_pass
 from sketchpath.services.planner.jam.crowd import Crowd, claim, detour, may_claim, satisfies

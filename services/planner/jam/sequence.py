@@ -3,8 +3,8 @@
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints
-from sketchpath.services.common.intervals import NOBODY
-from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.jit.kernels import entry, kernel
+from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.crowd import Goals, satisfies
 
 # Columns of a visit: who comes to which cell, and the visits before it, of the agent and the cell.

@@ -7,9 +7,9 @@ agent that finds no path takes its shortest one, and those in its way plan again
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common import intervals
-from sketchpath.services.common.intervals import NOBODY, OWNER
-from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.jit.kernels import entry, kernel
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.intervals import NOBODY, OWNER
 from sketchpath.services.planner.jam.chance import new_chance
 from sketchpath.services.planner.mapf import sipp
 from sketchpath.services.planner.mapf.problem import Problem, downhill

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Floats, Ints, Longs
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
 from sketchpath.services.planner.jam.chance import new_chance, random_bits, shuffle
 from sketchpath.services.planner.mapf import sipp
 from sketchpath.services.planner.mapf.cooperative import SPARE_STEPS

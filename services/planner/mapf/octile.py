@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
-from sketchpath.services.common import heap
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit import heap
+from sketchpath.services.common.jit.kernels import entry, inlined
 
 # Clockwise from east, so the odd directions are the diagonals.
 DIRECTIONS = 8

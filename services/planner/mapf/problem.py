@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.protocol.errors import JobFailed
-from sketchpath.services.common.jit import inlined
+from sketchpath.services.common.jit.kernels import inlined
 from sketchpath.services.planner.jam.chance import random_below
 from sketchpath.services.planner.jam.crowd import Goals
 from sketchpath.services.planner.jam.distances import (

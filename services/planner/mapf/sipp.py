@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common import heap
-from sketchpath.services.common.intervals import (
+from sketchpath.services.common.jit import heap
+from sketchpath.services.common.jit.kernels import inlined, kernel
+from sketchpath.services.common.world.intervals import (
     FIRST,
     FOREVER,
     OWNER,
@@ -19,7 +20,6 @@ from sketchpath.services.common.intervals import (
     end_of,
     first_after,
 )
-from sketchpath.services.common.jit import inlined, kernel
 from sketchpath.services.planner.jam.chance import random_bits
 from sketchpath.services.planner.jam.distances import slope
 from sketchpath.services.planner.mapf.problem import Problem

@@ -12,7 +12,7 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.protocol.errors import JobFailed
-from sketchpath.services.common.intervals import new_intervals, repacked
+from sketchpath.services.common.world.intervals import new_intervals, repacked
 from sketchpath.services.planner.jam.crowd import Goals
 from sketchpath.services.planner.jam.graph import grid_of
 from sketchpath.services.planner.jam.lacam import IMPOSSIBLE, UNFINISHED, JamSearch

@@ -5,9 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.services.common import intervals
-from sketchpath.services.common.intervals import FOREVER, NOBODY, OWNER, SINCE, USED, Intervals
-from sketchpath.services.common.jit import entry, kernel
+from sketchpath.services.common.jit.kernels import entry, kernel
+from sketchpath.services.common.world import intervals
+from sketchpath.services.common.world.intervals import (
+    FOREVER,
+    NOBODY,
+    OWNER,
+    SINCE,
+    USED,
+    Intervals,
+)
 from sketchpath.services.planner.mapf.problem import costs_of
 
 UNPLANNED = -1

@@ -2,8 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sketchpath.services.common import heap, intervals
-from sketchpath.services.common.jit import entry
+from sketchpath.services.common.jit import heap
+from sketchpath.services.common.jit.kernels import entry
+from sketchpath.services.common.world import intervals
 
 
 @entry

@@ -1,7 +1,7 @@
 """Scouts' documents, as recordings of format 1 hold them."""
 
 from sketchpath.protocol.values import Document
-from sketchpath.services.common.scouting import (
+from sketchpath.services.common.documents.scouting import (
     CHARTS_KEY,
     OUTING_SHARDS,
     Outing,

@@ -12,9 +12,9 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_ints
 from sketchpath.protocol.state import IDLE
 from sketchpath.protocol.values import OUTLINE, Placement
-from sketchpath.services.common.roles import roles_of
-from sketchpath.services.supervisor.keeping.scenes import scene_as_played
-from tests.services.supervisor.keeping.test_scenes import reopened
+from sketchpath.services.autosave.scenes import scene_as_played
+from sketchpath.services.common.world.roles import roles_of
+from tests.services.autosave.test_scenes import reopened
 from tests.support.formations import (
     SELECT,
     disc,

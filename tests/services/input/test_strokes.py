@@ -6,7 +6,7 @@ from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.messages import Entry, Pen, PenSample, Stroke, Submit
 from sketchpath.protocol.replica import RESEND_SECONDS
 from sketchpath.protocol.values import Tool
-from sketchpath.services.common.camera import SCRIPT_CAMERA
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
 from sketchpath.services.input.core import MOST_SOURCES, Input
 from sketchpath.services.input.strokes import (
     BRIDGE_SECONDS,

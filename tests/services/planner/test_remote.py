@@ -15,7 +15,7 @@ from sketchpath.protocol.commands import Remove
 from sketchpath.protocol.joining import read_join_file
 from sketchpath.protocol.messages import Clock, Submit
 from sketchpath.protocol.recording import Recording
-from sketchpath.services.planner.lead import Lead
+from sketchpath.services.planner.latency import Lead
 from tests.support.processes import LAUNCHER, sketchpath, wait_for
 from tests.support.stacks import small_stack
 

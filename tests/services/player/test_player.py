@@ -8,7 +8,6 @@ from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.recording import RecordedRun, Stretch
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
-from sketchpath.services.player import reel
 from sketchpath.services.player.core import READ_ONLY, Player
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, open_ground

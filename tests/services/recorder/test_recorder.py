@@ -7,7 +7,7 @@ from sketchpath.protocol.messages import Probe
 from sketchpath.protocol.recording import read_run
 from sketchpath.protocol.topics import BY_MESSAGE
 from sketchpath.services.recorder.core import Recorder
-from sketchpath.services.recorder.tape import Tape
+from sketchpath.services.recorder.mcap_writer import Tape
 from sketchpath.services.simulation import backlog
 from sketchpath.services.simulation.verification import first_difference
 from tests.support.rig import Rig, block_of, open_ground

@@ -6,7 +6,7 @@ from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Clock, Health, SnapshotChunk, SnapshotRequest, Submit
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
-from sketchpath.services.common.runfiles import RunFiles, read_journal
+from sketchpath.services.common.runtime.runfiles import RunFiles, read_journal
 from sketchpath.services.simulation import backlog, rules
 from sketchpath.services.simulation.core import Simulation
 from tests.support.rig import Rig, block_of, open_ground

@@ -6,8 +6,8 @@ import pytest
 from sketchpath.protocol.arrays import pack_floats, unpack_floats
 from sketchpath.protocol.messages import Stroke, Summon
 from sketchpath.protocol.values import Camera, Tool
-from sketchpath.services.common.camera import SCRIPT_CAMERA
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.sketch.drawings import hand_over
 from sketchpath.services.sketch.situation import Moment, Situation
 from tests.support.rig import Rig, open_ground

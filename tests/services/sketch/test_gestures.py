@@ -7,7 +7,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.messages import Pen, PenSample, Preview
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.camera import SCRIPT_CAMERA, to_pixels
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, to_pixels
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, circle, open_ground, play
 

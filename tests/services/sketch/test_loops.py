@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from sketchpath.services.common.loops import loop_in
+from sketchpath.services.common.strokes.loop_detection import loop_in
 from tests.support.rig import circle
 
 OPEN_SHAPES = ("bracket", "brace", "caret")

@@ -7,11 +7,11 @@ from sketchpath.maps.scenes import Stage
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent, Camera, Kind
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.common.continuity import arc_lengths
-from sketchpath.services.common.grid import cells_under
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.viability import breaks_in
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.strokes.continuity import arc_lengths
+from sketchpath.services.common.strokes.viability import breaks_in
+from sketchpath.services.common.world.grid import cells_under
+from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.sketch.projection import known, project
 from sketchpath.services.sketch.treatment import treat
 from tests.support.checks import along

@@ -5,7 +5,7 @@ import pytest
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import Health
 from sketchpath.services.supervisor.children import Process
-from sketchpath.services.supervisor.ward import Ward
+from sketchpath.services.supervisor.restarter import Ward
 
 
 class Patient:

@@ -25,11 +25,11 @@ from sketchpath.protocol.messages import Clock, Entry, Pen, Preview, SnapshotChu
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent, Kind
-from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import Viewer
-from sketchpath.services.viewer.polylines import on_ground, resampled
-from sketchpath.services.viewer.rig import Rig
-from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.render.polylines import on_ground, resampled
+from sketchpath.services.viewer.ui.toolbar import lay_out
 from sketchpath.services.viewer.window import NoWindow, unseen_window
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"

@@ -4,8 +4,8 @@ import subprocess
 
 import numpy as np
 
-from sketchpath.services.viewer.polylines import circle
-from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.viewer.render.polylines import circle
+from sketchpath.services.viewer.ui.toolbar import lay_out
 from tests.maps.samples import glest, movingai
 from tests.support.processes import LAUNCHER, PATIENCE_SECONDS
 

@@ -13,15 +13,16 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Clock, Entry, Health, Stroke, Submit
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Event
-from sketchpath.services.common.camera import eye, to_pixels
-from sketchpath.services.common.notices import Notices
-from sketchpath.services.viewer import hud, palette
-from sketchpath.services.viewer.debug import held_cells
+from sketchpath.services.common.art import palette
+from sketchpath.services.common.runtime.notices import Notices
+from sketchpath.services.common.strokes.camera import eye, to_pixels
+from sketchpath.services.viewer.input.orbit import Rig
 from sketchpath.services.viewer.pacing import Pacer
-from sketchpath.services.viewer.poses import Poses
-from sketchpath.services.viewer.rig import Rig
-from sketchpath.services.viewer.vitals import Vitals
-from sketchpath.services.viewer.waiting import hold_up
+from sketchpath.services.viewer.render.debug import held_cells
+from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.ui import hud
+from sketchpath.services.viewer.ui.vitals import Vitals
+from sketchpath.services.viewer.ui.waiting import hold_up
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 DEFICIENCIES = {

@@ -5,8 +5,8 @@ import pygame
 
 from sketchpath.protocol.messages import Pen, Summon
 from sketchpath.services.formation.templates import read_templates, templates_folder
-from sketchpath.services.viewer import card
-from sketchpath.services.viewer.toolbar import DRAWERS
+from sketchpath.services.viewer.ui import card
+from sketchpath.services.viewer.ui.toolbar import DRAWERS
 from tests.support.formations import letter_h
 from tests.support.rig import block_of, circle
 

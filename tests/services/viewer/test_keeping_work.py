@@ -9,8 +9,8 @@ from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.joining import read_join_file
 from sketchpath.protocol.messages import Offer, Reply
-from sketchpath.services.viewer.offer import boxes_in
-from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.viewer.ui.offer import boxes_in
+from sketchpath.services.viewer.ui.toolbar import lay_out
 from tests.support.processes import is_gone
 
 SCENE = {"agents": [{"id": 1, "at": [20, 20]}]}

@@ -14,7 +14,7 @@ from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.commands import Pace
 from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.values import Camera
-from sketchpath.services.viewer.polylines import circle
+from sketchpath.services.viewer.render.polylines import circle
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"
 FOUR = {"agents": [{"id": n, "at": [8 + n % 2 * 2, 19 + n // 2 * 2]} for n in range(4)]}

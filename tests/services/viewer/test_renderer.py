@@ -12,20 +12,20 @@ from sketchpath.protocol.messages import Entry, Health, Preview, Treated
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import FINISHING, IDLE, State
 from sketchpath.protocol.values import Agent, Event, Fence, Kind, Order
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.viewer import palette
-from sketchpath.services.viewer.accents import Accents
+from sketchpath.services.common.art import palette
+from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import Viewer
-from sketchpath.services.viewer.polylines import circle, on_ground
-from sketchpath.services.viewer.rig import Rig
+from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.render.accents import Accents
+from sketchpath.services.viewer.render.polylines import circle, on_ground
 
 SIZE = (640, 400)
 
 
 @pytest.fixture(params=[True, False], ids=["software", "gpu's way"])
 def renderer(gl_context, request):
-    from sketchpath.services.viewer import gl
-    from sketchpath.services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.render import gl
+    from sketchpath.services.viewer.render.renderer import Renderer
 
     yield Renderer(thrifty=request.param)
     assert gl.last_error() == 0

@@ -5,8 +5,9 @@ import psutil
 from PIL import ImageGrab
 
 from sketchpath.protocol.messages import Clock, Pen, Seek
-from sketchpath.services.viewer import palette, scrubber
-from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.common.art import palette
+from sketchpath.services.viewer.ui import scrubber
+from sketchpath.services.viewer.ui.toolbar import lay_out
 from tests.support.processes import LAUNCHER, ROOT, wait_for
 
 SAMPLE = ROOT / "tests" / "protocol" / "samples" / "recording-1.mcap"

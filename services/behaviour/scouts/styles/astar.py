@@ -13,15 +13,15 @@ from sketchpath.protocol.arrays import Ints
 from sketchpath.services.behaviour.scouts import frontier
 from sketchpath.services.behaviour.scouts.frontier import LAST_KEY, Frontier, key_of
 from sketchpath.services.behaviour.scouts.lines import offset
-from sketchpath.services.common.grid import (
+from sketchpath.services.common.documents.scouting import COST_PER_CELL, NOWHERE
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import (
     DIRECTIONS,
     STRAIGHT_DIRECTIONS,
     Grid,
     may_move,
     neighbour,
 )
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import COST_PER_CELL, NOWHERE
 
 DIAGONAL_COST = round(COST_PER_CELL * math.sqrt(2))
 LOG_COLUMNS = 5

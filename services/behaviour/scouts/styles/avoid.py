@@ -23,8 +23,8 @@ from sketchpath.services.behaviour.scouts.mind import (
     take,
 )
 from sketchpath.services.behaviour.scouts.styles.straight import towards
-from sketchpath.services.common.grid import DIRECTIONS, Grid, may_move
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.world.grid import DIRECTIONS, Grid, may_move
 
 NEXT_CLOCKWISE = np.array([4, 5, 6, 7, 1, 2, 3, 0])  # by direction, seen from above
 PATIENCE_STEPS = 120

@@ -15,8 +15,8 @@ from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.behaviour.scouts.lines import span
 from sketchpath.services.behaviour.scouts.mind import GOAL, HERE, Mind, goes_on
 from sketchpath.services.behaviour.scouts.styles import terrain
-from sketchpath.services.common.grid import DIRECTIONS, NO_DIRECTION, Grid, neighbour
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.world.grid import DIRECTIONS, NO_DIRECTION, Grid, neighbour
 
 NEVER = 0
 NEARER_TIMES = 3  # a trail is of use if it ends this many times nearer to the goal than the scout

@@ -19,9 +19,9 @@ from sketchpath.services.behaviour.scouts.lines import offset, xy
 from sketchpath.services.behaviour.scouts.mind import GOAL, HERE, NO_WAY, Mind, goes_on
 from sketchpath.services.behaviour.scouts.styles.astar import octile, step_cost
 from sketchpath.services.behaviour.scouts.styles.terrain import take_and_observe
-from sketchpath.services.common.grid import DIRECTIONS, DX, DY, Grid, neighbour
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import BLOCKED
+from sketchpath.services.common.documents.scouting import BLOCKED
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import DIRECTIONS, DX, DY, Grid, neighbour
 
 FAR = 2**31 - 1
 BYTES_PER_CELL = 26

@@ -12,8 +12,8 @@ from sketchpath.services.behaviour.scouts.mind import (
     goes_on,
     take,
 )
-from sketchpath.services.common.grid import Grid, direction_of, may_move
-from sketchpath.services.common.jit import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.world.grid import Grid, direction_of, may_move
 
 WITH_DIAGONALS, WITHOUT_DIAGONALS, BRESENHAM = range(3)
 

@@ -16,7 +16,9 @@ from sketchpath.services.behaviour.scouts.mind import (
     observe,
     take,
 )
-from sketchpath.services.common.grid import (
+from sketchpath.services.common.documents.scouting import CAME_SHIFT, ON_LINE, VISITED
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import (
     DIRECTIONS,
     DX,
     DY,
@@ -25,8 +27,6 @@ from sketchpath.services.common.grid import (
     may_move,
     neighbour,
 )
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import CAME_SHIFT, ON_LINE, VISITED
 
 
 @entry

@@ -21,7 +21,9 @@ from sketchpath.services.behaviour.scouts.mind import (
     goes_on,
     take,
 )
-from sketchpath.services.common.grid import (
+from sketchpath.services.common.documents.scouting import NOWHERE
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.world.grid import (
     DX,
     DY,
     NO_DIRECTION,
@@ -30,8 +32,6 @@ from sketchpath.services.common.grid import (
     direction_of,
     may_move,
 )
-from sketchpath.services.common.jit import entry, inlined, kernel
-from sketchpath.services.common.scouting import NOWHERE
 
 LEFT, NO_HAND, RIGHT = -1, 0, 1  # quarter turns, clockwise
 

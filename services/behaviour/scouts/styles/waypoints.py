@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sketchpath.services.behaviour.scouts.network import Network
-from sketchpath.services.common.scouting import NOWHERE
+from sketchpath.services.common.documents.scouting import NOWHERE
 
 Finder = Callable[[int, int], list[int]]  # the waypoints from one to another, or none
 

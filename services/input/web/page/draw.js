@@ -63,7 +63,7 @@ function line(points, path = new Path2D()) {
   return path;
 }
 
-// A remainder's points, which break off as services/common/stretches.py says.
+// A remainder's points, which break off as services/common/strokes/stretches.py says.
 function stretches(points) {
   const path = new Path2D();
   const step = (to) => Math.hypot(...points[to].map((each, axis) => each - points[to - 1][axis]));

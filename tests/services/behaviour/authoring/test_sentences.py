@@ -16,10 +16,8 @@ from sketchpath.protocol.messages import Drawing, Pen, PenSample, Preview
 from sketchpath.protocol.values import Camera, Tool
 from sketchpath.services.behaviour.authoring import Author, grammars
 from sketchpath.services.behaviour.authoring.sight import Sight
-from sketchpath.services.common.camera import SCRIPT_CAMERA, to_pixels
-from sketchpath.services.common.ground import Ground
-from sketchpath.services.common.minds import HOP_CELLS
-from sketchpath.services.common.sentence import (
+from sketchpath.services.common.documents.minds import HOP_CELLS
+from sketchpath.services.common.documents.sentence import (
     DOCUMENT,
     FIRST_HINT,
     Sentence,
@@ -28,6 +26,8 @@ from sketchpath.services.common.sentence import (
     sentence_in,
     shown_animations,
 )
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, to_pixels
+from sketchpath.services.common.world.ground import Ground
 from tests.support.checks import passes_in_order, positions
 from tests.support.rig import Rig, circle, open_ground
 from tests.support.teaching import (

@@ -5,7 +5,7 @@ import pytest
 
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.values import Document
-from sketchpath.services.common import minds
+from sketchpath.services.common.documents import minds
 from tests.support.behaviours import behaviour, cast, does, doing, food, forage, run_to, sees, story
 from tests.support.rig import Rig, block_of, open_ground
 

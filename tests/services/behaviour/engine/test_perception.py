@@ -9,7 +9,7 @@ from sketchpath.services.behaviour.engine.beat import Beat
 from sketchpath.services.behaviour.engine.perception import Senses
 from sketchpath.services.behaviour.engine.repertoire import routine_of
 from sketchpath.services.behaviour.engine.targets import Surfaces, Targets
-from sketchpath.services.common.ground import Ground
+from sketchpath.services.common.world.ground import Ground
 from tests.support.behaviours import cast, food
 from tests.support.rig import Rig, open_ground
 

@@ -6,9 +6,9 @@ import pytest
 
 from sketchpath.maps.scenes import open_stage
 from sketchpath.protocol.messages import Summon
-from sketchpath.services.behaviour.scouts.rota import BEAT_TICKS
+from sketchpath.services.behaviour.scouts.schedule import BEAT_TICKS
 from sketchpath.services.behaviour.scouts.survey import Survey
-from sketchpath.services.common.scouting import SENSED, Shelves
+from sketchpath.services.common.documents.scouting import SENSED, Shelves
 from tests.support.rig import Rig, block_of, circle, open_ground
 from tests.support.scouts import KINDS, STYLES, SURE, free_of, maze, scouting, scouts, send
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 from sketchpath.services.behaviour.scouts.mind import Mind, new_notes, observe_along
 from sketchpath.services.behaviour.scouts.survey import CRUMB_TRIPS, Survey
 from sketchpath.services.behaviour.scouts.walker import Walker
-from sketchpath.services.common.scouting import BLOCKED, COST_PER_CELL, terrain_values
+from sketchpath.services.common.documents.scouting import BLOCKED, COST_PER_CELL, terrain_values
 from tests.support.checks import walking_distances
 from tests.support.scouts import STYLES, SURE, free_of, maze
 

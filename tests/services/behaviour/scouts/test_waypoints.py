@@ -8,7 +8,7 @@ from scipy import ndimage, sparse
 from sketchpath.maps.formats import read_map
 from sketchpath.protocol.waypoints import Waypoints, name_of, read_waypoints
 from sketchpath.services.behaviour.scouts.survey import Survey
-from sketchpath.services.common.scouting import NOWHERE, read_charts, unsqueezed
+from sketchpath.services.common.documents.scouting import NOWHERE, read_charts, unsqueezed
 from tests.support.rig import circle, open_ground
 from tests.support.scouts import LECTURE, LECTURE_TABLE, free_of, maze, scouting, scouts, send
 

@@ -14,9 +14,9 @@ from websockets.sync.client import connect
 from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.joining import read_join_file
 from sketchpath.protocol.topics import BY_MESSAGE
-from sketchpath.services.common.camera import SCRIPT_CAMERA
-from sketchpath.services.common.web_address import WebAddress
-from sketchpath.services.supervisor.invitation import links_to
+from sketchpath.services.common.runtime.web_address import WebAddress
+from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
+from sketchpath.services.supervisor.web_link import links_to
 from tests.support.processes import sketchpath
 
 

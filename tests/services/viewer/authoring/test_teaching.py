@@ -11,18 +11,18 @@ from sketchpath.protocol.commands import Undo
 from sketchpath.protocol.messages import Entry, Pen, Submit
 from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import Document
-from sketchpath.services.common.behaviour_files.files import read_behaviours
-from sketchpath.services.common.sentence import DOCUMENT, sentence_in
-from sketchpath.services.viewer.authoring.exchange import take_in
-from sketchpath.services.viewer.authoring.feature import ROW
-from sketchpath.services.viewer.authoring.guidance import legend_in, taught_so_far
-from sketchpath.services.viewer.authoring.panels import rows_in, tiles_in
-from sketchpath.services.viewer.toolbar import lay_out
+from sketchpath.services.common.documents.behaviour_files.files import read_behaviours
+from sketchpath.services.common.documents.sentence import DOCUMENT, sentence_in
+from sketchpath.services.viewer.features.authoring.exchange import take_in
+from sketchpath.services.viewer.features.authoring.feature import ROW
+from sketchpath.services.viewer.features.authoring.guidance import legend_in, taught_so_far
+from sketchpath.services.viewer.features.authoring.panels import rows_in, tiles_in
+from sketchpath.services.viewer.ui.toolbar import lay_out
 from tests.support.behaviours import forage
 from tests.support.rig import Rig, open_ground
 from tests.support.teaching import KINDS, arrow, check, letter_e, tap, timed, x_in_two
 
-BASK = Path(__file__).parents[2] / "common/behaviour_files/bask-1.txt"
+BASK = Path(__file__).parents[2] / "common/documents/behaviour_files/bask-1.txt"
 
 
 def tools_of(hand):

@@ -9,7 +9,7 @@ import pytest
 from sketchpath.maps.terrain import Surface
 from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Clock
-from sketchpath.services.common.camera import eye, to_pixels
+from sketchpath.services.common.strokes.camera import eye, to_pixels
 from tests.services.viewer.conftest import Hand
 from tests.support.rig import open_ground, terrain_of
 

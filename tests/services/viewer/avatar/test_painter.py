@@ -14,7 +14,7 @@ BEAM = {"shape": "beam", "at": [4, 4], "turn": 90, "height": 1.5}
 
 @pytest.mark.parametrize("has_key", [False, True])
 def test_one_under_a_beam_is_drawn_only_once_it_has_a_pose_that_fits(gl_context, has_key):
-    from sketchpath.services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.render.renderer import Renderer
 
     def above_the_ground(cells):
         state = State(Rig(open_ground(9, 9), props=[BEAM], **humanoids(cells)).start.snapshot)

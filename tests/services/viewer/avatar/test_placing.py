@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from sketchpath.services.common.camera import to_pixels
+from sketchpath.services.common.strokes.camera import to_pixels
 from tests.support.rig import open_ground
 
 

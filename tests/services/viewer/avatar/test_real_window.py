@@ -10,7 +10,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.props import capsules
 from sketchpath.services.common.humanoid.contact import clearances
 from sketchpath.services.common.humanoid.skeleton import BEND
-from sketchpath.services.viewer.avatar.feature import STEER_ROW
+from sketchpath.services.viewer.features.avatar.feature import STEER_ROW
 
 
 def gives(command):

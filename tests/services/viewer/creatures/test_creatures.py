@@ -6,12 +6,12 @@ import pytest
 from sketchpath.protocol.behaviours import ANIMATIONS, Percept
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Camera
-from sketchpath.services.common.minds import HOP_CELLS
-from sketchpath.services.viewer.accents import Accents
-from sketchpath.services.viewer.creatures.fans import rim_of
-from sketchpath.services.viewer.creatures.feature import CreaturesFeature
-from sketchpath.services.viewer.creatures.motion import HEADING, LIFT, WEIGHTS, Motion
-from sketchpath.services.viewer.poses import Poses
+from sketchpath.services.common.documents.minds import HOP_CELLS
+from sketchpath.services.viewer.features.creatures.fans import rim_of
+from sketchpath.services.viewer.features.creatures.feature import CreaturesFeature
+from sketchpath.services.viewer.features.creatures.motion import HEADING, LIFT, WEIGHTS, Motion
+from sketchpath.services.viewer.render.accents import Accents
+from sketchpath.services.viewer.render.poses import Poses
 from tests.services.viewer.conftest import Hand
 from tests.support.behaviours import behaviour, cast, does, food, forage, run_to, sees
 from tests.support.rig import Rig, open_ground
@@ -39,8 +39,8 @@ def shown(rows):
 
 
 def picture(state, camera, accents=None, thrifty=False):
-    from sketchpath.services.viewer import gl
-    from sketchpath.services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.render import gl
+    from sketchpath.services.viewer.render.renderer import Renderer
 
     renderer = Renderer(thrifty)
     renderer.begin(SIZE)
@@ -81,7 +81,7 @@ def test_the_subject_of_a_sentence_rests_and_shows_what_it_was_told():
 
 @pytest.mark.parametrize("body", ["pigeon", "dog", "fish", "figure"])
 def test_each_body_looks_different_in_each_animation(gl_context, body):
-    from sketchpath.services.viewer.renderer import Renderer
+    from sketchpath.services.viewer.render.renderer import Renderer
 
     renderer, pictures = Renderer(thrifty=True), []
     renderer.begin(SIZE)

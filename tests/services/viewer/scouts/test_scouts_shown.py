@@ -8,14 +8,14 @@ from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.state import State
 from sketchpath.protocol.waypoints import name_of, read_waypoints
 from sketchpath.services.behaviour.scouts.mind import Mind, new_notes, observe_along
-from sketchpath.services.common.camera import to_pixels
-from sketchpath.services.common.scouting import NOWHERE, terrain_values
-from sketchpath.services.viewer.layers import Sprite
-from sketchpath.services.viewer.rig import Rig
-from sketchpath.services.viewer.scouts.feature import ScoutsFeature
-from sketchpath.services.viewer.scouts.pictures import Costs, Figure, HopTable
-from sketchpath.services.viewer.scouts.reading import Reader
-from sketchpath.services.viewer.widgets import Label
+from sketchpath.services.common.documents.scouting import NOWHERE, terrain_values
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
+from sketchpath.services.viewer.features.scouts.pictures import Costs, Figure, HopTable
+from sketchpath.services.viewer.features.scouts.reading import Reader
+from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.ui.layers import Sprite
+from sketchpath.services.viewer.ui.widgets import Label
 from tests.services.viewer.conftest import Hand
 from tests.support.rig import open_ground
 from tests.support.scouts import LECTURE, LECTURE_TABLE, maze, scouting, scouts, send
@@ -39,7 +39,7 @@ class Shot:
     """A frame of the world by real OpenGL, with the pictures that were laid over it."""
 
     def __init__(self, state, ticks=None):
-        from sketchpath.services.viewer.renderer import Renderer
+        from sketchpath.services.viewer.render.renderer import Renderer
 
         self.rig, renderer = Rig(Terrain.from_data(state.terrain), SIZE), Renderer(thrifty=True)
         self.rig.frame(state.positions(state.tick))

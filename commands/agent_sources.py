@@ -1,0 +1,101 @@
+"""Who takes part in a `run`: agents from a table, a scattered crowd, or a MAPF scenario's."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec.structs import replace
+from typer import Option
+
+from sketchpath.commands.check import read_valid_solution
+from sketchpath.commands.export_button import exporting
+from sketchpath.commands.flags import with_flags
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.limits import MAX_AGENTS
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.supervisor.children import ProcessTable
+from sketchpath.services.supervisor.stack import Stack
+
+if TYPE_CHECKING:
+    from sketchpath.exports.trajectories import History
+    from sketchpath.protocol.arrays import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Cast:
+    table: Path | None = None
+    scatter: int | None = None
+    scenario: Path | None = None
+    count: int | None = None
+    solution: Path | None = None
+
+
+def _option(*names: str, metavar: str, text: str, **limits: Any) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel="Agents", **limits)
+
+
+def cast_flags(
+    agents: Annotated[
+        Path | None, _option(metavar="FILE.csv", text="Add agents at its columns x and y.")
+    ] = None,
+    scatter: Annotated[
+        int | None, _option(metavar="N", text="Add N on random free cells.", min=1, max=MAX_AGENTS)
+    ] = None,
+    scen: Annotated[
+        Path | None, _option(metavar="FILE", text="Solve this MovingAI scenario, and play that.")
+    ] = None,
+    count: Annotated[
+        int | None, _option("-n", metavar="N", text="Take its first N rows. Default: all.", min=1)
+    ] = None,
+    solution: Annotated[
+        Path | None, _option(metavar="FILE", text="Play this solution of it in place of ours.")
+    ] = None,
+) -> Cast:
+    if scen is None and (count or solution):
+        raise BadInput(f"{'--solution' if solution else '-n'} needs --scen FILE")
+    if scen and (agents or scatter):
+        raise BadInput("--scen gives all the agents, so it takes no --agents or --scatter")
+    return Cast(agents, scatter, scen, count, solution)
+
+
+has_a_cast = with_flags("cast", cast_flags)
+
+
+def play_solution(
+    table: ProcessTable, map_name: str, reading: MapOptions, cast: Cast, options: Options
+) -> "History":
+    from sketchpath.exports.solution import solution_run, write_recording
+    from sketchpath.exports.trajectories import History
+    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.protocol.values import TICKS_PER_SECOND
+
+    terrain, until = read_map(locate(map_name), reading), options.until_seconds
+    last_tick = None if until is None else round(until * TICKS_PER_SECOND)
+    start, entries = solution_run(terrain, _paths(terrain.walkable, cast), last_tick)
+    if options.window:
+        with tempfile.TemporaryDirectory(prefix="sketchpath-") as folder:
+            write_recording(start, entries, recording := Path(folder) / "solution.mcap")
+            with (
+                Stack(table, Path(folder), replace(options, replay=str(recording))) as stack,
+                exporting(table.launcher, options.title, lambda *_: recording) as offer_exports,
+            ):
+                stack.run(offer_exports)
+    return History(start, entries)
+
+
+def _paths(free: "Bools", cast: Cast) -> "Ints":
+    assert cast.scenario is not None
+    if cast.solution:
+        return read_valid_solution(free, cast.scenario, cast.solution, cast.count)[1]
+    from sketchpath.maps.scenario import read_agents
+    from sketchpath.services.planner.mapf import solver
+
+    agents, settings = read_agents(cast.scenario, free, cast.count), solver.Settings("auto", 0)
+    solver.warm_up(settings)
+    try:
+        return solver.solve(free, agents.starts, agents.goals, settings, time.perf_counter).points
+    except JobFailed as failure:
+        raise JobFailed(f"{cast.scenario}: {failure}") from None

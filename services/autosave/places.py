@@ -1,0 +1,73 @@
+"""Where saved files go, and how they name their map from there."""
+
+import itertools
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sketchpath.maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX, locate
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import check_no_input, check_writable
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.sources import MapOptions
+from sketchpath.services.autosave.unsaved import is_unsaved, title_of
+
+SCRIPT_SUFFIX = ".script.json"
+
+
+@dataclass(frozen=True)
+class Places:
+    source: Path  # what was opened
+    map: Path
+    map_options: MapOptions
+    scene: Path | None = None  # as asked for; otherwise chosen at the first save
+    script: Path | None = None
+
+    @classmethod
+    def of(cls, opened: str, read: Scene, scene: Path | None, script: Path | None) -> "Places":
+        """Raises BadInput now for a file that could not be saved later."""
+        source = locate(opened, suffixes=(SCENE_SUFFIX, MAP_SUFFIX))
+        map_path = locate(read.map, source.parent).resolve()
+        for path in filter(None, (scene, script)):
+            check_writable(path)
+            check_no_input(path, map_path)
+        if scene and script and scene.resolve() == script.resolve():
+            raise BadInput(f"{scene}: the scene and the script need a file each")
+        return cls(source.resolve(), map_path, read.map_options, scene, script)
+
+    @property
+    def title(self) -> str:
+        name = title_of(self.source) if is_unsaved(self.source) else self.source.stem
+        return re.sub(r"(-saved(-\d+)?)?(\.script)?$", "", name, count=1) or "scene"
+
+    def choose(self) -> tuple[Path, Path]:
+        """The scene's file and the script's. A name that was not asked for is a new one."""
+        ours = self.source.parent == BUNDLED.resolve() or is_unsaved(self.source)
+        folder = Path.cwd() if ours else self.source.parent
+        scene = self.scene or unused(folder / f"{self.title}-saved", SCENE_SUFFIX, SCRIPT_SUFFIX)
+        return scene, self.script or unused(scene.with_suffix(""), SCRIPT_SUFFIX)
+
+    def blank_scene(self, file: Path) -> Scene:
+        """One that finds this map, and reads it the same way, from `file`."""
+        folder, mask = file.parent.resolve(), self.map_options.mask
+        is_bundled = self.map.parent == BUNDLED.resolve() and self.map.suffix == MAP_SUFFIX
+        by_name = is_bundled and not os.path.lexists(folder / self.map.stem)
+        options = replace(self.map_options, mask=mask and _from(folder, Path(mask).resolve()))
+        return Scene(self.map.stem if by_name else _from(folder, self.map), map_options=options)
+
+
+def _from(folder: Path, path: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another drive
+        return path.as_posix()
+
+
+def unused(base: Path, *suffixes: str) -> Path:
+    """With the first suffix, and a number if any of them is taken."""
+    stems = (f"{base}-{number}" if number > 1 else str(base) for number in itertools.count(1))
+    free = (stem for stem in stems if not any(os.path.lexists(stem + end) for end in suffixes))
+    return Path(next(free) + suffixes[0])

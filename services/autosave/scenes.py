@@ -1,0 +1,170 @@
+"""A run as a scene: how things stand now, or how they began with all that was done since."""
+
+import json
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from sketchpath.maps.placement import passable
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol import commands, stored
+from sketchpath.protocol.arrays import Ints, pack_ints
+from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
+from sketchpath.protocol.scene import FORMAT, Scene, Step
+from sketchpath.protocol.state import DEFAULT_KIND, IDLE, State
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell
+from sketchpath.services.autosave.ledger import Ledger, Timed
+from sketchpath.services.common.script.writing import (
+    step_of,
+    with_fences_renumbered,
+    without_strangers,
+)
+
+
+def scene_now(ledger: Ledger, blank: Scene) -> Scene:
+    """This moment becomes time zero. Whatever was still to happen stays in the script."""
+    state, tick = ledger.state, ledger.tick
+    rows = _nearest_rows(state, tick)
+    agents = _agents(state, rows)
+    cleared = _on_cleared_ground(state, agents)
+    setting = [*_terrain_edits(state, cleared), *_fences(state), *_orders(state, tick, rows)]
+    steps = [step_of(0, command, state.terrain) for command in (*setting, *_selections(state))]
+    numbers = {fence: number for number, fence in enumerate(sorted(state.fences), start=1)}
+    for step in _with_steps_to_come(ledger, ledger.to_replay):
+        step = replace(step, t=max(0.0, round(step.t - tick / TICKS_PER_SECOND, 6)))
+        steps.append(with_fences_renumbered(step, numbers, state.last_fence))
+    return _scene(state, blank, [agent for agent in agents if agent not in cleared], steps)
+
+
+def scene_as_played(ledger: Ledger, blank: Scene) -> Scene:
+    """The start, and every command at its time. Strokes appear as the orders that they made."""
+    start = State(ledger.start.snapshot)
+    steps = _with_steps_to_come(ledger, ledger.given + ledger.to_replay)
+    return _scene(start, blank, _agents(start, start.plans.last_rows()), steps)
+
+
+def format_scene(scene: Scene) -> bytes:
+    """One agent or step to a line, and no key that only says its default."""
+    lines = []
+    for key, value in ({"format": FORMAT} | _plain(scene)).items():
+        text = json.dumps(value)
+        if isinstance(value, list):
+            text = "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
+        lines.append(f'  "{key}": {text}')
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        kind, fields = type(value), value.__struct_fields__
+        defaults = dict(zip(fields[::-1], kind.__struct_defaults__[::-1], strict=False))
+        # An empty list as a default is stored as a factory, and so does not compare equal.
+        return {
+            name: _plain(item)
+            for name, item in msgspec.structs.asdict(value).items()
+            if name not in defaults
+            or (item != defaults[name] and (item not in ([], {}) or defaults[name] is None))
+        }
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _scene(state: State, blank: Scene, agents: list[Agent], steps: list[Step]) -> Scene:
+    kinds = {name: kind for name, kind in state.kinds.items() if name != DEFAULT_KIND}
+    script = without_strangers(steps, (agent.id for agent in agents))
+    held: dict[str, Any] = {
+        "props": list(state.props.values()),
+        "behaviours": [],
+        "waypoints": None,
+    }
+    held |= stored.contents_of(state.documents)
+    return replace(blank, seed=state.seed, kinds=kinds, agents=agents, script=script, **held)
+
+
+def _with_steps_to_come(ledger: Ledger, timed: list[Timed]) -> list[Step]:
+    steps = [step_of(tick, command, ledger.state.terrain) for tick, command in timed]
+    return sorted(steps + ledger.steps_to_come(), key=lambda step: step.t)
+
+
+def _nearest_rows(state: State, tick: int) -> Ints:
+    """The nearer end of each agent's step. It holds that cell, so no two agents share one."""
+    plans = state.plans
+    current = plans.current(tick)
+    early = 2 * tick < plans.rows[current, DEPART].astype(np.int64) + plans.rows[current, ARRIVE]
+    return np.asarray(plans.rows[np.maximum(current - early, plans.first)])
+
+
+def _agents(state: State, rows: Ints) -> list[Agent]:
+    names = [name or None for name in state.kinds]
+    table = np.column_stack([state.ids, rows[:, X], rows[:, Y], state.agents["kind"]])
+    return [Agent(agent, (x, y), names[kind]) for agent, x, y, kind in table.tolist()]
+
+
+def _on_cleared_ground(state: State, agents: list[Agent]) -> dict[Agent, list[Cell]]:
+    """Those that stand where the map has an obstacle, with those cells. They are spawned."""
+    terrain, found = Terrain.from_data(state.terrain), {}
+    allowed = {kind.moves: passable(terrain, kind.moves) for kind in state.kinds.values()}
+    for agent in agents if state.edits else []:
+        kind, (left, top) = state.kinds[agent.kind or DEFAULT_KIND], agent.at
+        covered = [(left + x, top + y) for x in range(kind.size) for y in range(kind.size)]
+        if cells := [(x, y) for x, y in covered if not allowed[kind.moves][y, x]]:
+            found[agent] = cells
+    return found
+
+
+def _terrain_edits(state: State, cleared: dict[Agent, list[Cell]]) -> list[commands.Command]:
+    closed = sorted(cell for cell, is_closed in state.edits.items() if is_closed)
+    opened = sorted((state.edits.keys() - set(closed)).union(*cleared.values()))
+    return [
+        *([commands.Block(pack_ints(opened), closed=False)] if opened else []),
+        *([commands.Spawn(list(cleared))] if cleared else []),
+        *([commands.Block(pack_ints(closed))] if closed else []),
+    ]
+
+
+def _fences(state: State) -> list[commands.Command]:
+    fences = (state.fences[key] for key in sorted(state.fences))
+    return [commands.Enclose(fence.cells, fence.outline, fence.closed) for fence in fences]
+
+
+def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
+    """One command for the orders that editing made of one, so that they are undone together."""
+    waits, arrived = np.maximum(state.agents["earliest"] - tick, 0), state.agents["phase"] == IDLE
+    standings = np.column_stack([state.ids, rows[:, PROGRESS], waits, arrived])
+    groups: dict[int, list[commands.Assignment]] = {}
+    for key, order in sorted(state.orders.items()):
+        ours = state.agents["order"] == key
+        if order.route or order.placement or (order.area and not arrived[ours].all()):
+            details = order.route, order.area, order.remainder, order.staging
+            groups.setdefault(order.group, []).append(
+                commands.Assignment(
+                    state.ids[ours].tolist(),
+                    *details,
+                    resume=pack_ints(standings[ours]),
+                    placement=order.placement,
+                    document=order.document,
+                )
+            )
+    return [
+        commands.Assign(
+            assignments,
+            [
+                d
+                for key, d in state.documents.items()
+                if any(a.document == key for a in assignments)
+            ],
+        )
+        for assignments in groups.values()
+    ]
+
+
+def _selections(state: State) -> list[commands.Command]:
+    found: list[commands.Command] = []
+    for number, group in sorted(state.groups.items()):
+        found += [commands.Select(group.agents), commands.Group(number, store=True)]
+    if found or len(state.selection):
+        found.append(commands.Select(state.selection.tolist()))
+    return found

@@ -1,0 +1,106 @@
+"""The folder of unsaved work: a scene for each run that ended, or may end, without a save.
+
+A run holds a lock on its file, which the system frees however the run ends. So work that is still
+going on in another window is neither offered nor pruned.
+"""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import cause_of, write_atomically
+from sketchpath.services.common.runtime.home import home_folder
+
+LATEST = "unsaved"  # the name by which `run` opens the newest
+MOST_KEPT = 10
+SUFFIX, LOCK, OFFERED = ".unsaved", ".lock", ".offered"
+
+
+class Reopen(Exception):
+    """The run has ended so that this work can be opened in its place."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+
+def unsaved_folder() -> Path:
+    return home_folder() / "unsaved"
+
+
+def is_unsaved(path: Path) -> bool:
+    return path.suffix == SUFFIX
+
+
+def title_of(path: Path) -> str:
+    return path.stem.rpartition(".")[0]
+
+
+def resolve_latest(name: str) -> str:
+    """What `run NAME` opens. A file of the user's that happens to have the name comes first."""
+    if name != LATEST or Path(name).is_file():
+        return name
+    if not (found := abandoned(folder := unsaved_folder())):
+        raise BadInput(f"{folder}: there is no unsaved work")
+    return str(found[0])
+
+
+def abandoned(folder: Path) -> list[Path]:
+    """The work of runs that are over, newest first."""
+    from filelock import FileLock
+
+    found = []
+    for path in folder.glob(f"*{SUFFIX}"):
+        with suppress(OSError), FileLock(path.with_suffix(LOCK), timeout=0):  # a Timeout is one
+            found.append((path.stat().st_mtime, path))
+    return [path for _, path in sorted(found, reverse=True)]
+
+
+def take_offers(folder: Path) -> Iterator[Path]:
+    """Abandoned work that has not been offered before. The oldest, once offered, makes room."""
+    for age, path in enumerate(abandoned(folder)):
+        with suppress(OSError):
+            if not path.with_suffix(OFFERED).exists():
+                yield path
+                path.with_suffix(OFFERED).touch()
+            elif age >= MOST_KEPT:
+                for suffix in (SUFFIX, LOCK, OFFERED):
+                    path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def set_offered(path: Path, offered: bool) -> None:
+    with suppress(OSError):
+        if offered:
+            path.with_suffix(OFFERED).touch()
+        else:
+            path.with_suffix(OFFERED).unlink()
+
+
+class Draft:
+    """This run's own file. Nothing is on the disk until there is work to keep."""
+
+    def __init__(self, folder: Path, title: str) -> None:
+        from filelock import FileLock
+
+        self.path = folder / f"{title[:40]}.{secrets.token_hex(4)}{SUFFIX}"
+        self._lock = FileLock(self.path.with_suffix(LOCK), timeout=0, thread_local=False)
+
+    def write(self, data: bytes) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if not self._lock.is_locked:
+                self._lock.acquire()
+        except OSError as error:
+            raise BadInput(f"{self.path}: cannot be written: {cause_of(error)}") from None
+        with write_atomically(self.path) as file:
+            file.write(data)
+
+    def discard(self) -> None:
+        self.release()
+        for suffix in (SUFFIX, LOCK):
+            with suppress(OSError):
+                self.path.with_suffix(suffix).unlink()
+
+    def release(self) -> None:
+        self._lock.release(force=True)

@@ -1,0 +1,1 @@
+"""Meshes and colours, which the window and the exports share."""

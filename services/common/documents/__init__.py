@@ -1,0 +1,1 @@
+"""The documents that one service writes and another reads."""

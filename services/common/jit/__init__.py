@@ -1,0 +1,1 @@
+"""Compiling numba kernels, and the data structures that they share."""

@@ -1,0 +1,1 @@
+"""The state with its ground and its reservations, and the rules of a step."""

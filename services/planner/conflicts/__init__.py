@@ -1,0 +1,1 @@
+"""What is done when agents at rest are in the way."""

@@ -1,0 +1,64 @@
+"""Handing a knot of agents to the jam solver, and timing the moves that it finds."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.common.world.grid import Grid, cells_at, footprints, places_of
+from sketchpath.services.planner.jam.moves import order_of_moves
+from sketchpath.services.planner.proposal import Draft
+
+MARGINS_CELLS = (6, 16, 48)
+MOST_AGENTS = 600
+BUDGET_AGENT_STEPS = 300_000
+
+
+def untangle(
+    draft: Draft,
+    grid: Grid,
+    targets: Mapping[int, Ints],
+    outcome_for: Callable[[int], int],
+) -> bool:
+    """Bring each of these slots to one of its cells, moving whoever is near as needed.
+
+    Only agents of one cell take part; larger ones are walls here. It tries a small window first.
+    """
+    wanted = np.concatenate([draft.cells[list(targets)], *targets.values()])
+    places, table = places_of(grid, wanted), grid.standable.reshape(-1, grid.width)
+    tried = None
+    for margin in MARGINS_CELLS:
+        low = np.maximum(places.min(axis=0) - margin, 0)
+        high = np.minimum(places.max(axis=0) + margin + 1, table.shape[::-1])
+        if tried == (tried := (*low, *high)):
+            break
+        free, slots = _window(draft, grid, low, high)
+        if len(slots) > MOST_AGENTS or not set(targets) <= set(slots):
+            break
+        goals = [
+            places_of(grid, targets[slot]) - low if slot in targets else None for slot in slots
+        ]
+        starts = (places_of(grid, draft.cells[slots]) - low).astype(np.int32)
+        goals = [None if goal is None else goal.astype(np.int32) for goal in goals]
+        moves = order_of_moves(free, starts, goals, int(wanted[0]), BUDGET_AGENT_STEPS)
+        draft.work += BUDGET_AGENT_STEPS // (4 if moves is None else 100)
+        if moves is not None:
+            for index, cell in zip(moves[:, 0], cells_at(grid, moves[:, 1:] + low), strict=True):
+                slot = slots[index]
+                draft.add(slot, draft.walk(slot, np.array([cell])), outcome_for(slot))
+            return True
+    return False
+
+
+def _window(draft: Draft, grid: Grid, low: Ints, high: Ints) -> tuple[Bools, list[int]]:
+    """The ground that agents can use in the window, and the slots of those who can move on it."""
+    y, x = np.mgrid[low[1] : high[1], low[0] : high[0]]
+    cells = y * grid.width + x
+    free, keepers = grid.standable[cells], draft.keepers(grid, cells)
+    slots = []
+    for slot in np.unique(keepers[keepers >= 0]).tolist():
+        if draft.grid(slot) is grid and grid.standable[draft.cells[slot]]:
+            slots.append(slot)
+        else:
+            free &= ~np.isin(cells, footprints(draft.grid(slot), draft.cells[slot]))
+    return free, slots

@@ -1,0 +1,1 @@
+"""The graph along a route that a group's searches run on."""

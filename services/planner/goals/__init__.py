@@ -1,0 +1,1 @@
+"""Choosing the cells where agents come to rest."""

@@ -1,0 +1,1 @@
+"""The parts of the window that can be added one by one."""

@@ -1,0 +1,44 @@
+"""The window's features, asked as one."""
+
+from sketchpath.protocol.messages import PenSample
+from sketchpath.protocol.values import Tool
+from sketchpath.services.viewer.features.authoring.feature import AuthoringFeature
+from sketchpath.services.viewer.features.avatar.feature import AvatarFeature
+from sketchpath.services.viewer.features.creatures.feature import CreaturesFeature
+from sketchpath.services.viewer.features.feature import Feature, Grip
+from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
+from sketchpath.services.viewer.input.actions import ACTIONS, KEYS
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.ui.toolbar import Groups, Layout
+
+# The earlier ones are asked first, and their panels lie on top.
+FEATURES: tuple[type[Feature], ...] = (
+    AuthoringFeature,
+    CreaturesFeature,
+    ScoutsFeature,
+    AvatarFeature,
+)
+
+
+class Features(list[Feature]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(kind(session) for kind in FEATURES)
+        own = {name: action for feature in self for name, action in feature.actions().items()}
+        self.actions = ACTIONS | own
+        self.keys = KEYS | {action.key: name for name, action in own.items() if action.key}
+
+    @property
+    def rows(self) -> tuple[Groups, ...]:
+        return tuple(row for feature in self if (row := feature.row()))
+
+    @property
+    def hint(self) -> str | None:
+        return next((hint for feature in self if (hint := feature.hint()) is not None), None)
+
+    def press(self, sample: PenSample, layout: Layout) -> Tool | Grip | None:
+        for feature in self:
+            if taken := feature.press(sample, layout):
+                return taken
+            if feature.covers(layout, sample.x, sample.y):
+                return Grip()
+        return None

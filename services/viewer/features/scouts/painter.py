@@ -1,0 +1,156 @@
+"""Scouts in the world: fog, crumbs, waypoints, the memory grid, A*, and who has which style."""
+
+import numpy as np
+
+from sketchpath.protocol.arrays import Bytes, Floats
+from sketchpath.protocol.state import State
+from sketchpath.protocol.waypoints import DOCUMENT, read_waypoints
+from sketchpath.services.common.art import palette
+from sketchpath.services.common.documents.scouting import (
+    BY_WAYPOINTS,
+    SENSED,
+    scout_slots,
+    unsqueezed,
+)
+from sketchpath.services.viewer.features.scouts import marks
+from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature, Shown
+from sketchpath.services.viewer.features.scouts.marks import Canvas
+from sketchpath.services.viewer.features.scouts.reading import (
+    Reader,
+    analyst,
+    selected_scouts,
+    waypoint_users,
+)
+from sketchpath.services.viewer.render.accents import Accents
+from sketchpath.services.viewer.render.painter import Frame, Painter, Tint
+from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined, pinned
+from sketchpath.services.viewer.ui.widgets import Label, text_width
+
+FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
+MOST_SHARING_SIGHT = 32  # of the selected scouts
+MOST_NAMED, NAME_HEIGHT_CELLS = 40, 1.7
+NAME_SIZE, NAME_PITCH_PIXELS = 11, 21
+
+
+class ScoutsPainter(Painter):
+    def __init__(self, thrifty: bool) -> None:
+        super().__init__(thrifty)
+        self._reader, self._fog = Reader(), Tint(smooth=True)
+        self._fogged: object = None  # what the fog was last made from
+        self._marks: dict[int, tuple[object, Bytes]] = {}  # by slot, each with the same
+
+    @classmethod
+    def is_wanted(cls, state: State, accents: Accents) -> bool:
+        return DOCUMENT in state.documents or any(kind.navigation for kind in state.kinds.values())
+
+    def draw_ground(self, frame: Frame) -> None:
+        shown, selected = _shown(frame), selected_scouts(frame.state)[:MOST_SHARING_SIGHT]
+        self._marks = {slot: self._marks[slot] for slot in selected if slot in self._marks}
+        # A search is of the whole map, so fog would only hide what it is about.
+        is_searched = shown.workings and self._reader.replay(frame.state)
+        if shown.fog and selected and not (is_searched and len(selected) == 1):
+            self._draw_fog(frame, selected)
+        squares = [*self._crumbs(frame), *(self._workings(frame) if shown.workings else [])]
+        if squares:
+            frame.draw_cells(np.concatenate(squares))
+
+    def layers(self, frame: Frame) -> list[Layer]:
+        state, shown, (layers, pins) = frame.state, _shown(frame), self._waypoints(frame)
+        if shown.workings and (slot := analyst(state)) is not None:
+            layers += marks.value_layers(_canvas(frame, slot), self._marks_of(frame, slot))
+        elif shown.workings and (found := self._reader.replay(state)):
+            slot, replay = found
+            by_waypoints = state.kind_of(slot).navigation in BY_WAYPOINTS
+            canvas, steps = _canvas(frame, slot), shown.steps_of(replay)
+            layers += marks.search_layers(canvas, replay, steps, by_waypoints)
+        return layers + pins + (_names(frame) if shown.names else [])
+
+    def _marks_of(self, frame: Frame, slot: int) -> Bytes:
+        state, reader = frame.state, self._reader
+        passed = reader.passed(state, slot, frame.poses.positions[slot])
+        basis = state.ids[slot], reader.memory(state, slot), passed, state.ground_version
+        if slot not in self._marks or self._marks[slot][0] != basis:
+            self._marks[slot] = basis, reader.marks(state, frame.terrain, slot, passed)
+            reader.mark_line(state, slot, self._marks[slot][1], passed[-1])
+        return self._marks[slot][1]
+
+    def _draw_fog(self, frame: Frame, slots: list[int]) -> None:
+        known = [self._marks_of(frame, slot) for slot in slots]
+        if self._fogged != (basis := [self._marks[slot][0] for slot in slots]):
+            height, width = frame.terrain.height, frame.terrain.width
+            self._fogged, seen = basis, np.zeros((height, width), np.bool_)
+            for slot, theirs in zip(slots, known, strict=True):
+                for dy, dx in np.ndindex((frame.state.kind_of(slot).size,) * 2):
+                    seen[dy:, dx:] |= theirs[: height - dy, : width - dx] & SENSED > 0
+            rows, columns = np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+            part = np.pad(seen[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
+            texels = np.full((*part.shape, 4), (*FOG, FOG_ALPHA), np.uint8)
+            texels[part, 3] = 0
+            self._fog.write(texels, (int(columns[0]) - 1, int(rows[0]) - 1))
+        self._fog.draw(frame, FOG_LIFT_CELLS)
+
+    def _crumbs(self, frame: Frame) -> list[Floats]:
+        state, squares = frame.state, []
+        for number, kind in enumerate(state.kinds.values()):
+            slots = np.flatnonzero(state.agents["kind"] == number).tolist()
+            if kind.navigation == "breadcrumbs" and slots:
+                trails = [unsqueezed(self._reader.memory(state, slot).crumbs, 3) for slot in slots]
+                canvas = _canvas(frame, slots[0])
+                squares.append(marks.crumb_squares(canvas, np.concatenate(trails), frame.ticks))
+        return squares
+
+    def _workings(self, frame: Frame) -> list[Floats]:
+        if (slot := analyst(frame.state)) is not None:
+            return [marks.value_squares(_canvas(frame, slot), self._marks_of(frame, slot))]
+        if found := self._reader.replay(frame.state):
+            steps = _shown(frame).steps_of(found[1])
+            return [marks.search_squares(_canvas(frame, found[0]), found[1], steps)]
+        return []
+
+    def _waypoints(self, frame: Frame) -> tuple[list[Layer], list[Layer]]:
+        """Links and letters. Only the letters of those placed by hand are always there."""
+        state, feature, layers = frame.state, frame.feature(ScoutsFeature), list[Layer]()
+        users = waypoint_users(state)
+        is_studied = (users and _shown(frame).workings) or (feature and feature.is_placing)
+        chart = self._reader.chart(state, state.kind_of(users[0]) if users else None)
+        canvas = _canvas(frame, users[0]) if users else Canvas(frame.terrain, frame.view)
+        usable = unsqueezed(chart.cells if chart else b"").ravel()
+        placed = read_waypoints(state.documents)
+        if placed and placed.points:
+            cells = (np.array(placed.points) @ (1, frame.terrain.width)).astype(np.int32)
+        elif is_studied and not (feature and feature.is_placing):
+            cells = usable
+        else:
+            return [], []
+        if chart and is_studied:
+            layers += marks.link_layers(canvas, chart)
+            if users and len(legs := unsqueezed(self._reader.memory(state, users[0]).legs).ravel()):
+                layers += outlined(canvas.pixels(legs), 1.6, palette.SELECTED)
+        return layers, marks.pin_layers(canvas, cells, usable)
+
+
+def _shown(frame: Frame) -> Shown:
+    return feature.shown if (feature := frame.feature(ScoutsFeature)) else Shown()
+
+
+def _canvas(frame: Frame, slot: int) -> Canvas:
+    return Canvas(frame.terrain, frame.view, frame.state.kind_of(slot).size)
+
+
+def _names(frame: Frame) -> list[Layer]:
+    """Those that would overlap are stacked."""
+    state, selected, sprites = frame.state, selected_scouts(frame.state), list[Sprite]()
+    slots, boxes = scout_slots(state).tolist(), list[tuple[float, float, float]]()
+    for slot in (slots if len(slots) <= MOST_NAMED else selected)[:MOST_NAMED]:
+        kind, colours = state.kind_of(slot), (palette.SELECTED, palette.PANEL)
+        label = Label(str(kind.navigation), NAME_SIZE, *(colours if slot in selected else ()))
+        above = frame.poses.positions[slot] + (0, 0, NAME_HEIGHT_CELLS * kind.size)
+        for sprite in pinned(label, frame.view.camera, above):
+            assert isinstance(sprite, Sprite)
+            x, y, half = sprite.x, sprite.y, text_width(label.text, NAME_SIZE, 1) / 2 + NAME_SIZE
+            for left, right, bottom in sorted(boxes, key=lambda box: -box[2]):
+                if left < x + half and x - half < right and abs(bottom - y) < NAME_PITCH_PIXELS:
+                    y = bottom - NAME_PITCH_PIXELS
+            boxes.append((x - half, x + half, y))
+            sprites.append(sprite._replace(y=y))
+    return list(sprites)

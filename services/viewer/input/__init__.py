@@ -1,0 +1,1 @@
+"""The mouse, the keyboard and the pen, and what they do."""

@@ -1,0 +1,183 @@
+"""What the window shows over the world: toolbar, minimap, hints, notices, and the pen's ink."""
+
+import numpy as np
+
+from sketchpath.protocol.arrays import Floats
+from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.art import palette
+from sketchpath.services.common.runtime.notices import count_of
+from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.viewer.input.pointer import Pointer
+from sketchpath.services.viewer.render.polylines import circle, on_ground
+from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.ui import card
+from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined, polyline, segments
+from sketchpath.services.viewer.ui.scrubber import is_replay
+from sketchpath.services.viewer.ui.toolbar import MARGIN, Layout
+from sketchpath.services.viewer.ui.widgets import ButtonRow, Face, Label, MapPicture
+
+INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
+PIN_PIXELS = 56  # its height
+MIDDLE_TOP, MIDDLE_BOTTOM = (0.5, 0.0), (0.5, 1.0)
+FIRST_HINT = "Circle some agents, then draw a path"
+HINTS = {
+    "fence": "Draw a line or a loop to fence it off; tap a fence to lift it",
+    "area": "Circle the ground that the selection should fill",
+    "line": "Draw the line that the selection should stand on",
+    "shape": "Draw a shape in one stroke or several, then pause",
+    "template": "Draw a circle, square, wedge, line, column, arrow, star, or one of your own",
+    "spawn": "Tap or draw to add agents",
+    "scatter": "Draw a loop, and agents are scattered inside it",
+    "remove": "Rub over agents to remove them",
+    "block": "Draw to put down boulders",
+    "unblock": "Draw over boulders, trees or walls to clear them",
+}
+GESTURE_WORDS = {"goto": "go to", "lift": "lift fence", "ignored": "nothing yet"}
+
+
+def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
+    lingers = session.now - pointer.released_at < INK_LINGERS_SECONDS
+    inks, camera = [*pointer.earlier], session.rig.camera
+    if pointer.ink and (pointer.hold == "stroke" or pointer.brush or lingers):
+        inks.append(pointer.ink)
+    lines = (outlined(ink.pixels(camera), INK_PIXELS * scale, palette.HIGHLIGHTED) for ink in inks)
+    return [layer for line in lines for layer in line]
+
+
+def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool) -> list[Layer]:
+    """What follows the pen: a button's tip, what the stroke would do, and a tablet's cursor."""
+    sample, scale, layers = pointer.sample, layout.scale, list[Layer]()
+    if sample is None or not (sample.hover or sample.contact):
+        return []
+    if preview := pointer.preview:
+        words = preview.words or GESTURE_WORDS.get(preview.gesture, preview.gesture)
+        words += f" {len(preview.agents):,}" if preview.gesture == "select" else ""
+        layers.append(Sprite(Label(words, 14), sample.x + 16 * scale, sample.y - 8, scale, (0, 1)))
+    elif (name := _pointed_at(pointer, layout)) and not session.settings.card:
+        action, top = pointer.features.actions[name], layout.rows[-1].box.top - 6 * scale
+        tip = action.tip + (f"  ({action.key.title()})" if action.key else "")
+        layers.append(
+            Sprite(Label(tip, 13), layout.buttons[name].centre[0], top, scale, MIDDLE_BOTTOM)
+        )
+    if cursor:
+        layers += outlined(circle(sample.x, sample.y, 8 * scale, 16), 0.8, palette.HIGHLIGHTED)
+        layers += outlined(np.array([(sample.x, sample.y)]), 1.2, palette.HIGHLIGHTED)
+    return layers
+
+
+def toolbar_layers(session: Session, pointer: Pointer, layout: Layout) -> list[Layer]:
+    pointed_at = _pointed_at(pointer, layout)
+
+    def face(name: str) -> Face:
+        action = pointer.features.actions[name]
+        value = action.value(session) if action.value else ""
+        on, possible = bool(action.is_on(session)), bool(action.is_possible(session))
+        icon = tuple(map(tuple, action.icon))
+        return Face(name, action.label, value, on, possible, name == pointed_at, icon)
+
+    return [
+        Sprite(
+            ButtonRow(tuple((offset, face(name)) for name, offset in row.offsets.items())),
+            row.box.left,
+            row.box.top,
+            layout.scale,
+        )
+        for row in layout.rows
+    ]
+
+
+def minimap_layers(session: Session, layout: Layout, positions: Floats) -> list[Layer]:
+    box, rig, scale = layout.minimap, session.rig, layout.scale
+    corner, size = np.array(box[:2]), np.array(box[2:])
+    cells = np.array([rig.terrain.width, rig.terrain.height])
+
+    def shown(points: Floats) -> Floats:
+        return np.asarray(corner + ((points[:, :2] + 0.5) * (size / cells)).clip(2, size - 2))
+
+    picture = MapPicture(rig.terrain, box.width / scale, box.height / scale)
+    layers: list[Layer] = [Sprite(picture, box.left, box.top, scale)]
+    # A crowd covers few of the minimap's pixels, and one dot will do for each pair of them.
+    spots = np.rint(shown(positions) / 2) @ (1, 1j) * 2
+    selected = session.state.agents["selected"] != 0
+    for chosen, colour in ((~selected, palette.KINDS[0]), (selected, palette.SELECTED)):
+        dots = np.unique(spots[chosen]).view(np.float64).reshape(-1, 2)
+        layers.append(segments(dots, dots, 1.6 * scale, colour))
+    window = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], np.float64)
+    window *= rig.camera.width_pixels, rig.camera.height_pixels
+    return [*layers, polyline(shown(rig.on_level(window)), 0.7 * scale, palette.HIGHLIGHTED)]
+
+
+def message_layers(session: Session, layout: Layout, hint: str) -> list[Layer]:
+    """The clock, the hint, and below it the notices, each with a mark at its place."""
+    scale, rig = layout.scale, session.rig
+    layers: list[Layer] = [
+        Sprite(Label(_status(session), 14), MARGIN * scale, MARGIN * scale, scale)
+    ]
+    middle, top = rig.camera.width_pixels / 2, MARGIN * scale
+    if middle < 520 * scale:  # no room beside the clock
+        top += 36 * scale
+    if hint:
+        layers.append(Sprite(Label(hint, 19), middle, top, scale, MIDDLE_TOP))
+        top += 46 * scale
+    for notice in session.notices.current(session.now):
+        ground = palette.TROUBLE if notice.is_trouble else palette.PANEL
+        layers.append(Sprite(Label(notice.text, 15, ground), middle, top, scale, MIDDLE_TOP))
+        top += 36 * scale
+        if notice.event.at:
+            place = on_ground(rig.terrain, np.array([notice.event.at]))
+            x, y = to_pixels(rig.camera, place)[0]
+            x = np.clip(x, PIN_PIXELS * scale / 3, rig.camera.width_pixels - PIN_PIXELS * scale / 3)
+            y = np.clip(y, PIN_PIXELS * scale, layout.rows[-1].box.top)
+            layers[:0] = _mark(x, y, ground, scale)
+    return layers
+
+
+def card_layers(session: Session, layout: Layout) -> list[Layer]:
+    if not session.settings.card:
+        return []
+    width, height = session.rig.camera.width_pixels, layout.rows[0].box.top
+    scale = min(layout.scale, 0.96 * width / card.WIDTH, 0.96 * height / card.HEIGHT)
+    return [Sprite(card.Card(), width / 2, height / 2, scale, (0.5, 0.5))]
+
+
+def hint_for(session: Session) -> str:
+    settings, state = session.settings, session.state
+    if is_replay(session):
+        return ""
+    if settings.save_as is not None and not settings.brush:
+        return f"Type a name, then draw the template:  {settings.save_as}_"
+    if (tool := settings.brush or settings.mode) != "path":
+        return HINTS.get(tool, "")
+    if not len(state.ids):
+        return "Choose Add on the toolbar, and put down some agents"
+    if state.last_order:  # an order has been given
+        return ""
+    return "Now draw a path for them" if state.agents["selected"].any() else FIRST_HINT
+
+
+def _mark(x: float, y: float, colour: palette.Colour, scale: float) -> list[Layer]:
+    """A pin. One whose place is out of sight stands at the window's edge, above the toolbar."""
+    if np.isnan(x):
+        return []
+    ring = circle(0, 0, 11 * scale) * (1, 0.6) + (x, y)
+    return [
+        *outlined(ring, 1.2 * scale, palette.HIGHLIGHTED),
+        *outlined(np.array([(x, y), (x, y - 26 * scale)]), 1.0 * scale, palette.HIGHLIGHTED),
+        Sprite(Label("!", 15, colour), x, y - 24 * scale, scale, MIDDLE_BOTTOM),
+    ]
+
+
+def _status(session: Session) -> str:
+    minutes, seconds = divmod(int(session.ticks / TICKS_PER_SECOND), 60)
+    parts = [f"{minutes}:{seconds:02}" + " paused" * session.controls.paused]
+    parts.append(count_of(len(session.state.ids), "agent"))
+    if selected := np.count_nonzero(session.state.agents["selected"]):
+        parts.append(f"{selected:,} selected")
+    return "    ".join(parts)
+
+
+def _pointed_at(pointer: Pointer, layout: Layout) -> str | None:
+    sample = pointer.sample
+    if sample is None or not sample.hover or pointer.hold not in (None, "spent"):
+        return None
+    return layout.button_at(sample.x, sample.y)
