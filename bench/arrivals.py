@@ -17,9 +17,9 @@ import numpy as np
 from sketchpath.bench import baselines
 from sketchpath.bench.cases import bare_ground, packed_crowd, random_stroke
 from sketchpath.bench.report import Figure, find_data, report
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.maps.formats import read_map
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats, Ints, pack_floats
 from sketchpath.protocol.commands import Assign, Assignment, Command
@@ -29,9 +29,9 @@ from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.values import Agent, Kind
 from sketchpath.services.common.world.grid import Grid, cells_at, cells_under, places_of
 from sketchpath.services.common.world.ground import Ground
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search.sipp import Search
+from sketchpath.services.planner.search.sipp import Sipp
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.rules import Rules
 from sketchpath.services.sketch.treatment import treat
@@ -90,11 +90,11 @@ def sampled_cells(grid: Grid, track: Floats) -> list[int]:
     return cells
 
 
-def plan_whole(terrain: Terrain, agents: list[Agent], route: Floats) -> tuple[History, float]:
+def plan_whole(terrain: Terrain, agents: list[Agent], route: Floats) -> tuple[RunHistory, float]:
     """The run's history, and the planner's CPU seconds. The simulation checks every batch."""
-    start = Stage(Scene("bench", agents=agents), terrain).snapshot()
-    rules, history, world = Rules(start), History(start), World(start)
-    dispatcher, cpu_seconds = Dispatcher(world, Search()), 0.0
+    start = LoadedScene(Scene("bench", agents=agents), terrain).snapshot()
+    rules, history, world = Rules(start), RunHistory(start), WorldState(start)
+    dispatcher, cpu_seconds = Dispatcher(world, Sipp()), 0.0
     command: Command | None = Assign([Assignment([a.id for a in agents], pack_floats(route))])
     while command or dispatcher.has_work():
         entry = command and rules.enter(0, Submit("bench", world.sequence + 1, command))
@@ -118,7 +118,7 @@ def measure(name: str, terrain: Terrain, strokes: int, baseline_strokes: int) ->
     for seed in range(strokes):
         stroke = random_stroke(ground, seed)
         agents = packed_crowd(ground, stroke[0], AGENTS)
-        crowded = Ground(World(Stage(Scene("bench", agents=agents), terrain).snapshot()))
+        crowded = Ground(WorldState(LoadedScene(Scene("bench", agents=agents), terrain).snapshot()))
         route = treat(crowded, np.arange(AGENTS), "walk", stroke, 2.0).route
         history, cpu_seconds = plan_whole(terrain, agents, route)
         timed = list(history.tracks().values())

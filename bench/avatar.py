@@ -20,14 +20,14 @@ from sketchpath.bench.cases import open_field
 from sketchpath.bench.report import Figure, report
 from sketchpath.bench.stacks import LAUNCHER
 from sketchpath.exports import journal
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.maps.native import format_terrain
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.protocol.changes import Cut
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.plans import ARRIVE, X
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.avatar.keyqueue import Settings
+from sketchpath.services.avatar.keyqueue import QueueSettings
 from sketchpath.services.avatar.warm_up import warm_up
 
 SEEDS = 20
@@ -39,14 +39,14 @@ PAPER = {
     "c": ((0, 67, 100, 100, 67), (100,) * 5),
     "d": ((0,) * 5, (0, 67, 33, 67, 100)),
 }
-CHOSEN = Settings()
+CHOSEN = QueueSettings()
 MOST_SECONDS_A_KEY = 0.002
 CROWD = 30
 LAST_PROP_X = 28
 LATEST_SHARE = 1.1  # of the stepped run's time
 
 
-def _target(scene: str, settings: Settings) -> float | None:
+def _target(scene: str, settings: QueueSettings) -> float | None:
     """For the share that passes at the first attempt."""
     if scene == "d":
         return 0.95 if settings == CHOSEN else None
@@ -54,7 +54,7 @@ def _target(scene: str, settings: Settings) -> float | None:
 
 
 def _row(
-    scene: str, settings: Settings, seeds: int, judges: Executor
+    scene: str, settings: QueueSettings, seeds: int, judges: Executor
 ) -> tuple[Figure, list[float]]:
     queue = TimedQueue(settings)
     walks = [walk(seeded(f"obstacles-{scene}", seed), queue) for seed in range(seeds)]
@@ -80,7 +80,7 @@ def _row(
 
 def _table(seeds: int, judges: Executor) -> Iterator[Figure]:
     for scene in PAPER:
-        yield from (_row(scene, Settings(size), seeds, judges)[0] for size in PAPER_SIZES)
+        yield from (_row(scene, QueueSettings(size), seeds, judges)[0] for size in PAPER_SIZES)
         figure, seconds = _row(scene, CHOSEN, seeds, judges)
         yield figure
         yield _time_a_key("  a key frame", seconds)
@@ -107,7 +107,7 @@ def _thickets(seeds: int) -> Figure:
 def _plain_gap(scene: str) -> float:
     """The walk that it takes with the props gone, judged with them there."""
     stage = seeded(f"obstacles-{scene}", 0)
-    bare = Stage(msgspec.structs.replace(stage.scene, props=[]), stage.terrain)
+    bare = LoadedScene(msgspec.structs.replace(stage.scene, props=[]), stage.terrain)
     plain = walk(bare, TimedQueue(CHOSEN))
     return plain._replace(start=stage.snapshot()).verdict().props
 
@@ -149,7 +149,7 @@ def _late_stops(entries: list[Entry]) -> int:
 
 def _seconds_taken(run: journal.Journal) -> float:
     """Until the last is at rest; inf if some never got past the props."""
-    last = History(run.start, run.entries).plans.last_rows()
+    last = RunHistory(run.start, run.entries).plans.last_rows()
     is_through = (last[:, X] > LAST_PROP_X).all() and last[:, ARRIVE].max() <= run.last_tick
     return float(last[:, ARRIVE].max() / TICKS_PER_SECOND) if is_through else np.inf
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from sketchpath.bench.avatar_judge import Verdict, judge, shown
 from sketchpath.bench.cases import open_field
-from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.scenes import LoadedScene, open_stage
 from sketchpath.protocol.arrays import unpack_ints
 from sketchpath.protocol.commands import Pose
 from sketchpath.protocol.messages import Entry, Health, Message
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import Snapshot, State
 from sketchpath.services.avatar.core import Avatar
-from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
+from sketchpath.services.avatar.surroundings import WalkTrack
 from sketchpath.services.common.runtime.runfiles import Start
 from sketchpath.services.common.runtime.serving import Core
 from sketchpath.services.common.runtime.setup import Options
@@ -33,12 +33,12 @@ WIDTH, HEIGHT, THICKET_PROPS = 22, 13, 15
 
 
 class TimedQueue(KeyQueue):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: QueueSettings) -> None:
         super().__init__(settings)
         self.seconds: list[float] = []  # of CPU, for each key frame
         self.failures = 0
 
-    def push(self, track: Track, known: int) -> bool:
+    def push(self, track: WalkTrack, known: int) -> bool:
         began = time.thread_time()
         found = super().push(track, known)
         self.seconds.append(time.thread_time() - began)
@@ -56,11 +56,11 @@ class Walk(NamedTuple):
         return judge(shown(self.start, self.journal, SAMPLES_PER_TICK))
 
 
-def seeded(name: str, seed: int) -> Stage:
+def seeded(name: str, seed: int) -> LoadedScene:
     """The seed also moves the obstacles along the lane, so that key frames fall differently."""
     stage, shift = open_stage(name), np.random.default_rng(seed).uniform(0, MOST_SHIFT_CELLS)
     props = [msgspec.structs.replace(p, at=(p.at[0] + shift, p.at[1])) for p in stage.scene.props]
-    return Stage(msgspec.structs.replace(stage.scene, props=props, seed=seed), stage.terrain)
+    return LoadedScene(msgspec.structs.replace(stage.scene, props=props, seed=seed), stage.terrain)
 
 
 def random_props(chance: np.random.Generator, count: int) -> list[dict[str, object]]:
@@ -79,7 +79,7 @@ def random_props(chance: np.random.Generator, count: int) -> list[dict[str, obje
     ]
 
 
-def thicket(seed: int) -> Stage:
+def thicket(seed: int) -> LoadedScene:
     """Five humanoids are sent through random props."""
     rows = range(2, HEIGHT - 2, 2)
     scene = {
@@ -90,10 +90,10 @@ def thicket(seed: int) -> Stage:
         "props": random_props(np.random.default_rng(seed), THICKET_PROPS),
         "script": [{"t": 0, "order": [{"agents": [y], "goal": [WIDTH - 2, y]} for y in rows]}],
     }
-    return Stage(msgspec.convert(scene, Scene), open_field(WIDTH))
+    return LoadedScene(msgspec.convert(scene, Scene), open_field(WIDTH))
 
 
-def walk(stage: Stage, queue: KeyQueue) -> Walk:
+def walk(stage: LoadedScene, queue: KeyQueue) -> Walk:
     start, journal = stage.snapshot(), list[Entry]()
     options = Options(clock="stepped", until_seconds=PATIENCE_SECONDS)
     simulation = Simulation(Start(start, stage.scene.script), options, journal.append)
@@ -116,6 +116,6 @@ def walk(stage: Stage, queue: KeyQueue) -> Walk:
     return Walk(start, journal, _has_passed(stage, simulation.rules.world), stops)
 
 
-def _has_passed(stage: Stage, state: State) -> bool:
+def _has_passed(stage: LoadedScene, state: State) -> bool:
     steering, place = stage.scene.script[0].steer, tuple(state.positions(state.tick)[0, :2])
     return bool(steering and place == tuple(steering.cells[-1]) and not len(state.barred))

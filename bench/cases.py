@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from sketchpath.maps.native import format_terrain
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.scene import Scene, Step
@@ -27,7 +27,7 @@ def largest_part(terrain: Terrain) -> Bools:
 
 
 def bare_ground(terrain: Terrain) -> Ground:
-    return Ground(State(Stage(Scene("bench"), terrain).snapshot()))
+    return Ground(State(LoadedScene(Scene("bench"), terrain).snapshot()))
 
 
 def packed_crowd(ground: Ground, point: ArrayLike, count: int) -> list[Agent]:

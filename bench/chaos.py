@@ -18,8 +18,8 @@ import numpy as np
 import psutil
 
 from sketchpath.bench.report import Figure, report
-from sketchpath.bench.stacks import Probe, field_scene, least_separation, running, wait_for
-from sketchpath.exports.trajectories import History
+from sketchpath.bench.stacks import BusProbe, field_scene, least_separation, running, wait_for
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.protocol.client import Client, connect
 from sketchpath.protocol.recording import journal_of, read_run
 from sketchpath.protocol.values import Kind
@@ -34,7 +34,7 @@ PATIENCE_SECONDS = 120.0
 
 
 @dataclass
-class Verdict:
+class ChaosVerdict:
     faults: Counter[str] = field(default_factory=Counter)
     recovery_seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     start_cpu_seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
@@ -48,14 +48,14 @@ class Verdict:
     verified: bool = False
 
 
-def run_chaos(folder: Path, faults: list[tuple[str, str]], seed: int) -> Verdict:
+def run_chaos(folder: Path, faults: list[tuple[str, str]], seed: int) -> ChaosVerdict:
     """`faults` are pairs of a role and one of FAULTS."""
-    verdict, over, recording = Verdict(), threading.Event(), folder / "run.mcap"
+    verdict, over, recording = ChaosVerdict(), threading.Event(), folder / "run.mcap"
     scene = field_scene(folder, WIDTH, HEIGHT, SQUADS * SQUAD_SIZE)
     with (
         running(scene, folder, "--record", str(recording)) as (_, join_file),
         connect(join_file, PATIENCE_SECONDS) as world,
-        Probe(join_file) as probe,
+        BusProbe(join_file) as probe,
         ThreadPoolExecutor(2) as pool,
     ):
         giving = pool.submit(_give_orders, world, random.Random(seed), over)
@@ -73,7 +73,7 @@ def run_chaos(folder: Path, faults: list[tuple[str, str]], seed: int) -> Verdict
 
 
 def _inflict(
-    probe: Probe, faults: list[tuple[str, str]], chance: random.Random, verdict: Verdict
+    probe: BusProbe, faults: list[tuple[str, str]], chance: random.Random, verdict: ChaosVerdict
 ) -> None:
     recent = defaultdict[str, list[float]](list)
     for role, fault in faults:
@@ -139,14 +139,14 @@ def _gather(world: Client) -> int:
     return sum(bool(np.hypot(*way) > 4) for way in ways)
 
 
-def _judge(recording: Path, verdict: Verdict) -> None:
+def _judge(recording: Path, verdict: ChaosVerdict) -> None:
     run = read_run(recording)
     start, entries = journal_of(run.stretches[0])
     submits = (entry.submit for entry in entries if entry.submit)
     entered = Counter(submit.number for submit in submits if submit.sender.startswith("client"))
     verdict.lost = len(set(range(1, verdict.orders + 1)) - entered.keys())
     verdict.repeated = entered.total() - len(entered)
-    verdict.separation_cells = least_separation(History(start, entries))
+    verdict.separation_cells = least_separation(RunHistory(start, entries))
     verdict.verified = len(run.stretches) == 1 and first_difference(run.stretches[0]) is None
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pygame
 
 from sketchpath.bench.report import Figure, report
-from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.scenes import LoadedScene, open_stage
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Clock, Preview
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, Z_PER_CELL, X, Y, Z
@@ -41,7 +41,7 @@ def marching_crowd() -> State:
     terrain = open_stage("highlands").terrain
     cells = [(80 + n % 40, 108 + n // 40 * 2 + n % 2) for n in range(AGENTS)]
     agents = [Agent(number, cell) for number, cell in enumerate(cells)]
-    state = State(Stage(Scene("highlands", agents=agents), terrain).snapshot())
+    state = State(LoadedScene(Scene("highlands", agents=agents), terrain).snapshot())
     plans, count = [], np.arange(1, STEPS + 1)
     for x, y in cells:
         steps = np.zeros((STEPS, COLUMNS), np.int32)

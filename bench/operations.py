@@ -15,7 +15,7 @@ import psutil
 import zmq
 
 from sketchpath.bench.report import Figure, report
-from sketchpath.bench.stacks import LAUNCHER, Probe, field_scene, running, wait_for
+from sketchpath.bench.stacks import LAUNCHER, BusProbe, field_scene, running, wait_for
 from sketchpath.protocol.client import connect
 from sketchpath.protocol.codec import encode
 from sketchpath.protocol.commands import Select
@@ -54,7 +54,7 @@ def megabytes(launcher: psutil.Process) -> float:
 
 def floods(launcher: psutil.Process, join_file: Path) -> Iterator[Figure]:
     calm, before = order_milliseconds(join_file), megabytes(launcher)
-    with join(join_file, "stalled", (Entry, Submit)), Probe(join_file) as probe:
+    with join(join_file, "stalled", (Entry, Submit)), BusProbe(join_file) as probe:
         for valid, what in ((False, "random bytes"), (True, "valid commands")):
             dropped = sum(probe.status().dropped.values())
             endpoint = read_join_file(join_file).publish
@@ -70,7 +70,10 @@ def floods(launcher: psutil.Process, join_file: Path) -> Iterator[Figure]:
 
 def failover(join_file: Path) -> Figure:
     command = [sys.executable, str(LAUNCHER), "planner", "--join", str(join_file)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as planner, Probe(join_file) as probe:
+    with (
+        subprocess.Popen(command, stderr=subprocess.DEVNULL) as planner,
+        BusProbe(join_file) as probe,
+    ):
         wait_for(lambda: any(one.remote and one.active for one in probe.status().services))
         with connect(join_file) as world:
             planner.kill()

@@ -19,7 +19,7 @@ from sketchpath.bench.arrivals import plan_whole
 from sketchpath.bench.cases import bare_ground, open_field, packed_crowd, wavy_stroke
 from sketchpath.bench.frames import Trial, failed_query
 from sketchpath.bench.report import Figure, report
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.commands import Assign, Assignment, Command
 from sketchpath.protocol.messages import Entry, Health, Submit
@@ -28,9 +28,9 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.runtime.runfiles import Start
 from sketchpath.services.common.runtime.setup import Options
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from sketchpath.services.planner.search.sipp import Search
+from sketchpath.services.planner.search.sipp import Sipp
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.core import Simulation
 from sketchpath.services.viewer.render.renderer import Renderer
@@ -58,10 +58,10 @@ def walking_simulation() -> tuple[Simulation, list[float], list[float]]:
     """With the milliseconds that each batch took to check, and to apply to a replica."""
     terrain, stroke = open_field(512), wavy_stroke(110, 256)
     crowd = packed_crowd(bare_ground(terrain), stroke[0], AGENTS)
-    start, journal = Stage(Scene("bench", agents=crowd), terrain).snapshot(), list[Entry]()
+    start, journal = LoadedScene(Scene("bench", agents=crowd), terrain).snapshot(), list[Entry]()
     simulation = Simulation(Start(start, []), Options(), journal.append)
-    world, replica, checks, applies = World(start), State(start), [], []
-    dispatcher = Dispatcher(world, Search())
+    world, replica, checks, applies = WorldState(start), State(start), [], []
+    dispatcher = Dispatcher(world, Sipp())
     command: Command | None = Assign([Assignment([a.id for a in crowd], pack_floats(stroke))])
     while command:
         submit = Submit("bench", len(journal) + 1, command)

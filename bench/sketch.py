@@ -15,7 +15,7 @@ import numpy as np
 
 from sketchpath.bench.cases import bare_ground, packed_crowd
 from sketchpath.bench.report import Figure, report
-from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.scenes import LoadedScene, open_stage
 from sketchpath.protocol.arrays import Floats, pack_floats, unpack_floats
 from sketchpath.protocol.commands import Assign, Assignment, Select
 from sketchpath.protocol.messages import Stroke, Submit
@@ -53,7 +53,7 @@ def crowd_under_way(count: int) -> Ground:
     terrain = open_stage("highlands").terrain
     crowd = packed_crowd(bare_ground(terrain), (90, 126), AGENTS)
     rules, ids = (
-        Rules(Stage(Scene("bench", agents=crowd), terrain).snapshot()),
+        Rules(LoadedScene(Scene("bench", agents=crowd), terrain).snapshot()),
         [a.id for a in crowd],
     )
     routes = [pack_floats([(90, 126), (145, 121 + n), (190, 126)]) for n in range(count)]

@@ -15,7 +15,7 @@ from sketchpath.maps.formats import read_map
 from sketchpath.maps.scenario import read_agents
 from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.errors import JobFailed
-from sketchpath.services.planner.mapf.solver import Settings, Solution, solve, warm_up
+from sketchpath.services.planner.mapf.solver import Solution, SolverSettings, solve, warm_up
 from sketchpath.services.planner.mapf.validator import Point, checked_cost
 from sketchpath.services.planner.mapf.visualizer import parse_steps
 
@@ -62,7 +62,7 @@ class Instance:
         self._free = read_map(map_path).walkable
         self._agents = read_agents(scenario_path, self._free, agents)
 
-    def ours(self, settings: Settings) -> Solution:
+    def ours(self, settings: SolverSettings) -> Solution:
         agents = self._agents
         solution = solve(self._free, agents.starts, agents.goals, settings, time.process_time)
         if self._cost([_points(placing) for placing in solution.points]) != solution.sum_of_costs:
@@ -94,7 +94,7 @@ def _points(array: Ints) -> list[Point]:
 
 def _first_solution(case: Case, instance: Instance, lacam0: Path | None) -> Iterator[Figure]:
     name = f"{case.map_name}, {case.agents}"
-    runs = [instance.ours(Settings()) for _ in range(REPEATS)]
+    runs = [instance.ours(SolverSettings()) for _ in range(REPEATS)]
     seconds, first = statistics.median(run.seconds for run in runs), runs[0]
     peers = [peer for _ in range(REPEATS) if lacam0 and (peer := instance.lacam0(lacam0))]
     what, measured = f"{name}: first solution ({first.method})", f"{seconds:.3f} s"
@@ -125,7 +125,7 @@ def _figures(case: Case, options: argparse.Namespace) -> Iterator[Figure]:
     try:
         yield from _first_solution(case, instance, options.lacam0)
         if options.improve > 0:
-            improved = instance.ours(Settings(improve_seconds=options.improve))
+            improved = instance.ours(SolverSettings(improve_seconds=options.improve))
             judged = options.scenario == 1 and options.improve == TARGET_IMPROVE_SECONDS
             target = case.improved_cost if judged else None
             yield _cost_figure(f"  cost after {options.improve:g} s", improved, "", target)
@@ -144,7 +144,7 @@ def main(arguments: Sequence[str] = ()) -> None:
         print("skipped: lacam0 and the time targets, which need --lacam0 PATH")
     elif not options.lacam0.is_file():
         parser.error(f"--lacam0: {options.lacam0} is not a file")
-    warm_up(Settings(improve_seconds=options.improve))
+    warm_up(SolverSettings(improve_seconds=options.improve))
     cases = OTHER_CASES if options.others else CASES
     title = f"solve, scenario random-{options.scenario}: CPU seconds, and cost over the lower bound"
     report(title, [figure for case in cases for figure in _figures(case, options)])

@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 import numpy as np
 import psutil
 
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.protocol.joining import join
 from sketchpath.protocol.messages import Inquiry, Status
 
@@ -71,7 +71,7 @@ def running(
         launcher.wait()
 
 
-class Probe:
+class BusProbe:
     """Asks for the status over one connection, and remembers every process that it names."""
 
     def __init__(self, join_file: Path) -> None:
@@ -102,7 +102,7 @@ class Probe:
         return next((one for one in self._bus.receive(0.25) if isinstance(one, Status)), None)
 
 
-def least_separation(history: History) -> float:
+def least_separation(history: RunHistory) -> float:
     """Between any two agents, all alive throughout. Exact: between waypoints all go straight."""
     tracks = history.tracks().values()
     times = np.unique(np.concatenate([track[:, 0] for track in tracks]))

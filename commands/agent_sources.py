@@ -20,12 +20,12 @@ from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.stack import Stack
 
 if TYPE_CHECKING:
-    from sketchpath.exports.trajectories import History
+    from sketchpath.exports.trajectories import RunHistory
     from sketchpath.protocol.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
-class Cast:
+class AgentSources:
     table: Path | None = None
     scatter: int | None = None
     scenario: Path | None = None
@@ -53,22 +53,22 @@ def cast_flags(
     solution: Annotated[
         Path | None, _option(metavar="FILE", text="Play this solution of it in place of ours.")
     ] = None,
-) -> Cast:
+) -> AgentSources:
     if scen is None and (count or solution):
         raise BadInput(f"{'--solution' if solution else '-n'} needs --scen FILE")
     if scen and (agents or scatter):
         raise BadInput("--scen gives all the agents, so it takes no --agents or --scatter")
-    return Cast(agents, scatter, scen, count, solution)
+    return AgentSources(agents, scatter, scen, count, solution)
 
 
 has_a_cast = with_flags("cast", cast_flags)
 
 
 def play_solution(
-    table: ProcessTable, map_name: str, reading: MapOptions, cast: Cast, options: Options
-) -> "History":
+    table: ProcessTable, map_name: str, reading: MapOptions, cast: AgentSources, options: Options
+) -> "RunHistory":
     from sketchpath.exports.solution import solution_run, write_recording
-    from sketchpath.exports.trajectories import History
+    from sketchpath.exports.trajectories import RunHistory
     from sketchpath.maps.formats import locate, read_map
     from sketchpath.protocol.values import TICKS_PER_SECOND
 
@@ -83,17 +83,20 @@ def play_solution(
                 exporting(table.launcher, options.title, lambda *_: recording) as offer_exports,
             ):
                 stack.run(offer_exports)
-    return History(start, entries)
+    return RunHistory(start, entries)
 
 
-def _paths(free: "Bools", cast: Cast) -> "Ints":
+def _paths(free: "Bools", cast: AgentSources) -> "Ints":
     assert cast.scenario is not None
     if cast.solution:
         return read_valid_solution(free, cast.scenario, cast.solution, cast.count)[1]
     from sketchpath.maps.scenario import read_agents
     from sketchpath.services.planner.mapf import solver
 
-    agents, settings = read_agents(cast.scenario, free, cast.count), solver.Settings("auto", 0)
+    agents, settings = (
+        read_agents(cast.scenario, free, cast.count),
+        solver.SolverSettings("auto", 0),
+    )
     solver.warm_up(settings)
     try:
         return solver.solve(free, agents.starts, agents.goals, settings, time.perf_counter).points

@@ -31,7 +31,7 @@ KIND_HELP = "THEIRS=OURS renames a character or a target; a name alone is the ki
 KIND_ADVICE = 'say which is meant with --kind "{}=KIND"'
 
 
-class Format(StrEnum):
+class BehaviourFormat(StrEnum):
     text = "text"
     xml = "xml"
 
@@ -65,7 +65,9 @@ def list_all(scene_name: SceneName, as_json: AsJson = False) -> None:
 def export(
     scene_name: SceneName,
     folder: Annotated[Path, Argument(help="It gets a file for each behaviour.")],
-    form: Annotated[Format, Option("--format", help="Tagged text, or XML.")] = Format.text,
+    form: Annotated[
+        BehaviourFormat, Option("--format", help="Tagged text, or XML.")
+    ] = BehaviourFormat.text,
     name: Annotated[str | None, Option(help="Only the behaviours with this name.")] = None,
     replace: Annotated[bool, Option("--replace", help="Write over files that differ.")] = False,
 ) -> None:
@@ -74,7 +76,7 @@ def export(
     from sketchpath.services.common.documents.behaviour_files.merging import final_behaviours
 
     path, _, scene = _open(scene_name)
-    behaviours, suffix = final_behaviours(scene), ".xml" if form == Format.xml else ".txt"
+    behaviours, suffix = final_behaviours(scene), ".xml" if form == BehaviourFormat.xml else ".txt"
     if folder.suffix.lower() in (".txt", ".xml") and not folder.is_dir():
         raise BadInput(f"{folder}: give a folder, which gets a file for each behaviour")
     pairs = zip(files_of(behaviours, suffix).items(), behaviours, strict=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from sketchpath.commands.run import play
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.children import ProcessTable
-from sketchpath.services.supervisor.stack import NoWindow
+from sketchpath.services.supervisor.stack import ViewerFailed
 
 FOLDER = Path("sketchpath-demo")
 
@@ -14,7 +14,7 @@ FOLDER = Path("sketchpath-demo")
 def demo(table: ProcessTable) -> None:
     try:
         play(table, "demo", Options(window=True, title="demo"), None, keep_history=False)
-    except NoWindow as error:
+    except ViewerFailed as error:
         print(f"sketchpath: {error}, so the demo plays headless", file=sys.stderr)
         _play_headless(table)
 

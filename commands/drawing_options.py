@@ -20,7 +20,7 @@ LOOPBACK = "127.0.0.1:0"
 
 
 @dataclass(frozen=True)
-class Desk:
+class DrawingOptions:
     web_listen: str | None = None
     save: Path | None = None
     save_script: Path | None = None
@@ -44,8 +44,8 @@ def desk_flags(
     save_script: Annotated[
         Path | None, _option(metavar="FILE", text="The same for the script of all that was done.")
     ] = None,
-) -> Desk:
-    return Desk(LOOPBACK if web and web_listen is None else web_listen, save, save_script)
+) -> DrawingOptions:
+    return DrawingOptions(LOOPBACK if web and web_listen is None else web_listen, save, save_script)
 
 
 has_a_desk = with_flags("desk", desk_flags)
@@ -53,7 +53,7 @@ has_a_desk = with_flags("desk", desk_flags)
 
 @contextmanager
 def attending(
-    desk: Desk, opened: str, scene: Scene, start: "Start", folder: Path, options: Options
+    desk: DrawingOptions, opened: str, scene: Scene, start: "Start", folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
     """Enter before the stack starts. Yields what to call once it is ready."""
     from sketchpath.services.autosave.places import Places

@@ -36,7 +36,7 @@ def export(
     """Write a run as CSV, glTF, PedPy text, a ROS mask, a scenario, a picture or a video."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from sketchpath.exports.progress import tell
-    from sketchpath.exports.run import Run, Settings, open_history
+    from sketchpath.exports.run import ExportSettings, Run, open_history
     from sketchpath.maps.ros import ros_files
 
     name = format_for(out, format_name)
@@ -44,7 +44,9 @@ def export(
     _check_range("--fps", fps, 0.01, 1000)
     _check_range("--until", until, 0, MAX_SECONDS)
     _check_range("--speed", speed, 0.01, 1000)
-    settings = Settings(cell_size, fps, smooth, until, None if size is None else _size(size), speed)
+    settings = ExportSettings(
+        cell_size, fps, smooth, until, None if size is None else _size(size), speed
+    )
     run = Run(open_history(source), settings)
     write, files = FORMATS[name].writer(), ros_files(out) if name == "keepout" else [out]
     for file in files:

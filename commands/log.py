@@ -99,7 +99,7 @@ def record(
     from sketchpath.services.recorder import service
     from sketchpath.services.recorder.claim import claimed
     from sketchpath.services.recorder.core import Recorder
-    from sketchpath.services.recorder.mcap_writer import Tape
+    from sketchpath.services.recorder.mcap_writer import McapWriter
 
     name, address = guest_name("recorder"), read_join_file(join_file, host)
     setup = Setup("recorder", name, address, "", Options(), remote=True)
@@ -108,7 +108,7 @@ def record(
         claimed(str(file), overwrite),
         catching_signals() as end,
     ):
-        tape = Tape(file, lambda line: print(f"sketchpath: {line}", file=sys.stderr))
+        tape = McapWriter(file, lambda line: print(f"sketchpath: {line}", file=sys.stderr))
 
         def is_over(recorder: Recorder, silent_seconds: float) -> bool:
             gone = recorder.run_is_over or silent_seconds > SILENT_SECONDS

@@ -11,7 +11,7 @@ from sketchpath.commands.export_button import exporting
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import check_writable
 from sketchpath.services.common.runtime.setup import Options
-from sketchpath.services.supervisor.stack import NoWindow, Stack
+from sketchpath.services.supervisor.stack import Stack, ViewerFailed
 
 if TYPE_CHECKING:
     from sketchpath.protocol.recording import RecordedRun
@@ -45,8 +45,8 @@ def replay(
                 exporting(context.obj.launcher, file.stem, lambda *_: file) as offer_exports,
             ):
                 stack.run(offer_exports)
-        except NoWindow as error:
-            raise NoWindow(f"{error}; --headless --out DIR plays without one") from None
+        except ViewerFailed as error:
+            raise ViewerFailed(f"{error}; --headless --out DIR plays without one") from None
 
 
 def tell_of_flaws(file: Path, run: "RecordedRun") -> None:
@@ -56,12 +56,12 @@ def tell_of_flaws(file: Path, run: "RecordedRun") -> None:
 
 
 def _play_headless(file: Path, run: "RecordedRun", out: Path | None) -> None:
-    from sketchpath.exports.trajectories import History, write_run
+    from sketchpath.exports.trajectories import RunHistory, write_run
     from sketchpath.protocol.recording import journal_of
     from sketchpath.protocol.values import TICKS_PER_SECOND
 
     try:
-        history = History(*journal_of(run.stretches[0]))
+        history = RunHistory(*journal_of(run.stretches[0]))
     except (ValueError, LookupError, AssertionError) as error:
         raise BadInput(f"{file}: its journal does not fit its scene: {error!r}") from None
     until = f"{history.tick / TICKS_PER_SECOND:g} s" + ", the first gap" * (len(run.stretches) > 1)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
-from sketchpath.commands.agent_sources import Cast, has_a_cast, play_solution
+from sketchpath.commands.agent_sources import AgentSources, has_a_cast, play_solution
 from sketchpath.commands.clocks import ClockName, choose_clock
-from sketchpath.commands.drawing_options import Desk, attending, has_a_desk
+from sketchpath.commands.drawing_options import DrawingOptions, attending, has_a_desk
 from sketchpath.commands.export_button import exporting, run_so_far
 from sketchpath.commands.flags import reads_a_map
 from sketchpath.protocol.bus import Address
@@ -27,10 +27,10 @@ from sketchpath.services.recorder.claim import claimed
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.hub import Listen
 from sketchpath.services.supervisor.restarter import GaveUp
-from sketchpath.services.supervisor.stack import NoWindow, Stack
+from sketchpath.services.supervisor.stack import Stack, ViewerFailed
 
 if TYPE_CHECKING:
-    from sketchpath.exports.trajectories import History
+    from sketchpath.exports.trajectories import RunHistory
     from sketchpath.maps.scenes import Extras
     from sketchpath.protocol.state import Snapshot
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 class CutShort(JobFailed):
     """The launcher gave up on a run that had begun. What happened until then is still written."""
 
-    def __init__(self, cause: GaveUp, history: "History | None") -> None:
+    def __init__(self, cause: GaveUp, history: "RunHistory | None") -> None:
         super().__init__(str(cause))
         self.history = history
 
@@ -48,8 +48,8 @@ class CutShort(JobFailed):
 @reads_a_map
 def run(
     context: typer.Context,
-    desk: Desk,
-    cast: Cast,
+    desk: DrawingOptions,
+    cast: AgentSources,
     reading: MapOptions,
     scene: Annotated[str, typer.Argument(help="A scene or a map: a file, or a bundled name.")],
     headless: Annotated[
@@ -104,9 +104,9 @@ def run(
         overwrite=overwrite,
         listen=listen,
     )
-    if cast.scenario and (realtime or clock or join_file or record or desk != Desk()):
+    if cast.scenario and (realtime or clock or join_file or record or desk != DrawingOptions()):
         raise BadInput("--scen only plays a solution; nothing joins, records, saves or clocks it")
-    history: History | None
+    history: RunHistory | None
     try:
         if cast.scenario:
             history = play_solution(context.obj, scene, reading, cast, options)
@@ -118,15 +118,15 @@ def run(
                 Extras(reading, cast.table, cast.scatter),
             )
             history = play(context.obj, scene, options, join_file, keep, desk, extras)
-    except NoWindow as error:
-        raise NoWindow(f"{error}; --headless runs without one") from None
+    except ViewerFailed as error:
+        raise ViewerFailed(f"{error}; --headless runs without one") from None
     except CutShort as failure:
         _write_outputs(failure.history, out, screenshot if headless else None)
         raise
     _write_outputs(history, out, screenshot if headless else None)
 
 
-def _write_outputs(history: "History | None", out: Path | None, screenshot: Path | None) -> None:
+def _write_outputs(history: "RunHistory | None", out: Path | None, screenshot: Path | None) -> None:
     if history and out:
         from sketchpath.exports.trajectories import write_run
 
@@ -144,18 +144,18 @@ def play(
     options: Options,
     join_file: Path | None,
     keep_history: bool,
-    desk: Desk | None = None,
+    desk: DrawingOptions | None = None,
     extras: "Extras | None" = None,
-) -> "History | None":
+) -> "RunHistory | None":
     """The scene, or the unsaved work that the user takes up in its place."""
-    desk = desk or Desk()
+    desk = desk or DrawingOptions()
     while True:
         try:
             return _play(table, scene, options, join_file, keep_history, desk, extras)
         except Reopen as work:
             scene, extras = str(work.path), None
             if title_of(work.path) != options.title:  # Save must not replace another scene's files
-                desk = Desk(desk.web_listen)
+                desk = DrawingOptions(desk.web_listen)
             options = replace(options, title=title_of(work.path))
 
 
@@ -165,9 +165,9 @@ def _play(
     options: Options,
     join_file: Path | None,
     keep_history: bool,
-    desk: Desk,
+    desk: DrawingOptions,
     extras: "Extras | None",
-) -> "History | None":
+) -> "RunHistory | None":
     from sketchpath.maps.scenes import open_stage
     from sketchpath.services.common.runtime.runfiles import Start, write_start
 
@@ -204,11 +204,11 @@ def _play(
     return history
 
 
-def _history(start: "Snapshot", folder: Path, clock: Clock) -> "History":
-    from sketchpath.exports.trajectories import History
+def _history(start: "Snapshot", folder: Path, clock: Clock) -> "RunHistory":
+    from sketchpath.exports.trajectories import RunHistory
     from sketchpath.services.common.runtime.runfiles import read_journal
 
-    history = History(start, read_journal(folder))
+    history = RunHistory(start, read_journal(folder))
     if clock.sequence == history.sequence:  # a simulation that was down entered no ending
         history.tick = max(history.tick, int(clock.ticks))
     return history

@@ -15,7 +15,7 @@ from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.sources import MapOptions
 
 if TYPE_CHECKING:
-    from sketchpath.services.planner.mapf.solver import Settings, Solution
+    from sketchpath.services.planner.mapf.solver import Solution, SolverSettings
 
 NO_FIGURES = dict.fromkeys(["sum_of_costs", "lower_bound", "makespan"])
 
@@ -65,18 +65,18 @@ def solve(
     print(_as_json(solution) if as_json else _in_words(solution))
 
 
-def _settings(method: str, seed: int, time_limit: float | None, improve: float) -> "Settings":
-    from sketchpath.services.planner.mapf.solver import METHODS, Settings
+def _settings(method: str, seed: int, time_limit: float | None, improve: float) -> "SolverSettings":
+    from sketchpath.services.planner.mapf.solver import METHODS, SolverSettings
 
     if method not in METHODS:
         raise BadInput(f"--method: {method!r} is none of {', '.join(METHODS)}")
     if not 0 <= improve < math.inf:
         raise BadInput(f"--improve: {improve:g} is not a number of seconds, 0 or more")
     if time_limit is None:
-        return Settings(method, seed, improve_seconds=improve)
+        return SolverSettings(method, seed, improve_seconds=improve)
     if not 0 < time_limit < math.inf:
         raise BadInput(f"--time-limit: {time_limit:g} is not a number of seconds above 0")
-    return Settings(method, seed, time_limit, improve, time_limit)
+    return SolverSettings(method, seed, time_limit, improve, time_limit)
 
 
 def _as_json(solution: "Solution") -> str:

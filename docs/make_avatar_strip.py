@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from docs.make_pictures import IMAGES, LAUNCHER
-from sketchpath.exports.run import Run, Settings, open_history
+from sketchpath.exports.run import ExportSettings, Run, open_history
 from sketchpath.exports.video import Playback
 from sketchpath.maps.formats import BUNDLED
 from sketchpath.protocol.values import Camera
@@ -50,7 +50,7 @@ def steered_run(folder: Path) -> Run:
     (folder / "scene.json").write_text(json.dumps(scene))
     words = [LAUNCHER, "run", folder / "scene.json", "--headless", "--out", folder / "run"]
     subprocess.run([sys.executable, *map(str, words)], check=True)
-    return Run(open_history(folder / "run"), Settings())
+    return Run(open_history(folder / "run"), ExportSettings())
 
 
 def panels(run: Run, shot: Shot, renderer: Renderer) -> list[Image.Image]:

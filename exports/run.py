@@ -12,7 +12,7 @@ import numpy as np
 
 from sketchpath.exports import journal
 from sketchpath.exports.progress import progress, tell
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.maps.units import in_metres
 from sketchpath.protocol import changes
@@ -28,7 +28,7 @@ Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Settings:
+class ExportSettings:
     """None leaves the choice to the format."""
 
     cell_metres: float | None = None
@@ -60,7 +60,7 @@ class PropLife(NamedTuple):
 
 
 class Run:
-    def __init__(self, whole: History, settings: Settings) -> None:
+    def __init__(self, whole: RunHistory, settings: ExportSettings) -> None:
         self.settings, self.history = settings, whole
         if settings.until_seconds is not None:
             tick = round(settings.until_seconds * TICKS_PER_SECOND)
@@ -146,13 +146,13 @@ class Run:
         return cells
 
 
-def history_until(start: Snapshot, entries: list[Entry], tick: int) -> History:
-    history = History(start, entries)
+def history_until(start: Snapshot, entries: list[Entry], tick: int) -> RunHistory:
+    history = RunHistory(start, entries)
     history.tick = max(history.tick, tick)
     return history
 
 
-def open_history(source: Path) -> History:
+def open_history(source: Path) -> RunHistory:
     """`source` is a folder that `--out` wrote, or a recording."""
     if source.is_dir():
         if not (source / journal.NAME).exists():
@@ -168,7 +168,7 @@ def open_history(source: Path) -> History:
 
     recorded = read_run(source)
     try:
-        history = History(*journal_of(recorded.stretches[0]))
+        history = RunHistory(*journal_of(recorded.stretches[0]))
     except (ValueError, LookupError, AssertionError) as error:
         raise BadInput(f"{source}: its journal does not fit its scene: {error!r}") from None
     if recorded.is_torn or any(gap.lost_entries for gap in recorded.gaps):

@@ -9,7 +9,7 @@ from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.state import State
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.render.polylines import on_ground
 from sketchpath.services.viewer.window import SIZE_PIXELS, NoWindow, unseen_window
@@ -17,7 +17,7 @@ from sketchpath.services.viewer.window import SIZE_PIXELS, NoWindow, unseen_wind
 
 def write_screenshot(state: State, path: Path) -> None:
     """Shows the state at its own tick, framing the agents and their routes."""
-    rig = Rig(Terrain.from_data(state.terrain), SIZE_PIXELS)
+    rig = OrbitCamera(Terrain.from_data(state.terrain), SIZE_PIXELS)
     routes = [on_ground(rig.terrain, unpack_floats(o.route, 2)) for o in state.orders.values()]
     rig.frame(np.concatenate([state.positions(state.tick), *routes]))
     try:

@@ -10,7 +10,7 @@ SERVICES = ("input", "sketch", "simulation", "planner")
 
 
 @dataclass
-class Passage:
+class StrokePassage:
     """When each of the services was asked, and at last when the planner answered."""
 
     source: str
@@ -20,10 +20,10 @@ class Passage:
 
 @dataclass
 class StrokeTimes:
-    _passages: dict[tuple[str, int], Passage] = field(default_factory=dict)
+    _passages: dict[tuple[str, int], StrokePassage] = field(default_factory=dict)
     _pen_ups: dict[str, float] = field(default_factory=dict)
     _touching: set[str] = field(default_factory=set)
-    _unplanned: list[Passage] = field(default_factory=list)
+    _unplanned: list[StrokePassage] = field(default_factory=list)
     _cued: int = 0
 
     def hear(self, message: object, seconds: float) -> None:
@@ -39,7 +39,9 @@ class StrokeTimes:
                 self._cued, self._pen_ups[SCRIPT] = message.number, seconds
             case Stroke(whole=True) if (message.sender, message.number) not in self._passages:
                 heard = [self._pen_ups.pop(message.source, None), seconds]
-                self._passages[message.sender, message.number] = Passage(message.source, heard)
+                self._passages[message.sender, message.number] = StrokePassage(
+                    message.source, heard
+                )
             case Submit(is_proposal=True):
                 for passage in self._unplanned:
                     passage.heard.append(seconds)
@@ -61,7 +63,7 @@ class StrokeTimes:
             rows.append({"t": at, "source": passage.source, "gesture": passage.gesture, **spent})
         return rows
 
-    def _advance(self, submit: Submit, stage: int, seconds: float) -> Passage | None:
+    def _advance(self, submit: Submit, stage: int, seconds: float) -> StrokePassage | None:
         passage = self._passages.get((submit.sender, submit.number))
         if passage is None or len(passage.heard) != stage:
             return None

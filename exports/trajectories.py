@@ -18,7 +18,7 @@ from sketchpath.protocol.state import Snapshot, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event
 
 
-class History(State):
+class RunHistory(State):
     """A state that forgets no step, and no agent."""
 
     def __init__(self, snapshot: Snapshot, journal: Iterable[Entry] = ()) -> None:
@@ -99,7 +99,7 @@ class History(State):
         return np.column_stack([marks / TICKS_PER_SECOND, x + middle, y + middle, z / Z_PER_CELL])
 
 
-def write_run(history: History, folder: Path) -> None:
+def write_run(history: RunHistory, folder: Path) -> None:
     journal_file.write_journal(
         history.start, history.journal, history.tick, folder / journal_file.NAME
     )

@@ -18,7 +18,7 @@ from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.window import NoWindow, unseen_window
 
 MP4_PIXELS, GIF_PIXELS = (1280, 720), (640, 360)
@@ -127,7 +127,7 @@ def _frame_seconds(run: Run, fps: float) -> Floats:
 @contextmanager
 def _filming(run: Run, seconds: Floats, size: Size, path: Path) -> Iterator[Iterator[Image.Image]]:
     """One camera sees all that happens."""
-    rig, state = Rig(run.terrain, size), Playback(run, seconds)
+    rig, state = OrbitCamera(run.terrain, size), Playback(run, seconds)
     points = np.concatenate([np.zeros((0, 4)), *(life.track for life in run.planned_lives)])[:, 1:]
     rig.frame(points[:: 1 + len(points) // FRAMED_POINTS], CLOSEST_CELLS)
     try:

@@ -32,14 +32,14 @@ Line = tuple[int, str]
 
 
 @dataclass(frozen=True)
-class Row:
+class AgentRow:
     line: int
     id: int | None
     at: tuple[int, int]
     kind: str | None
 
 
-def read_agent_table(path: Path, units: Units) -> list[Row]:
+def read_agent_table(path: Path, units: Units) -> list[AgentRow]:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")
     lines = []
     for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
@@ -117,7 +117,7 @@ def _trimmed(fields: list[str]) -> list[str]:
     return fields[: max((n for n, field in enumerate(fields, 1) if field), default=0)]
 
 
-def _row(line: int, fields: list[str], roles: list[str], units: Units, where: str) -> Row:
+def _row(line: int, fields: list[str], roles: list[str], units: Units, where: str) -> AgentRow:
     if len(_trimmed(fields)) > len(roles):
         raise BadInput(
             f"{where}: the row has {len(fields)} fields for {len(roles)} columns; "
@@ -130,7 +130,7 @@ def _row(line: int, fields: list[str], roles: list[str], units: Units, where: st
     number = _number(given, "id", where) if "id" in roles else None
     if number is not None and not (number.is_integer() and 0 <= number <= MAX_AGENT_ID):
         raise BadInput(f"{where}: the id {given['id']} is not a whole number, 0 to {MAX_AGENT_ID}")
-    return Row(
+    return AgentRow(
         line, None if number is None else int(number), (int(x), int(y)), given.get("kind") or None
     )
 

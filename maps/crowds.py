@@ -19,7 +19,7 @@ from sketchpath.protocol.values import Agent, Kind
 Misfit = tuple[int, str]  # a place in the list of agents, and what is wrong there
 
 
-class Crowd:
+class AddedAgents:
     """A scene's agents, to which more are added. New ids pass over those that are in use."""
 
     def __init__(self, scene: Scene, terrain: Terrain) -> None:

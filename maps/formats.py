@@ -143,7 +143,7 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
         tiled = (
             document.from_xml(text, path)
             if is_xml
-            else document.from_json(text, path, document.Document)
+            else document.from_json(text, path, document.TiledDocument)
         )
         return "tiled", collision.tiled_terrain(tiled, options.collision_layer, path)
     if "map" in keys and "surface" not in keys:

@@ -27,7 +27,7 @@ TREES, UNDERGROWTH = (1, 2, 6), (4, 5)  # bushes and water plants can be walked 
 BAND_ROWS = 32  # worked on at once, to bound the memory
 
 
-class Header(NamedTuple):
+class GlestHeader(NamedTuple):
     version: int
     players: int
     width: int
@@ -58,10 +58,10 @@ def is_glest(head: bytes) -> bool:
     return len(head) >= 4 and int.from_bytes(head[:4], "little") < ord("\t")
 
 
-def parse_header(head: bytes, path: Path) -> Header:
+def parse_header(head: bytes, path: Path) -> GlestHeader:
     if len(head) < HEADER.size:
         raise BadInput(f"{path}: byte {len(head)}: the file ends inside a Glest map's header")
-    header = Header(*HEADER.unpack_from(head))
+    header = GlestHeader(*HEADER.unpack_from(head))
     if header.version not in VERSIONS:
         raise BadInput(f"{path}: byte 0: a Glest map has version 1 or 2, not {header.version}")
     if not 0 <= header.players <= MOST_PLAYERS:
@@ -102,7 +102,7 @@ def parse_glest(data: bytes, path: Path) -> Terrain:
     )
 
 
-def _smoothed(altitudes: Singles, header: Header) -> tuple[Singles, Bools]:
+def _smoothed(altitudes: Singles, header: GlestHeader) -> tuple[Singles, Bools]:
     """Heights in the game's units, and the cliffs. The border keeps its height and has none."""
     heights = (altitudes / np.float32(header.divisor)).astype(np.float32)
     cliffs = np.zeros(heights.shape, np.bool_)

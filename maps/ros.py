@@ -31,7 +31,7 @@ FREE, OCCUPIED = 254, 0  # the shades that map_saver writes
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
-class Description(msgspec.Struct):
+class RosDescription(msgspec.Struct):
     image: Text
     resolution: Annotated[float, msgspec.Meta(ge=1e-6, le=1e6)]
     origin: tuple[Real, Real, Real] = (0.0, 0.0, 0.0)  # x, y and yaw of the lower left corner
@@ -67,7 +67,7 @@ def write_ros(blocked: Bools, units: Units, path: Path) -> None:
     corner = to_units(units, np.array([[-0.5, len(blocked) - 0.5]]))[0].round(9) + 0
     origin = (*corner.tolist(), units.yaw_radians) if units.y_up else (0.0, 0.0, 0.0)
     resolution = units.cell_size[0] if units.name == METRES else 1.0
-    about = msgspec.to_builtins(Description(picture.name, round(resolution, 12)))
+    about = msgspec.to_builtins(RosDescription(picture.name, round(resolution, 12)))
     about |= {"origin": list(origin), "negate": 0}
     pixels = io.BytesIO()
     Image.fromarray(np.where(blocked, np.uint8(OCCUPIED), np.uint8(FREE))).save(pixels, "PPM")
@@ -101,7 +101,7 @@ def _with_points(numbers: str) -> str:
     return ",".join(part.replace(",", ".") for part in parts) if len(parts) == 3 else numbers
 
 
-def _description(text: str, path: Path) -> Description:
+def _description(text: str, path: Path) -> RosDescription:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"{path}: is too long for the YAML of a ROS map")
     try:
@@ -117,9 +117,9 @@ def _description(text: str, path: Path) -> Description:
         document = {key.lower(): _tidied(key.lower(), value) for key, value in document.items()}
         _check_spelling(set(document), path)
     try:
-        about = msgspec.convert(document, Description, strict=False)
+        about = msgspec.convert(document, RosDescription, strict=False)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}: {explain(str(error), Description)}") from None
+        raise BadInput(f"{path}: {explain(str(error), RosDescription)}") from None
     if about.free_thresh > about.occupied_thresh:
         raise BadInput(f"{path}: at free_thresh: it is above occupied_thresh; are they swapped?")
     return about
@@ -127,7 +127,7 @@ def _description(text: str, path: Path) -> Description:
 
 def _check_spelling(keys: set[str], path: Path) -> None:
     """Other tools add keys of their own, but a mistyped one would quietly take its default."""
-    known = set(Description.__struct_fields__)
+    known = set(RosDescription.__struct_fields__)
     for key in sorted(keys - known):
         if near := difflib.get_close_matches(key, known - keys, n=1, cutoff=0.85):
             raise BadInput(f"{path}: unknown key {key!r}; did you mean {near[0]!r}?")
@@ -146,7 +146,7 @@ def _tidied(key: str, value: object) -> object:
         return value
 
 
-def _free(picture: Picture, about: Description) -> Bools:
+def _free(picture: Picture, about: RosDescription) -> Bools:
     shades = np.arange(picture.white + 1)
     if about.mode == "raw":  # a pixel is a percentage, and anything over 100 is unknown
         occupancy = np.rint(shades * 255 / picture.white) / 100

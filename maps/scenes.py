@@ -9,7 +9,7 @@ from msgspec import DecodeError, Raw, to_builtins
 from msgspec.json import decode
 from msgspec.structs import replace
 
-from sketchpath.maps.crowds import Crowd
+from sketchpath.maps.crowds import AddedAgents
 from sketchpath.maps.formats import (
     AS_IT_IS,
     MAP_SUFFIX,
@@ -39,7 +39,7 @@ AGENTS_ON_A_BARE_MAP = 40
 
 
 @dataclass(frozen=True)
-class Stage:
+class LoadedScene:
     """A scene with its terrain."""
 
     scene: Scene
@@ -76,7 +76,7 @@ class Extras:
     scatter: int | None = None
 
 
-def open_stage(name: str, extras: Extras | None = None) -> Stage:
+def open_stage(name: str, extras: Extras | None = None) -> LoadedScene:
     """`name` is the path of a scene or a map, or the name of a bundled one.
 
     The stage's scene lists every agent, wherever it came from, and has the mask's full path.
@@ -100,7 +100,7 @@ def open_stage(name: str, extras: Extras | None = None) -> Stage:
         agents = [Agent(number, cell) for number, cell in enumerate(cells, start=1)]
     scene = replace(scene, agents=agents, map_options=options, agents_from=None, scatter=[])
     check_ids(scene, path)
-    stage = Stage(scene, terrain)
+    stage = LoadedScene(scene, terrain)
     _check_cells(stage, path)
     return stage
 
@@ -125,7 +125,7 @@ def _scene_document(path: Path) -> object | None:
 
 
 def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> list[Agent]:
-    crowd = Crowd(scene, terrain)
+    crowd = AddedAgents(scene, terrain)
     if misfit := crowd.misfit(scene.agents):
         hint = crowd.swap_hint([], scene.agents)
         raise BadInput(f"{path}: at agents[{misfit[0]}]: {misfit[1]}{hint}")
@@ -140,7 +140,7 @@ def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> l
     return crowd.agents
 
 
-def _check_cells(stage: Stage, path: Path) -> None:
+def _check_cells(stage: LoadedScene, path: Path) -> None:
     scene, terrain = stage.scene, stage.terrain
     named = {f"props[{index}]": _under([prop]) for index, prop in enumerate(scene.props)}
     named["waypoints"] = scene.waypoints.points if scene.waypoints else []

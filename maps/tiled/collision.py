@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from sketchpath.maps.rows import check_size
 from sketchpath.maps.terrain import Terrain
-from sketchpath.maps.tiled.document import Chunk, Document, Layer, Shape, read_template
+from sketchpath.maps.tiled.document import Chunk, Layer, Shape, TiledDocument, read_template
 from sketchpath.maps.tiled.tiles import occupied
 from sketchpath.protocol.arrays import Bools
 from sketchpath.protocol.errors import BadInput
@@ -23,7 +23,7 @@ SQUARE_GRIDS = ("orthogonal", "isometric", "oblique")
 Placed = tuple[str, Layer]  # a layer under its path through the groups, with their offsets added
 
 
-def tiled_terrain(document: Document, wanted: str | None, path: Path) -> Terrain:
+def tiled_terrain(document: TiledDocument, wanted: str | None, path: Path) -> Terrain:
     if document.orientation not in SQUARE_GRIDS:
         raise BadInput(
             f"{path}: at orientation: a {document.orientation[:40]} map has no square grid; "
@@ -72,7 +72,7 @@ def _chosen(layers: list[Placed], wanted: str | None, path: Path) -> list[Placed
     )
 
 
-def _extent(document: Document, layers: list[Placed]) -> tuple[int, int, int, int]:
+def _extent(document: TiledDocument, layers: list[Placed]) -> tuple[int, int, int, int]:
     """Left, top, width and height. An infinite map reaches as far as its chunks."""
     chunks = [chunk for _, layer in layers for chunk in layer.chunks]
     if not (document.infinite and chunks):
@@ -82,19 +82,19 @@ def _extent(document: Document, layers: list[Placed]) -> tuple[int, int, int, in
     return left, top, right - left, bottom - top
 
 
-def _cell_pixels(document: Document) -> tuple[float, float]:
+def _cell_pixels(document: TiledDocument) -> tuple[float, float]:
     """An isometric map measures along both of its axes by the tile's height."""
     isometric = document.orientation == "isometric"
     return document.tileheight if isometric else document.tilewidth, document.tileheight
 
 
-def _offset_cells(document: Document, layer: Layer) -> tuple[float, float]:
+def _offset_cells(document: TiledDocument, layer: Layer) -> tuple[float, float]:
     across, down = layer.offsetx / document.tilewidth, layer.offsety / document.tileheight
     return (down + across, down - across) if document.orientation == "isometric" else (across, down)
 
 
 def _mark_tiles(
-    blocked: Bools, document: Document, layer: Layer, corner: tuple[int, int], where: str
+    blocked: Bools, document: TiledDocument, layer: Layer, corner: tuple[int, int], where: str
 ) -> None:
     across, down = _offset_cells(document, layer)
     size = layer.width or document.width, layer.height or document.height
@@ -109,7 +109,7 @@ def _mark_tiles(
 
 
 def _mark_shapes(
-    blocked: Bools, document: Document, layer: Layer, corner: tuple[int, int], path: Path
+    blocked: Bools, document: TiledDocument, layer: Layer, corner: tuple[int, int], path: Path
 ) -> None:
     from sketchpath.maps.tiled.shapes import mark, outline  # shapely is slow to import
 

@@ -62,7 +62,7 @@ class Layer(Chunk):
     layers: list["Layer"] = []
 
 
-class Document(Struct):
+class TiledDocument(Struct):
     width: int
     height: int
     tilewidth: Pixels
@@ -72,7 +72,7 @@ class Document(Struct):
     infinite: bool = False
 
 
-class Template(Struct):
+class ObjectTemplate(Struct):
     object: Shape
 
 
@@ -83,9 +83,9 @@ def from_json(text: str, path: Path, into: type[T]) -> T:
         raise BadInput(f"{path}: {explain(str(error), into)}") from None
 
 
-def from_xml(text: str, path: Path) -> Document:
+def from_xml(text: str, path: Path) -> TiledDocument:
     root = _root(text, path, "map")
-    return _converted(root.attrib | {"layers": _layers(root, path, 0)}, Document, path)
+    return _converted(root.attrib | {"layers": _layers(root, path, 0)}, TiledDocument, path)
 
 
 def check_xml_head(head: str, path: Path) -> None:
@@ -106,9 +106,9 @@ def check_xml_head(head: str, path: Path) -> None:
 def read_template(path: Path) -> Shape:
     text = read_text(path)
     if text.lstrip().startswith("{"):
-        return from_json(text, path, Template).object
+        return from_json(text, path, ObjectTemplate).object
     shapes = [_shape(shape) for shape in _root(text, path, "template").findall("object")]
-    return _converted({"object": shapes[0]} if shapes else {}, Template, path).object
+    return _converted({"object": shapes[0]} if shapes else {}, ObjectTemplate, path).object
 
 
 def _converted(document: dict[str, Any], into: type[T], path: Path) -> T:

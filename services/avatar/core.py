@@ -6,8 +6,8 @@ from sketchpath.protocol.changes import Restarted
 from sketchpath.protocol.messages import Done, Entry, Message, Turn
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
-from sketchpath.services.avatar.crowd import Crowd
-from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.crowd import Humanoids
+from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
 from sketchpath.services.common.world.ground import Ground
 
 ROLE = "avatar"
@@ -19,8 +19,8 @@ class Avatar:
     listens: tuple[type[Message], ...] = (*LISTENS, Turn)
 
     def __init__(self, name: str, queue: KeyQueue | None = None) -> None:
-        self.replica, self._queue = Replica(name, State), queue or KeyQueue(Settings())
-        self._crowd: Crowd | None = None
+        self.replica, self._queue = Replica(name, State), queue or KeyQueue(QueueSettings())
+        self._crowd: Humanoids | None = None
         self._turn: Turn | None = None
         self._idle_at = -1  # the journal position at which there was nothing to do
 
@@ -36,7 +36,7 @@ class Avatar:
         state = self.replica.state
         is_new = self._crowd is None or self._crowd.ground.state is not state
         if state and (is_new or any(_restarts(entry) for entry in entries)):
-            self._crowd, self._idle_at = Crowd(Ground(state), self._queue), -1
+            self._crowd, self._idle_at = Humanoids(Ground(state), self._queue), -1
         if isinstance(message, Turn) and message.role == ROLE:
             self._turn = message
         return []
@@ -54,7 +54,7 @@ class Avatar:
             out, self._turn = [*out, Done(sequence, ROLE)], None
         return out + self.replica.poll(now)
 
-    def _plan(self, crowd: Crowd, tick: int, soon: int) -> bool:
+    def _plan(self, crowd: Humanoids, tick: int, soon: int) -> bool:
         """Submits a batch, and says if there was one."""
         sequence = crowd.ground.state.sequence
         if self._idle_at != sequence and (pose := crowd.pose(tick, soon)):

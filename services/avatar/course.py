@@ -19,7 +19,7 @@ GUESSED_STEPS = 3
 
 
 @dataclass(frozen=True)
-class Course:
+class WalkCourse:
     """A step is named by its row in `rows`."""
 
     agent: int
@@ -32,7 +32,7 @@ class Course:
     is_backwards: bool = False
 
     @classmethod
-    def of(cls, state: State, slot: int, near: Bools, tick: float, soon: float) -> "Course":
+    def of(cls, state: State, slot: int, near: Bools, tick: float, soon: float) -> "WalkCourse":
         agent, rows = int(state.ids[slot]), state.plans.of(slot)
         rows = rows[max(int(np.searchsorted(rows[:, ARRIVE], tick, side="right")) - 1, 0) :]
         keys, backwards = state.poses.get(agent, NO_KEYS), state.steered.get(agent)
@@ -93,17 +93,17 @@ class Course:
         earlier = self.keys[(ticks >= gaps.max(initial=0)) & (ticks >= self.soon) & (ticks < since)]
         return np.vstack([earlier, standing])[-size:]
 
-    def posed(self, keys: Floats) -> "Course":
+    def posed(self, keys: Floats) -> "WalkCourse":
         return replace(self, keys=joined(self.keys, keys, self.tick))
 
-    def delayed(self, step: int, ticks: int) -> "Course":
+    def delayed(self, step: int, ticks: int) -> "WalkCourse":
         """With so long a wait before this step."""
         rows = self.rows.copy()
         departure = int(np.ceil(self.standing_since(step))) + ticks
         rows[step:, DEPART : ARRIVE + 1] += departure - rows[step, DEPART]
         return replace(self, rows=rows)
 
-    def continued(self) -> "Course":
+    def continued(self) -> "WalkCourse":
         """As if it went straight on. Steering comes a cell or two at a time: too late to duck."""
         before, last = self.rows[-2:]
         stride = last - before

@@ -9,7 +9,7 @@ from sketchpath.protocol.plans import DEPART, X, Y
 from sketchpath.protocol.props import Prop, capsules
 from sketchpath.protocol.values import Event
 from sketchpath.services.avatar.closures import Closures, Move
-from sketchpath.services.avatar.course import Course
+from sketchpath.services.avatar.course import WalkCourse
 from sketchpath.services.avatar.keyqueue import KeyQueue
 from sketchpath.services.avatar.passage import Passages
 from sketchpath.services.avatar.posing import Answer, Poser
@@ -20,7 +20,7 @@ CAUGHT = "no pose fits at [{}, {}]; it is not shown until it has walked clear of
 STRANDED = "it cannot get into a pose for the step to [{}, {}] from where it stands"
 
 
-class Crowd:
+class Humanoids:
     def __init__(self, ground: Ground, queue: KeyQueue) -> None:
         self.ground, self._queue = ground, queue
         self._props: list[Prop] = []
@@ -34,7 +34,7 @@ class Crowd:
         if [prop for prop in state.props.values() if prop.is_solid] != self._props:
             self._furnish()
         self._review(tick, soon)
-        answers: list[tuple[Course, Answer]] = []
+        answers: list[tuple[WalkCourse, Answer]] = []
         self._queue.work = 0
         for agent in sorted(self._due, key=lambda agent: (self._due[agent], agent)):
             del self._due[agent]
@@ -72,10 +72,12 @@ class Crowd:
                     self._due[agent] = due
         self._seen, self._due = seen, {a: due for a, due in self._due.items() if a in seen}
 
-    def _course(self, slot: int, tick: int, soon: int) -> Course:
-        return Course.of(self.ground.state, slot, self._near, tick, soon)
+    def _course(self, slot: int, tick: int, soon: int) -> WalkCourse:
+        return WalkCourse.of(self.ground.state, slot, self._near, tick, soon)
 
-    def _command(self, answers: list[tuple[Course, Answer]], seen: tuple[int, int, int]) -> Pose:
+    def _command(
+        self, answers: list[tuple[WalkCourse, Answer]], seen: tuple[int, int, int]
+    ) -> Pose:
         tracks, barred, held, reports = [], [], [], []
         closed: set[Move] = set()
         for course, answer in answers:
@@ -119,6 +121,6 @@ def _is_barred(answer: Answer) -> bool:
     return answer.blocked is not None and not answer.hold_ticks
 
 
-def _notice(course: Course, words: str, row: int) -> Event:
+def _notice(course: WalkCourse, words: str, row: int) -> Event:
     x, y = course.cell(row)
     return Event("notice", [course.agent], reason=words.format(x, y), at=(x, y))

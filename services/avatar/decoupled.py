@@ -8,8 +8,15 @@ from sketchpath.protocol.arrays import Floats
 from sketchpath.services.avatar import parts
 from sketchpath.services.avatar.graphs import ARM_GRAPH, HANGING
 from sketchpath.services.avatar.limbs import Angles
-from sketchpath.services.avatar.search import Carried, Effort, Roadmap, Window, search, uniform
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.search import (
+    Carried,
+    Effort,
+    Roadmap,
+    SearchWindow,
+    search,
+    uniform,
+)
+from sketchpath.services.avatar.surroundings import WalkTrack
 from sketchpath.services.avatar.sweep import CENTRE
 from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
@@ -18,20 +25,20 @@ CARRIED_FRAMES = 2  # before the one at which the arm was blocked
 
 
 @entry
-def extend(track: Track, roadmap: Roadmap, window: Window, effort: Effort) -> bool:
+def extend(track: WalkTrack, roadmap: Roadmap, window: SearchWindow, effort: Effort) -> bool:
     """Plans the keys up to the window's last. If it cannot, they are left as they were."""
     count = window.known - window.head + 1
     _copy(track.keys[window.head :], roadmap.saved, count)
     nothing = carried = Carried(CENTRE, window.head, HANGING)
     for attempt in range(effort.attempts):
         known = window.known if carried.side == CENTRE else min(window.known, carried.since - 1)
-        waist = Window(window.head, known, window.last)
+        waist = SearchWindow(window.head, known, window.last)
         found, frame = search(track, roadmap, waist, nothing.side, carried, effort)
         if not found and carried.side == CENTRE:
             return False
         side, since = carried.side, carried.since
         if found:
-            arms = Window(window.head, frame, window.last)
+            arms = SearchWindow(window.head, frame, window.last)
             side, blocked = _plan_arms(track, roadmap, arms, nothing, effort)
             if side == CENTRE:
                 return True
@@ -43,7 +50,7 @@ def extend(track: Track, roadmap: Roadmap, window: Window, effort: Effort) -> bo
 
 @inlined
 def _plan_arms(
-    track: Track, roadmap: Roadmap, window: Window, nothing: Carried, effort: Effort
+    track: WalkTrack, roadmap: Roadmap, window: SearchWindow, nothing: Carried, effort: Effort
 ) -> tuple[int, int]:
     """The side that is blocked and the frame at which it is; CENTRE if neither."""
     for side in range(LEFT, RIGHT + 1, 2):
@@ -55,7 +62,7 @@ def _plan_arms(
 
 @inlined
 def _carried_pose(
-    track: Track, roadmap: Roadmap, since: int, side: int, attempt: int, window: Window
+    track: WalkTrack, roadmap: Roadmap, since: int, side: int, attempt: int, window: SearchWindow
 ) -> Angles:
     """Hanging, then as it was when the trouble began, then any pose of its activity graph."""
     if attempt == 0:

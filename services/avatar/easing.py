@@ -7,7 +7,7 @@ neighbours and its goal, as far as it stays clear, so that a duck begins earlier
 from sketchpath.services.avatar import parts
 from sketchpath.services.avatar.limbs import Angles
 from sketchpath.services.avatar.parts import angles_of, goal_of
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.surroundings import WalkTrack
 from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from sketchpath.services.common.humanoid.skeleton import LEAST, LEFT, MOST, RIGHT
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
@@ -18,7 +18,7 @@ HALVINGS = 2
 
 
 @entry
-def ease(track: Track, first: int, last: int) -> None:
+def ease(track: WalkTrack, first: int, last: int) -> None:
     """Eases these frames, latest first. The frames on both sides must be planned."""
     for frame in range(last, first - 1, -1):
         for turn in range(3):
@@ -26,7 +26,7 @@ def ease(track: Track, first: int, last: int) -> None:
 
 
 @kernel
-def _ease(track: Track, frame: int, part: int) -> None:
+def _ease(track: WalkTrack, frame: int, part: int) -> None:
     was, share = angles_of(track.keys, frame, part), 1.0
     for _ in range(HALVINGS):
         eased = (
@@ -45,7 +45,7 @@ def _ease(track: Track, frame: int, part: int) -> None:
 
 
 @kernel
-def _eased(track: Track, frame: int, part: int, joint: int, share: float) -> float:
+def _eased(track: WalkTrack, frame: int, part: int, joint: int, share: float) -> float:
     if joint >= parts.joints_of(part):
         return 0.0
     column, wanted = parts.column_of(part) + joint, goal_of(track, frame, part)[joint]
@@ -56,14 +56,14 @@ def _eased(track: Track, frame: int, part: int, joint: int, share: float) -> flo
 
 
 @inlined
-def _is_in_reach(track: Track, frame: int, part: int, angles: Angles) -> bool:
+def _is_in_reach(track: WalkTrack, frame: int, part: int, angles: Angles) -> bool:
     before, after = angles_of(track.keys, frame - 1, part), angles_of(track.keys, frame + 1, part)
     coming, going = parts.reach_of(track, frame, part), parts.reach_of(track, frame + 1, part)
     return parts.is_within(before, angles, coming) and parts.is_within(angles, after, going)
 
 
 @inlined
-def _is_free(track: Track, frame: int, moved: int) -> bool:
+def _is_free(track: WalkTrack, frame: int, moved: int) -> bool:
     """The arms go where the waist takes them, so they are checked with it."""
     for part in range(LEFT, RIGHT + 1):
         if moved in (part, CENTRE) and not (

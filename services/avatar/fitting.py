@@ -7,7 +7,7 @@ from sketchpath.services.avatar import parts
 from sketchpath.services.avatar.graphs import ARM_GRAPH, WAIST_GRAPH
 from sketchpath.services.avatar.limbs import Angles
 from sketchpath.services.avatar.parts import angles_of
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.surroundings import WalkTrack
 from sketchpath.services.avatar.sweep import CENTRE, KEY_MARGIN_CELLS, SWEPT_MARGIN_CELLS
 from sketchpath.services.common.humanoid.skeleton import LEFT, RIGHT
 from sketchpath.services.common.jit.kernels import entry, inlined
@@ -23,7 +23,7 @@ ARMS = np.ascontiguousarray(
 
 
 @entry
-def first_touching(track: Track, last: int) -> int:
+def first_touching(track: WalkTrack, last: int) -> int:
     """The first frame, up to this one, whose key or span is not clear; or the one after it."""
     for frame in range(last + 1):
         for part in range(LEFT, RIGHT + 1):
@@ -36,7 +36,7 @@ def first_touching(track: Track, last: int) -> int:
 
 
 @entry
-def fit(track: Track, frame: int) -> bool:
+def fit(track: WalkTrack, frame: int) -> bool:
     """Gives a frame the plainest pose of the activity graphs that fits, if any does."""
     for row in range(len(WAISTS)):
         if parts.part_fits(track, frame, row - row, _row(WAISTS, row), KEY_MARGIN_CELLS):
@@ -47,7 +47,7 @@ def fit(track: Track, frame: int) -> bool:
 
 
 @entry
-def find_room(track: Track, has_room: Bools) -> None:
+def find_room(track: WalkTrack, has_room: Bools) -> None:
     """For each frame: whether the trunk and legs can be there at all, however closely."""
     for frame in range(len(has_room)):
         has_room[frame] = False
@@ -58,7 +58,7 @@ def find_room(track: Track, has_room: Bools) -> None:
 
 
 @inlined
-def _fit_arms(track: Track, frame: int) -> bool:
+def _fit_arms(track: WalkTrack, frame: int) -> bool:
     for side in range(LEFT, RIGHT + 1, 2):
         row = 0
         while not parts.part_fits(track, frame, side, _row(ARMS, row), KEY_MARGIN_CELLS):

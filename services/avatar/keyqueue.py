@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sketchpath.services.avatar.decoupled import extend
 from sketchpath.services.avatar.easing import ease
 from sketchpath.services.avatar.fitting import fit
-from sketchpath.services.avatar.search import CHANCE, MOST_FRAMES, Effort, Window, new_roadmap
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.search import CHANCE, MOST_FRAMES, Effort, SearchWindow, new_roadmap
+from sketchpath.services.avatar.surroundings import WalkTrack
 
 # Tried in turn. A plain duck or twist looks better than a swerve that merely fits.
 SIMPLE = Effort(waist_nodes=300, arm_nodes=200, samples=8, attempts=2, is_simple=True)
@@ -20,13 +20,13 @@ EFFORTS = SIMPLE, USUAL, UTMOST
 EASED_FRAMES = 3  # at the near end, each time
 
 
-class Settings(NamedTuple):
+class QueueSettings(NamedTuple):
     size: int = MOST_FRAMES
     backtracks: bool = True
 
 
 class KeyQueue:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: QueueSettings) -> None:
         if not 1 <= settings.size <= MOST_FRAMES:
             raise ValueError(f"a queue holds 1 to {MOST_FRAMES} key frames")
         self.size = settings.size
@@ -34,7 +34,7 @@ class KeyQueue:
         self._efforts = [each._replace(backtracks=settings.backtracks) for each in EFFORTS]
         self._roadmap = new_roadmap()
 
-    def run(self, track: Track, known: int, seed: int) -> int:
+    def run(self, track: WalkTrack, known: int, seed: int) -> int:
         """Plans the keys after `known`. Gives the last frame that it could clear."""
         self._roadmap.counts[CHANCE] = seed
         while known + 1 < len(track.keys) and self.push(track, known):
@@ -43,9 +43,9 @@ class KeyQueue:
             ease(track, first, min(first + EASED_FRAMES, known) - 1)
         return known
 
-    def push(self, track: Track, known: int) -> bool:
+    def push(self, track: WalkTrack, known: int) -> bool:
         """Plans one more key frame."""
-        window = Window(max(known + 1 - self.size, 0), known, known + 1)
+        window = SearchWindow(max(known + 1 - self.size, 0), known, known + 1)
         for effort in self._efforts:
             self.work += effort.waist_nodes // SIMPLE.waist_nodes
             if extend(track, self._roadmap, window, effort):
@@ -58,7 +58,7 @@ class KeyQueue:
         return False
 
 
-def _has_any_pose(track: Track, frame: int) -> bool:
+def _has_any_pose(track: WalkTrack, frame: int) -> bool:
     key = track.keys[frame].copy()
     found = fit(track, frame)
     track.keys[frame] = key

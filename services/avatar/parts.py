@@ -3,8 +3,8 @@
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.keyframes import TICK
 from sketchpath.services.avatar.limbs import Angles
-from sketchpath.services.avatar.surroundings import Track
-from sketchpath.services.avatar.sweep import CENTRE, Motion, fits, is_clear, stance_at
+from sketchpath.services.avatar.surroundings import WalkTrack
+from sketchpath.services.avatar.sweep import CENTRE, LimbMotion, fits, is_clear, stance_at
 from sketchpath.services.common.humanoid.gait import HANG_PER_BEND
 from sketchpath.services.common.humanoid.skeleton import ARM, BEND, LEFT, RADIANS_PER_TICK, RIGHT
 from sketchpath.services.common.jit.kernels import inlined, kernel
@@ -38,7 +38,7 @@ def set_angles(keys: Floats, frame: int, part: int, angles: Angles) -> None:
 
 
 @inlined
-def goal_of(track: Track, frame: int, part: int) -> Angles:
+def goal_of(track: WalkTrack, frame: int, part: int) -> Angles:
     """The goal function. An arm's allows for the waist, which is planned first."""
     first, second, third, fourth = angles_of(track.goals, frame, part)
     hang = 0.0 if part == CENTRE else HANG_PER_BEND * max(track.keys[frame, BEND], 0.0)
@@ -46,7 +46,7 @@ def goal_of(track: Track, frame: int, part: int) -> Angles:
 
 
 @inlined
-def reach_of(track: Track, span: int, part: int) -> Angles:
+def reach_of(track: WalkTrack, span: int, part: int) -> Angles:
     """How far each joint can turn over a span."""
     ticks, at = track.keys[span, TICK] - track.keys[span - 1, TICK], column_of(part)
     speeds = RADIANS_PER_TICK
@@ -75,7 +75,7 @@ def squared_distance(first: Angles, second: Angles) -> float:
 
 
 @kernel
-def part_fits(track: Track, frame: int, part: int, angles: Angles, margin: float) -> bool:
+def part_fits(track: WalkTrack, frame: int, part: int, angles: Angles, margin: float) -> bool:
     """An arm is judged on the waist that the track's keys have."""
     waist = angles if part == CENTRE else angles_of(track.keys, frame, CENTRE)
     return fits(track, frame, part, waist, angles, margin)
@@ -83,15 +83,15 @@ def part_fits(track: Track, frame: int, part: int, angles: Angles, margin: float
 
 @kernel
 def part_is_clear(
-    track: Track, span: int, part: int, before: Angles, after: Angles, margin: float
+    track: WalkTrack, span: int, part: int, before: Angles, after: Angles, margin: float
 ) -> bool:
     first = before if part == CENTRE else angles_of(track.keys, span - 1, CENTRE)
     last = after if part == CENTRE else angles_of(track.keys, span, CENTRE)
     stances = stance_at(track, span - 1, first), stance_at(track, span, last)
-    return is_clear(track, Motion(span, part, stances[0], stances[1], before, after), margin)
+    return is_clear(track, LimbMotion(span, part, stances[0], stances[1], before, after), margin)
 
 
 @kernel
-def keys_are_clear(track: Track, span: int, part: int, margin: float) -> bool:
+def keys_are_clear(track: WalkTrack, span: int, part: int, margin: float) -> bool:
     before, after = angles_of(track.keys, span - 1, part), angles_of(track.keys, span, part)
     return part_is_clear(track, span, part, before, after, margin)

@@ -12,8 +12,8 @@ from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.keyframes import NO_KEYS, TICK, joined
 from sketchpath.protocol.plans import ARRIVE, DEPART
 from sketchpath.services.avatar.closures import Closures
-from sketchpath.services.avatar.course import Course
-from sketchpath.services.avatar.passage import Passage, Passages
+from sketchpath.services.avatar.course import WalkCourse
+from sketchpath.services.avatar.passage import Passages, PropPassage
 
 MOST_STEPS = 10  # at a time; then whoever is due soonest has a turn
 SHORT_HOLD_TICKS, LONG_HOLD_TICKS = 16, 56
@@ -34,7 +34,7 @@ class Poser:
     def __init__(self, passages: Passages, closures: Closures) -> None:
         self._passages, self._closures = passages, closures
 
-    def due_tick(self, course: Course) -> int | None:
+    def due_tick(self, course: WalkCourse) -> int | None:
         """When it next needs keys that it lacks."""
         if course.first_unposed is not None:
             return int(course.rows[course.first_unposed, DEPART])
@@ -43,7 +43,7 @@ class Poser:
             return int(course.rows[-1, ARRIVE])
         return None
 
-    def answer(self, course: Course) -> Answer:
+    def answer(self, course: WalkCourse) -> Answer:
         if (first := course.first_unposed) is None:
             rest = self._passages.rest(course)
             return Answer(rest.keys, is_caught=rest.is_caught)
@@ -62,7 +62,7 @@ class Poser:
         keys = joined(passage.keys, answer.keys, -np.inf) if len(answer.keys) else passage.keys
         return answer._replace(keys=keys, is_caught=passage.is_caught)
 
-    def _first_closed(self, course: Course, first: int, last: int) -> int | None:
+    def _first_closed(self, course: WalkCourse, first: int, last: int) -> int | None:
         for step in range(first, last + 1):
             if self._closures.is_closed(course.move(step)) and not (
                 step == first and self._passages.is_caught(course, step)
@@ -70,7 +70,7 @@ class Poser:
                 return step
         return None
 
-    def _walk(self, course: Course, first: int, last: int) -> Passage:
+    def _walk(self, course: WalkCourse, first: int, last: int) -> PropPassage:
         if not (course.is_steered and last == len(course.rows) - 1):
             return self._passages.walk(course, first, last)
         guessed, ahead = course.continued(), last
@@ -80,11 +80,11 @@ class Poser:
             ahead += 1
         keys, blocked, is_caught = self._passages.walk(guessed, first, ahead)
         keys = keys[keys[:, TICK] <= course.rows[last, ARRIVE]]
-        return Passage(
+        return PropPassage(
             keys, blocked if blocked is not None and blocked <= last else None, is_caught
         )
 
-    def _remedy(self, course: Course, step: int) -> Answer:
+    def _remedy(self, course: WalkCourse, step: int) -> Answer:
         if answer := self._hold(course, step, 0.0) or self._face(course, step, None):
             return answer
         if not self._passages.fits_afresh(course.delayed(step, LONG_HOLD_TICKS), step):
@@ -94,11 +94,11 @@ class Poser:
                 return answer
         return Answer(blocked=step, is_stranded=True)
 
-    def _face(self, course: Course, step: int, turn: float | None) -> Answer | None:
+    def _face(self, course: WalkCourse, step: int, turn: float | None) -> Answer | None:
         passage = self._passages.walk(course, step, step, turn)
         return Answer(passage.keys) if passage.blocked is None else self._hold(course, step, turn)
 
-    def _hold(self, course: Course, step: int, turn: float | None) -> Answer | None:
+    def _hold(self, course: WalkCourse, step: int, turn: float | None) -> Answer | None:
         """A wait that gets it through, before this step or the one that leads to it."""
         ahead = course.rows[step - 1, DEPART] - course.soon
         may_be_earlier = step > 1 and ahead >= (UNCUTTABLE_TICKS if course.wait(step) else 0)

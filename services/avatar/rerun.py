@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sketchpath.protocol.commands import Pose
 from sketchpath.protocol.recording import Stretch
-from sketchpath.services.avatar.crowd import Crowd
-from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.crowd import Humanoids
+from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
 from sketchpath.services.common.runtime.rerun import Output, states_at
 from sketchpath.services.common.world.ground import Ground
 
@@ -13,9 +13,9 @@ from sketchpath.services.common.world.ground import Ground
 def rerun_avatar(stretch: Stretch) -> Iterator[Output]:
     commands = (entry.submit.command for entry in stretch.entries if entry.submit)
     given = [(each.seen, each) for each in commands if isinstance(each, Pose) and each.seen]
-    first, queue, crowd = stretch.opening.snapshot.sequence, KeyQueue(Settings()), None
+    first, queue, crowd = stretch.opening.snapshot.sequence, KeyQueue(QueueSettings()), None
     given = sorted((each for each in given if each[0][0] >= first), key=lambda each: each[0])
     states = states_at(stretch, (sequence for (sequence, _, _), _ in given))
     for ((sequence, tick, soon), pose), state in zip(given, states, strict=True):
-        crowd = crowd if crowd and crowd.ground.state is state else Crowd(Ground(state), queue)
+        crowd = crowd if crowd and crowd.ground.state is state else Humanoids(Ground(state), queue)
         yield Output(f"poses after entry {sequence}, at tick {tick}", pose, crowd.pose(tick, soon))

@@ -15,12 +15,12 @@ from sketchpath.services.avatar import parts
 from sketchpath.services.avatar.graphs import ARM_GRAPH, SIMPLE_WAIST_NODES, WAIST_GRAPH
 from sketchpath.services.avatar.limbs import Angles
 from sketchpath.services.avatar.parts import JOINTS, angles_of, goal_of, squared_distance
-from sketchpath.services.avatar.surroundings import Track
+from sketchpath.services.avatar.surroundings import WalkTrack
 from sketchpath.services.avatar.sweep import (
     CENTRE,
     KEY_MARGIN_CELLS,
     SWEPT_MARGIN_CELLS,
-    Motion,
+    LimbMotion,
     is_clear,
     stance_at,
 )
@@ -44,7 +44,7 @@ class Effort(NamedTuple):
     backtracks: bool = True
 
 
-class Window(NamedTuple):
+class SearchWindow(NamedTuple):
     """Frames of a track. The head's key is fixed, and those up to `known` are clear."""
 
     head: int
@@ -87,7 +87,12 @@ def new_roadmap() -> Roadmap:
 
 @kernel
 def search(
-    track: Track, roadmap: Roadmap, window: Window, part: int, carried: Carried, effort: Effort
+    track: WalkTrack,
+    roadmap: Roadmap,
+    window: SearchWindow,
+    part: int,
+    carried: Carried,
+    effort: Effort,
 ) -> tuple[bool, int]:
     """Writes the part's path into the keys, and gives the last frame that it left as it was.
 
@@ -121,7 +126,9 @@ def uniform(roadmap: Roadmap) -> float:
 
 
 @kernel
-def _begin(track: Track, roadmap: Roadmap, window: Window, part: int, effort: Effort) -> None:
+def _begin(
+    track: WalkTrack, roadmap: Roadmap, window: SearchWindow, part: int, effort: Effort
+) -> None:
     """The roadmap is the queue's keys, the goals, and the part's activity graph."""
     counts = roadmap.counts
     counts[NODE_COUNT], counts[SAMPLES_LEFT] = 0, effort.samples
@@ -141,7 +148,7 @@ def _begin(track: Track, roadmap: Roadmap, window: Window, part: int, effort: Ef
 
 @kernel
 def _next_node(
-    track: Track, roadmap: Roadmap, head: int, depth: int, part: int, carried: Carried
+    track: WalkTrack, roadmap: Roadmap, head: int, depth: int, part: int, carried: Carried
 ) -> int:
     """The best neighbour at this depth that has yet to be tried, or else a new one."""
     span, before = head + depth, _node(roadmap, roadmap.path[depth - 1])
@@ -189,7 +196,13 @@ def _cheapest(costs: Floats, count: int) -> int:
 
 @kernel
 def _can_go(
-    track: Track, roadmap: Roadmap, span: int, depth: int, part: int, node: int, carried: Carried
+    track: WalkTrack,
+    roadmap: Roadmap,
+    span: int,
+    depth: int,
+    part: int,
+    node: int,
+    carried: Carried,
 ) -> bool:
     roadmap.counts[CHECKS_LEFT] -= 1
     before, after = _node(roadmap, roadmap.path[depth - 1]), _node(roadmap, node)
@@ -200,7 +213,7 @@ def _can_go(
         return False
     if carried.side != CENTRE and span >= carried.since:
         first, last = stance_at(track, span - 1, before), stance_at(track, span, after)
-        motion = Motion(span, carried.side, first, last, carried.angles, carried.angles)
+        motion = LimbMotion(span, carried.side, first, last, carried.angles, carried.angles)
         if not is_clear(track, motion, KEY_MARGIN_CELLS):
             return False
     return parts.part_is_clear(track, span, part, before, after, SWEPT_MARGIN_CELLS)

@@ -20,7 +20,7 @@ LEGS_TOP = body.HIP_HEIGHT + body.PELVIS_RADIUS
 LEGS_SIDE = body.HIP_SIDE + body.THIGH_RADIUS
 
 
-class Track(NamedTuple):
+class WalkTrack(NamedTuple):
     """A root trajectory, a row for each key frame. A span is named by the frame that ends it."""
 
     frames: Floats  # x, y, z, the gait's phase, and the direction of the span
@@ -32,7 +32,7 @@ class Track(NamedTuple):
 
 
 @entry
-def find_near(track: Track) -> None:
+def find_near(track: WalkTrack) -> None:
     """Fills in `near`, for the track's headings."""
     for span in range(len(track.frames)):
         start, end = ground_at(track, max(span - 1, 0)), ground_at(track, span)
@@ -52,7 +52,7 @@ def find_near(track: Track) -> None:
 
 
 @inlined
-def _is_beside(track: Track, span: int, index: int) -> bool:
+def _is_beside(track: WalkTrack, span: int, index: int) -> bool:
     """Legs swing only forward and back, so most poles that a body passes are out of their way."""
     first, second, radius = prop_of(track.props, index)
     before = max(span - 1, 0)
@@ -71,7 +71,7 @@ def prop_of(props: Floats, index: int) -> tuple[Vector, Vector, float]:
 
 
 @inlined
-def ground_at(track: Track, frame: int) -> Vector:
+def ground_at(track: WalkTrack, frame: int) -> Vector:
     return track.frames[frame, 0], track.frames[frame, 1], track.frames[frame, 2]
 
 

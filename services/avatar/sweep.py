@@ -18,7 +18,7 @@ from sketchpath.services.avatar.surroundings import (
     LEGS,
     PHASE,
     TRUNK,
-    Track,
+    WalkTrack,
     ground_at,
     prop_of,
 )
@@ -31,7 +31,7 @@ CENTRE = 0  # the part with the waist: trunk, head and legs. The arms are their 
 TOUCHES = -1.0
 
 
-class Motion(NamedTuple):
+class LimbMotion(NamedTuple):
     """One part over one span."""
 
     span: int
@@ -42,7 +42,7 @@ class Motion(NamedTuple):
     arm_after: Angles
 
 
-class Probe(NamedTuple):
+class SweepProbe(NamedTuple):
     props: Floats
     near: Longs
     travel: Vector  # of the root, over the span
@@ -50,20 +50,22 @@ class Probe(NamedTuple):
 
 
 @inlined
-def stance_at(track: Track, frame: int, waist: Angles) -> Stance:
+def stance_at(track: WalkTrack, frame: int, waist: Angles) -> Stance:
     heading, phase = track.keys[frame, body.HEADING], track.frames[frame, PHASE]
     return Stance(ground_at(track, frame), heading, phase, waist[0], waist[1])
 
 
 @inlined
-def fits(track: Track, frame: int, part: int, waist: Angles, arm: Angles, margin: float) -> bool:
+def fits(
+    track: WalkTrack, frame: int, part: int, waist: Angles, arm: Angles, margin: float
+) -> bool:
     """Whether a part is clear at a frame."""
     stance = stance_at(track, frame, waist)
-    return _cleared(track, Motion(frame, part, stance, stance, arm, arm), 1.0, margin) > 0
+    return _cleared(track, LimbMotion(frame, part, stance, stance, arm, arm), 1.0, margin) > 0
 
 
 @kernel
-def is_clear(track: Track, motion: Motion, margin: float) -> bool:
+def is_clear(track: WalkTrack, motion: LimbMotion, margin: float) -> bool:
     pending, count = track.pending, 1
     pending[0, 0], pending[0, 1] = 0.0, 1.0
     while count:
@@ -81,7 +83,7 @@ def is_clear(track: Track, motion: Motion, margin: float) -> bool:
 
 
 @kernel
-def _cleared(track: Track, motion: Motion, share: float, margin: float) -> float:
+def _cleared(track: WalkTrack, motion: LimbMotion, share: float, margin: float) -> float:
     """The share of the span that is clear on each side of this one; below 0 if it is too close."""
     before, after, rest = motion.before, motion.after, 1 - share
     stance = Stance(
@@ -93,18 +95,18 @@ def _cleared(track: Track, motion: Motion, share: float, margin: float) -> float
     )
     travel = along(after.ground, before.ground, -1.0)
     if motion.part != CENTRE:
-        probe = Probe(track.props, track.near[motion.span, ARMS], travel, margin)
+        probe = SweepProbe(track.props, track.near[motion.span, ARMS], travel, margin)
         return _arm_cleared(probe, motion, stance, share)
-    probe = Probe(track.props, track.near[motion.span, TRUNK], travel, margin)
+    probe = SweepProbe(track.props, track.near[motion.span, TRUNK], travel, margin)
     cleared = _trunk_cleared(probe, motion, stance) if probe.near[0] else 1.0
-    probe = Probe(track.props, track.near[motion.span, LEGS], travel, margin)
+    probe = SweepProbe(track.props, track.near[motion.span, LEGS], travel, margin)
     if cleared > 0 and probe.near[0]:
         return min(cleared, _legs_cleared(probe, motion, stance, track.frames[motion.span, COURSE]))
     return cleared
 
 
 @inlined
-def _trunk_cleared(probe: Probe, motion: Motion, stance: Stance) -> float:
+def _trunk_cleared(probe: SweepProbe, motion: LimbMotion, stance: Stance) -> float:
     trunk, cleared = limbs.trunk_of(stance), 1.0
     speed = limbs.trunk_speed(motion.before, motion.after, 0.0)
     for which in range(TRUNK_CAPSULES):
@@ -116,7 +118,7 @@ def _trunk_cleared(probe: Probe, motion: Motion, stance: Stance) -> float:
 
 
 @inlined
-def _legs_cleared(probe: Probe, motion: Motion, stance: Stance, course: float) -> float:
+def _legs_cleared(probe: SweepProbe, motion: LimbMotion, stance: Stance, course: float) -> float:
     hips, (ahead, right) = limbs.hips_of(stance), limbs.level_axes(stance.heading)
     speed = limbs.leg_speed(motion.before, motion.after)
     start, end = along(hips, right, -body.PELVIS_SIDE), along(hips, right, body.PELVIS_SIDE)
@@ -132,7 +134,7 @@ def _legs_cleared(probe: Probe, motion: Motion, stance: Stance, course: float) -
 
 
 @inlined
-def _arm_cleared(probe: Probe, motion: Motion, stance: Stance, share: float) -> float:
+def _arm_cleared(probe: SweepProbe, motion: LimbMotion, stance: Stance, share: float) -> float:
     first, last, rest = motion.arm_before, motion.arm_after, 1 - share
     angles = (
         first[0] * rest + last[0] * share,
@@ -169,7 +171,7 @@ def _own_gap(trunk: Trunk, heading: float, shoulder: Vector, elbow: Vector, hand
 
 
 @kernel
-def _of_props(probe: Probe, start: Vector, end: Vector, radius: float, speed: float) -> float:
+def _of_props(probe: SweepProbe, start: Vector, end: Vector, radius: float, speed: float) -> float:
     """A plane parts a capsule from a prop, so only the root's motion across that plane counts."""
     cleared = 1.0
     for place in range(1, probe.near[0] + 1):

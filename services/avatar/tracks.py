@@ -10,7 +10,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats, Ints
 from sketchpath.protocol.keyframes import TICK
 from sketchpath.protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Y, Z
-from sketchpath.services.avatar.surroundings import MOST_PENDING, REGIONS, Track, find_near
+from sketchpath.services.avatar.surroundings import MOST_PENDING, REGIONS, WalkTrack, find_near
 from sketchpath.services.common.humanoid import gait
 from sketchpath.services.common.humanoid.shown import courses_of
 from sketchpath.services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK, REACH
@@ -21,14 +21,14 @@ QUICK_SPANS, SLOW_SPANS = 2, 4  # to a footfall; even, so that a key falls where
 SETTLING_SPANS, READYING_SPANS = 3, 4  # at the start and the end of a long wait
 
 
-class Beat(NamedTuple):
+class KeyTime(NamedTuple):
     """A key frame to be."""
 
     tick: float
     course: float | None  # of the step that it should face along; None to face as before
 
 
-def beats(rows: Ints, since: float, settles: bool) -> Iterator[Beat]:
+def beats(rows: Ints, since: float, settles: bool) -> Iterator[KeyTime]:
     """The frames after `since` for a plan's rows, with one at each end of every step."""
     listed = rows.tolist()
     for source, step in pairwise(listed):
@@ -39,23 +39,23 @@ def beats(rows: Ints, since: float, settles: bool) -> Iterator[Beat]:
         each = QUICK_SPANS if ticks <= footfalls * QUICK_SPANS * KEY_TICKS else SLOW_SPANS
         spans = max(min(each * footfalls, ticks // SHORTEST_SPAN_TICKS), 1)
         moments = (step[DEPART] + ticks * span / spans for span in range(1, spans + 1))
-        yield from (Beat(tick, course) for tick in moments if tick > since)
+        yield from (KeyTime(tick, course) for tick in moments if tick > since)
     if settles:
         rest = max(listed[-1][ARRIVE], since)
-        yield from (Beat(rest + KEY_TICKS * (span + 1), None) for span in range(READYING_SPANS))
+        yield from (KeyTime(rest + KEY_TICKS * (span + 1), None) for span in range(READYING_SPANS))
 
 
-def _waiting(since: float, until: int, course: float) -> Iterator[Beat]:
+def _waiting(since: float, until: int, course: float) -> Iterator[KeyTime]:
     spans = math.ceil((until - since) / KEY_TICKS)
     if spans > SETTLING_SPANS + READYING_SPANS + 1:
-        yield from (Beat(since + KEY_TICKS * (span + 1), None) for span in range(SETTLING_SPANS))
+        yield from (KeyTime(since + KEY_TICKS * (span + 1), None) for span in range(SETTLING_SPANS))
         since, spans = until - READYING_SPANS * KEY_TICKS, READYING_SPANS
-        yield Beat(since, None)
+        yield KeyTime(since, None)
     for left in reversed(range(spans)):
-        yield Beat(until - (until - since) * left / spans, course)
+        yield KeyTime(until - (until - since) * left / spans, course)
 
 
-def headings(last: Floats, coming: list[Beat], offset: float | None) -> list[float]:
+def headings(last: Floats, coming: list[KeyTime], offset: float | None) -> list[float]:
     """Each turns as far as it may towards its course plus the offset. With None, none turns."""
     tick, heading, found = float(last[TICK]), float(last[HEADING]), []
     speed = float(RADIANS_PER_TICK[HEADING])
@@ -70,7 +70,7 @@ def headings(last: Floats, coming: list[Beat], offset: float | None) -> list[flo
     return found
 
 
-def track_of(agent: int, rows: Ints, keys: Floats, props: Floats) -> Track:
+def track_of(agent: int, rows: Ints, keys: Floats, props: Floats) -> WalkTrack:
     """The plan's rows at the ticks of these keys."""
     ticks = keys[:, TICK]
     step = np.maximum(np.searchsorted(rows[1:, DEPART], ticks), 0)  # the latest to leave before
@@ -88,10 +88,12 @@ def track_of(agent: int, rows: Ints, keys: Floats, props: Floats) -> Track:
     return track_through(np.column_stack([places, phases, courses_of(source, target)]), keys, props)
 
 
-def track_through(frames: Floats, keys: Floats, props: Floats) -> Track:
+def track_through(frames: Floats, keys: Floats, props: Floats) -> WalkTrack:
     props = within_reach(props, frames[:, :2])
     near = np.zeros((len(frames), len(REGIONS), len(props) + 1), np.int64)
-    track = Track(frames, keys, gait.goals(frames[:, 3]), props, near, np.zeros((MOST_PENDING, 2)))
+    track = WalkTrack(
+        frames, keys, gait.goals(frames[:, 3]), props, near, np.zeros((MOST_PENDING, 2))
+    )
     find_near(track)
     return track
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sketchpath.protocol import keyframes
 from sketchpath.services.avatar import fitting
-from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
+from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
 from sketchpath.services.avatar.tracks import KEY_TICKS, track_through
 
 
@@ -15,4 +15,4 @@ def warm_up() -> None:
     fitting.find_room(track, np.zeros(len(keys), np.bool_))
     fitting.fit(track, 0)
     fitting.first_touching(track, 0)
-    KeyQueue(Settings()).run(track, 0, 0)
+    KeyQueue(QueueSettings()).run(track, 0, 0)

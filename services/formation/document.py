@@ -10,7 +10,7 @@ from msgspec import Meta
 from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_ints
 from sketchpath.protocol.values import AgentId, Document, Extent, Point, Real, Wire
 from sketchpath.services.formation import places
-from sketchpath.services.formation.figure import Figure
+from sketchpath.services.formation.figure import DrawnFigure
 from sketchpath.services.formation.room import Room
 from sketchpath.services.formation.templates import arrays, rotated
 
@@ -46,12 +46,12 @@ class Formation(Wire, frozen=True):
             return 1.0
         return math.pow(count / self.count, 0.5 if self.is_filled else 1.0)
 
-    def figure(self, centre: Floats, turn: float, scale: float) -> Figure:
-        return Figure([rotated(line, turn) * scale + centre for line in arrays(self.lines)])
+    def figure(self, centre: Floats, turn: float, scale: float) -> DrawnFigure:
+        return DrawnFigure([rotated(line, turn) * scale + centre for line in arrays(self.lines)])
 
     def lay_out(
         self, count: int, room: Room, centre: Floats, turn: float, pitch: int
-    ) -> places.Layout:
+    ) -> places.PlaceLayout:
         behind = None if self.behind is None else rotated(np.array(self.behind), turn) + centre
         figure = self.figure(centre, turn, self.scale_for(count))
         return places.lay_out(figure, count, room, behind, pitch)

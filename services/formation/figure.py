@@ -29,7 +29,7 @@ LEAST_FACE = 0.002  # of the diagonal's square: less is a slip of the pen
 
 
 @dataclass(frozen=True)
-class Figure:
+class DrawnFigure:
     lines: list[Floats]  # a closed one ends on its first point
 
     @cached_property
@@ -70,12 +70,12 @@ class Figure:
         """The lines that enclose nothing."""
         return self.ink.difference(self.inside.buffer(self.diagonal * SAMPLE))
 
-    def thickened(self, width: float) -> "Figure":
+    def thickened(self, width: float) -> "DrawnFigure":
         band = self.bare_ink.simplify(width / 20).buffer(width / 2, cap_style="square")
-        return Figure(rings_of(shapely.union(band, self.inside)))
+        return DrawnFigure(rings_of(shapely.union(band, self.inside)))
 
 
-def figure_of(strokes: Sequence[Floats], detail: float = 0.5, close: bool = False) -> Figure:
+def figure_of(strokes: Sequence[Floats], detail: float = 0.5, close: bool = False) -> DrawnFigure:
     """`detail` runs from 0, very smooth, to 1, as drawn. With `close`, loose ends are joined."""
     size = max(diagonal_of(np.concatenate(strokes)), 1e-6)
     step = max(size * SAMPLE, sum(arc_lengths(stroke)[-1] for stroke in strokes) / MOST_SAMPLES)
@@ -84,7 +84,7 @@ def figure_of(strokes: Sequence[Floats], detail: float = 0.5, close: bool = Fals
     lines = [resample(stroke, int(arc_lengths(stroke)[-1] / step) + 2) for stroke in strokes]
     blur_samples = MOST_BLUR * (1 - detail) * size / step
     lines = [_smoothed(_looped(line), blur_samples) for line in lines]
-    return Figure(_joined(lines, JOINT_GAP * size, close))
+    return DrawnFigure(_joined(lines, JOINT_GAP * size, close))
 
 
 def line_of(stroke: Floats, detail: float = 0.5) -> Floats:

@@ -13,7 +13,7 @@ from sketchpath.protocol.values import INSIDE, Event, Placement
 from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.formation import places, templates
 from sketchpath.services.formation.document import OWNER, Formation, table_of
-from sketchpath.services.formation.figure import Figure, diagonal_of, figure_of, line_of
+from sketchpath.services.formation.figure import DrawnFigure, diagonal_of, figure_of, line_of
 from sketchpath.services.formation.library import Library
 from sketchpath.services.formation.mending import with_bystanders
 from sketchpath.services.formation.room import NoRoom
@@ -31,7 +31,7 @@ class Pointless(Exception):
 
 @dataclass(frozen=True)
 class Reading:
-    figure: Figure
+    figure: DrawnFigure
     words: str = ""
     front: float | None = None
     fronts: int = 1
@@ -82,7 +82,7 @@ class Forming:
         if tool.mode == "line":
             line = line_of(np.concatenate(ground), tool.detail)
             dx, dy = line[-1] - line[0]
-            return Reading(Figure([line]), front=math.atan2(dx, -dy), fronts=2)
+            return Reading(DrawnFigure([line]), front=math.atan2(dx, -dy), fronts=2)
         if tool.mode == "shape" or tool.save_as:
             return Reading(figure_of(ground, tool.detail, tool.close))
         recall, yaw = self._library.recall(screen), math.radians(self._drawing.yaw_degrees)
@@ -107,13 +107,13 @@ class Forming:
             raise Pointless("" if self._tool.save_as else NOBODY)
         return Troop(self._ground, self._ground.state.slots(self._selection), self._tick)
 
-    def _lay_out(self, reading: Reading, troop: Troop) -> tuple[places.Layout, Floats | None]:
+    def _lay_out(self, reading: Reading, troop: Troop) -> tuple[places.PlaceLayout, Floats | None]:
         behind = troop.cells.mean(axis=0) if self._tool.mode == "line" else None
         count = len(troop.ids)
         return places.lay_out(reading.figure, count, troop.room, behind, troop.pitch), behind
 
     def _orders(
-        self, reading: Reading, troop: Troop, layout: places.Layout, behind: Floats | None
+        self, reading: Reading, troop: Troop, layout: places.PlaceLayout, behind: Floats | None
     ) -> Assign:
         chosen = troop.choose(troop.cells, layout.cells, layout.roles)
         cells, roles = troop.room.seat(layout.cells[chosen], troop.sizes), layout.roles[chosen]

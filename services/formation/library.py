@@ -6,7 +6,13 @@ from pathlib import Path
 
 from sketchpath.protocol.arrays import Floats
 from sketchpath.services.formation.recogniser import LEAST_SCORE, Recogniser, fit_turn, standardised
-from sketchpath.services.formation.templates import Child, Template, arrays, read_templates, rotated
+from sketchpath.services.formation.templates import (
+    Template,
+    TemplateVariant,
+    arrays,
+    read_templates,
+    rotated,
+)
 
 TRIED_DEGREES = (0, -20, 20, -38, 38)
 DOUBT_PER_DEGREE = 0.002  # of two templates that fit alike, the one that is less turned is meant
@@ -60,6 +66,6 @@ class Library:
         self._entries = [
             (template, child)
             for template in reversed(templates.values())  # of two alike, the user's own wins
-            for child in (Child(template.strokes), *template.children)
+            for child in (TemplateVariant(template.strokes), *template.children)
         ]
         self._recogniser = Recogniser([arrays(child.strokes) for _, child in self._entries])

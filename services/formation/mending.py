@@ -10,7 +10,7 @@ from sketchpath.protocol.state import IDLE, STUCK, State
 from sketchpath.protocol.values import OUTLINE
 from sketchpath.services.common.world.marching import turned
 from sketchpath.services.formation.document import ROLE, Formation, X, Y, table_of
-from sketchpath.services.formation.places import Layout
+from sketchpath.services.formation.places import PlaceLayout
 from sketchpath.services.formation.room import Room
 from sketchpath.services.formation.templates import listed, rotated
 from sketchpath.services.formation.troop import Troop
@@ -93,7 +93,7 @@ def roles_of(formation: Formation) -> Longs:
 
 
 def _with_few_moves(
-    layout: Layout, troop: Troop, positions: Longs, room: Room
+    layout: PlaceLayout, troop: Troop, positions: Longs, room: Room
 ) -> tuple[Longs, Longs]:
     chosen = troop.choose(positions, layout.cells, layout.roles)
     cells, roles = layout.cells[chosen], layout.roles[chosen]

@@ -13,7 +13,7 @@ import shapely
 from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.values import INSIDE, OUTLINE
 from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps, resample
-from sketchpath.services.formation.figure import Figure, is_closed
+from sketchpath.services.formation.figure import DrawnFigure, is_closed
 from sketchpath.services.formation.room import NoRoom, Room
 
 # Spacings are in cells.
@@ -35,7 +35,7 @@ RANK_CELLS = 2.0
 
 
 @dataclass(frozen=True)
-class Layout:
+class PlaceLayout:
     cells: Longs  # (x, y)
     roles: Longs
     lines: list[Floats]  # of the figure, as it was laid out
@@ -44,8 +44,8 @@ class Layout:
 
 
 def lay_out(
-    figure: Figure, count: int, room: Room, behind: Floats | None = None, pitch: int = 1
-) -> Layout:
+    figure: DrawnFigure, count: int, room: Room, behind: Floats | None = None, pitch: int = 1
+) -> PlaceLayout:
     """A shape, or with `behind` a line, for agents of up to `pitch` cells a side. Raises NoRoom."""
     height, width = np.array(room.free.shape) // pitch
     blocks = room.free[: height * pitch, : width * pitch].reshape(height, pitch, width, pitch)
@@ -54,7 +54,7 @@ def lay_out(
     if np.count_nonzero(room.free) < count:
         raise NoRoom
     middle = (pitch - 1) / 2
-    figure = Figure([(line - middle) / pitch for line in figure.lines])
+    figure = DrawnFigure([(line - middle) / pitch for line in figure.lines])
     if behind is None:
         layout = fill(figure, count, room)
     else:
@@ -63,7 +63,7 @@ def lay_out(
     return replace(layout, cells=layout.cells * pitch, lines=lines)
 
 
-def fill(figure: Figure, count: int, room: Room) -> Layout:
+def fill(figure: DrawnFigure, count: int, room: Room) -> PlaceLayout:
     """At its drawn size, if so many agents can show it so. Raises NoRoom."""
     if count == 1 or figure.ink.length < 1e-6:
         return _huddle(figure, count, room)
@@ -80,12 +80,12 @@ def fill(figure: Figure, count: int, room: Room) -> Layout:
     return replace(anywhere.lay_out(count), is_cramped=True)
 
 
-def line_up(line: Floats, count: int, room: Room, towards: Floats) -> Layout:
+def line_up(line: Floats, count: int, room: Room, towards: Floats) -> PlaceLayout:
     """Evenly along a line. Any too many form ranks on the side of the point `towards`."""
     if (length := arc_lengths(line)[-1]) < 1:
-        return _huddle(Figure([line]), count, room)
+        return _huddle(DrawnFigure([line]), count, room)
     if count == 1:
-        return Layout(room.snap(resample(line, 3)[1:2]), np.full(1, OUTLINE), [line])
+        return PlaceLayout(room.snap(resample(line, 3)[1:2]), np.full(1, OUTLINE), [line])
     line = resample(line, int(length * 4) + 2)
     ahead = np.gradient(resample(resample(line, int(length / 4) + 2), len(line)), axis=0)
     sideways = ahead[:, ::-1] * (1, -1) / np.linalg.norm(ahead, axis=1, keepdims=True).clip(1e-9)
@@ -102,7 +102,7 @@ def line_up(line: Floats, count: int, room: Room, towards: Floats) -> Layout:
     cells = room.snap(np.concatenate([*points, resample(line, left + 2)[1:-1]]))
     roles = np.where(np.arange(count) < front, OUTLINE, INSIDE)
     spacing = max(float(length) / max(front - 1, 1), 1.0)
-    return Layout(cells, roles, [line], spacing, is_cramped=left > count / 10)
+    return PlaceLayout(cells, roles, [line], spacing, is_cramped=left > count / 10)
 
 
 def _files(line: Floats, room: Room) -> Floats:
@@ -114,22 +114,22 @@ def _files(line: Floats, room: Room) -> Floats:
     return np.asarray(cells[room.holds(cells)])
 
 
-def _huddle(figure: Figure, count: int, room: Room) -> Layout:
+def _huddle(figure: DrawnFigure, count: int, room: Room) -> PlaceLayout:
     turns = np.arange(count) * np.pi * (3 - math.sqrt(5))
     spiral = np.sqrt(np.arange(count) / 2)[:, None] * np.column_stack(
         [np.cos(turns), np.sin(turns)]
     )
-    return Layout(room.snap(figure.centre + spiral), np.full(count, OUTLINE), figure.lines)
+    return PlaceLayout(room.snap(figure.centre + spiral), np.full(count, OUTLINE), figure.lines)
 
 
-def _capacity(figure: Figure, scale: float, spacing: float) -> float:
+def _capacity(figure: DrawnFigure, scale: float, spacing: float) -> float:
     """About how many stand in the figure on open ground."""
     outline = figure.ink.length * scale / _along_outline(spacing)
     margin = figure.inside.length * scale * MARGIN_SHARE * spacing
     return float(outline + max(figure.inside.area * scale**2 - margin, 0) / spacing**2)
 
 
-def _enlarged(figure: Figure, count: int, scale: float) -> tuple[Figure, float]:
+def _enlarged(figure: DrawnFigure, count: int, scale: float) -> tuple[DrawnFigure, float]:
     """Bare lines grow bold before the figure grows large."""
     easy = NEAT_SPACINGS[count <= LARGE_COUNT]
     if (bare := figure.bare_ink.length) > figure.ink.length / 10:
@@ -164,7 +164,9 @@ def _pattern(bounds: Floats, spacing: float) -> Floats:
 class _Site:
     """A figure at one scale, on the ground."""
 
-    def __init__(self, figure: Figure, scale: float, room: Room, heeds_ground: bool = True) -> None:
+    def __init__(
+        self, figure: DrawnFigure, scale: float, room: Room, heeds_ground: bool = True
+    ) -> None:
         self.scale, self._room, self._heeds_ground = scale, room, heeds_ground
         centre = figure.centre
         if scale > 1:  # what has grown over the map's edge moves in
@@ -186,7 +188,7 @@ class _Site:
     def count_at(self, spacing: float) -> int:
         return int(self._lengths.sum() / _along_outline(spacing)) + len(self._lattice(spacing))
 
-    def lay_out(self, count: int) -> Layout:
+    def lay_out(self, count: int) -> PlaceLayout:
         low, high = 1.0, max(2 * self._ink.length / math.sqrt(count), 2.0)
         for _ in range(BISECTIONS):
             middle = math.sqrt(low * high)
@@ -202,7 +204,7 @@ class _Site:
                 inner = inner[np.linspace(0, len(inner) - 1, wanted).astype(np.int64)]
         outer = self._outline(count - len(inner))
         roles = np.repeat([OUTLINE, INSIDE], [len(outer), len(inner)])
-        return Layout(self._room.snap(np.concatenate([outer, inner])), roles, self._lines, low)
+        return PlaceLayout(self._room.snap(np.concatenate([outer, inner])), roles, self._lines, low)
 
     def _free_runs(self, piece: Floats) -> list[Floats]:
         if not self._heeds_ground or (free := self._room.holds(piece := close_gaps(piece))).all():

@@ -25,7 +25,7 @@ Strokes = Annotated[
 ]
 
 
-class Child(Value, frozen=True):
+class TemplateVariant(Value, frozen=True):
     """Another drawing that calls the template up, turned clockwise by so much."""
 
     strokes: Strokes
@@ -37,7 +37,7 @@ class Template(Value, frozen=True):
 
     name: Name
     strokes: Strokes
-    children: list[Child] = []
+    children: list[TemplateVariant] = []
     fronts: Annotated[int, Meta(ge=0, le=360)] = 0
     format: int = FORMAT
 
@@ -75,7 +75,7 @@ def save(folder: Path, name: str, strokes: list[Floats]) -> Template:
     except msgspec.ValidationError as error:
         raise BadInput(f"{path}: {explain(str(error), Template)}") from None
     if parent:
-        children = [*parent.children, Child(template.strokes)]
+        children = [*parent.children, TemplateVariant(template.strokes)]
         template = msgspec.structs.replace(parent, children=children)
     with write_atomically(path) as file:
         file.write(msgspec.json.encode(template) + b"\n")
@@ -114,11 +114,13 @@ def shipped() -> list[Template]:
     arrow = [path(0, -10, 7, -2, 2.5, -2, 2.5, 10, -2.5, 10, -2.5, -2, -7, -2, 0, -10)]
     stick = [path(0, 10, 0, -10), path(-5, -4, 0, -10, 5, -4)]
     arrows = [
-        Child(listed([rotated(stroke, math.radians(turn)) for stroke in arrays(strokes)]), turn)
+        TemplateVariant(
+            listed([rotated(stroke, math.radians(turn)) for stroke in arrays(strokes)]), turn
+        )
         for strokes in (arrow, stick)
         for turn in (0, 90, 180, 270)
     ]
-    caret = Child([path(-10, 7, 0, -7, 10, 7)])
+    caret = TemplateVariant([path(-10, 7, 0, -7, 10, 7)])
     return [
         Template("circle", [polygon(96)], fronts=360),
         Template("square", [path(-1, -1, 1, -1, 1, 1, -1, 1, -1, -1)], fronts=4),
@@ -126,7 +128,9 @@ def shipped() -> list[Template]:
         Template("line", [path(-1, 0, 1, 0)], fronts=2),
         Template("column", [path(0, -1, 0, 1)], fronts=2),
         Template("arrow", arrow, arrows[1:], fronts=1),
-        Template("star", [polygon(10, inner=0.42)], [Child([polygon(5, step=2)])], fronts=5),
+        Template(
+            "star", [polygon(10, inner=0.42)], [TemplateVariant([polygon(5, step=2)])], fronts=5
+        ),
     ]
 
 

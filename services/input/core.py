@@ -11,7 +11,7 @@ from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Tool
 from sketchpath.services.common.documents.sentence import takes_more
 from sketchpath.services.common.runtime.announcer import Announcer
 from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
-from sketchpath.services.input.strokes import MOST_POINTS, Ink, Pooler
+from sketchpath.services.input.strokes import MOST_POINTS, Pooler, StrokeInProgress
 
 TABLET = "tablet"  # its samples are not in pixels yet: the viewer maps them, and sends them again
 MOST_SOURCES = 64
@@ -61,7 +61,7 @@ class Input:
     def _admits(self, source: str) -> bool:
         return source != TABLET and (source in self._poolers or len(self._poolers) < MOST_SOURCES)
 
-    def _queue(self, inks: list[Ink]) -> None:
+    def _queue(self, inks: list[StrokeInProgress]) -> None:
         """The replica sends one at a time, so that each is read in the light of the one before."""
         state, name = self.replica.state, self.replica.name
         waiting = self._numbered - (state.applied.get(name, 0) if state else 0)
@@ -77,7 +77,7 @@ def _scripted(cue: Cue) -> list[Message]:
     kept = np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_POINTS)).round().astype(np.int64)
     keeps_breaks = cue.tool.mode in (*FORMATION_MODES, *BEHAVIOUR_MODES)
     breaks = np.searchsorted(kept, cue.breaks if keeps_breaks else [])
-    ink = Ink(SCRIPT, cue.tool, secondary=False, began_seconds=0.0)
+    ink = StrokeInProgress(SCRIPT, cue.tool, secondary=False, began_seconds=0.0)
     for stroke in np.split(pixels[kept], breaks):
         ink.begin_another()
         for x, y in stroke.tolist():

@@ -27,7 +27,7 @@ class Axis(NamedTuple):
     value: int | None = None  # when it was described
 
 
-class Description(NamedTuple):
+class DeviceDescription(NamedTuple):
     """A device's axes, and the keys that are down, at one moment."""
 
     axes: Mapping[int, Axis]
@@ -44,7 +44,7 @@ class RawEvent(NamedTuple):
 class Decoder:
     """Positions are fractions of the tablet, from 0 to 1."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: DeviceDescription) -> None:
         self.is_lost = False  # the kernel dropped events; describe the device again
         self._axes = {
             code: axis for code, axis in description.axes.items() if axis.most > axis.least

@@ -19,7 +19,7 @@ MOST_CAMERAS = 2048
 
 
 @dataclass
-class Ink:
+class StrokeInProgress:
     """A stroke in the making."""
 
     source: str
@@ -80,13 +80,13 @@ def _by_mode(tool: Tool) -> bool:
 class Pooler:
     def __init__(self, takes_more: Callable[[Tool], bool] = _by_mode) -> None:
         self._tool_takes_more = takes_more
-        self.ink: Ink | None = None
+        self.ink: StrokeInProgress | None = None
         self._lifted: tuple[float, float] | None = None  # on our clock, and on the source's
         self._heard = 0.0
         self._sampled_seconds = 0.0  # on the source's clock
         self._previewed = -math.inf
 
-    def feed(self, pen: Pen, now: float) -> list[Ink]:
+    def feed(self, pen: Pen, now: float) -> list[StrokeInProgress]:
         """Returns the strokes that this has shown to be over."""
         self._heard, over = now, []
         for sample in pen.samples:
@@ -100,7 +100,9 @@ class Pooler:
             self._sampled_seconds = sample.seconds
             if sample.contact:
                 if self.ink is None:
-                    self.ink = Ink(pen.source, pen.tool, sample.barrel[0], sample.seconds)
+                    self.ink = StrokeInProgress(
+                        pen.source, pen.tool, sample.barrel[0], sample.seconds
+                    )
                     self._previewed = -math.inf
                 self._lifted = None
                 self.ink.add(sample, pen.camera)
@@ -114,7 +116,7 @@ class Pooler:
             self._end()
         return over
 
-    def poll(self, now: float) -> list[Ink]:
+    def poll(self, now: float) -> list[StrokeInProgress]:
         if self._lifted and now - self._lifted[0] >= self._lift_seconds:
             return self._end()
         if now - self._heard >= SILENCE_SECONDS:
@@ -133,7 +135,7 @@ class Pooler:
     def _lift_seconds(self) -> float:
         return DRAWING_SECONDS if self._takes_more else BRIDGE_SECONDS
 
-    def take_preview(self, now: float) -> Ink | None:
+    def take_preview(self, now: float) -> StrokeInProgress | None:
         is_over = self._lifted and not self._takes_more
         if self.ink is None or is_over or now - self._previewed < PREVIEW_SECONDS:
             return None
@@ -152,6 +154,6 @@ class Pooler:
         last = self.ink.pixels[-1] if self.ink else (math.inf, math.inf)
         return math.dist(last, (sample.x, sample.y)) <= BRIDGE_PIXELS
 
-    def _end(self) -> list[Ink]:
+    def _end(self) -> list[StrokeInProgress]:
         ink, self.ink, self._lifted = self.ink, None, None
         return [ink] if ink else []

@@ -19,7 +19,7 @@ from sketchpath.protocol.messages import Pen
 from sketchpath.protocol.values import Camera
 from sketchpath.services.input import evdev
 from sketchpath.services.input.core import TABLET
-from sketchpath.services.input.evdev import Axis, Decoder, Description, RawEvent
+from sketchpath.services.input.evdev import Axis, Decoder, DeviceDescription, RawEvent
 
 WHOLE_TABLET = Camera(0.0, 0.0, 0.0, 1.0, width_pixels=1.0, height_pixels=1.0)
 CANCEL = Pen(TABLET, WHOLE_TABLET, [], cancel=True)
@@ -31,14 +31,16 @@ EVIOCGABS, EVIOCGKEY = 0x80184540, 0x80604518
 REMEDY = "run 'sudo usermod -aG input $USER' and log in again"
 
 
-def describe(descriptor: int) -> Description:
+def describe(descriptor: int) -> DeviceDescription:
     axes = {}
     for code in evdev.AXES:
         answer = fcntl.ioctl(descriptor, EVIOCGABS + code, bytes(ABSINFO.size))
         value, least, most, _, _, resolution = ABSINFO.unpack(answer)
         axes[code] = Axis(least, most, resolution, value)
     down = int.from_bytes(fcntl.ioctl(descriptor, EVIOCGKEY, bytes(KEY_BYTES)), "little")
-    return Description(axes, frozenset(key for key in range(8 * KEY_BYTES) if down >> key & 1))
+    return DeviceDescription(
+        axes, frozenset(key for key in range(8 * KEY_BYTES) if down >> key & 1)
+    )
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Tablets:
         self,
         say: Callable[[str], None],
         root: Path = Path("/"),
-        describe: Callable[[int], Description] = describe,
+        describe: Callable[[int], DeviceDescription] = describe,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._say, self._describe, self._clock = say, describe, clock

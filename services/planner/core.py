@@ -8,10 +8,10 @@ the simulation names works, and the others only keep up.
 from sketchpath.protocol.commands import LATE
 from sketchpath.protocol.messages import Done, Entry, Message, Turn, Work
 from sketchpath.protocol.replica import LISTENS, Replica
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from sketchpath.services.planner.latency import Lead
-from sketchpath.services.planner.search.sipp import Search
+from sketchpath.services.planner.latency import LatencyEstimator
+from sketchpath.services.planner.search.sipp import Sipp
 
 IDLE_SECONDS = 0.1
 DEAF_SECONDS = 1.5  # without the clock for this long, it asks to be passed over
@@ -22,8 +22,8 @@ class Planner:
     listens: tuple[type[Message], ...] = (*LISTENS, Turn)
 
     def __init__(self, name: str, remote: bool = False) -> None:
-        self.replica, self._remote = Replica(name, World), remote
-        self._search, self._lead = Search(), Lead()
+        self.replica, self._remote = Replica(name, WorldState), remote
+        self._search, self._latency = Sipp(), LatencyEstimator()
         self._dispatcher: Dispatcher | None = None
         self._turn: Turn | None = None
         self._idle_at = -1  # the journal position at which there was nothing to do
@@ -58,7 +58,7 @@ class Planner:
         self._timing &= self._hears
         if self.replica.is_submitting and self._sent is None:
             self._sent, self._timing = now, True
-            self._lead.worked(self._budget, now - self._began)
+            self._latency.worked(self._budget, now - self._began)
         out = self.replica.poll(now)
         if self._may_work():
             out += self._work(now)
@@ -88,15 +88,15 @@ class Planner:
         self._budget, self._began = dispatcher.next_budget(), now
         if self._remote and not clock.stepped:
             # It idles for a round trip after each batch, so it works at least as long.
-            self._budget = max(self._budget, min(self._lead.round_trip_budget(), LARGEST_BUDGET))
-        start_tick = self._lead.start_tick(self.replica.ticks(now), clock.rate, self._budget)
+            self._budget = max(self._budget, min(self._latency.round_trip_budget(), LARGEST_BUDGET))
+        start_tick = self._latency.start_tick(self.replica.ticks(now), clock.rate, self._budget)
         start_tick = turn.tick if clock.stepped and turn else start_tick
         if proposal := dispatcher.propose(start_tick, self._budget):
             self.replica.submit(proposal)
             self._sent = None
         return [Work(*batch, start_tick, self._budget)]
 
-    def _start_afresh(self, world: World) -> None:
+    def _start_afresh(self, world: WorldState) -> None:
         self._dispatcher, self._idle_at, self._fresh = Dispatcher(world, self._search), -1, True
 
     def _note(self, entry: Entry, now: float) -> None:
@@ -108,4 +108,4 @@ class Planner:
             if not entry.refusal:  # another planner has moved on what this one had in mind
                 self._start_afresh(self._dispatcher.world)
         elif self._sent is not None and self._timing:
-            self._lead.answered(now - self._sent, now - self._began, entry.refusal == LATE)
+            self._latency.answered(now - self._sent, now - self._began, entry.refusal == LATE)

@@ -13,15 +13,15 @@ from sketchpath.services.common.world.grid import footprints
 from sketchpath.services.common.world.grid_search import NOTHING
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.conflicts.escalation import Patience
-from sketchpath.services.planner.conflicts.return_home import Homing, away_from_home
+from sketchpath.services.planner.conflicts.return_home import ReturnHome, away_from_home
 from sketchpath.services.planner.goals.select import lane_of
-from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, Runner
-from sketchpath.services.planner.orders.formation import Parade
-from sketchpath.services.planner.orders.group import Journey
-from sketchpath.services.planner.proposal import NO_STEPS, Draft
-from sketchpath.services.planner.search.sipp import Search
+from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, ErrandPlanner
+from sketchpath.services.planner.orders.formation import FormationPlanner
+from sketchpath.services.planner.orders.group import GroupPlanner
+from sketchpath.services.planner.proposal import NO_STEPS, ProposalBuilder
+from sketchpath.services.planner.search.sipp import Sipp
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.
@@ -37,14 +37,14 @@ class Key(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, world: World, search: Search) -> None:
+    def __init__(self, world: WorldState, search: Sipp) -> None:
         self.world, self._search = world, search
-        self._journeys: dict[Key, Journey | Parade] = {}
+        self._planners: dict[Key, GroupPlanner | FormationPlanner] = {}
         self._served: dict[Key, tuple[int, int]] = {}  # when last, and how often
-        self._homing = Homing(search)
+        self._return_home = ReturnHome(search)
         self._ground_version = world.ground_version
         self._batches = 0
-        self._runner = Runner(search, world.ground.cells)
+        self._errands = ErrandPlanner(search, world.ground.cells)
         self._ran_errands = False  # in the latest batch
 
     def note(self, entry: Entry) -> None:
@@ -54,16 +54,16 @@ class Dispatcher:
             return
         for agents in filter(None, map(_unsettled_by, entry.changes)):
             touched = set(world.agents["order"][world.slots(unpack_ints(agents))].tolist())
-            self._journeys = {k: v for k, v in self._journeys.items() if k.order not in touched}
+            self._planners = {k: v for k, v in self._planners.items() if k.order not in touched}
             self._served = {k: v for k, v in self._served.items() if k.order not in touched}
-            self._homing.forget()
+            self._return_home.forget()
 
     def has_work(self) -> bool:
         world = self.world
         unplanned = (world.agents["phase"] == UNPLANNED) & ~self._left_to_others()
         if unplanned.any() or world.errands:
             return True
-        return bool(len(away_from_home(Draft(world, world.tick, 0))))
+        return bool(len(away_from_home(ProposalBuilder(world, world.tick, 0))))
 
     def _left_to_others(self) -> Bools:
         """Scouts, and agents whose order waits for its document's owner to give them places."""
@@ -75,17 +75,17 @@ class Dispatcher:
 
     def prepare(self) -> bool:
         """Lay out the next course, if it is not yet. That is slow, and fixes no start time."""
-        draft = Draft(self.world, self.world.tick, 0)
+        draft = ProposalBuilder(self.world, self.world.tick, 0)
         groups = self._groups(draft)
         if not groups or (key := next(iter(groups))).part == NO_PART:
             return False
-        journey = self._journey(key)
-        if unprepared := journey.course is None:
-            journey.prepare(draft, groups[key])
+        planner = self._planner(key)
+        if unprepared := planner.course is None:
+            planner.prepare(draft, groups[key])
         return unprepared
 
     def next_budget(self) -> int:
-        draft = Draft(self.world, self.world.tick, 0)
+        draft = ProposalBuilder(self.world, self.world.tick, 0)
         if self._are_errands_next(draft, groups := self._groups(draft)):
             return min(FIRST_BUDGET + WORK_PER_ERRAND * len(self.world.errands), FULL_BUDGET)
         batches = self._served.get(next(iter(groups)), (0, 0))[1] if groups else 2
@@ -94,52 +94,52 @@ class Dispatcher:
     def propose(self, start_tick: int, budget: int) -> Propose | None:
         """No step starts before `start_tick`. None if this batch's work came to no steps yet."""
         start_tick += POSE_LEAD_TICKS * self.world.ground.needs_poses()
-        draft = Draft(self.world, start_tick, budget)
+        draft = ProposalBuilder(self.world, start_tick, budget)
         self._batches += 1
         groups = self._groups(draft)
         self._ran_errands = self._are_errands_next(draft, groups)
         if self._ran_errands:
-            self._runner.advance(draft)
+            self._errands.advance(draft)
             return draft.close()
         for patience in reversed(Patience):
             for key, slots in groups.items():
                 self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
                 if self._serve(draft, key, slots, patience) or not draft.is_empty:
                     return draft.close()
-        self._homing.advance(draft)
+        self._return_home.advance(draft)
         return draft.close()
 
-    def _are_errands_next(self, draft: Draft, groups: dict[Key, Longs]) -> bool:
+    def _are_errands_next(self, draft: ProposalBuilder, groups: dict[Key, Longs]) -> bool:
         """They take turns with all other work, except that a new order goes first."""
         if not self.world.errands or any(key not in self._served for key in groups):
             return False
         return not (self._ran_errands and (groups or len(away_from_home(draft))))
 
-    def _serve(self, draft: Draft, key: Key, slots: Longs, patience: Patience) -> bool:
+    def _serve(self, draft: ProposalBuilder, key: Key, slots: Longs, patience: Patience) -> bool:
         if key.part != NO_PART:
-            return self._journey(key).advance(draft, slots, patience)
+            return self._planner(key).advance(draft, slots, patience)
         for slot in slots:
             draft.add(slot, NO_STEPS, SHORT)
         draft.report("stuck", slots, ENCLOSED)
         return True
 
-    def _journey(self, key: Key) -> Journey | Parade:
-        if key not in self._journeys:
+    def _planner(self, key: Key) -> GroupPlanner | FormationPlanner:
+        if key not in self._planners:
             world = self.world
             kind = next(kind for kind in world.kind_list if shape_of(kind) == key.shape)
             order = world.orders[key.order]
-            self._journeys[key] = (
-                Parade(world, order, kind, key.part, self._search)
+            self._planners[key] = (
+                FormationPlanner(world, order, kind, key.part, self._search)
                 if order.placement
-                else Journey(world, order, kind, key.part, self._search, self._claims)
+                else GroupPlanner(world, order, kind, key.part, self._search, self._claims)
             )
-        return self._journeys[key]
+        return self._planners[key]
 
-    def _groups(self, draft: Draft) -> dict[Key, Longs]:
-        """The unplanned agents by journey: first those kept waiting longest, then large bodies."""
+    def _groups(self, draft: ProposalBuilder) -> dict[Key, Longs]:
+        """The unplanned agents by planner: first those kept waiting longest, then large bodies."""
         world, groups = self.world, dict[Key, Longs]()
         if self._ground_version != world.ground_version:
-            self._ground_version, self._journeys = world.ground_version, {}
+            self._ground_version, self._planners = world.ground_version, {}
         unplanned = np.flatnonzero((draft.phase == UNPLANNED) & ~self._left_to_others())
         for number in np.unique(world.agents["kind"][unplanned]):
             kind, slots = (
@@ -152,7 +152,7 @@ class Dispatcher:
                 key = Key(code >> 32, shape_of(kind), code & 0xFFFFFFFF)
                 groups[key] = np.union1d(groups.get(key, slots[:0]), slots[codes == code])
         busy = {key.order for key in groups}
-        self._journeys = {k: v for k, v in self._journeys.items() if k.order in busy}
+        self._planners = {k: v for k, v in self._planners.items() if k.order in busy}
         self._served = {key: value for key, value in self._served.items() if key.order in busy}
 
         def urgency(key: Key) -> tuple[int, int, int]:
@@ -160,10 +160,10 @@ class Dispatcher:
 
         return {key: groups[key] for key in sorted(groups, key=urgency)}
 
-    def _claims(self, asker: Journey) -> tuple[Ints, Ints]:
+    def _claims(self, asker: GroupPlanner) -> tuple[Ints, Ints]:
         """What `asker` should not park on, and what it must leave to its larger members."""
         lanes, places = [NOTHING], [NOTHING]
-        for other in self._journeys.values():
+        for other in self._planners.values():
             if other is asker or other.grid.layer != asker.grid.layer:
                 continue
             if other.destination.route:

@@ -9,7 +9,7 @@ FADING = 0.8  # of a bad experience, with each good one
 MOST_SECONDS = 5.0
 
 
-class Lead:
+class LatencyEstimator:
     """Learns the planner's own speed and the delay to the simulation. It needs no shared clock."""
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.grid import Grid, climb_cells, footprints, pace_of, step_ticks
 from sketchpath.services.common.world.intervals import NOBODY, OWNER, UNTIL, Intervals
 from sketchpath.services.common.world.reservations import Body, covered, takes_after
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 
 NO_STEPS = np.zeros((0, COLUMNS), np.int32)
 WORK_PER_EXTENSION = 300  # work is counted in expansions of the search, or what takes as long
@@ -23,10 +23,10 @@ MOST_STEPS = 200_000  # well within a frame of the bus
 PHASE_AFTER = {commands.UNDER_WAY: UNPLANNED, commands.SETTLED: FINISHING, commands.SHORT: STUCK}
 
 
-class Draft:
+class ProposalBuilder:
     """`cells`, `progress`, `phase` and `homes` are by slot, as they will be if it is accepted."""
 
-    def __init__(self, world: World, start_tick: int, budget: int) -> None:
+    def __init__(self, world: WorldState, start_tick: int, budget: int) -> None:
         self.world, self.start_tick = world, start_tick
         self.work = 0
         self.cells, self.homes = world.resting_cells(), world.home_cells()

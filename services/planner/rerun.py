@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from sketchpath.protocol.messages import Entry, Submit, Work
 from sketchpath.protocol.recording import Recording, Stretch
 from sketchpath.services.common.runtime.rerun import Output
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search.sipp import Search
+from sketchpath.services.planner.search.sipp import Sipp
 
 
 def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:
@@ -29,7 +29,7 @@ def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:
 
 
 def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Iterator[Output]:
-    world, search = World(stretch.opening.snapshot), Search()
+    world, search = WorldState(stretch.opening.snapshot), Sipp()
     dispatcher, entries = Dispatcher(world, search), iter(stretch.entries)
     for work, submit in batches:
         while world.sequence < work.sequence:

@@ -22,7 +22,7 @@ from sketchpath.protocol.recording import RecordedRun
 from sketchpath.protocol.replica import COAST_SECONDS
 from sketchpath.protocol.state import Snapshot
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.player.timeline import Reel, is_a_leap
+from sketchpath.services.player.timeline import Timeline, is_a_leap
 
 CLOCK_SECONDS = 0.1
 FRAME_SECONDS = 0.02
@@ -37,7 +37,7 @@ class Player:
     def __init__(self, run: RecordedRun, ends: bool = False) -> None:
         """With `ends`, the run is over when the recording is; otherwise it pauses there."""
         self._ends = ends
-        self._reel, self._controls = Reel(run), changes.Controls()
+        self._reel, self._controls = Timeline(run), changes.Controls()
         self._playhead, self._sequence = 0.0, 0
         self._sought: float | None = None
         self._applied: dict[str, int] = {}

@@ -14,12 +14,12 @@ from sketchpath.protocol.state import Snapshot, State
 ENTRIES_A_KEYFRAME = 500
 
 
-class Frame(NamedTuple):
+class TimelineFrame(NamedTuple):
     at: int  # ticks from the beginning of the recording
     entry: Entry
 
 
-class Reel:
+class Timeline:
     """The run's own clock may go back, at a restart, or leap, over a gap. The reel's does not."""
 
     def __init__(self, run: RecordedRun) -> None:
@@ -57,16 +57,16 @@ def is_a_leap(entry: Entry) -> bool:
     return any(isinstance(change, Restarted) for change in entry.changes)
 
 
-def _frames_of(run: RecordedRun) -> list[Frame]:
+def _frames_of(run: RecordedRun) -> list[TimelineFrame]:
     frames, at = [], 0
     for stretch in run.stretches:
         start, entries = journal_of(stretch)
         if stretch is not run.stretches[0]:
             leap = Restarted(pack(replace(start, terrain=None)))
-            frames.append(Frame(at, Entry(start.sequence, start.tick, changes=[leap])))
+            frames.append(TimelineFrame(at, Entry(start.sequence, start.tick, changes=[leap])))
         tick = start.tick
         for entry in entries:
             # A restart's entry bears the tick that it leads to; the old time line ends before it.
             at, tick = at + max(entry.tick - tick, 0), entry.tick
-            frames.append(Frame(at, entry))
+            frames.append(TimelineFrame(at, entry))
     return frames

@@ -14,7 +14,7 @@ from sketchpath.services.recorder.claim import earlier_of
 RESTARTED = "the recorder was started again"
 
 
-class Tape:
+class McapWriter:
     def __init__(self, path: Path, say: Callable[[str], None]) -> None:
         self._path, self._say = path, say
         self._earlier = earlier_of(path)

@@ -11,7 +11,7 @@ from sketchpath.protocol.topics import BY_MESSAGE
 from sketchpath.services.common.runtime.serving import Heartbeat
 from sketchpath.services.common.runtime.setup import LEAVE, Setup
 from sketchpath.services.recorder.core import Recorder
-from sketchpath.services.recorder.mcap_writer import Tape
+from sketchpath.services.recorder.mcap_writer import McapWriter
 
 FLUSH_SECONDS = 0.5  # so SIGKILL loses less than a second
 WAIT_SECONDS = 0.25
@@ -23,11 +23,13 @@ def main(setup: Setup) -> None:
     signal.signal(signal.SIGTERM, lambda *_: LEAVE.set())
     with Bus(setup.address, setup.name, BY_MESSAGE) as bus:
         bus.join()
-        tape = Tape(Path(setup.options.record), lambda line: print(line, file=sys.stderr))
+        tape = McapWriter(Path(setup.options.record), lambda line: print(line, file=sys.stderr))
         record(setup, bus, tape, lambda recorder, silent_seconds: LEAVE.is_set())
 
 
-def record(setup: Setup, bus: Bus, tape: Tape, is_over: Callable[[Recorder, float], bool]) -> None:
+def record(
+    setup: Setup, bus: Bus, tape: McapWriter, is_over: Callable[[Recorder, float], bool]
+) -> None:
     """`is_over` is also told for how many seconds nothing has been heard."""
     recorder, heartbeat = Recorder(setup.name, tape.open(time.time_ns())), Heartbeat(setup)
     heard = flushed = time.monotonic()

@@ -15,7 +15,7 @@ from sketchpath.services.common.jit.kernels import entry
 from sketchpath.services.common.world import grid as grids
 from sketchpath.services.common.world.grid import NO_DIRECTION, Grid
 from sketchpath.services.common.world.intervals import FOREVER
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED = range(5)
@@ -48,7 +48,7 @@ def accept(transaction: Transaction, proposal: commands.Propose) -> None:
             transaction.report(report)
 
 
-def _check_heads(world: World, extensions: Ints, slots: Longs, step_count: int) -> None:
+def _check_heads(world: WorldState, extensions: Ints, slots: Longs, step_count: int) -> None:
     if len(np.unique(slots)) != len(extensions):
         raise Refused("an agent is gone, or is named twice")
     if (world.agents["revision"][slots] != extensions[:, REVISION]).any():
@@ -60,7 +60,7 @@ def _check_heads(world: World, extensions: Ints, slots: Longs, step_count: int) 
         raise Refused("an outcome is unknown")
 
 
-def _check_steps(world: World, slot: int, plan: Ints, earliest: int) -> None:
+def _check_steps(world: WorldState, slot: int, plan: Ints, earliest: int) -> None:
     if len(plan) > 1 and plan[1, DEPART] < earliest:
         raise Refused(LATE)
     kind = world.kind_of(slot)
@@ -69,7 +69,7 @@ def _check_steps(world: World, slot: int, plan: Ints, earliest: int) -> None:
         raise Refused(FAULTS[fault])
 
 
-def _check_reservations(world: World, slots: Longs, plans: list[Ints]) -> None:
+def _check_reservations(world: WorldState, slots: Longs, plans: list[Ints]) -> None:
     """Try the whole batch on the table, and leave the table as it was."""
     table = world.reservations
     trial = [(world.body(slot), plan) for slot, plan in zip(slots, plans, strict=True)]

@@ -15,12 +15,12 @@ from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK
 from sketchpath.protocol.values import Document, Event
 from sketchpath.protocol.waypoints import Waypoints
 from sketchpath.services.common.world.scout_orders import led_slots
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import documents, furnishing
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
-def check(world: World, act: commands.Act) -> dict[int, Errand]:
+def check(world: WorldState, act: commands.Act) -> dict[int, Errand]:
     documents.check_room(world, act.documents)
     if {*act.dropped, *(document.key for document in act.documents)} & {*stored.KEYS}:
         raise Refused("only `store` changes the behaviours and the waypoints")
@@ -32,7 +32,7 @@ def check(world: World, act: commands.Act) -> dict[int, Errand]:
     return act.errands.unpacked()
 
 
-def check_stored(world: World, written: list[Document]) -> None:
+def check_stored(world: WorldState, written: list[Document]) -> None:
     """These go into saved scenes, so they must be what a scene may hold."""
     if len(written) != 1 or not stored.is_stored(written[0]):
         raise Refused("store either the behaviours or the waypoints")
@@ -79,7 +79,7 @@ def remove(transaction: Transaction, agents: list[int]) -> None:
         transaction.retry_stuck()
 
 
-def _food(world: World, act: commands.Act) -> list[Prop]:
+def _food(world: WorldState, act: commands.Act) -> list[Prop]:
     """As much as there is room for."""
     if not act.fed:
         return []

@@ -19,10 +19,10 @@ from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.intervals import OWNER, SINCE, UNTIL, Intervals
 from sketchpath.services.common.world.reservations import Body, covered, holds_of, needed_by
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 
 
-class Crowd(NamedTuple):
+class PlanPool(NamedTuple):
     """By slot. Rows are numbered as in the pool of plans."""
 
     width: int
@@ -41,7 +41,7 @@ class Agenda(NamedTuple):
     listed: Bools
 
 
-def last_rows_after_cut(world: World, slots: Longs, last_rows: Longs | None = None) -> Longs:
+def last_rows_after_cut(world: WorldState, slots: Longs, last_rows: Longs | None = None) -> Longs:
     """Every plan's last row once these agents end at `last_rows`, or as soon as they can."""
     pinned, last = pinned_rows(world, world.tick), world.plans.end - 1
     last[slots] = pinned[slots] if last_rows is None else np.maximum(last_rows, pinned[slots])
@@ -49,7 +49,7 @@ def last_rows_after_cut(world: World, slots: Longs, last_rows: Longs | None = No
     return last
 
 
-def pinned_rows(world: World, tick: int) -> Longs:
+def pinned_rows(world: WorldState, tick: int) -> Longs:
     """Every plan's last row that a cut at this tick would have to leave."""
     pinned = world.plans.current(tick)
     checked = np.maximum(pinned - 1, world.plans.first)
@@ -57,16 +57,16 @@ def pinned_rows(world: World, tick: int) -> Longs:
     return pinned
 
 
-def _workings(world: World) -> tuple[Crowd, Agenda]:
+def _workings(world: WorldState) -> tuple[PlanPool, Agenda]:
     plans, count = world.plans, len(world.ids)
     bodies = world.terrain.width, world.ids, world.sizes, world.layers()
-    crowd = Crowd(*bodies, plans.rows, plans.first, plans.end)
+    crowd = PlanPool(*bodies, plans.rows, plans.first, plans.end)
     return crowd, Agenda(np.zeros(count + 1, np.int64), np.zeros(count, np.bool_))
 
 
 @entry
 def _pin(
-    table: Intervals, crowd: Crowd, agenda: Agenda, tick: int, checked: Longs, pinned: Longs
+    table: Intervals, crowd: PlanPool, agenda: Agenda, tick: int, checked: Longs, pinned: Longs
 ) -> None:
     for slot in range(len(pinned)):
         _put(agenda, slot)
@@ -85,7 +85,7 @@ def _pin(
 
 @kernel
 def _pin_leavers(
-    table: Intervals, crowd: Crowd, agenda: Agenda, cell: int, now: int, by: int, pinned: Longs
+    table: Intervals, crowd: PlanPool, agenda: Agenda, cell: int, now: int, by: int, pinned: Longs
 ) -> None:
     """Pin the steps that end the holds on this cell between now and `by`."""
     for span in range(intervals.first_after(table, cell, now), intervals.end_of(table, cell)):
@@ -99,7 +99,7 @@ def _pin_leavers(
 
 
 @entry
-def _end_later_users(table: Intervals, crowd: Crowd, agenda: Agenda, last: Longs) -> None:
+def _end_later_users(table: Intervals, crowd: PlanPool, agenda: Agenda, last: Longs) -> None:
     for slot in range(len(last)):
         if last[slot] < crowd.end[slot] - 1:
             _put(agenda, slot)
@@ -119,7 +119,7 @@ def _end_later_users(table: Intervals, crowd: Crowd, agenda: Agenda, last: Longs
 
 
 @kernel
-def _latest_step(crowd: Crowd, slot: int, tick: int) -> int:
+def _latest_step(crowd: PlanPool, slot: int, tick: int) -> int:
     """The row of the agent's last step to depart by `tick`, or its first row."""
     low: int = crowd.first[slot]
     count = crowd.end[slot] - low
@@ -131,7 +131,7 @@ def _latest_step(crowd: Crowd, slot: int, tick: int) -> int:
 
 
 @kernel
-def _slot_of(crowd: Crowd, agent: int) -> int:
+def _slot_of(crowd: PlanPool, agent: int) -> int:
     low, count = 0, len(crowd.ids)
     while count > 1:
         half = count >> 1
@@ -141,7 +141,7 @@ def _slot_of(crowd: Crowd, agent: int) -> int:
 
 
 @kernel
-def _body(crowd: Crowd, slot: int) -> Body:
+def _body(crowd: PlanPool, slot: int) -> Body:
     return Body(crowd.ids[slot] + 0, crowd.sizes[slot] + 0, crowd.layers[slot] + 0, crowd.width)
 
 

@@ -8,13 +8,13 @@ from sketchpath.protocol.limits import MAX_PROPS
 from sketchpath.protocol.plans import ARRIVE, X, Y, spread
 from sketchpath.protocol.props import Prop, cells_near, numbered
 from sketchpath.services.common.humanoid.skeleton import REACH
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.cutting import pinned_rows
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
-def checked(world: World, props: list[Prop]) -> list[Prop]:
+def checked(world: WorldState, props: list[Prop]) -> list[Prop]:
     """The props with their ids."""
     if not 0 < len(props) <= MAX_PROPS - len(world.props):
         raise Refused(f"place at least one prop, and no more than {MAX_PROPS} in all")
@@ -29,7 +29,7 @@ def checked(world: World, props: list[Prop]) -> list[Prop]:
     return props
 
 
-def check_room(world: World, props: list[Prop]) -> None:
+def check_room(world: WorldState, props: list[Prop]) -> None:
     """No prop may appear where a humanoid is, or can no longer be kept from going."""
     slots, plans = world.humanoids, world.plans
     if not (len(slots) and any(prop.is_solid for prop in props)):
@@ -59,7 +59,7 @@ def furnish(transaction: Transaction, placed: list[Prop], removed: list[int]) ->
         terrain_changes.reopen(transaction, barred.reshape(-1, 2))
 
 
-def _passes(world: World, region: Bools, first: Longs, end: Longs) -> Bools:
+def _passes(world: WorldState, region: Bools, first: Longs, end: Longs) -> Bools:
     """For each range of the pool's rows, whether one of them is in the region."""
     x, y = world.plans.rows[spread(first, end), X : Y + 1].T
     return np.logical_or.reduceat(region[y, x], np.cumsum(end - first) - (end - first))

@@ -9,7 +9,7 @@ from sketchpath.protocol.props import Prop
 from sketchpath.protocol.state import IDLE, NO_ORDER
 from sketchpath.protocol.values import Count, Document, Fence, Name, Order, Wire
 from sketchpath.services.common.world.grid import footprints, places_of
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import documents, furnishing, orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
@@ -68,18 +68,18 @@ class History(msgspec.Struct):
         transaction.set_controls(undoable=len(self.undoable), redoable=len(self.redoable))
 
 
-def memento_of(world: World, slots: Longs, keys: list[str] | None = None) -> Memento:
+def memento_of(world: WorldState, slots: Longs, keys: list[str] | None = None) -> Memento:
     """Of these agents' orders, and of the documents behind them or with these keys."""
     earlier = documents.concerning(world, slots, keys or [])
     return Memento(postings_of(world, slots), documents=earlier)
 
 
-def memento_of_stored(world: World, keys: list[str]) -> Memento:
+def memento_of_stored(world: WorldState, keys: list[str]) -> Memento:
     stored = [world.documents[key] for key in keys if key in world.documents]
     return Memento(to_store=stored, to_drop=[key for key in keys if key not in world.documents])
 
 
-def postings_of(world: World, slots: Longs) -> list[Posting]:
+def postings_of(world: WorldState, slots: Longs) -> list[Posting]:
     agents, progress = world.agents, world.progress(world.tick)
     placed = [key for key, order in world.orders.items() if order.placement]  # these last
     done = (agents["phase"][slots] == IDLE) & ~np.isin(agents["order"][slots], placed)
@@ -140,7 +140,7 @@ def _restore(transaction: Transaction, memento: Memento) -> Memento:
     return reverse
 
 
-def _caught_up(world: World, slots: Longs, order: Order, progress: Ints) -> Ints:
+def _caught_up(world: WorldState, slots: Longs, order: Order, progress: Ints) -> Ints:
     """What agents have since walked of an amended route counts, where the two routes agree."""
     route, now = unpack_floats(order.route, 2), world.progress(world.tick)[slots]
     keys, progress = world.agents["order"][slots], progress.copy()

@@ -18,7 +18,7 @@ from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNE
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
 from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
 from sketchpath.services.common.world.staging import start_delays
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.documents import by_formation
 from sketchpath.services.simulation.lanes import in_lanes
 from sketchpath.services.simulation.transaction import Refused, Transaction
@@ -29,7 +29,9 @@ ANTICIPATION_CELLS = 4
 SHORTEST_LAP_TICKS = TICKS_PER_SECOND
 
 
-def check_assignments(world: World, command: commands.Assign) -> list[tuple[Longs, Order, int]]:
+def check_assignments(
+    world: WorldState, command: commands.Assign
+) -> list[tuple[Longs, Order, int]]:
     """Each order with its agents, and how many points it shares with the route that they have."""
     checked = []
     parts = [part for given in command.assignments for part in by_formation(world, given)]
@@ -63,7 +65,7 @@ def check_assignments(world: World, command: commands.Assign) -> list[tuple[Long
 
 
 def _check_placement(
-    world: World, slots: Longs, assignment: commands.Assignment, placement: Placement
+    world: WorldState, slots: Longs, assignment: commands.Assignment, placement: Placement
 ) -> None:
     table, ranks = unpack_ints(placement.places, 4), unpack_ints(placement.ranks, 2)
     document = world.documents.get(assignment.document)
@@ -77,7 +79,7 @@ def _check_placement(
         raise Refused("the ranks do not match the places")
 
 
-def cells_on_map(world: World, packed: bytes) -> Ints:
+def cells_on_map(world: WorldState, packed: bytes) -> Ints:
     cells = unpack_ints(packed, 2)
     if len(cells) > MAX_REGION_CELLS:
         raise Refused(f"a command may name no more than {MAX_REGION_CELLS} cells")
@@ -127,7 +129,7 @@ def stop(transaction: Transaction, slots: Longs) -> None:
     transaction.make_home(slots)
 
 
-def arrival_ticks(world: World) -> tuple[Longs, Ints]:
+def arrival_ticks(world: WorldState) -> tuple[Longs, Ints]:
     """The agents whose arrival is in their plans, and when it is due."""
     slots = np.flatnonzero(
         (world.agents["phase"] == FINISHING) & (world.resting_cells() == world.home_cells())
@@ -145,7 +147,7 @@ def arrival_ticks(world: World) -> tuple[Longs, Ints]:
     return slots[due], ticks[due]
 
 
-def only_patrols_are_left(world: World) -> bool:
+def only_patrols_are_left(world: WorldState) -> bool:
     """Whether a patrol has just ended a lap, with everyone else's order done."""
     agents, phase = world.agents, world.agents["phase"]
     patrolling = np.isin(agents["order"], _patrols(world))
@@ -172,7 +174,7 @@ def note_arrivals(transaction: Transaction) -> None:
         transaction.events.append(Event("arrived", world.ids[done].tolist()))
 
 
-def _patrols(world: World) -> list[int]:
+def _patrols(world: WorldState) -> list[int]:
     return [key for key, order in world.orders.items() if order.staging.patrol and order.route]
 
 
@@ -190,7 +192,9 @@ def _close_up_behind(transaction: Transaction, leaving: Longs) -> None:
                 transaction.update("phase", np.flatnonzero(members), UNPLANNED)
 
 
-def _amended_order(world: World, slots: Longs, assignment: commands.Assignment) -> Order | None:
+def _amended_order(
+    world: WorldState, slots: Longs, assignment: commands.Assignment
+) -> Order | None:
     shared = unpack_floats(assignment.route, 2)[: assignment.shared_points]
     keys = np.unique(world.agents["order"][slots]).tolist()
     present = [world.orders[key] for key in keys if key != NO_ORDER]
@@ -215,7 +219,7 @@ def _rebase(transaction: Transaction, slots: Longs, progress: Ints) -> None:
         transaction.add(changes.Rebased(agents, pack_ints(progress)))
 
 
-def _route_on_map(world: World, packed: bytes) -> Floats:
+def _route_on_map(world: WorldState, packed: bytes) -> Floats:
     points = unpack_floats(packed, 2)
     points = points.clip(-0.5, (world.terrain.width - 0.5, world.terrain.height - 0.5))
     if len(points) + arc_lengths(points)[-1] / WIDEST_GAP_CELLS > 4 * MAX_ROUTE_POINTS:

@@ -16,7 +16,7 @@ from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y, spread
 from sketchpath.protocol.state import tracks_of
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event
 from sketchpath.services.common.humanoid.contact import NO_POSE
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.cutting import pinned_rows
 from sketchpath.services.simulation.transaction import Refused, Transaction
@@ -25,7 +25,7 @@ PATIENCE_TICKS = TICKS_PER_SECOND // 2  # one whose poses came too late stands t
 LONGEST_HOLD_TICKS = 10 * TICKS_PER_SECOND
 
 
-def deadlines(world: World) -> list[int]:
+def deadlines(world: WorldState) -> list[int]:
     """The tick, if any, at which a plan must next be cut for want of poses."""
     slots, rows = _unposed(world)
     if not len(slots):
@@ -76,7 +76,7 @@ def _checked_tracks(pose: commands.Pose) -> dict[int, Floats]:
     return tracks
 
 
-def _checked_moves(world: World, packed: bytes) -> Ints:
+def _checked_moves(world: WorldState, packed: bytes) -> Ints:
     moves, size = unpack_ints(packed, 4), (world.terrain.width, world.terrain.height) * 2
     lengths = np.abs(moves[:, 2:] - moves[:, :2]).max(axis=1)
     if ((moves < 0) | (moves >= size)).any() or (lengths != 1).any():
@@ -84,13 +84,13 @@ def _checked_moves(world: World, packed: bytes) -> Ints:
     return moves
 
 
-def _is_current(world: World, heads: Ints) -> Longs:
+def _is_current(world: WorldState, heads: Ints) -> Longs:
     """Those rows of (agent, revision, ...) that are about a humanoid's present plan."""
     rows = np.flatnonzero(np.isin(heads[:, 0], world.ids[world.humanoids]))
     return rows.compress(world.agents["revision"][world.slots(heads[rows, 0])] == heads[rows, 1])
 
 
-def _steps_named(world: World, heads: Ints) -> tuple[Longs, Longs, Longs]:
+def _steps_named(world: WorldState, heads: Ints) -> tuple[Longs, Longs, Longs]:
     """For rows of (agent, revision, departure): slots, pool rows, and which of them were found."""
     found = _is_current(world, heads)
     slots, ticks = world.slots(heads[found, 0]), np.zeros(len(world.ids), np.int64)
@@ -102,7 +102,7 @@ def _steps_named(world: World, heads: Ints) -> tuple[Longs, Longs, Longs]:
     return slots[is_step], rows[is_step], found[is_step]
 
 
-def _fits(world: World, slot: int, track: Floats, pinned: int) -> bool:
+def _fits(world: WorldState, slot: int, track: Floats, pinned: int) -> bool:
     """A track may not take the poses from a step that can no longer be cut."""
     plan = world.plans.rows[world.plans.first[slot] : pinned + 1]
     steps = plan[1:][_are_near(world, plan[:-1], plan[1:]) & (plan[1:, ARRIVE] > world.tick)]
@@ -110,12 +110,12 @@ def _fits(world: World, slot: int, track: Floats, pinned: int) -> bool:
     return bool(np.isin(steps[:, [DEPART, ARRIVE]], keys[:, TICK]).all())
 
 
-def _are_near(world: World, sources: Ints, targets: Ints) -> Bools:
+def _are_near(world: WorldState, sources: Ints, targets: Ints) -> Bools:
     near = world.ground.near_props().reshape(-1, world.terrain.width)
     return np.asarray(near[sources[:, Y], sources[:, X]] | near[targets[:, Y], targets[:, X]])
 
 
-def _unposed(world: World) -> tuple[Longs, Longs]:
+def _unposed(world: WorldState) -> tuple[Longs, Longs]:
     """The slots and pool rows of humanoids' first steps that need poses and have none."""
     if not world.ground.needs_poses():
         return np.zeros(0, np.int64), np.zeros(0, np.int64)

@@ -9,7 +9,7 @@ from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.state import Snapshot
 from sketchpath.services.common.runtime.runfiles import Checkpoint, Start
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.history import History
 from sketchpath.services.simulation.rules import Rules
 
@@ -34,6 +34,6 @@ def recover(start: Snapshot, checkpoint: Checkpoint | None, entries: Iterable[En
 
 def _resume(start: Snapshot, snapshot: Snapshot, history: bytes) -> Rules:
     rules = Rules(start)
-    rules.world = World(replace(snapshot, terrain=start.terrain))
+    rules.world = WorldState(replace(snapshot, terrain=start.terrain))
     rules.history = unpack(history, History, trusted=True)
     return rules

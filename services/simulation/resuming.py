@@ -7,14 +7,14 @@ from sketchpath.protocol.arrays import Ints, pack_ints, unpack_ints
 from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.state import IDLE
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 AGENT, PROGRESS, WAIT_TICKS, ARRIVED = range(4)
 
 
-def check(world: World, command: commands.Assign) -> Ints:
+def check(world: WorldState, command: commands.Assign) -> Ints:
     """The rows of every assignment's `resume` that are about its own, living agents."""
     parts = [np.zeros((0, 4), np.int32)]
     for assignment in command.assignments:

@@ -14,7 +14,7 @@ from sketchpath.protocol.state import DEFAULT_KIND, Snapshot
 from sketchpath.protocol.values import Agent, Event, Fence
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.grid import footprints
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import (
     acceptance,
     acting,
@@ -37,7 +37,7 @@ class Rules:
 
     def __init__(self, start: Snapshot) -> None:
         self._start = start
-        self.world = World(start)
+        self.world = WorldState(start)
         self.history = History()
 
     def next_due_tick(self) -> int | None:
@@ -204,7 +204,7 @@ class Rules:
         acting.carry_out(transaction, act, errands)
 
 
-def _echoes(world: World, submit: Submit | None) -> list[Event]:
+def _echoes(world: WorldState, submit: Submit | None) -> list[Event]:
     """What the sender asked to have told."""
     if submit is None:
         return []
@@ -242,7 +242,7 @@ def _spawn(transaction: Transaction, agents: list[Agent]) -> None:
     transaction.add(births(world.ground.terrain, world.kinds, agents))
 
 
-def _is_needed(world: World, cell: int) -> bool:
+def _is_needed(world: WorldState, cell: int) -> bool:
     table = world.reservations.table
     first, count, _ = table.blocks[cell]
     return bool(count and table.spans[first + count - 1, intervals.UNTIL] > world.tick)

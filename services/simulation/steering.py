@@ -7,12 +7,12 @@ from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
 from sketchpath.protocol.errands import FULL_SPEED, Errand, Errands
 from sketchpath.protocol.limits import MAX_ERRAND_CELLS
 from sketchpath.protocol.plans import X, Y
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
-def check(world: World, command: commands.Steer) -> tuple[Longs, Ints]:
+def check(world: WorldState, command: commands.Steer) -> tuple[Longs, Ints]:
     slots, cells = world.slots([command.agent]), unpack_ints(command.cells, 2)
     if not len(slots):
         raise Refused(f"there is no agent with the id {command.agent}")

@@ -8,7 +8,7 @@ from sketchpath.protocol.plans import X, Y, spread
 from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event, Fence, Order
 from sketchpath.services.common.world.grid import DIRECTION_OF, FENCED, cells_at, footprints
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import orders
 from sketchpath.services.simulation.transaction import Transaction
 
@@ -62,7 +62,7 @@ def reopen(transaction: Transaction, opened: Ints) -> None:
     transaction.retry_stuck()
 
 
-def _short_of_a_detour(world: World, opened: Ints) -> Bools:
+def _short_of_a_detour(world: WorldState, opened: Ints) -> Bools:
     """Who was sent round, is still on the route, and has these cells on the route ahead."""
     agents, found = world.agents, np.zeros(len(world.ids), np.bool_)
     diverted = (agents["told"] != 0) & (agents["phase"] != IDLE)
@@ -96,7 +96,7 @@ def cut_illegal_plans(transaction: Transaction, changed: Ints, reason: str) -> N
     transaction.report(Event("rerouted", agents, reason=reason.format(x, y), at=(x, y)))
 
 
-def _illegal_steps(world: World) -> tuple[Longs, Longs]:
+def _illegal_steps(world: WorldState) -> tuple[Longs, Longs]:
     """The slots and pool rows of the steps to come that the ground no longer allows."""
     plans = world.plans
     upcoming = plans.current(world.tick) + 1

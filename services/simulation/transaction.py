@@ -12,7 +12,7 @@ from sketchpath.protocol.commands import Command
 from sketchpath.protocol.plans import DEPART
 from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.cutting import last_rows_after_cut
 
 
@@ -21,7 +21,7 @@ class Refused(Exception):
 
 
 class Transaction:
-    def __init__(self, world: World, command: Command | None) -> None:
+    def __init__(self, world: WorldState, command: Command | None) -> None:
         self.world = world
         self.changes: list[changes.Change] = []
         self.events: list[Event] = []

@@ -8,7 +8,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.services.common.strokes import stretches
 from sketchpath.services.sketch.projection import known
-from sketchpath.services.sketch.routes import NEAR_PIXELS, Walk
+from sketchpath.services.sketch.routes import NEAR_PIXELS, RouteWalk
 from sketchpath.services.sketch.situation import BY_AGENT_PIXELS, Situation
 
 NO_POINTS = np.zeros((0, 2))
@@ -19,7 +19,7 @@ _once = lru_cache(maxsize=1)  # the rule asks whether there are any, and then it
 class Amendment:
     """The new route: the old one up to `parting`, what was drawn, and then `rejoined`."""
 
-    walk: Walk
+    walk: RouteWalk
     parting: int
     drawn: Floats
     rejoined: Floats
@@ -63,7 +63,7 @@ def bridgings(situation: Situation) -> list[Amendment]:
     return found
 
 
-def _extended(situation: Situation, walk: Walk) -> Amendment:
+def _extended(situation: Situation, walk: RouteWalk) -> Amendment:
     samples = situation.trace.samples
     last_quarter = 3 * len(samples) // 4
     drawn, rejoined, remainder = situation.on_ground, NO_POINTS, walk.remainder

@@ -55,7 +55,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Walk:
+class RouteWalk:
     """One order's route, from its hindmost selected agent on."""
 
     order: Order

@@ -19,7 +19,7 @@ from sketchpath.services.common.strokes.loop_detection import loop_in
 from sketchpath.services.common.strokes.rasterising import cells_along
 from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.sketch.projection import known, project, project_beyond
-from sketchpath.services.sketch.routes import NEAR_PIXELS, Trace, Walk, comes_round, on_screen
+from sketchpath.services.sketch.routes import NEAR_PIXELS, RouteWalk, Trace, comes_round, on_screen
 
 FINEST_PIXELS = 2.0  # points closer together than this add work and no shape
 TAP_PIXELS = 8.0
@@ -204,7 +204,7 @@ class Situation:
     # Their routes
 
     @cached_property
-    def walks(self) -> list[Walk]:
+    def walks(self) -> list[RouteWalk]:
         """The selected agents' routes that come near the stroke's bounding box."""
         orders, found = self._pen_up.orders * self.selected, []
         pixels = known(self.pixels)
@@ -216,7 +216,7 @@ class Situation:
                 first = min(max(int(self._pen_down.progress[slots].min()) - 1, 0), count - 1)
                 first = 0 if comes_round(order) else first
                 progress = self._pen_up.progress[slots]
-                walk = Walk(order, slots, progress, first, self.ground.terrain, self.camera)
+                walk = RouteWalk(order, slots, progress, first, self.ground.terrain, self.camera)
                 seen = known(walk.pixels)
                 if (
                     len(seen)
@@ -227,14 +227,16 @@ class Situation:
         return found
 
     @cached_property
-    def halts(self) -> list[Walk]:
+    def halts(self) -> list[RouteWalk]:
         """The selected agents' routes that end at a deleted stretch, as their last points."""
         orders, found = self.state.agents["order"] * self.selected, []
         for key in np.unique(orders[orders != 0]).tolist():
             order, slots = self.state.orders[key], np.flatnonzero(orders == key)
             if order.route and order.remainder:
                 last, progress = len(order.route) // 8 - 1, self._pen_up.progress[slots]
-                found.append(Walk(order, slots, progress, last, self.ground.terrain, self.camera))
+                found.append(
+                    RouteWalk(order, slots, progress, last, self.ground.terrain, self.camera)
+                )
         return found
 
     # Fences

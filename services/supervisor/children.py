@@ -56,7 +56,7 @@ class ProcessTable:
     processes: tuple[Process, ...]
 
 
-class Child:
+class ChildProcess:
     def __init__(self, launcher: Path, setup: Setup) -> None:
         self.setup = setup
         self.last_lines: deque[str] = deque(maxlen=REMEMBERED_LINES)

@@ -6,7 +6,7 @@ SILENT_SECONDS = 2.0
 REMEMBERED = 16
 
 
-class Visitors:
+class RemoteServices:
     def __init__(self) -> None:
         self._heard: dict[str, tuple[Health, float]] = {}
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import Health, ServiceStatus
-from sketchpath.services.supervisor.children import Child, Process
+from sketchpath.services.supervisor.children import ChildProcess, Process
 
 MOST_FAILURES, FAILURE_WINDOW_SECONDS = 5, 30.0
 FIRST_BACK_OFF_SECONDS = 0.05  # doubled for each failure in the window
@@ -17,14 +17,14 @@ class GaveUp(JobFailed):
     """A service keeps failing."""
 
 
-class Ward:
+class Restarter:
     """`now` must not count time in which the launcher itself was not running."""
 
     _status: str
     _restart_at: float | None  # None while it runs
     _sample: tuple[float, float] | None  # a time in its silence, and the CPU seconds used by then
 
-    def __init__(self, process: Process, start: Callable[[str], Child], now: float) -> None:
+    def __init__(self, process: Process, start: Callable[[str], ChildProcess], now: float) -> None:
         self.process, self._start = process, start
         self.restarts = 0
         self._failures: deque[float] = deque()

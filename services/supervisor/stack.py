@@ -19,14 +19,14 @@ from sketchpath.services.common.runtime.setup import NO_WINDOW, Options, Setup
 from sketchpath.services.supervisor.children import (
     GRACE_SECONDS,
     TIDY_SECONDS,
-    Child,
+    ChildProcess,
     Process,
     ProcessTable,
     say,
 )
 from sketchpath.services.supervisor.hub import Hub, Listen
-from sketchpath.services.supervisor.remote import Visitors
-from sketchpath.services.supervisor.restarter import GaveUp, Ward
+from sketchpath.services.supervisor.remote import RemoteServices
+from sketchpath.services.supervisor.restarter import GaveUp, Restarter
 
 WATCH_SECONDS = 0.05
 LONGEST_STRIDE_SECONDS = 0.25  # a launcher that was frozen or asleep holds that against nobody
@@ -34,7 +34,7 @@ FINISH_SECONDS = 0.7  # how long the simulation gets to enter the end of an inte
 SCREENSHOT_SECONDS = 20.0
 
 
-class NoWindow(JobFailed):
+class ViewerFailed(JobFailed):
     """There is no screen, or no OpenGL."""
 
 
@@ -45,8 +45,11 @@ class Stack:
         self, table: ProcessTable, folder: Path, options: Options, listen: Listen | None = None
     ) -> None:
         self._table, self._folder, self._options, self._listen = table, folder, options, listen
-        self._wards: dict[str, Ward] = {}
-        self._visitors, self._clock = Visitors(), Clock(0, 0.0, 0.0, waiting_for=["simulation"])
+        self._wards: dict[str, Restarter] = {}
+        self._visitors, self._clock = (
+            RemoteServices(),
+            Clock(0, 0.0, 0.0, waiting_for=["simulation"]),
+        )
         self._said_compiling = False
         self._now, self._looked = 0.0, time.monotonic()
 
@@ -111,11 +114,11 @@ class Stack:
         for process in self._table.processes:
             if is_due(process) and process.wanted(self._options):
                 start = partial(self._start, process.role)
-                self._wards[process.role] = Ward(process, start, self._now)
+                self._wards[process.role] = Restarter(process, start, self._now)
 
-    def _start(self, role: str, name: str) -> Child:
+    def _start(self, role: str, name: str) -> ChildProcess:
         setup = Setup(role, name, self._hub.address, str(self._folder), self._options)
-        return Child(self._table.launcher, setup)
+        return ChildProcess(self._table.launcher, setup)
 
     def _listen_a_while(self) -> None:
         messages, looked = self._bus.receive(WATCH_SECONDS), time.monotonic()
@@ -155,7 +158,7 @@ class Stack:
     def _window_was_closed(self) -> bool:
         status = self._wards["viewer"].child.exit_status() if "viewer" in self._wards else None
         if status == NO_WINDOW:
-            raise NoWindow("no window could be opened")
+            raise ViewerFailed("no window could be opened")
         return status == 0
 
     def _enter_ending(self) -> None:

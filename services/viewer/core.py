@@ -52,7 +52,7 @@ TABLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Desk:
+class Workspace:
     """What there is once the world has arrived."""
 
     session: Session
@@ -62,7 +62,7 @@ class Desk:
 class Viewer:
     def __init__(self, name: str, size: tuple[int, int]) -> None:
         self.replica, self.vitals = replica.Replica(name, State), Vitals()
-        self.desk: Desk | None = None
+        self.desk: Workspace | None = None
         self._size = size
         self._stages: list[debug.Stage] = []
         self._stirred_at = 0.0
@@ -143,10 +143,10 @@ class Viewer:
             layers = waiting_layers(self._size, trouble, now)
         renderer.draw_overlay(layers, size_pixels[0] / self._size[0])
 
-    def _desk_at(self, now: float) -> Desk | None:
+    def _desk_at(self, now: float) -> Workspace | None:
         if self.desk is None and self.replica.state is not None:
             session = Session(self.replica, self._size, now)
-            self.desk, self._stirred_at = Desk(session, Devices(session)), now
+            self.desk, self._stirred_at = Workspace(session, Devices(session)), now
         if self.desk:
             self.desk.session.now = now
         return self.desk
@@ -155,7 +155,7 @@ class Viewer:
         with suppress(ValueError):  # points that are no numbers: keep the stages before
             self._stages = [(name, unpack_floats(points, 2)) for name, points in treated.stages]
 
-    def _layers(self, desk: Desk, positions: Floats, trouble: str) -> list[Layer]:
+    def _layers(self, desk: Workspace, positions: Floats, trouble: str) -> list[Layer]:
         session, pointer = desk.session, desk.devices.pointer
         layout, hint = pointer.layout, pointer.features.hint
         hint = hud.hint_for(session) if hint is None else hint
@@ -179,7 +179,7 @@ class Viewer:
         ]
 
 
-def _accents(desk: Desk) -> Accents:
+def _accents(desk: Workspace) -> Accents:
     session, pointer = desk.session, desk.devices.pointer
     cells, highlighted = debug.debug_cells(session), None
     if pointer.brush == "remove":

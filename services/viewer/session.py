@@ -10,7 +10,7 @@ from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Mode, Staging, Tool
 from sketchpath.services.common.runtime.notices import Notices
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
 Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]
@@ -18,7 +18,7 @@ DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
 
 @dataclass
-class Settings:
+class ToolSettings:
     mode: Mode = "path"
     brush: Brush | None = None  # takes the pen in place of the mode
     add: bool = False
@@ -46,12 +46,12 @@ class Session:
 
     def __init__(self, replica: Replica[State], size: tuple[int, int], now: float) -> None:
         self.replica, self.now = replica, now
-        self.settings, self.notices = Settings(), Notices()
+        self.settings, self.notices = ToolSettings(), Notices()
         self.outbox: list[Message] = []
         self.shift_held = False
         self.offer = ""  # the unsaved work that the user is being asked about
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id
-        self.rig = Rig(Terrain.from_data(self.state.terrain), size)
+        self.rig = OrbitCamera(Terrain.from_data(self.state.terrain), size)
         self.rig.open_on(self.state.positions(self.ticks))
 
     @property

@@ -1,5 +1,5 @@
 from sketchpath.exports.journal import NAME, read_journal
-from sketchpath.exports.trajectories import History, write_run
+from sketchpath.exports.trajectories import RunHistory, write_run
 from tests.support.rig import open_ground, play
 
 
@@ -10,4 +10,4 @@ def test_a_folder_keeps_the_working_documents_of_the_behaviour_service(tmp_path)
     history = play(open_ground(12, 8), agents, script, kinds=kinds).history
     write_run(history, tmp_path)
     journal = read_journal(tmp_path / NAME)
-    assert History(journal.start, journal.entries).documents == history.documents != {}
+    assert RunHistory(journal.start, journal.entries).documents == history.documents != {}

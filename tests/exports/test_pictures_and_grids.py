@@ -4,9 +4,9 @@ import pytest
 from PIL import Image
 
 from sketchpath.exports.pictures import waiting_seconds
-from sketchpath.exports.run import Run, Settings
+from sketchpath.exports.run import ExportSettings, Run
 from sketchpath.exports.solution import solution_run
-from sketchpath.exports.trajectories import History, write_run
+from sketchpath.exports.trajectories import RunHistory, write_run
 from sketchpath.maps.formats import read_map
 from sketchpath.maps.scenario import read_agents
 from sketchpath.protocol.commands import Act
@@ -39,11 +39,11 @@ def test_the_scenario_fits_the_exported_map_and_says_who_is_left_out(export, bus
 
 def test_waiting_is_standing_on_the_way_and_not_resting_before_or_after():
     path = np.array([[(0, 0)], [(1, 0)], [(1, 0)], [(1, 0)], [(2, 0)], [(2, 0)]], np.int32)
-    run = Run(History(*solution_run(terrain_of(["..."]), path, None)), Settings())
+    run = Run(RunHistory(*solution_run(terrain_of(["..."]), path, None)), ExportSettings())
     assert waiting_seconds(run).tolist() == [[0, 0.5, 0]]
     script = [{"t": t, "order": {"agents": [1], "goal": [x, 0]}} for t, x in ((5, 4), (20, 0))]
     lone = play(["....."], [{"id": 1, "at": [0, 0]}], script)
-    assert waiting_seconds(Run(lone.history, Settings())).sum() < 0.2
+    assert waiting_seconds(Run(lone.history, ExportSettings())).sum() < 0.2
 
 
 def test_the_two_pictures_show_the_same_ground_differently(export):

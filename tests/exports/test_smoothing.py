@@ -3,9 +3,9 @@ import copy
 import numpy as np
 import pytest
 
-from sketchpath.exports.run import Run, Settings
+from sketchpath.exports.run import ExportSettings, Run
 from sketchpath.exports.solution import solution_run
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from tests.support.checks import Outcome, positions
@@ -19,7 +19,8 @@ def smoothed(outcome):
     """Separation, walls and speed are checked on the way."""
     result = copy.copy(outcome)
     result.tracks = {
-        life.agent: life.track for life in Run(outcome.history, Settings(smooth=True)).lives("")
+        life.agent: life.track
+        for life in Run(outcome.history, ExportSettings(smooth=True)).lives("")
     }
     for agent, track in result.tracks.items():
         assert np.array_equal(track[[0, -1]], outcome.tracks[agent][[0, -1]])
@@ -29,7 +30,7 @@ def smoothed(outcome):
 
 def walking(rows, *paths):
     terrain, points = terrain_of(rows), np.array(paths, np.int32).transpose(1, 0, 2)
-    return Outcome(Scene("test"), terrain, History(*solution_run(terrain, points, None)))
+    return Outcome(Scene("test"), terrain, RunHistory(*solution_run(terrain, points, None)))
 
 
 def jerk(outcome):

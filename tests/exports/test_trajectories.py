@@ -1,4 +1,4 @@
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.protocol.commands import Act, Undo
 from sketchpath.protocol.messages import Entry, Submit
 from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
@@ -10,5 +10,5 @@ def test_refusals_become_notices_unless_a_service_acted_unasked():
         Entry(number, 0, Submit("test", number, command), reason)
         for number, (reason, command) in enumerate(refused.items(), 1)
     ]
-    events = History(tiny_snapshot(), entries).events
+    events = RunHistory(tiny_snapshot(), entries).events
     assert [event.reason for _, event in events] == ["asked", "failed"]

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.maps.movingai import LEGEND
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import codec
 from sketchpath.protocol.messages import Health, Submit, Summon
@@ -67,7 +67,7 @@ class Rig:
         self.terrain = terrain if isinstance(terrain, Terrain) else terrain_of(terrain)
         document = {"map": "test", "agents": agents, "script": list(script), **more}
         self.scene = scene_from_json(document, "test")
-        self.start = Start(Stage(self.scene, self.terrain).snapshot(), self.scene.script)
+        self.start = Start(LoadedScene(self.scene, self.terrain).snapshot(), self.scene.script)
         self.options = Options(clock=clock, until_seconds=until)
         self.journal, self.now, self._network = [], 0.0, network
         self._queue, self._delayed, self._submitted = deque(), [], 0
@@ -134,7 +134,7 @@ class Rig:
         return self.outcome()
 
     def outcome(self):
-        outcome = Outcome(self.scene, self.terrain, History(self.start.snapshot, self.journal))
+        outcome = Outcome(self.scene, self.terrain, RunHistory(self.start.snapshot, self.journal))
         outcome.check()
         return outcome
 

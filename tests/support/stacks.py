@@ -7,7 +7,7 @@ from subprocess import Popen
 
 import psutil
 
-from sketchpath.bench.stacks import Probe
+from sketchpath.bench.stacks import BusProbe
 from tests.support.processes import live_stack, wait_for, write_scene
 
 ROWS = ["." * 40] * 20
@@ -18,7 +18,7 @@ AGENTS = [{"id": number, "at": [2, 2 * number]} for number in range(1, 7)]
 class Running:
     launcher: Popen
     folder: Path
-    probe: Probe
+    probe: BusProbe
 
     @property
     def join(self):
@@ -43,6 +43,6 @@ def small_stack(folder, *flags, clock=("--realtime",), script=(), **options):
     scene = write_scene(folder, ROWS, AGENTS, script)
     with (
         live_stack(scene, folder, "--headless", *clock, *flags, **options) as launcher,
-        Probe(folder / "run.join") as probe,
+        BusProbe(folder / "run.join") as probe,
     ):
         yield Running(launcher, folder, probe)

@@ -37,7 +37,7 @@ SEARCHED_CELLS = 1000  # for the way round: so many, and so many more for each c
 SEARCHED_PER_CELL = 200
 
 
-class Ways(NamedTuple):
+class SteeringGoals(NamedTuple):
     """A row for each agent."""
 
     cells: Longs
@@ -69,7 +69,7 @@ class Steersman:
         heads = np.column_stack([beat.state.ids[slots], counts, speeds, ways.is_exact[goes]])
         return Errands(pack_ints(heads), pack_ints(places))
 
-    def _roam(self, deed: Deed, slots: Longs, starts: Longs, steps: int) -> Ways:
+    def _roam(self, deed: Deed, slots: Longs, starts: Longs, steps: int) -> SteeringGoals:
         """Along the best of the eight directions."""
         beat, far = self._beat, steps + LOOKING_CELLS
         cells, is_open = self._rays(starts[:, None], WAYS[None] * far, far)
@@ -82,7 +82,7 @@ class Steersman:
         if deed.steering == "flight":
             worth += self._safety(slots, room, steps)
         best, rows = np.where(room > 0, worth, -np.inf).argmax(axis=1), np.arange(len(slots))
-        return Ways(cells[rows, best], np.minimum(room[rows, best], steps), rows >= 0)
+        return SteeringGoals(cells[rows, best], np.minimum(room[rows, best], steps), rows >= 0)
 
     def _safety(self, slots: Longs, room: Longs, steps: int) -> Floats:
         """How far from the danger each direction leads, both at once and in the end."""
@@ -95,7 +95,7 @@ class Steersman:
         )
         return np.asarray(soon + 2 * finally_ / (steps + LOOKING_CELLS))
 
-    def _pursue(self, deed: Deed, slots: Longs, starts: Longs, steps: int) -> Ways:
+    def _pursue(self, deed: Deed, slots: Longs, starts: Longs, steps: int) -> SteeringGoals:
         """Straight where the line is open, and by the shortest way where it is not."""
         ends = self._docks(slots, starts)
         offsets = (places_of(self._grid, ends) - places_of(self._grid, starts)).astype(np.int64)
@@ -108,7 +108,9 @@ class Steersman:
             ways[row] = way[np.minimum(np.arange(1, ways.shape[1] + 1), len(way) - 1)]
         return self._through_the_crowd(slots, starts, ways, steps)
 
-    def _through_the_crowd(self, slots: Longs, starts: Longs, ways: Longs, steps: int) -> Ways:
+    def _through_the_crowd(
+        self, slots: Longs, starts: Longs, ways: Longs, steps: int
+    ) -> SteeringGoals:
         """As far along each way as it is free.
 
         One who cannot take a step names a cell beyond, and the planner goes round. In a throng
@@ -123,7 +125,7 @@ class Steersman:
         is_patient = goes_round & (beat.tick - beat.end_ticks[slots] < QUEUING_TICKS)
         goes_round[is_patient] = self._is_short_way_round(starts[is_patient], beyond[is_patient])
         ways[goes_round, 0] = beyond[goes_round]
-        return Ways(ways, room + goes_round, ~goes_round)
+        return SteeringGoals(ways, room + goes_round, ~goes_round)
 
     def _is_short_way_round(self, starts: Longs, ends: Longs) -> list[bool]:
         if not len(starts):

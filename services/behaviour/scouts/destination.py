@@ -17,7 +17,7 @@ ALL_MOVES = 255
 LANE_SEATS = 0.75  # the share of the seats on which lanes end; the rest are for who finds it taken
 
 
-class Destination:
+class ScoutGoal:
     def __init__(self, ground: Ground, slot: int) -> None:
         state, self._ground, self._slot = ground.state, ground, slot
         self._kind = state.kind_of(slot)

@@ -9,7 +9,7 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Event, Point
 from sketchpath.services.behaviour.scouts.scout import Scout
 from sketchpath.services.behaviour.scouts.turn import Move
-from sketchpath.services.common.documents.scouting import Memory, Outing, SearchLog, Shelves
+from sketchpath.services.common.documents.scouting import Outing, ScoutMemory, SearchLog, Shelves
 from sketchpath.services.common.world.grid import Grid, places_of
 
 
@@ -18,7 +18,7 @@ class Dispatch:
 
     def __init__(self) -> None:
         self.outings: dict[int, Outing | None] = {}
-        self._memories: dict[int, Memory | None] = {}
+        self._memories: dict[int, ScoutMemory | None] = {}
         self._logs: dict[int, SearchLog | None] = {}
         self._errands: dict[bool, list[tuple[int, Ints, float]]] = {False: [], True: []}
         self._arrived: list[int] = []

@@ -9,19 +9,19 @@ from sketchpath.protocol.messages import Drawing, Preview, Submit
 from sketchpath.protocol.values import Kind
 from sketchpath.services.behaviour.scouts import schedule, survey
 from sketchpath.services.behaviour.scouts.dispatch import Dispatch
-from sketchpath.services.behaviour.scouts.placing import Placing
+from sketchpath.services.behaviour.scouts.placing import WaypointStroke
 from sketchpath.services.behaviour.scouts.scout import Scout
-from sketchpath.services.behaviour.scouts.shared_maps import Atlas
+from sketchpath.services.behaviour.scouts.shared_maps import SharedMaps
 from sketchpath.services.behaviour.scouts.styles import explore
 from sketchpath.services.behaviour.scouts.traffic import Traffic
-from sketchpath.services.behaviour.scouts.turn import Move, Turn
+from sketchpath.services.behaviour.scouts.turn import Move, ScoutTurn
 from sketchpath.services.common.documents.scouting import (
     BY_SEARCH,
     NOBODY,
     NOWHERE,
     SHARDS,
-    Memory,
     Outing,
+    ScoutMemory,
     Shelves,
     scout_slots,
     shape_of,
@@ -42,14 +42,14 @@ NO_OUTING = Outing(0, NOWHERE, [], 0, [])
 class Scouts:
     def __init__(self, ground: Ground) -> None:
         self._ground, self._state = ground, ground.state
-        self._shelves, self._atlas = Shelves(), Atlas(ground)
+        self._shelves, self._atlas = Shelves(), SharedMaps(ground)
         self._has_scouts = any(kind.navigation for kind in self._state.kinds.values())
-        self._searches: dict[int, tuple[object, explore.Search]] = {}  # each with what it fits
+        self._searches: dict[int, tuple[object, explore.DStarLite]] = {}  # each with what it fits
         self._rota: tuple[int, Longs, Floats] | None = None  # after the entry that it is for
         self._tidy_for: bytes | None = None  # the agents for which nothing was left to forget
 
     def answer(self, drawing: Drawing, tick: float) -> Submit | Preview:
-        placing = Placing(self._ground, drawing)
+        placing = WaypointStroke(self._ground, drawing)
         return placing.answer() if drawing.whole else placing.preview()
 
     def think(self, tick: int) -> Act | None:
@@ -105,12 +105,14 @@ class Scouts:
             if (shape := shape_of(kind)) not in traffics:
                 traffics[shape] = Traffic(ground, ground.grid(kind), led)
             scout = self._recall(agent, kind, is_logged=slot in logged)
-            turn = Turn(ground, traffics[shape], scout, slot, tick, kind.speed * share, awaited_by)
+            turn = ScoutTurn(
+                ground, traffics[shape], scout, slot, tick, kind.speed * share, awaited_by
+            )
             move = turn.take()
             if move.is_last:
                 scout.remember()
             if scout.memory.size_bytes > memory_bytes:
-                move, scout.memory = Move(trouble=FULL), Memory()
+                move, scout.memory = Move(trouble=FULL), ScoutMemory()
             dispatch.add(agent, scout, move, ground.grid(kind), share)
             if not move.is_last:
                 self._keep_search(agent, scout)
@@ -138,7 +140,7 @@ class Scouts:
 
     def _recall(self, agent: int, kind: Kind, is_logged: bool) -> Scout:
         outing = self._shelves.outings.of(self._state.documents, agent) or NO_OUTING
-        memory = self._shelves.memories.of(self._state.documents, agent) or Memory()
+        memory = self._shelves.memories.of(self._state.documents, agent) or ScoutMemory()
         scout = Scout(kind, self._atlas.country(kind), outing, memory, is_logged)
         fits, search = self._searches.pop(agent, (None, None))
         scout.search = search if fits == self._circumstances(scout) else None

@@ -12,7 +12,7 @@ from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.protocol.waypoints import MAX_WAYPOINTS, Link, Waypoints, index_of
 from sketchpath.services.behaviour.scouts import covering
 from sketchpath.services.behaviour.scouts.lines import see_each
-from sketchpath.services.behaviour.scouts.styles.astar import Graph
+from sketchpath.services.behaviour.scouts.styles.astar import AstarGraph
 from sketchpath.services.common.documents.scouting import NOWHERE
 from sketchpath.services.common.world.grid import Grid, cells_at, places_of
 
@@ -33,7 +33,7 @@ class Network:
         self._columns: dict[int, Ints] = {}
         self.links = self._links(cells, given)  # (from, to), sorted
         first = np.searchsorted(self.links[:, 0], np.arange(len(cells) + 1)).astype(np.int32)
-        self.graph = Graph(cells, first, self.links[:, 1].copy())
+        self.graph = AstarGraph(cells, first, self.links[:, 1].copy())
 
     def sees(self, cell: int, other: int) -> bool:
         return bool(self._see(cell, other)[0])

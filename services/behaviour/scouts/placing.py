@@ -44,7 +44,7 @@ class Pointless(Exception):
     """The stroke comes to nothing, for this reason."""
 
 
-class Placing:
+class WaypointStroke:
     def __init__(self, ground: Ground, drawing: Drawing) -> None:
         self._ground, self._drawing, state = ground, drawing, ground.state
         self._placed = read_waypoints(state.documents) or Waypoints()

@@ -31,8 +31,8 @@ from sketchpath.services.common.documents.scouting import (
     NOWHERE,
     PARENT,
     SENSED,
-    Memory,
     Outing,
+    ScoutMemory,
     SearchLog,
     squeezed,
     unsqueezed,
@@ -46,14 +46,14 @@ class Scout:
     """`outing`, `memory` and `log` are what its documents are to hold."""
 
     def __init__(
-        self, kind: Kind, country: Country, outing: Outing, memory: Memory, is_logged: bool
+        self, kind: Kind, country: Country, outing: Outing, memory: ScoutMemory, is_logged: bool
     ) -> None:
         assert kind.navigation
         self.style, self._sight, self._country = kind.navigation, float(kind.sight), country
         self.outing, self.memory = outing, memory
         self.has_begun, self._is_logged = False, is_logged
         self.log: SearchLog | None = None  # of the search with which it has begun
-        self.search: explore.Search | None = None  # if it has one that fits its notes
+        self.search: explore.DStarLite | None = None  # if it has one that fits its notes
         self._grid = country.grid
 
     @property

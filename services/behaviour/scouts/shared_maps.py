@@ -19,7 +19,7 @@ from sketchpath.services.common.documents.scouting import (
     CRUMB_TICKS,
     Chart,
     Charts,
-    Memory,
+    ScoutMemory,
     document_of,
     read_charts,
     shape_of,
@@ -34,7 +34,7 @@ MOST_TABLED = 128  # waypoints
 MOST_CHARTED = 40_000  # waypoints or links; no more would fit into a document
 
 
-class Atlas:
+class SharedMaps:
     def __init__(self, ground: Ground) -> None:
         self._ground, self._state = ground, ground.state
         self._countries: dict[str, tuple[Document | None, Country]] = {}
@@ -51,7 +51,7 @@ class Atlas:
             self._countries[shape_of(kind)] = known
         return known[1]
 
-    def lay_crumbs(self, memories: dict[int, Memory], tick: int) -> None:
+    def lay_crumbs(self, memories: dict[int, ScoutMemory], tick: int) -> None:
         """Everyone's, as their memories have them."""
         for country, cells in self._crumbed:
             country.crumbs.times[cells] = breadcrumbs.NEVER

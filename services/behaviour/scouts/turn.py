@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.behaviour.scouts.destination import Destination
+from sketchpath.services.behaviour.scouts.destination import ScoutGoal
 from sketchpath.services.behaviour.scouts.mind import ARRIVED, REASONS, WALKING
 from sketchpath.services.behaviour.scouts.schedule import BEAT_TICKS
 from sketchpath.services.behaviour.scouts.scout import Scout
@@ -52,7 +52,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Turn:
+class ScoutTurn:
     ground: Ground
     traffic: Traffic
     scout: Scout
@@ -89,8 +89,8 @@ class Turn:
         return max(self.tick, int(self.ground.state.plans.of(self.slot)[-1, ARRIVE]))
 
     @property
-    def _destination(self) -> Destination:
-        return Destination(self.ground, self.slot)
+    def _destination(self) -> ScoutGoal:
+        return ScoutGoal(self.ground, self.slot)
 
     @property
     def _seats(self) -> Ints:

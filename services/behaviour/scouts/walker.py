@@ -64,7 +64,7 @@ class Walker:
     country: Country
     mind: Mind
     legs: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
-    search: explore.Search | None = None
+    search: explore.DStarLite | None = None
     found: astar.Found | None = None  # by its `plan`
 
     def plan(self, most_logged: int = 0) -> None:
@@ -113,7 +113,9 @@ class Walker:
 
         return waypoints.legs_by(network, start, goal, find)
 
-    def _search(self, graph: astar.Graph, start: int, goal: int, most_logged: int) -> list[int]:
+    def _search(
+        self, graph: astar.AstarGraph, start: int, goal: int, most_logged: int
+    ) -> list[int]:
         self.found = astar.search(self.country.grid, graph, start, goal, most_logged)
         return self.found.nodes
 

@@ -39,7 +39,7 @@ HOP_CELLS = 1.5  # how high a kind that does not fly seems to, when its action s
 INFLUENCES = {"destroy": " and destroy it", "feed": " and scatter food"}
 
 
-class Header(Wire, frozen=True):
+class MindsHeader(Wire, frozen=True):
     tick: Count
     parts: Count
     behaviours: list[tuple[str, str, int]]  # each one's key, and a checksum of its stages
@@ -67,7 +67,7 @@ class Minds:
     def documents(self, kept: Bools, tick: int) -> list[Document]:
         rows = self.table[kept]
         parts = np.split(rows, range(ROWS_PER_DOCUMENT, len(rows), ROWS_PER_DOCUMENT))
-        header = Header(tick, len(parts), [_signature(each) for each in self.behaviours])
+        header = MindsHeader(tick, len(parts), [_signature(each) for each in self.behaviours])
         bodies = {DOCUMENT: msgspec.json.encode(header)}
         bodies |= {f"{DOCUMENT}.{number}": _packed(part) for number, part in enumerate(parts)}
         return [Document(key, OWNER, tick, body) for key, body in bodies.items()]
@@ -119,7 +119,7 @@ def read(state: State) -> Minds:
     table = np.full((len(state.ids), SATED + len(current)), NOTHING, np.int64)
     table[:, ID], table[:, SATED:] = state.ids, NEVER_SATED
     with suppress(KeyError, ValueError, msgspec.DecodeError, zlib.error):
-        header = msgspec.json.decode(state.documents[DOCUMENT].body, type=Header)
+        header = msgspec.json.decode(state.documents[DOCUMENT].body, type=MindsHeader)
         bodies = (state.documents[f"{DOCUMENT}.{part}"].body for part in range(header.parts))
         rows = np.concatenate([_unpacked(body, SATED + len(header.behaviours)) for body in bodies])
         rows = rows[np.isin(rows[:, ID], state.ids)]
@@ -142,7 +142,7 @@ def steps_under_way(state: State, tick: float) -> tuple[Floats, Bools]:
     return np.arctan2(south, east), (step[:, ARRIVE] > tick) & ((east != 0) | (south != 0))
 
 
-def _carried_over(rows: Longs, header: Header, current: list[Behaviour]) -> Longs:
+def _carried_over(rows: Longs, header: MindsHeader, current: list[Behaviour]) -> Longs:
     """An edited behaviour keeps its intentions, and those who were at it choose again."""
     table = np.full((len(rows), SATED + len(current)), NEVER_SATED, np.int64)
     table[:, :SATED], table[:, BEHAVIOUR] = rows[:, :SATED], NOTHING

@@ -39,11 +39,11 @@ SHARDS, OUTING_SHARDS = 128, 512
 CHARTS_KEY = "scouts.charts"
 
 
-class Record(msgspec.Struct, frozen=True, array_like=True):
+class ScoutRecord(msgspec.Struct, frozen=True, array_like=True):
     """Fields are stored by position, so new ones go last."""
 
 
-class Outing(Record, frozen=True):
+class Outing(ScoutRecord, frozen=True):
     """How far a scout has got with its order."""
 
     order: int
@@ -60,7 +60,7 @@ class Outing(Record, frozen=True):
     blocker_cell: int = NOWHERE  # where that one's plan ended then
 
 
-class Memory(Record, frozen=True):
+class ScoutMemory(ScoutRecord, frozen=True):
     """What a scout knows, as of the first cell `behind` it. It outlasts an order."""
 
     since: int = 0  # it counts on nothing from before this version of the ground
@@ -83,14 +83,14 @@ class Memory(Record, frozen=True):
         return marks
 
 
-class SearchLog(Record, frozen=True):
+class SearchLog(ScoutRecord, frozen=True):
     """A scout's latest A*, or as much of its beginning as is kept."""
 
     rows: bytes  # squeezed (is closed, cell, parent's cell, g, h)
     is_whole: bool
 
 
-class Chart(Record, frozen=True):
+class Chart(ScoutRecord, frozen=True):
     """The waypoints as agents of one size and way of moving can use them."""
 
     cells: bytes  # squeezed; NOWHERE for one that they cannot stand on
@@ -99,13 +99,13 @@ class Chart(Record, frozen=True):
     is_automatic: bool
 
 
-class Charts(Record, frozen=True):
+class Charts(ScoutRecord, frozen=True):
     stamp: int  # of the waypoints and the ground that they were made for
     by_shape: dict[str, Chart]
     format: Literal[1] = 1
 
 
-T = TypeVar("T", bound=Record)
+T = TypeVar("T", bound=ScoutRecord)
 
 
 class Shelf(Generic[T]):
@@ -160,7 +160,7 @@ class Shelf(Generic[T]):
 class Shelves:
     def __init__(self) -> None:
         self.outings = Shelf("outing", Outing, OUTING_SHARDS)
-        self.memories = Shelf("memory", Memory)
+        self.memories = Shelf("memory", ScoutMemory)
         self.searches = Shelf("search", SearchLog)
 
 

@@ -18,7 +18,7 @@ NAME = "rerun"
 LONGEST_WAIT_POLLS = 100
 
 
-class Reader(Core, Protocol):
+class RecordedFeed(Core, Protocol):
     replica: Replica[State]
 
 
@@ -39,7 +39,7 @@ class Output:
 Result = Callable[[Message], tuple[Hashable, object] | None]
 
 
-def rerun(recording: Recording, core: Reader, result_of: Result) -> list[Output]:
+def rerun(recording: Recording, core: RecordedFeed, result_of: Result) -> list[Output]:
     """The core must be named NAME. Of a result that was repeated, the first counts."""
     recorded, again = dict[Hashable, object](), dict[Hashable, object]()
     for message, is_recorded in _traffic(recording, core):
@@ -59,7 +59,7 @@ def states_at(stretch: Stretch, positions: Iterable[int]) -> Iterator[State]:
         yield state
 
 
-def _traffic(recording: Recording, core: Reader) -> Iterator[tuple[Message, bool]]:
+def _traffic(recording: Recording, core: RecordedFeed) -> Iterator[tuple[Message, bool]]:
     topics = [topic.name for message, topic in BY_MESSAGE.items() if message is not SnapshotChunk]
     began, now = 0, 0.0
     for record, message in recording.messages(OPENING, *topics):

@@ -25,11 +25,11 @@ TURN = 3  # enough to choose, of equal ways, the one with long straight runs
 UNREACHED = 2**31 - 1
 
 CELL_BITS = 25
-BARRED, WANTED, SETTLED = 1, 2, 4  # bits of `Scratch.marks`
+BARRED, WANTED, SETTLED = 1, 2, 4  # bits of `FloodScratch.marks`
 NOTHING = np.zeros(0, np.int32)
 
 
-class Scratch(NamedTuple):
+class FloodScratch(NamedTuple):
     cost: Ints
     came: Bytes  # the direction in which the flood moved to get here
     marks: Bytes
@@ -38,7 +38,7 @@ class Scratch(NamedTuple):
     heap: Longs
 
 
-class Rule(NamedTuple):
+class FloodRule(NamedTuple):
     limit: int
     most: int
     directions: int
@@ -50,7 +50,7 @@ class Searcher:
     """Floods grids of one map. `cost_of` and `trace` speak of the latest flood."""
 
     def __init__(self, cells: int) -> None:
-        self._scratch = Scratch(
+        self._scratch = FloodScratch(
             np.full(cells, UNREACHED, np.int32),
             np.empty(cells, np.uint8),
             np.zeros(cells, np.uint8),
@@ -79,7 +79,7 @@ class Searcher:
         """
         limit = int(min(within_cells * STRAIGHT, UNREACHED - 1))
         directions = STRAIGHT_DIRECTIONS if straight_only else DIRECTIONS
-        rule = Rule(limit, int(most), directions, natural, backward)
+        rule = FloodRule(limit, int(most), directions, natural, backward)
         count = _flood(grid, self._scratch, rule, _flat(sources), _flat(until), _flat(barred))
         return self._scratch.settled[:count].copy()
 
@@ -121,7 +121,9 @@ def octile(grid: Grid, source: int, target: int) -> int:
 
 
 @entry
-def _flood(grid: Grid, work: Scratch, rule: Rule, sources: Ints, until: Ints, barred: Ints) -> int:
+def _flood(
+    grid: Grid, work: FloodScratch, rule: FloodRule, sources: Ints, until: Ints, barred: Ints
+) -> int:
     for index in range(1, work.seen[0] + 1):
         work.cost[work.seen[index]], work.marks[work.seen[index]] = UNREACHED, 0
     work.seen[0] = 0
@@ -157,7 +159,7 @@ def _flood(grid: Grid, work: Scratch, rule: Rule, sources: Ints, until: Ints, ba
 
 
 @inlined
-def _expand(grid: Grid, work: Scratch, rule: Rule, cell: int, target: int) -> None:
+def _expand(grid: Grid, work: FloodScratch, rule: FloodRule, cell: int, target: int) -> None:
     for direction in range(rule.directions):
         other = neighbour(grid, cell, direction)
         if rule.backward:
@@ -177,7 +179,9 @@ def _expand(grid: Grid, work: Scratch, rule: Rule, cell: int, target: int) -> No
 
 
 @inlined
-def _reach(grid: Grid, work: Scratch, cell: int, cost: int, direction: int, target: int) -> None:
+def _reach(
+    grid: Grid, work: FloodScratch, cell: int, cost: int, direction: int, target: int
+) -> None:
     if not heap.has_room(work.heap, 1):
         return
     if work.cost[cell] == UNREACHED:
@@ -189,7 +193,7 @@ def _reach(grid: Grid, work: Scratch, cell: int, cost: int, direction: int, targ
 
 
 @entry
-def _trace(grid: Grid, work: Scratch, cell: int, way: Ints) -> int:
+def _trace(grid: Grid, work: FloodScratch, cell: int, way: Ints) -> int:
     way[0], count = cell, 1
     while work.came[cell] != NO_DIRECTION:
         cell = neighbour(grid, cell, work.came[cell] ^ 2)
@@ -199,7 +203,7 @@ def _trace(grid: Grid, work: Scratch, cell: int, way: Ints) -> int:
 
 
 @entry
-def _trace_all(grid: Grid, work: Scratch, starts: Ints, found: Ints) -> int:
+def _trace_all(grid: Grid, work: FloodScratch, starts: Ints, found: Ints) -> int:
     count = 0
     for start in starts:
         cell = start + 0

@@ -9,7 +9,7 @@ from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.common.world.reservations import Body, Reservations
 
 
-class World(State):
+class WorldState(State):
     def _load(self, snapshot: Snapshot) -> None:
         super()._load(snapshot)
         self.ground = Ground(self)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import Snapshot
@@ -14,4 +14,4 @@ def tiny_snapshot() -> Snapshot:
     surface = np.zeros((4, 12), np.uint8)
     surface[1:, 4] = Surface.WALL
     scene = Scene("rehearsal", agents=[Agent(1, (0, 0)), Agent(2, (4, 0))])
-    return Stage(scene, Terrain.flat(surface)).snapshot()
+    return LoadedScene(scene, Terrain.flat(surface)).snapshot()

@@ -128,7 +128,7 @@ class Pages:
                 return self._paint(request, state, now)
             case requests.Speed(speed):
                 return commands.Pace(controls.paused, speed)
-            case requests.Group(number, store):
+            case requests.GroupRequest(number, store):
                 if store:
                     self._notices.say(f"The selection is now group {number}", now)
                 return commands.Group(number, store)

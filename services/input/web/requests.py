@@ -45,10 +45,10 @@ class Speed(_Request, frozen=True):
     speed: Annotated[float, Meta(ge=0.01, le=100)]
 
 
-class Group(_Request, frozen=True):
+class GroupRequest(_Request, frozen=True):
     number: Annotated[int, Meta(ge=0, le=9)]
     store: bool = False
 
 
-Request = Next | Draw | Paint | Press | Speed | Group
+Request = Next | Draw | Paint | Press | Speed | GroupRequest
 DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)

@@ -7,7 +7,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.services.common.world.grid import Grid, cells_at, footprints, places_of
 from sketchpath.services.planner.jam.moves import order_of_moves
-from sketchpath.services.planner.proposal import Draft
+from sketchpath.services.planner.proposal import ProposalBuilder
 
 MARGINS_CELLS = (6, 16, 48)
 MOST_AGENTS = 600
@@ -15,7 +15,7 @@ BUDGET_AGENT_STEPS = 300_000
 
 
 def untangle(
-    draft: Draft,
+    draft: ProposalBuilder,
     grid: Grid,
     targets: Mapping[int, Ints],
     outcome_for: Callable[[int], int],
@@ -50,7 +50,7 @@ def untangle(
     return False
 
 
-def _window(draft: Draft, grid: Grid, low: Ints, high: Ints) -> tuple[Bools, list[int]]:
+def _window(draft: ProposalBuilder, grid: Grid, low: Ints, high: Ints) -> tuple[Bools, list[int]]:
     """The ground that agents can use in the window, and the slots of those who can move on it."""
     y, x = np.mgrid[low[1] : high[1], low[0] : high[0]]
     cells = y * grid.width + x

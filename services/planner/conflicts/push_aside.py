@@ -7,7 +7,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Ints
 from sketchpath.services.common.world.grid import Grid, footprints, touches
 from sketchpath.services.common.world.intervals import NOBODY
-from sketchpath.services.planner.proposal import Draft
+from sketchpath.services.planner.proposal import ProposalBuilder
 
 DEEPEST = 24  # a large agent may have others make way for it, and those large ones theirs
 MOST_EVICTIONS = 150  # of that sort, for one way
@@ -16,10 +16,10 @@ FURTHEST_LOOK_CELLS = 200_000
 NO_CELLS = np.zeros(0, np.int32)
 
 
-class Usher:
+class PushAside:
     """`outcome_for` gives the outcome of a slot's extension when it has been moved."""
 
-    def __init__(self, draft: Draft, outcome_for: Callable[[int], int]) -> None:
+    def __init__(self, draft: ProposalBuilder, outcome_for: Callable[[int], int]) -> None:
         self._draft, self._outcome_for = draft, outcome_for
         self._evictions = 0
 

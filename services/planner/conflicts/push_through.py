@@ -24,15 +24,15 @@ from sketchpath.services.common.world.grid import (
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.planner.conflicts.deadlock import untangle
-from sketchpath.services.planner.conflicts.push_aside import Usher
-from sketchpath.services.planner.proposal import Draft
+from sketchpath.services.planner.conflicts.push_aside import PushAside
+from sketchpath.services.planner.proposal import ProposalBuilder
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
 ROOM_LOOK_CELLS = 160
 NEAR_CELLS = 6
 
 
-def get_past(draft: Draft, slot: int, cells: Ints) -> None:
+def get_past(draft: ProposalBuilder, slot: int, cells: Ints) -> None:
     """Bring the agent along these neighbouring cells until it is past, if there is room to."""
     grid, led = draft.grid(slot), led_slots(draft.world)
     way = _straightened(grid, np.r_[draft.cells[slot], cells].astype(np.int32))
@@ -49,7 +49,7 @@ def get_past(draft: Draft, slot: int, cells: Ints) -> None:
     in_the_way = np.unique(blockers[:beyond][is_kept[:beyond]])
     can_shuffle = (draft.world.sizes[[slot, *in_the_way]] == 1).all()
     may_push = not np.isin(in_the_way, led[led < slot]).any()
-    if may_push and _has_room(draft, slot, way) and _usher(draft, slot, way):
+    if may_push and _has_room(draft, slot, way) and _push_aside(draft, slot, way):
         return
     short, start = way[: beyond + 1], way[0]
     if draft.cells[slot] == start and can_shuffle and _shuffle(draft, slot, short):
@@ -57,7 +57,7 @@ def get_past(draft: Draft, slot: int, cells: Ints) -> None:
     # Pushing them on ahead is of use only if somewhere they can step aside.
     for pushed in (way, short) if _has_a_fork(draft, grid, way) else ():
         if draft.cells[slot] == start:
-            _usher(draft, slot, pushed)
+            _push_aside(draft, slot, pushed)
 
 
 def _first(truths: Bools) -> int:
@@ -77,7 +77,7 @@ def _straightened(grid: Grid, way: Ints) -> Ints:
     return np.asarray(cells[: 1 + _first(grid.moves[cells[:-1]] >> directions & 1 == 0)])
 
 
-def _move_up(draft: Draft, slot: int, way: Ints) -> bool:
+def _move_up(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     """It takes the first one's seat. Going through them all, and they back, would take minutes."""
     world, grid = draft.world, draft.grid(slot)
     order, blockers = world.orders.get(int(world.agents["order"][slot])), draft.blockers(slot, way)
@@ -98,12 +98,12 @@ def _move_up(draft: Draft, slot: int, way: Ints) -> bool:
         seats = world.ground.searcher.flood(grid, goal, most=SEATS_PER_AGENT * int(fellows.sum()))
     if way[-1] not in seats or way[-1] in draft.covered(grid, has_a_home, draft.homes):
         return False
-    Usher(draft, lambda _: commands.SETTLED).shift(grid, way[first:])
+    PushAside(draft, lambda _: commands.SETTLED).shift(grid, way[first:])
     draft.add(slot, draft.walk(slot, way[1 : first + 1]), commands.ASIDE)
     return True
 
 
-def _has_room(draft: Draft, slot: int, way: Ints) -> bool:
+def _has_room(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     """Whether all on the way could step off it, other than by its far end."""
     grid, blockers = draft.grid(slot), draft.blockers(slot, way)
     kept, searcher = way[blockers != NOBODY], draft.world.ground.searcher
@@ -114,16 +114,16 @@ def _has_room(draft: Draft, slot: int, way: Ints) -> bool:
     return bool(blockers[-1] == NOBODY and is_empty.sum() >= len(np.unique(blockers)) - 1)
 
 
-def _has_a_fork(draft: Draft, grid: Grid, way: Ints) -> bool:
+def _has_a_fork(draft: ProposalBuilder, grid: Grid, way: Ints) -> bool:
     near = draft.world.ground.searcher.flood(grid, way, most=len(way) + ROOM_LOOK_CELLS)
     exits = grid.moves[near, None] >> np.arange(STRAIGHT_DIRECTIONS) & 1
     return bool((exits.sum(axis=1) > 2).any()) or grid.size > 1
 
 
-def _usher(draft: Draft, slot: int, way: Ints) -> bool:
+def _push_aside(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     """It goes on until it is past all who stepped aside, or they would push it back going home."""
     grid, before = draft.grid(slot), draft.cells.copy()
-    cleared = Usher(draft, _aside).clear(slot, way, way[:0], np.zeros_like(way))
+    cleared = PushAside(draft, _aside).clear(slot, way, way[:0], np.zeros_like(way))
     moved = np.r_[before[draft.cells != before], draft.cells[draft.cells != before]]
     if not len(moved):
         return False
@@ -133,7 +133,7 @@ def _usher(draft: Draft, slot: int, way: Ints) -> bool:
     return cleared == len(way)
 
 
-def _shuffle(draft: Draft, slot: int, way: Ints) -> bool:
+def _shuffle(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     grid, goal = draft.grid(slot), way[-1:]
     near = draft.world.ground.searcher.flood(grid, way, within_cells=NEIGHBOURHOOD_CELLS)
     keepers, led = draft.keepers(grid, near[grid.standable[near]]), led_slots(draft.world)

@@ -11,11 +11,11 @@ from sketchpath.services.common.world.grid import Grid, places_of, touches
 from sketchpath.services.common.world.grid_search import DIAGONAL, STRAIGHT, Searcher
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.corridor.graph import COST_PER_TICK, NO_STATE, Aim, Corridor
-from sketchpath.services.planner.corridor.legs import NOT_JOINED, Surveyor, checkpoints
-from sketchpath.services.planner.corridor.queue_delay import Backlog
-from sketchpath.services.planner.goals.select import Gathering
-from sketchpath.services.planner.proposal import Draft
-from sketchpath.services.planner.search.reachability import Passage
+from sketchpath.services.planner.corridor.legs import NOT_JOINED, LegBuilder, checkpoints
+from sketchpath.services.planner.corridor.queue_delay import QueueDelay
+from sketchpath.services.planner.goals.select import GoalSet
+from sketchpath.services.planner.proposal import ProposalBuilder
+from sketchpath.services.planner.search.reachability import Reachability
 
 GOALS_AT_A_GLANCE = 64
 
@@ -30,7 +30,7 @@ class Course:
         pace: float,
         radius: float,
         route: Viable | None,
-        gathering: Gathering,
+        gathering: GoalSet,
         member_cells: Ints,
         member_points: Longs,
         first_point: int = 0,
@@ -40,17 +40,17 @@ class Course:
         self._route, self._first_point = route, first_point
         entry, core = gathering.entry, gathering.goals[: gathering.needed]
         self._joints = checkpoints(route.points[: entry + 1], radius) if route and entry else []
-        surveyor, legs = Surveyor(grid, searcher, radius, doubtful), []
+        builder, legs = LegBuilder(grid, searcher, radius, doubtful), []
         on_leg = self._legs_of(member_points)
         if route and self._joints:
-            legs.append(surveyor.approach(route.cells[0], member_cells[on_leg == 0]))
+            legs.append(builder.approach(route.cells[0], member_cells[on_leg == 0]))
             for start, end in pairwise(self._joints):
-                legs.append(surveyor.along(route, start, end, member_cells[on_leg == len(legs)]))
+                legs.append(builder.along(route, start, end, member_cells[on_leg == len(legs)]))
         last = member_cells[on_leg == len(legs)]
-        legs.append(surveyor.gathering(route, entry, gathering.region, core, last))
+        legs.append(builder.gathering(route, entry, gathering.region, core, last))
         self._corridor = Corridor(grid, pace, legs)
         self.graph = self._corridor.graph
-        self.passage, self.backlog = Passage(grid, self.graph), Backlog()
+        self.reachability, self.queue_delay = Reachability(grid, self.graph), QueueDelay()
         self.goal_states = self._corridor.states_of(len(legs) - 1, gathering.goals)
         self._ranking = np.flatnonzero(self.goal_states != NO_STATE)
         self._goal_on = np.full(self.graph.last_leg_states + 1, len(self.goal_states))
@@ -83,12 +83,12 @@ class Course:
         cells = max(dx, dy) + (DIAGONAL / STRAIGHT - 1) * min(dx, dy)
         return Aim(int(state), int(cells * self.graph.pace * COST_PER_TICK), pace / self.graph.pace)
 
-    def free_goals(self, draft: Draft, slot: int) -> Longs:
+    def free_goals(self, draft: ProposalBuilder, slot: int) -> Longs:
         """In the order in which they are handed out."""
         free = draft.blockers(slot, self.gathering.goals[self._ranking]) == NOBODY
         return self._ranking.compress(free)
 
-    def next_goal(self, draft: Draft, slot: int) -> int | None:
+    def next_goal(self, draft: ProposalBuilder, slot: int) -> int | None:
         goals, patches = self.gathering.goals, self.gathering.patches
         if patches.max(initial=0) > 1:
             free = self.free_goals(draft, slot)
@@ -110,7 +110,7 @@ class Course:
             late = touches(self.grid, self.gathering.goals[self._ranking], covering)
         self._ranking = np.concatenate([self._ranking[~late], self._ranking[late]])
 
-    def retire_taken(self, draft: Draft) -> None:
+    def retire_taken(self, draft: ProposalBuilder) -> None:
         """Move the goals that are somebody's home to the end, to keep `next_goal` quick."""
         goals = self.gathering.goals[self._ranking]
         keepers = draft.keepers(self.grid, goals)
@@ -118,7 +118,7 @@ class Course:
         late = (keepers != NOBODY) & settled
         self._ranking = np.concatenate([self._ranking[~late], self._ranking[late]])
 
-    def _goal_held_in_passing(self, draft: Draft, slot: int) -> int | None:
+    def _goal_held_in_passing(self, draft: ProposalBuilder, slot: int) -> int | None:
         """A goal that is kept only by a stranger whose home is elsewhere."""
         keepers = draft.blockers(slot, self.gathering.goals[self._ranking])
         away = (draft.phase[keepers] == UNPLANNED) | (draft.cells[keepers] != draft.homes[keepers])

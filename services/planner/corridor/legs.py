@@ -52,7 +52,7 @@ def checkpoints(points: Floats, radius: float) -> list[int]:
     return found
 
 
-class Surveyor:
+class LegBuilder:
     """Lays out the legs of one route for one group.
 
     A leg's edge can cut a pocket off from the rest. If `doubtful`, each member gets a way in.

@@ -12,7 +12,7 @@ LONGEST_QUEUE_TICKS = 40 * TICKS_PER_SECOND  # members still walk up to a queue 
 WITNESSES = 4  # so that one unlucky member does not hold up the next
 
 
-class Backlog:
+class QueueDelay:
     def __init__(self) -> None:
         self._recent: deque[tuple[int, int]] = deque([(0, 0)], maxlen=WITNESSES)
 

@@ -20,7 +20,7 @@ WINDING = 1.25  # a last stretch this much longer than the shortest way is a cur
 
 
 @dataclass(frozen=True)
-class Gathering:
+class GoalSet:
     goals: Ints  # in the order in which they are handed out; the first `needed` are enough
     needed: int
     counts: Bools  # for each goal: whether resting there is arriving
@@ -29,17 +29,17 @@ class Gathering:
     entry: int = 0  # the route's point from which agents make straight for their goals
 
     @classmethod
-    def of(cls, cells: Ints, counts: bool = True) -> "Gathering":
+    def of(cls, cells: Ints, counts: bool = True) -> "GoalSet":
         return cls(cells, len(cells), np.full(len(cells), counts), np.zeros_like(cells), cells)
 
 
-class Gatherer:
+class GoalSelector:
     """`taken` are cells that nobody of the group may cover in the end."""
 
     def __init__(self, grid: Grid, searcher: Searcher, taken: Ints) -> None:
         self._grid, self._searcher, self._taken = grid, searcher, taken
 
-    def round_end(self, route: Viable, members: Ints, group_size: int) -> Gathering:
+    def round_end(self, route: Viable, members: Ints, group_size: int) -> GoalSet:
         """On the free cells nearest the end, leaving open any earlier part of the route there."""
         count, end = len(members), route.cells[-1]
         region, places = self._nearest(end, count + int(SPARE_SHARE * group_size), self._taken)
@@ -51,7 +51,7 @@ class Gatherer:
 
     def park(
         self, route: Viable, members: Ints, own_lane: Ints, lanes: Ints, others: Ints
-    ) -> Gathering:
+    ) -> GoalSet:
         """Near the end, off every lane, and on this side of the cells of `others`."""
         end, wanted = route.cells[-1], 2 * len(members)
         forbidden = np.concatenate([self._taken, own_lane, lanes, others])
@@ -65,7 +65,7 @@ class Gatherer:
         entry = self._entry(route, region, PARK_ENTRY_CELLS * STRAIGHT)
         return self._ranked(places, len(members), region, route, entry, members)
 
-    def in_area(self, inside: Ints, members: Ints) -> Gathering:
+    def in_area(self, inside: Ints, members: Ints) -> GoalSet:
         """Each member near where its shortest way enters the area; any too many, just outside."""
         grid, searcher = self._grid, self._searcher
         free = inside[~touches(self._grid, inside, self._taken)]
@@ -96,13 +96,11 @@ class Gatherer:
         goals = np.concatenate([places, extra, spare])
         arrives = ~np.isin(goals, extra)
         patches = np.concatenate([self._patches(places), np.full(len(goals) - len(places), -1)])
-        return Gathering(
-            goals, len(places) + len(extra), arrives, patches, np.union1d(region, goals)
-        )
+        return GoalSet(goals, len(places) + len(extra), arrives, patches, np.union1d(region, goals))
 
     def _ranked(
         self, places: Ints, count: int, region: Ints, route: Viable, entry: int, members: Ints
-    ) -> Gathering:
+    ) -> GoalSet:
         source = route.cells[entry]
         if entry == 0:  # the route is all within the gathering: they come from where they stand
             offsets = places_of(self._grid, members) - places_of(self._grid, route.cells[-1])
@@ -112,7 +110,7 @@ class Gatherer:
         core = core[np.argsort(-self._searcher.cost_of(core), kind="stable")]
         goals = np.concatenate([core, places[count:]])
         everything = np.ones(len(goals), np.bool_)
-        return Gathering(goals, len(core), everything, np.zeros_like(goals), region, entry)
+        return GoalSet(goals, len(core), everything, np.zeros_like(goals), region, entry)
 
     def _entry(self, route: Viable, region: Ints, reach: int) -> int:
         """From here on the route is within the gathering, and heads for its end."""

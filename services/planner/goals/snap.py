@@ -5,7 +5,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Bools, Ints, Longs
 from sketchpath.services.common.world.grid import Grid, cells_at, footprints, places_of
 from sketchpath.services.common.world.grid_search import UNREACHED, Searcher
-from sketchpath.services.planner.goals.select import Gathering
+from sketchpath.services.planner.goals.select import GoalSet
 from sketchpath.services.planner.orders.march import on_map
 
 NO_CELL = -1
@@ -34,7 +34,7 @@ def seats(grid: Grid, ground: Bools, wanted: Longs, taken: Ints) -> Ints:
 
 def gathering_on(
     grid: Grid, searcher: Searcher, ground: Bools, goals: Ints, members: Ints, entry: int
-) -> Gathering:
+) -> GoalSet:
     """Its region is a box round the goals and the members, so that each can go straight."""
     table = ground.reshape(-1, grid.width)
     for cells in (np.concatenate([goals, members]), goals):
@@ -50,7 +50,7 @@ def gathering_on(
     reached = ends[searcher.cost_of(ends) < UNREACHED]
     region = np.union1d(region, searcher.trace_all(grid, reached))
     counts = np.ones(len(goals), np.bool_)
-    return Gathering(goals, len(goals), counts, np.zeros_like(goals), region, entry)
+    return GoalSet(goals, len(goals), counts, np.zeros_like(goals), region, entry)
 
 
 def far_side_first(grid: Grid, searcher: Searcher, cells: Ints, goals: Ints) -> Longs:

@@ -7,14 +7,14 @@ Multi-Agent Pathfinding", 2023).
 
 from sketchpath.services.common.jit.kernels import inlined
 from sketchpath.services.common.world.intervals import NOBODY
-from sketchpath.services.planner.jam.crowd import Crowd, detour, satisfies
+from sketchpath.services.planner.jam.crowd import JamAgents, detour, satisfies
 from sketchpath.services.planner.jam.graph import NOWHERE
 
 DEAD_END, JUNCTION = -1, -2  # what `_onward` answers in place of a cell
 
 
 @inlined
-def partner_to_pass(crowd: Crowd, agent: int, wanted: int) -> int:
+def partner_to_pass(crowd: JamAgents, agent: int, wanted: int) -> int:
     """The agent for which this one should back away from the cell it wants, or NOBODY."""
     here = crowd.here[agent]
     if wanted == here:
@@ -31,7 +31,7 @@ def partner_to_pass(crowd: Crowd, agent: int, wanted: int) -> int:
 
 
 @inlined
-def _follower_to_let_by(crowd: Crowd, agent: int, wanted: int) -> int:
+def _follower_to_let_by(crowd: JamAgents, agent: int, wanted: int) -> int:
     """A neighbour that would have to pass the agent if it went in first."""
     here = crowd.here[agent]
     for side in range(crowd.graph.degrees[here]):
@@ -44,7 +44,7 @@ def _follower_to_let_by(crowd: Crowd, agent: int, wanted: int) -> int:
 
 
 @inlined
-def _onward(crowd: Crowd, behind: int, cell: int) -> int:
+def _onward(crowd: JamAgents, behind: int, cell: int) -> int:
     """The only way on from `cell`. A niche in which an agent has settled is no way."""
     onward = DEAD_END
     for side in range(crowd.graph.degrees[cell]):
@@ -62,7 +62,7 @@ def _onward(crowd: Crowd, behind: int, cell: int) -> int:
 
 
 @inlined
-def _must_pass(crowd: Crowd, pusher: int, pushed: int, behind: int, ahead: int) -> bool:
+def _must_pass(crowd: JamAgents, pusher: int, pushed: int, behind: int, ahead: int) -> bool:
     """Whether pushing, from `behind` to `ahead` and on, would leave the two in the wrong order."""
     goals = crowd.goals
     if goals.rows[pusher] == goals.rows[pushed]:
@@ -89,7 +89,7 @@ def _must_pass(crowd: Crowd, pusher: int, pushed: int, behind: int, ahead: int) 
 
 
 @inlined
-def _has_room(crowd: Crowd, behind: int, ahead: int, agents: int) -> bool:
+def _has_room(crowd: JamAgents, behind: int, ahead: int, agents: int) -> bool:
     """Whether so many agents, and those they meet, can be pushed into `ahead` and beyond."""
     for _ in range(len(crowd.occupant)):
         agents -= 1
@@ -104,7 +104,7 @@ def _has_room(crowd: Crowd, behind: int, ahead: int, agents: int) -> bool:
 
 
 @inlined
-def _junction_behind(crowd: Crowd, here: int, wanted: int) -> bool:
+def _junction_behind(crowd: JamAgents, here: int, wanted: int) -> bool:
     previous, cell = wanted, here
     for _ in range(len(crowd.occupant)):
         onward = _onward(crowd, previous, cell)

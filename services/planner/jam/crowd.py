@@ -9,7 +9,7 @@ from sketchpath.services.common.jit.kernels import inlined
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.chance import new_chance
 from sketchpath.services.planner.jam.distances import TARGET, code_at, slope
-from sketchpath.services.planner.jam.graph import NOWHERE, Graph, Words
+from sketchpath.services.planner.jam.graph import NOWHERE, JamGraph, Words
 
 
 class Goals(NamedTuple):
@@ -21,8 +21,8 @@ class Goals(NamedTuple):
     trips: Longs  # agent -> its distance at the start
 
 
-class Crowd(NamedTuple):
-    graph: Graph
+class JamAgents(NamedTuple):
+    graph: JamGraph
     goals: Goals
     here: Longs  # agent -> cell
     bound_for: Longs  # agent -> the cell it has claimed, or NOWHERE
@@ -32,9 +32,9 @@ class Crowd(NamedTuple):
     rotations: bool  # whether a closed ring of agents may move at once
 
 
-def new_crowd(graph: Graph, goals: Goals, seed: int, rotations: bool) -> Crowd:
+def new_crowd(graph: JamGraph, goals: Goals, seed: int, rotations: bool) -> JamAgents:
     agents, cells = len(goals.rows), len(graph.degrees)
-    return Crowd(
+    return JamAgents(
         graph,
         goals,
         here=np.zeros(agents, np.int64),
@@ -58,7 +58,7 @@ def detour(goals: Goals, agent: int, cell: int, neighbour: int) -> int:
 
 
 @inlined
-def place(crowd: Crowd, cells: Ints) -> None:
+def place(crowd: JamAgents, cells: Ints) -> None:
     """Put the agents on `cells`, with no claims."""
     for agent in range(len(cells)):
         crowd.occupant[crowd.here[agent]] = NOBODY
@@ -70,12 +70,12 @@ def place(crowd: Crowd, cells: Ints) -> None:
 
 
 @inlined
-def claim(crowd: Crowd, agent: int, cell: int) -> None:
+def claim(crowd: JamAgents, agent: int, cell: int) -> None:
     crowd.bound_for[agent], crowd.claimant[cell] = cell, agent
 
 
 @inlined
-def may_claim(crowd: Crowd, agent: int, cell: int) -> bool:
+def may_claim(crowd: JamAgents, agent: int, cell: int) -> bool:
     """The cell is unclaimed, and taking it makes no swap and no forbidden ring."""
     if crowd.claimant[cell] != NOBODY:
         return False

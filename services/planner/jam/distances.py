@@ -19,8 +19,8 @@ from sketchpath.services.planner.jam.graph import (
     SOUTH,
     TILE_CELLS,
     WEST,
-    Graph,
-    Tiles,
+    GraphTiles,
+    JamGraph,
     Words,
 )
 
@@ -42,12 +42,12 @@ class Wave(NamedTuple):
     active: NDArray[np.uint32]  # [turn, index] -> a tile with a front
 
 
-def new_tables(tiles: Tiles, rows: int) -> Words:
+def new_tables(tiles: GraphTiles, rows: int) -> Words:
     """[row, tile, word]. Until it is flooded, a row has every cell for a target."""
     return np.full((rows, len(tiles.free), 2), ALL_BITS)
 
 
-def new_wave(tiles: Tiles) -> Wave:
+def new_wave(tiles: GraphTiles) -> Wave:
     count = len(tiles.free)
     return Wave(tiles.free.copy(), np.zeros((2, count), np.uint64), np.zeros((2, count), np.uint32))
 
@@ -69,7 +69,7 @@ def slope(tables: Words, row: int, cell: int, neighbour: int) -> int:
 
 
 @entry
-def distance_from(graph: Graph, tables: Words, row: int, cell: int) -> int:
+def distance_from(graph: JamGraph, tables: Words, row: int, cell: int) -> int:
     """Found by walking downhill. NOWHERE if no target can be reached."""
     steps = 0
     while code_at(tables, row, cell) != TARGET:
@@ -85,7 +85,7 @@ def distance_from(graph: Graph, tables: Words, row: int, cell: int) -> int:
 
 
 @entry
-def flood(tiles: Tiles, targets: Ints, table: Words, wave: Wave) -> None:
+def flood(tiles: GraphTiles, targets: Ints, table: Words, wave: Wave) -> None:
     """Fill one row of the tables."""
     for tile in range(len(table)):
         table[tile, LOW] = table[tile, HIGH] = NO_BITS
@@ -101,7 +101,9 @@ def flood(tiles: Tiles, targets: Ints, table: Words, wave: Wave) -> None:
 
 
 @inlined
-def _advance(tiles: Tiles, table: Words, wave: Wave, level: int, count: np.uint64) -> np.uint64:
+def _advance(
+    tiles: GraphTiles, table: Words, wave: Wave, level: int, count: np.uint64
+) -> np.uint64:
     """Write down the front of this level, and return how many tiles the next one has."""
     code = level % 3 if level else TARGET
     low, high = ALL_BITS if code & 1 else NO_BITS, ALL_BITS if code & 2 else NO_BITS

@@ -22,21 +22,21 @@ TILE_SIDE = 8
 TILE_CELLS = TILE_SIDE * TILE_SIDE
 
 
-class Graph(NamedTuple):
+class JamGraph(NamedTuple):
     neighbours: Ints  # [cell, index], for indices below `degrees[cell]`
     degrees: Ints
 
 
-class Tiles(NamedTuple):
+class GraphTiles(NamedTuple):
     """Tile 0 is all wall, and stands for every tile that is left out."""
 
     free: Words
     beside: NDArray[np.uint32]  # [tile, side] -> tile
 
 
-class Grid(NamedTuple):
-    graph: Graph
-    tiles: Tiles
+class JamGrid(NamedTuple):
+    graph: JamGraph
+    tiles: GraphTiles
     numbers: Ints  # [y, x] -> cell, or NOWHERE
     points: Ints  # cell -> (x, y)
 
@@ -50,7 +50,7 @@ class Grid(NamedTuple):
         return cells
 
 
-def grid_of(free: Bools) -> Grid:
+def grid_of(free: Bools) -> JamGrid:
     tiles, tile_numbers = _tiles_of(free)
     y, x = np.nonzero(free)
     cells = tile_numbers[y // TILE_SIDE, x // TILE_SIDE] * TILE_CELLS
@@ -58,12 +58,12 @@ def grid_of(free: Bools) -> Grid:
     count = len(tiles.free) * TILE_CELLS
     numbers, points = np.full(free.shape, NOWHERE, np.int32), np.zeros((count, 2), np.int32)
     numbers[y, x], points[cells, 0], points[cells, 1] = cells, x, y
-    graph = Graph(np.zeros((count, SIDES), np.int32), np.zeros(count, np.int32))
+    graph = JamGraph(np.zeros((count, SIDES), np.int32), np.zeros(count, np.int32))
     _link(graph, np.ascontiguousarray(np.pad(numbers, 1, constant_values=NOWHERE)))
-    return Grid(graph, tiles, numbers, points)
+    return JamGrid(graph, tiles, numbers, points)
 
 
-def _tiles_of(free: Bools) -> tuple[Tiles, NDArray[np.intp]]:
+def _tiles_of(free: Bools) -> tuple[GraphTiles, NDArray[np.intp]]:
     """The tiles, and their numbers by row and column."""
     padded = np.pad(free, [(0, -size % TILE_SIDE) for size in free.shape])
     strips = np.packbits(padded, axis=1, bitorder="little")
@@ -72,7 +72,9 @@ def _tiles_of(free: Bools) -> tuple[Tiles, NDArray[np.intp]]:
     row, column = np.nonzero(words)
     numbers = np.zeros((words.shape[0] + 1, words.shape[1] + 1), np.intp)  # -1 wraps to the zeros
     numbers[row, column] = np.arange(1, len(row) + 1)
-    tiles = Tiles(np.zeros(len(row) + 1, np.uint64), np.zeros((len(row) + 1, SIDES), np.uint32))
+    tiles = GraphTiles(
+        np.zeros(len(row) + 1, np.uint64), np.zeros((len(row) + 1, SIDES), np.uint32)
+    )
     tiles.free[1:] = words[row, column]
     for side, down, across in (WEST, 0, -1), (EAST, 0, 1), (NORTH, -1, 0), (SOUTH, 1, 0):
         tiles.beside[1:, side] = numbers[row + down, column + across]
@@ -80,7 +82,7 @@ def _tiles_of(free: Bools) -> tuple[Tiles, NDArray[np.intp]]:
 
 
 @entry
-def _link(graph: Graph, numbers: Ints) -> None:
+def _link(graph: JamGraph, numbers: Ints) -> None:
     """`numbers` has a border of walls."""
     for y in range(1, numbers.shape[0] - 1):
         for x in range(1, numbers.shape[1] - 1):

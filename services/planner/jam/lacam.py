@@ -13,16 +13,16 @@ from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.planner.jam.chance import scramble, shuffle
 from sketchpath.services.planner.jam.crowd import (
-    Crowd,
     Goals,
+    JamAgents,
     claim,
     may_claim,
     new_crowd,
     place,
     satisfies,
 )
-from sketchpath.services.planner.jam.graph import Graph
-from sketchpath.services.planner.jam.pibt import Scratch, new_scratch, step
+from sketchpath.services.planner.jam.graph import JamGraph
+from sketchpath.services.planner.jam.pibt import PibtScratch, new_scratch, step
 
 SOLVED, IMPOSSIBLE, UNFINISHED, FULL = range(4)  # how a run ends
 PARENT, VISITS, HASH, SAME_BUCKET, BUCKET = range(5)  # columns of `links`
@@ -53,7 +53,7 @@ class JamSearch:
     """
 
     def __init__(
-        self, graph: Graph, goals: Goals, starts: Ints, seed: int, rotations: bool
+        self, graph: JamGraph, goals: Goals, starts: Ints, seed: int, rotations: bool
     ) -> None:
         self._crowd = new_crowd(graph, goals, seed, rotations)
         self._scratch = new_scratch(len(starts), len(graph.degrees))
@@ -125,7 +125,7 @@ def _index(tree: Tree) -> None:
 
 
 @entry
-def _search(crowd: Crowd, scratch: Scratch, tree: Tree, until_work: int) -> int:
+def _search(crowd: JamAgents, scratch: PibtScratch, tree: Tree, until_work: int) -> int:
     marks = tree.marks
     while True:
         node = marks[CURRENT]
@@ -152,7 +152,7 @@ def _all_satisfied(goals: Goals, cells: Ints) -> bool:
 
 
 @kernel
-def _dictate(crowd: Crowd, tree: Tree, node: int) -> bool:
+def _dictate(crowd: JamAgents, tree: Tree, node: int) -> bool:
     """Claim the moves of this visit to the node; False if they clash, or none are left.
 
     The count of visits, read as a bijective numeral with a digit per agent, names the moves. That
@@ -179,7 +179,7 @@ def _dictate(crowd: Crowd, tree: Tree, node: int) -> bool:
 
 
 @kernel
-def _successor(crowd: Crowd, tree: Tree, parent: int) -> int:
+def _successor(crowd: JamAgents, tree: Tree, parent: int) -> int:
     """The node to go on from, now that every agent has a claim."""
     node: int = tree.marks[COUNT]
     for agent in range(len(crowd.here)):
@@ -198,7 +198,7 @@ def _successor(crowd: Crowd, tree: Tree, parent: int) -> int:
 
 
 @kernel
-def _demote_satisfied(crowd: Crowd, urgency: Ints, after: Ints) -> None:
+def _demote_satisfied(crowd: JamAgents, urgency: Ints, after: Ints) -> None:
     """Move the satisfied to the back of `urgency`, and leave a copy in `after`."""
     front, back = 0, len(urgency) - 1
     for rank in range(len(urgency)):

@@ -7,7 +7,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.services.planner.jam.crowd import Goals
 from sketchpath.services.planner.jam.distances import distance_from, flood, new_tables, new_wave
-from sketchpath.services.planner.jam.graph import NOWHERE, Grid, grid_of
+from sketchpath.services.planner.jam.graph import NOWHERE, JamGrid, grid_of
 from sketchpath.services.planner.jam.lacam import SOLVED, JamSearch
 from sketchpath.services.planner.jam.sequence import single_moves
 
@@ -43,7 +43,7 @@ def warm_up() -> None:
     order_of_moves(np.ones((1, 2), np.bool_), start, [target], seed=0, budget=10)
 
 
-def _goals(grid: Grid, starts: Ints, targets: Sequence[Ints | None]) -> Goals | None:
+def _goals(grid: JamGrid, starts: Ints, targets: Sequence[Ints | None]) -> Goals | None:
     """None if an agent cannot walk to a target, or a set of targets is too small for its agents."""
     distinct = {id(points): points for points in targets}
     row_of = {key: row for row, key in enumerate(distinct)}

@@ -13,7 +13,7 @@ from sketchpath.services.common.jit.kernels import inlined
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.jam.chance import random_bits
 from sketchpath.services.planner.jam.corridors import partner_to_pass
-from sketchpath.services.planner.jam.crowd import Crowd, claim, detour, may_claim, satisfies
+from sketchpath.services.planner.jam.crowd import JamAgents, claim, detour, may_claim, satisfies
 from sketchpath.services.planner.jam.graph import NOWHERE, SIDES
 
 # A link of the chain: its choices, best first, then these columns.
@@ -25,14 +25,14 @@ TAKEN, HINDERS, NO_GAP, MOVES, FARTHER = (2**bit for bit in (36, 37, 40, 41, 42)
 GAP_SEARCH_CELLS = 256
 
 
-class Scratch(NamedTuple):
+class PibtScratch(NamedTuple):
     chain: Longs  # [depth, column]
     queue: Longs  # of the search for a gap
     first_steps: Longs  # cell -> the neighbour through which that search reached it, or NOWHERE
 
 
-def new_scratch(agents: int, cells: int) -> Scratch:
-    return Scratch(
+def new_scratch(agents: int, cells: int) -> PibtScratch:
+    return PibtScratch(
         np.empty((agents, PARTNER + 1), np.int64),
         np.empty(GAP_SEARCH_CELLS + SIDES, np.int64),
         np.full(cells, NOWHERE, np.int64),
@@ -40,7 +40,7 @@ def new_scratch(agents: int, cells: int) -> Scratch:
 
 
 @inlined
-def step(crowd: Crowd, scratch: Scratch, order: Ints) -> bool:
+def step(crowd: JamAgents, scratch: PibtScratch, order: Ints) -> bool:
     """Give a claim to every agent without one. Fails only if earlier claims leave no way."""
     for rank in range(len(order)):
         agent = order[rank] + 0
@@ -55,7 +55,7 @@ def step(crowd: Crowd, scratch: Scratch, order: Ints) -> bool:
 
 
 @inlined
-def _push(crowd: Crowd, scratch: Scratch, first: int) -> bool:
+def _push(crowd: JamAgents, scratch: PibtScratch, first: int) -> bool:
     depth, newcomer = -1, first
     while True:
         if newcomer != NOBODY:
@@ -73,7 +73,7 @@ def _push(crowd: Crowd, scratch: Scratch, first: int) -> bool:
 
 
 @inlined
-def _claim_next_choice(crowd: Crowd, link: Longs) -> bool:
+def _claim_next_choice(crowd: JamAgents, link: Longs) -> bool:
     """With no choice left the agent stays, which overrules the claim of whoever pushed it."""
     agent = link[AGENT]
     while link[TRIED] < link[CHOICES]:
@@ -87,7 +87,7 @@ def _claim_next_choice(crowd: Crowd, link: Longs) -> bool:
 
 
 @inlined
-def _pull_partner(crowd: Crowd, link: Longs) -> None:
+def _pull_partner(crowd: JamAgents, link: Longs) -> None:
     partner, vacated = link[PARTNER], crowd.here[link[AGENT]]
     follows = partner != NOBODY and link[TRIED] == 1 and crowd.bound_for[partner] == NOWHERE
     if follows and may_claim(crowd, partner, vacated):
@@ -95,7 +95,7 @@ def _pull_partner(crowd: Crowd, link: Longs) -> None:
 
 
 @inlined
-def _list_choices(crowd: Crowd, scratch: Scratch, agent: int, link: Longs) -> None:
+def _list_choices(crowd: JamAgents, scratch: PibtScratch, agent: int, link: Longs) -> None:
     here = crowd.here[agent]
     sides, to_gap = crowd.graph.degrees[here], NOWHERE
     if crowd.goals.loose[agent] and satisfies(crowd.goals, agent, here):
@@ -122,7 +122,7 @@ def _list_choices(crowd: Crowd, scratch: Scratch, agent: int, link: Longs) -> No
 
 
 @inlined
-def _hindered(crowd: Crowd, here: int, cell: int) -> int:
+def _hindered(crowd: JamAgents, here: int, cell: int) -> int:
     """How many neighbours of `here` would find an agent on `cell` in their way again."""
     count = 0
     for side in range(crowd.graph.degrees[here]):
@@ -134,7 +134,7 @@ def _hindered(crowd: Crowd, here: int, cell: int) -> int:
 
 
 @inlined
-def _way_to_gap(crowd: Crowd, scratch: Scratch, agent: int) -> int:
+def _way_to_gap(crowd: JamAgents, scratch: PibtScratch, agent: int) -> int:
     """The first step through a crowd to the nearest empty cell that satisfies the agent.
 
     Shifting that way disturbs the fewest. NOWHERE if a neighbour is such a cell, or none is near.

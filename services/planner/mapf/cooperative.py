@@ -74,7 +74,7 @@ def _hold_starts(problem: Problem, timetable: Timetable, since: int, until: int)
 
 @entry
 def _plan_all(
-    problem: Problem, timetable: Timetable, search: sipp.Search, order: Longs, until_work: int
+    problem: Problem, timetable: Timetable, search: sipp.UnitSipp, order: Longs, until_work: int
 ) -> int:
     rank = 0
     while rank < len(order):

@@ -13,7 +13,7 @@ from sketchpath.services.common.jit.kernels import entry, inlined
 from sketchpath.services.planner.jam.chance import new_chance, random_bits, shuffle
 from sketchpath.services.planner.mapf import sipp
 from sketchpath.services.planner.mapf.cooperative import SPARE_STEPS
-from sketchpath.services.planner.mapf.neighbourhoods import KINDS, Group, choose, new_group
+from sketchpath.services.planner.mapf.neighbourhoods import KINDS, Neighbourhood, choose, new_group
 from sketchpath.services.planner.mapf.problem import Problem
 from sketchpath.services.planner.mapf.timetable import (
     Timetable,
@@ -85,8 +85,8 @@ class Improver:
 def _improve(
     problem: Problem,
     timetable: Timetable,
-    search: sipp.Search,
-    group: Group,
+    search: sipp.UnitSipp,
+    group: Neighbourhood,
     backup: Backup,
     kind: int,
     size: int,
@@ -106,7 +106,7 @@ def _improve(
 
 @inlined
 def _replan(
-    problem: Problem, timetable: Timetable, search: sipp.Search, members: Ints, backup: Backup
+    problem: Problem, timetable: Timetable, search: sipp.UnitSipp, members: Ints, backup: Backup
 ) -> None:
     slack = 0  # the delay that the members may still have between them
     for index in range(len(members)):

@@ -18,18 +18,20 @@ DRAWS = 64  # attempts at drawing a delayed agent
 NEAR_STEPS = 8
 
 
-class Group(NamedTuple):
+class Neighbourhood(NamedTuple):
     members: Ints  # the first is a delayed agent, and the rest were chosen for its sake
     filled: Longs  # one slot: how many members there are
     chance: Longs
 
 
-def new_group(largest: int, chance: Longs) -> Group:
-    return Group(np.empty(largest, np.int32), np.zeros(1, np.int64), chance)
+def new_group(largest: int, chance: Longs) -> Neighbourhood:
+    return Neighbourhood(np.empty(largest, np.int32), np.zeros(1, np.int64), chance)
 
 
 @kernel
-def choose(problem: Problem, timetable: Timetable, group: Group, kind: int, size: int) -> None:
+def choose(
+    problem: Problem, timetable: Timetable, group: Neighbourhood, kind: int, size: int
+) -> None:
     group.members[0], group.filled[0] = _delayed_agent(problem, timetable, group.chance), 1
     agent = group.members[0] + 0
     for _ in range(WALKS):
@@ -52,7 +54,7 @@ def _delayed_agent(problem: Problem, timetable: Timetable, chance: Longs) -> int
 
 
 @kernel
-def _add(group: Group, agent: int, size: int) -> None:
+def _add(group: Neighbourhood, agent: int, size: int) -> None:
     count = group.filled[0]
     for index in range(count):
         if group.members[index] == agent:
@@ -63,7 +65,7 @@ def _add(group: Group, agent: int, size: int) -> None:
 
 @inlined
 def _add_blockers(
-    problem: Problem, timetable: Timetable, group: Group, agent: int, size: int
+    problem: Problem, timetable: Timetable, group: Neighbourhood, agent: int, size: int
 ) -> None:
     """Those who cross the agent's goal late, and those met on a random way that would be faster."""
     table, path, cost = timetable.table, timetable.paths[agent], timetable.costs[agent]
@@ -90,7 +92,7 @@ def _add_blockers(
 
 @inlined
 def _add_bystanders(
-    problem: Problem, timetable: Timetable, group: Group, agent: int, size: int
+    problem: Problem, timetable: Timetable, group: Neighbourhood, agent: int, size: int
 ) -> None:
     """Those who are close to the agent at about one random moment."""
     table, graph = timetable.table, problem.graph

@@ -41,7 +41,7 @@ class Field(NamedTuple):
     jumps: bool
 
 
-class Search(NamedTuple):
+class OctileSearch(NamedTuple):
     frontier: Longs
     lengths: Floats  # cell -> the shortest way found to it
     labels: Ints  # cell -> the query that last reached it, and in which direction
@@ -59,7 +59,7 @@ def route_lengths(free: Bools, starts: Ints, goals: Ints, method: str) -> list[f
     _measure_reach(field)
     # No corner may be cut, so a diagonal joins nothing that straight steps do not.
     parts = ndimage.label(bordered)[0].ravel()
-    search = Search(
+    search = OctileSearch(
         heap.new_heap(DIRECTIONS * int(free.sum())),
         np.empty(cells),
         np.zeros((cells, 2), np.int32),
@@ -124,14 +124,16 @@ def _opens(field: Field, cell: int, heading: int, side: int) -> bool:
 
 
 @entry
-def _answer(field: Field, search: Search, ends: Longs, queries: Longs, lengths: Floats) -> None:
+def _answer(
+    field: Field, search: OctileSearch, ends: Longs, queries: Longs, lengths: Floats
+) -> None:
     for index in range(len(queries)):
         row = queries[index]
         lengths[row] = _shortest(field, search, ends[row, 0], ends[row, 1], row + 1)
 
 
 @inlined
-def _shortest(field: Field, search: Search, start: int, goal: int, query: int) -> float:
+def _shortest(field: Field, search: OctileSearch, start: int, goal: int, query: int) -> float:
     search.lengths[start] = 0
     search.labels[start, QUERY], search.labels[start, HEADING] = query, AT_START
     heap.clear(search.frontier)
@@ -162,7 +164,7 @@ def _turns(field: Field, cell: int, heading: int) -> tuple[int, int]:
 
 
 @inlined
-def _expand(field: Field, search: Search, cell: int, goal: int, query: int) -> None:
+def _expand(field: Field, search: OctileSearch, cell: int, goal: int, query: int) -> None:
     across = goal % field.width - cell % field.width
     down = goal // field.width - cell // field.width
     first, last = _turns(field, cell, search.labels[cell, HEADING] + 0)

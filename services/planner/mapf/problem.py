@@ -17,13 +17,13 @@ from sketchpath.services.planner.jam.distances import (
     new_wave,
     slope,
 )
-from sketchpath.services.planner.jam.graph import NOWHERE, Graph, Grid, Words
+from sketchpath.services.planner.jam.graph import NOWHERE, JamGraph, JamGrid, Words
 
 TABLE_BYTES = 2**32
 
 
 class Problem(NamedTuple):
-    graph: Graph
+    graph: JamGraph
     tables: Words  # a row of distances per agent
     starts: Ints
     goals: Ints
@@ -34,7 +34,9 @@ class Problem(NamedTuple):
         return Goals(self.tables, rows, np.zeros(len(rows), np.bool_), self.shortest)
 
 
-def new_problem(grid: Grid, starts: Ints, goals: Ints, check_time: Callable[[], None]) -> Problem:
+def new_problem(
+    grid: JamGrid, starts: Ints, goals: Ints, check_time: Callable[[], None]
+) -> Problem:
     """`starts` and `goals` are free points. `check_time` raises when the time is up."""
     agents = len(starts)
     if (size := agents * new_tables(grid.tiles, 1).nbytes) > TABLE_BYTES:

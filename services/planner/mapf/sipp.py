@@ -37,7 +37,7 @@ NODE_MASK = MAX_NODES - 1
 TURN_ONE_IN = 16  # how often the side that wins ties changes, so that repeated searches differ
 
 
-class Search(NamedTuple):
+class UnitSipp(NamedTuple):
     frontier: Longs
     nodes: Ints
     reached: Longs  # gap -> the search's stamp minus the best arrival; older searches read less
@@ -45,8 +45,8 @@ class Search(NamedTuple):
     chance: Longs
 
 
-def new_search(timetable: Timetable, chance: Longs) -> Search:
-    return Search(
+def new_search(timetable: Timetable, chance: Longs) -> UnitSipp:
+    return UnitSipp(
         heap.new_heap(MAX_NODES),
         np.empty((MAX_NODES, PARENT + 1), np.int32),
         _none_reached(timetable),
@@ -55,7 +55,7 @@ def new_search(timetable: Timetable, chance: Longs) -> Search:
     )
 
 
-def refitted(search: Search, timetable: Timetable) -> Search:
+def refitted(search: UnitSipp, timetable: Timetable) -> UnitSipp:
     """The search, for a timetable that has been given more room."""
     return search._replace(reached=_none_reached(timetable))
 
@@ -65,7 +65,7 @@ def _none_reached(timetable: Timetable) -> Longs:
 
 
 @kernel
-def plan(problem: Problem, timetable: Timetable, search: Search, agent: int, latest: int) -> bool:
+def plan(problem: Problem, timetable: Timetable, search: UnitSipp, agent: int, latest: int) -> bool:
     """Write down the unbooked agent's best path, if one arrives by step `latest`."""
     table, nodes, marks = timetable.table, search.nodes, search.marks
     start, goal = problem.starts[agent] + 0, problem.goals[agent] + 0
@@ -103,7 +103,7 @@ def _gap(timetable: Timetable, cell: int, row: int) -> int:
 
 @inlined
 def _expand(
-    problem: Problem, timetable: Timetable, search: Search, agent: int, node: int, backwards: int
+    problem: Problem, timetable: Timetable, search: UnitSipp, agent: int, node: int, backwards: int
 ) -> None:
     table, spans, marks = timetable.table, timetable.table.spans, search.marks
     cell, own_row = search.nodes[node, CELL] + 0, search.nodes[node, ROW]
@@ -138,7 +138,7 @@ def _expand(
 
 
 @inlined
-def _add_node(search: Search, cell: int, row: int, arrival: int, parent: int, left: int) -> None:
+def _add_node(search: UnitSipp, cell: int, row: int, arrival: int, parent: int, left: int) -> None:
     node = search.marks[NODES]
     if node < MAX_NODES:
         search.marks[NODES] += 1

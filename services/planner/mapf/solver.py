@@ -37,7 +37,7 @@ Clock = Callable[[], float]
 
 
 @dataclass(frozen=True)
-class Settings:
+class SolverSettings:
     method: str = "auto"
     seed: int = 0
     first_limit_seconds: float = 60.0  # for the first solution
@@ -72,7 +72,9 @@ class Deadline:
             raise JobFailed(f"no solution found within the time limit of {self.seconds:g} s")
 
 
-def solve(free: Bools, starts: Ints, goals: Ints, settings: Settings, clock: Clock) -> Solution:
+def solve(
+    free: Bools, starts: Ints, goals: Ints, settings: SolverSettings, clock: Clock
+) -> Solution:
     """Starts are distinct free points, and so are goals. Raises JobFailed with the reason."""
     began = clock()
     limit = min(settings.first_limit_seconds, settings.total_limit_seconds)
@@ -95,7 +97,7 @@ def solve(free: Bools, starts: Ints, goals: Ints, settings: Settings, clock: Clo
     return Solution(grid.points[placings], cost, lower_bound, method.name, clock() - began)
 
 
-def warm_up(settings: Settings) -> None:
+def warm_up(settings: SolverSettings) -> None:
     """Compile the kernels that these settings need, or load them from the cache."""
     ends = np.array([[0, 0], [1, 1]], np.int32)
     problem = new_problem(grid_of(np.ones((2, 2), np.bool_)), ends, ends[::-1], lambda: None)

@@ -9,7 +9,7 @@ from sketchpath.protocol.values import Kind, Order, Point
 from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.strokes.viability import Viable, make_viable
 from sketchpath.services.common.world.grid import FENCED, cells_at, cells_under, footprints
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 
 NOTABLE_DETOUR_CELLS = 6
 
@@ -25,7 +25,7 @@ class Destination:
     at: Point | None = None
 
 
-def destination_of(world: World, order: Order, kind: Kind, part: int) -> Destination:
+def destination_of(world: WorldState, order: Order, kind: Kind, part: int) -> Destination:
     ground = world.ground
     grid, parts = ground.grid(kind), ground.parts(kind)
     if order.route:
@@ -44,7 +44,7 @@ def destination_of(world: World, order: Order, kind: Kind, part: int) -> Destina
     return Destination(route, inside, reason, at=(x, y))
 
 
-def _along(world: World, order: Order, kind: Kind, part: int) -> Destination:
+def _along(world: WorldState, order: Order, kind: Kind, part: int) -> Destination:
     drawn = unpack_floats(order.route, 2)
     # Agents whose way has closed wait where it is cut; that is where it is likeliest to open.
     as_given = order.ground_version == world.ground_version or len(drawn) == 1
@@ -61,7 +61,7 @@ def _along(world: World, order: Order, kind: Kind, part: int) -> Destination:
     return Destination(route, nothing)
 
 
-def _why_not(world: World, kind: Kind, reached: int, goal: Point, what: str) -> str:
+def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:
     from scipy import ndimage
 
     ground = world.ground

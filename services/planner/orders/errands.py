@@ -31,8 +31,8 @@ from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.common.world.reservations import Body, keeper_of
 from sketchpath.services.planner.conflicts.push_through import get_past
 from sketchpath.services.planner.corridor.graph import NO_STATE, Aim, Graph
-from sketchpath.services.planner.proposal import NO_STEPS, Draft
-from sketchpath.services.planner.search.sipp import Query, Search
+from sketchpath.services.planner.proposal import NO_STEPS, ProposalBuilder
+from sketchpath.services.planner.search.sipp import Query, Sipp
 
 STATE_BITS = 9
 MOST_STATES = 2**STATE_BITS
@@ -43,10 +43,10 @@ LONGEST_WAIT_TICKS = 2 * TICKS_PER_SECOND  # on an errand by any way; its giver 
 WORK_PER_ERRAND = 500
 
 
-class Runner:
+class ErrandPlanner:
     """Owns the memory that errands reuse."""
 
-    def __init__(self, search: Search, cells: int) -> None:
+    def __init__(self, search: Sipp, cells: int) -> None:
         self._search = search
         cell, toll, point, field, self._costs = np.zeros((5, MOST_STATES), np.int32)
         links = np.empty((MOST_STATES, DIRECTIONS), np.int32)
@@ -54,7 +54,7 @@ class Runner:
         self._states = np.zeros(cells, np.int32)  # by cell; true only if the graph agrees
         self._open = heap.new_heap(DIRECTIONS * MOST_STATES)
 
-    def advance(self, draft: Draft) -> None:
+    def advance(self, draft: ProposalBuilder) -> None:
         """The oldest errands first, until the draft is spent."""
         world = draft.world
         slots = world.slots(list(world.errands)).tolist()
@@ -67,13 +67,15 @@ class Runner:
             if draft.is_spent:
                 return
 
-    def _steps(self, draft: Draft, slot: int, errand: Errand) -> Ints:
+    def _steps(self, draft: ProposalBuilder, slot: int, errand: Errand) -> Ints:
         for reach in REACHES_CELLS:
             if (steps := self._within(draft, slot, errand, reach)) is not None:
                 return steps
         return NO_STEPS
 
-    def _within(self, draft: Draft, slot: int, errand: Errand, reach_cells: int) -> Ints | None:
+    def _within(
+        self, draft: ProposalBuilder, slot: int, errand: Errand, reach_cells: int
+    ) -> Ints | None:
         """None if it would have to wait too long."""
         world, grid, start = draft.world, draft.grid(slot), int(draft.cells[slot])
         table, body = world.reservations.table, world.body(slot)

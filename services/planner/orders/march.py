@@ -20,7 +20,7 @@ DETOUR_CELLS = 2.5  # a place that is this much further by foot than by air is b
 
 
 @dataclass(frozen=True)
-class Stage:
+class MarchStage:
     cells: Longs  # (x, y) for each rank; they may be blocked, or off the map
     progress: int
     follows_obstacle: bool
@@ -30,7 +30,7 @@ class March:
     def __init__(self, grid: Grid, searcher: Searcher, ranks: Ints, facing: float) -> None:
         self._grid, self._searcher, self._ranks, self._facing = grid, searcher, ranks, facing
 
-    def stages(self, track: Track, turn_now: float, halts: bool) -> Iterator[Stage | None]:
+    def stages(self, track: Track, turn_now: float, halts: bool) -> Iterator[MarchStage | None]:
         """All but the last, which is to the order's places. None if an obstacle comes before it.
 
         With `halts` the track ends short of those places, and the stages end near its end.
@@ -47,16 +47,16 @@ class March:
             offsets = turned(self._ranks, float(np.interp(mark, effort, turns)))
             cells = np.rint(centre).astype(np.int64) + offsets
             if self._is_clear(centre, cells):
-                yield Stage(cells, int(np.interp(mark, effort, progress)), obstructed)
+                yield MarchStage(cells, int(np.interp(mark, effort, progress)), obstructed)
                 obstructed, reached = False, float(mark)
             else:
                 obstructed = True
         if halts and effort[-1] - reached > radius_of(self._ranks) + 2 * STAGE_CELLS:
             cells = np.rint(points[-1]).astype(np.int64) + turned(self._ranks, float(turns[-1]))
-            yield Stage(cells, int(progress[-1]), obstructed)
+            yield MarchStage(cells, int(progress[-1]), obstructed)
         elif halts and not reached:  # it has halted already, but its ranks may have changed
             cells = np.rint(points[0]).astype(np.int64) + turned(self._ranks, turn_now)
-            yield Stage(cells, int(progress[-1]), False)
+            yield MarchStage(cells, int(progress[-1]), False)
         elif obstructed:
             yield None
 

@@ -8,16 +8,16 @@ from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.strokes.viability import Viable
 from sketchpath.services.common.world.grid import Grid, places_of
 from sketchpath.services.common.world.staging import walking_speeds
-from sketchpath.services.common.world.state import World
+from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.corridor.legs import NOT_JOINED, radius_cells
-from sketchpath.services.planner.proposal import Draft
+from sketchpath.services.planner.proposal import ProposalBuilder
 
 MOST_COMPARED_POINTS = 48
 STRAIGHTNESS = 0.7
 
 
-class Party:
-    def __init__(self, world: World, order: Order, grid: Grid, route: Viable | None) -> None:
+class Members:
+    def __init__(self, world: WorldState, order: Order, grid: Grid, route: Viable | None) -> None:
         self._world, self._grid, self._route = world, grid, route
         ours = world.agents["order"] == order.id
         self._ids = world.ids[ours]
@@ -33,7 +33,7 @@ class Party:
     def paces(self, slots: Longs) -> Floats:
         return np.asarray(self._paces[self._places(slots)])
 
-    def points(self, draft: Draft, slots: Longs) -> Longs:
+    def points(self, draft: ProposalBuilder, slots: Longs) -> Longs:
         """For each, the route's point that it goes on from, or NOT_JOINED."""
         places = self._places(slots)
         stale = self._progress[places] != draft.progress[slots]
@@ -41,14 +41,14 @@ class Party:
             self.note(draft, slots[stale], self._estimate(self._route, draft, slots[stale]))
         return np.asarray(self._points[places])
 
-    def note(self, draft: Draft, slots: Longs, points: Longs | int) -> None:
+    def note(self, draft: ProposalBuilder, slots: Longs, points: Longs | int) -> None:
         places = self._places(slots)
         self._points[places], self._progress[places] = points, draft.progress[slots]
 
     def _places(self, slots: Longs) -> Longs:
         return np.searchsorted(self._ids, self._world.ids[slots])
 
-    def _estimate(self, route: Viable, draft: Draft, slots: Longs) -> Longs:
+    def _estimate(self, route: Viable, draft: ProposalBuilder, slots: Longs) -> Longs:
         centres = places_of(self._grid, draft.cells[slots]) + (self._grid.size - 1) / 2
         high = np.searchsorted(route.progress, draft.progress[slots], "right")
         low = np.searchsorted(route.progress, route.progress[np.maximum(high - 1, 0)])

@@ -14,11 +14,11 @@ from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.protocol.plans import ARRIVE, PROGRESS
 from sketchpath.services.common.world.intervals import FOREVER, NOBODY
 from sketchpath.services.planner.conflicts.deadlock import untangle
-from sketchpath.services.planner.conflicts.push_aside import Usher
+from sketchpath.services.planner.conflicts.push_aside import PushAside
 from sketchpath.services.planner.corridor.course import Course
 from sketchpath.services.planner.corridor.graph import COST_PER_TICK
-from sketchpath.services.planner.proposal import Draft
-from sketchpath.services.planner.search.sipp import Query, Search
+from sketchpath.services.planner.proposal import ProposalBuilder
+from sketchpath.services.planner.search.sipp import Query, Sipp
 
 MOST_EXPANSIONS = 400_000
 GAMBLE_EXPANSIONS = 20_000  # for slipping past an agent before it comes to rest
@@ -42,13 +42,13 @@ class Obstruction:
         return np.unique(self.blockers[self.blockers != NOBODY])
 
 
-class Pilot:
+class AgentPlanner:
     """`outcome_for` gives the outcome of the extension of an agent that has had to make way."""
 
     def __init__(
         self,
-        draft: Draft,
-        search: Search,
+        draft: ProposalBuilder,
+        search: Sipp,
         course: Course,
         slot: int,
         state: int,
@@ -62,16 +62,18 @@ class Pilot:
         self._earliest = max(int(draft.world.agents["earliest"][slot]), not_before)
 
     def can_reach(self, state: int) -> bool:
-        passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
-        found = passage.is_open(self._draft.world.reservations.table, self._body, self.state, aim)
-        self._draft.work += passage.states_seen // 4
+        reachability, aim = self._course.reachability, self._course.aim_at(state, self._pace)
+        found = reachability.is_open(
+            self._draft.world.reservations.table, self._body, self.state, aim
+        )
+        self._draft.work += reachability.states_seen // 4
         return found
 
     def obstruction(self, state: int, may_push: bool = True) -> Obstruction | None:
-        passage, aim = self._course.passage, self._course.aim_at(state, self._pace)
+        reachability, aim = self._course.reachability, self._course.aim_at(state, self._pace)
         table = self._draft.world.reservations.table
-        way = passage.way(table, self._body, self.state, aim, may_push)
-        self._draft.work += passage.states_seen // 3 + 300
+        way = reachability.way(table, self._body, self.state, aim, may_push)
+        self._draft.work += reachability.states_seen // 3 + 300
         if way is None:
             return None
         cells = self._course.graph.cell[way]
@@ -109,14 +111,14 @@ class Pilot:
         return steps is not None
 
     def clear(self, found: Obstruction, avoid: Ints) -> bool:
-        usher = Usher(self._draft, self._outcome_for)
-        cleared = usher.clear(self.slot, found.cells, avoid, self._needed_ticks(found))
+        pusher = PushAside(self._draft, self._outcome_for)
+        cleared = pusher.clear(self.slot, found.cells, avoid, self._needed_ticks(found))
         return cleared == len(found.cells)
 
     def move_queue_up(self, found: Obstruction) -> int:
         """Have those in the way move up along it to its end. Returns the state that this frees."""
-        usher = Usher(self._draft, self._outcome_for)
-        usher.shift(self._course.grid, found.cells[found.first :])
+        pusher = PushAside(self._draft, self._outcome_for)
+        pusher.shift(self._course.grid, found.cells[found.first :])
         return int(found.way[found.first])
 
     def approach(self, found: Obstruction, gap_cells: int = 0) -> int:
@@ -157,12 +159,12 @@ class Pilot:
         window_cells = WINDOW_CELLS + course.radius
         table, aim = draft.world.reservations.table, course.aim_at(state, self._pace)
         unhindered = self._unhindered_tick(state)
-        start_tick = self._start_tick() + course.backlog.wait_ticks(unhindered)
+        start_tick = self._start_tick() + course.queue_delay.wait_ticks(unhindered)
         query = Query(self.state, start_tick, self._pace, window_cells, most_expansions)
         steps = self._search.find(course.grid, course.graph, table, self._body, aim, query)
         draft.work += self._search.expansions
         if steps is not None and len(steps):
-            course.backlog.note(unhindered, int(steps[-1, ARRIVE]))
+            course.queue_delay.note(unhindered, int(steps[-1, ARRIVE]))
         return steps
 
     def _unhindered_tick(self, state: int) -> int:

@@ -27,20 +27,20 @@ from sketchpath.services.planner.corridor.graph import (
 PUSH_CELLS = 8  # going this much further is as bad as having one agent make way
 
 
-class Trail(NamedTuple):
+class SearchTree(NamedTuple):
     before: Ints  # by state
     cost: Ints  # by state; NO_WAY where the search has not been
     seen: Ints  # the count, then the states
     queue: Longs
 
 
-class Passage:
+class Reachability:
     """Searches one graph, by straight steps only: a diagonal needs its corners free anyway."""
 
     def __init__(self, grid: Grid, graph: Graph) -> None:
         count = len(graph.cell)
         self._grid, self._graph = grid, graph
-        self._trail = Trail(
+        self._trail = SearchTree(
             np.empty(count, np.int32),
             np.full(count, NO_WAY, np.int32),
             np.zeros(count + 1, np.int32),
@@ -79,7 +79,7 @@ def _search(
     start: int,
     aim: Aim,
     may_push: bool,
-    trail: Trail,
+    trail: SearchTree,
 ) -> bool:
     for index in range(1, trail.seen[0] + 1):
         trail.cost[trail.seen[index]] = NO_WAY

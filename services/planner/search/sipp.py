@@ -41,14 +41,14 @@ MOST_NODES = 2**NODE_BITS
 NO_NODE = -1
 # Columns of a node. SIBLING links the nodes of one state; LEAVE_BY is the end of its interval.
 STATE, LEAVE_BY, SIBLING, COST, ARRIVAL, DEPARTURE, PARENT, HEADING, CLOSED = range(9)
-NODES, ASIDE, EXPANDED = range(3)  # slots of `Memory.counts`
+NODES, ASIDE, EXPANDED = range(3)  # slots of `SippMemory.counts`
 
 WEIGHT = 1.04
 TURN_CELLS = 0.25  # what a turn of 45 degrees counts as
 STEP_TOLL = 2  # in hundredths of a step: standing still beats walking to and fro
 
 
-class Memory(NamedTuple):
+class SippMemory(NamedTuple):
     nodes: Ints
     latest: Ints  # by state: its newest node
     open: Longs
@@ -64,11 +64,11 @@ class Query(NamedTuple):
     most_expansions: int
 
 
-class Search:
+class Sipp:
     """Owns the memory that searches reuse."""
 
     def __init__(self) -> None:
-        self._memory = Memory(
+        self._memory = SippMemory(
             np.empty((MOST_NODES, CLOSED + 1), np.int32),
             np.zeros(0, np.int32),
             heap.new_heap(2 * MOST_NODES),
@@ -101,7 +101,13 @@ class Search:
 
 @entry
 def _search(
-    grid: Grid, graph: Graph, table: Intervals, body: Body, aim: Aim, query: Query, memory: Memory
+    grid: Grid,
+    graph: Graph,
+    table: Intervals,
+    body: Body,
+    aim: Aim,
+    query: Query,
+    memory: SippMemory,
 ) -> tuple[int, int]:
     nodes, counts = memory.nodes, memory.counts
     counts[NODES] = counts[ASIDE] = counts[EXPANDED] = 0
@@ -146,7 +152,7 @@ def _search(
 
 
 @kernel
-def _take_up_again(memory: Memory) -> None:
+def _take_up_again(memory: SippMemory) -> None:
     for index in range(memory.counts[ASIDE]):
         heap.push(memory.open, memory.aside[index])
     memory.counts[ASIDE] = 0
@@ -160,7 +166,7 @@ def _try_step(
     body: Body,
     aim: Aim,
     query: Query,
-    memory: Memory,
+    memory: SippMemory,
     parent: int,
     direction: int,
     state: int,
@@ -248,7 +254,7 @@ def _gap(
 
 
 @inlined
-def _node_for(memory: Memory, state: int, leave_by: int) -> int:
+def _node_for(memory: SippMemory, state: int, leave_by: int) -> int:
     """Found or new; NO_NODE if memory is full."""
     nodes, node = memory.nodes, memory.latest[state] + 0
     while node != NO_NODE and nodes[node, LEAVE_BY] != leave_by:

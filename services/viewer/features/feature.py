@@ -7,10 +7,10 @@ import pygame
 
 from sketchpath.protocol.messages import Entry, Message, PenSample
 from sketchpath.protocol.values import Tool
-from sketchpath.services.viewer.input.actions import Action
+from sketchpath.services.viewer.input.actions import UiAction
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer
-from sketchpath.services.viewer.ui.toolbar import Groups, Layout
+from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
 
 
 class Grip:
@@ -32,7 +32,7 @@ class Feature:
     def __init__(self, session: Session) -> None:
         self.session = session
 
-    def actions(self) -> dict[str, Action]:
+    def actions(self) -> dict[str, UiAction]:
         """Its buttons and their keys, by names of their own. Asked once."""
         return {}
 
@@ -44,15 +44,15 @@ class Feature:
         """In place of the usual hint at the top."""
         return None
 
-    def layers(self, layout: Layout) -> list[Layer]:
+    def layers(self, layout: ToolbarLayout) -> list[Layer]:
         """Its panels and labels in this frame."""
         return []
 
-    def covers(self, layout: Layout, x: float, y: float) -> bool:
+    def covers(self, layout: ToolbarLayout, x: float, y: float) -> bool:
         """Whether a panel is there, so that the pen neither draws nor pans the camera."""
         return False
 
-    def press(self, sample: PenSample, layout: Layout) -> Tool | Grip | None:
+    def press(self, sample: PenSample, layout: ToolbarLayout) -> Tool | Grip | None:
         """A tool makes it an ordinary stroke with that tool; None leaves it to others."""
         return None
 

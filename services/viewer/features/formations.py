@@ -8,7 +8,7 @@ import pygame
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats, Ints
 from sketchpath.services.common.art import palette
-from sketchpath.services.viewer.session import Session, Settings
+from sketchpath.services.viewer.session import Session, ToolSettings
 
 PLACE_CELLS = 0.36  # half a mark's width
 MOST_CHARACTERS = 64
@@ -33,7 +33,7 @@ def begin_naming(session: Session, as_child: bool) -> None:
     settings.mode, settings.brush, settings.is_name_typed = "template", None, False
 
 
-def type_name(settings: Settings, event: pygame.Event) -> bool:
+def type_name(settings: ToolSettings, event: pygame.Event) -> bool:
     """Returns whether the key was for the name."""
     if settings.save_as is None or event.type != pygame.KEYDOWN or event.key == pygame.K_ESCAPE:
         return False

@@ -9,7 +9,7 @@ from sketchpath.services.viewer.features.feature import Feature, Grip
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
 from sketchpath.services.viewer.input.actions import ACTIONS, KEYS
 from sketchpath.services.viewer.session import Session
-from sketchpath.services.viewer.ui.toolbar import Groups, Layout
+from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
 
 # The earlier ones are asked first, and their panels lie on top.
 FEATURES: tuple[type[Feature], ...] = (
@@ -35,7 +35,7 @@ class Features(list[Feature]):
     def hint(self) -> str | None:
         return next((hint for feature in self if (hint := feature.hint()) is not None), None)
 
-    def press(self, sample: PenSample, layout: Layout) -> Tool | Grip | None:
+    def press(self, sample: PenSample, layout: ToolbarLayout) -> Tool | Grip | None:
         for feature in self:
             if taken := feature.press(sample, layout):
                 return taken

@@ -38,7 +38,7 @@ RESERVED_STEP_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Action:
+class UiAction:
     label: str
     tip: str
     run: Callable[[Session], object]
@@ -57,7 +57,7 @@ def _flip(members: set[T], member: T) -> None:
     members ^= {member}
 
 
-def _mode(mode: Mode, tip: str, key: str, label: str = "") -> Action:
+def _mode(mode: Mode, tip: str, key: str, label: str = "") -> UiAction:
     def run(s: Session) -> None:
         s.settings.mode, s.settings.brush, s.settings.save_as = mode, None, None
         if mode in FORMATION_MODES:
@@ -69,40 +69,40 @@ def _mode(mode: Mode, tip: str, key: str, label: str = "") -> Action:
     def is_on(s: Session) -> bool:
         return (s.settings.brush or s.settings.mode) == mode
 
-    return Action(label or mode.title(), tip, run, key, is_on)
+    return UiAction(label or mode.title(), tip, run, key, is_on)
 
 
-def _brush(brush: Brush, label: str, tip: str, key: str) -> Action:
+def _brush(brush: Brush, label: str, tip: str, key: str) -> UiAction:
     def run(s: Session) -> None:
         s.settings.brush = None if s.settings.brush == brush else brush
 
-    return Action(label, tip, run, key, lambda s: s.settings.brush == brush)
+    return UiAction(label, tip, run, key, lambda s: s.settings.brush == brush)
 
 
-def _switch(name: str, label: str, tip: str, key: str = "") -> Action:
+def _switch(name: str, label: str, tip: str, key: str = "") -> UiAction:
     def is_on(s: Session) -> bool:
         return bool(getattr(s.settings, name))
 
-    return Action(label, tip, lambda s: setattr(s.settings, name, not is_on(s)), key, is_on)
+    return UiAction(label, tip, lambda s: setattr(s.settings, name, not is_on(s)), key, is_on)
 
 
-def _drawer(name: Drawer, tip: str, key: str = "") -> Action:
+def _drawer(name: Drawer, tip: str, key: str = "") -> UiAction:
     def is_on(s: Session) -> bool:
         return name in s.settings.drawers
 
-    return Action(name.title(), tip, lambda s: _flip(s.settings.drawers, name), key, is_on)
+    return UiAction(name.title(), tip, lambda s: _flip(s.settings.drawers, name), key, is_on)
 
 
-def _debug_layer(name: DebugLayer, tip: str) -> Action:
+def _debug_layer(name: DebugLayer, tip: str) -> UiAction:
     def run(s: Session) -> None:
         _flip(s.settings.debug_layers, name)
 
-    return Action(name.title(), tip, run, is_on=lambda s: s.settings.shows(name))
+    return UiAction(name.title(), tip, run, is_on=lambda s: s.settings.shows(name))
 
 
 def _staging(
     name: str, label: str, tip: str, choices: Sequence[float] = (), form: str = ""
-) -> Action:
+) -> UiAction:
     """A switch, or with `choices` a button that steps through them."""
 
     def current(s: Session) -> float:
@@ -113,14 +113,14 @@ def _staging(
         s.settings.staging = replace(s.settings.staging, **{name: value})
 
     value = (lambda s: form.format(current(s))) if choices else None
-    return Action(label, tip, run, is_on=current, value=value)
+    return UiAction(label, tip, run, is_on=current, value=value)
 
 
 def _command(command: commands.Command) -> Callable[[Session], object]:
     return lambda s: s.replica.submit(command)
 
 
-def _group(number: int) -> Action:
+def _group(number: int) -> UiAction:
     def run(s: Session) -> None:
         use_group(s, number, s.settings.storing)
 
@@ -128,13 +128,13 @@ def _group(number: int) -> Action:
         return s.settings.storing or number in s.state.groups
 
     tip = f"Select group {number}; Ctrl+{number} stores it"
-    return Action(
+    return UiAction(
         "Group", tip, run, str(number), is_possible=is_possible, value=lambda _: str(number)
     )
 
 
-def _export(name: str, face: str, label: str, tip: str) -> Action:
-    return Action(
+def _export(name: str, face: str, label: str, tip: str) -> UiAction:
+    return UiAction(
         label, tip, lambda s: s.outbox.append(Export(s.replica.name, name)), value=lambda _: face
     )
 
@@ -209,55 +209,55 @@ def _look_ahead(seconds: float) -> Callable[[Session], object]:
 
 
 # fmt: off
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, UiAction] = {
     "path": _mode("path", "Select agents and draw their way", "p"),
     "fence": _mode("fence", "Draw fences; a tap lifts one", "f"),
     "area": _mode("area", "Send the selection into a loop", "r"),
     "behaviour": _mode("behaviour", "Teach a behaviour by gestures", "h", "Teach"),
     "waypoints": _mode("waypoints", "Place waypoints for scouts", "y", "Points"),
     "build": _drawer("build", "Obstacles and props"),
-    "formation": Action("Form", "Draw formations", _formations,
+    "formation": UiAction("Form", "Draw formations", _formations,
                         is_on=lambda s: "formation" in s.settings.drawers),
     "line": _mode("line", "The selection stands along a line", "l"),
     "shape": _mode("shape", "The selection takes the shape that you draw", "o"),
     "template": _mode("template", "A drawing calls up a saved formation", "m"),
-    "detail": Action("Detail", "How much of the hand's shake a shape keeps", _detail,
+    "detail": UiAction("Detail", "How much of the hand's shake a shape keeps", _detail,
                      value=lambda s: f"{s.settings.detail:.0%}"),
     "close": _switch("close", "Close", "Join a shape's loose ends, and fill it"),
-    "learn": Action("Learn", "Save the next drawing as a template",
+    "learn": UiAction("Learn", "Save the next drawing as a template",
                     lambda s: begin_naming(s, False), is_on=lambda s: s.settings.save_as),
-    "child": Action("Child", "The next drawing also calls up a template that you have",
+    "child": UiAction("Child", "The next drawing also calls up a template that you have",
                     lambda s: begin_naming(s, True)),
     "add": _switch("add", "Multi", "A tap adds to the selection, as with Shift"),
     "spawn": _brush("spawn", "Add", "Paint new agents", "n"),
     "remove": _brush("remove", "Remove", "Rub agents out", "k"),
     "block": _brush("block", "Block", "Paint obstacles", "b"),
     "unblock": _brush("unblock", "Unblock", "Clear obstacles, trees and walls", "u"),
-    "undo": Action("Undo", "Take back the latest order, fence or prop", _command(commands.Undo()),
+    "undo": UiAction("Undo", "Take back the latest order, fence or prop", _command(commands.Undo()),
                    "ctrl+z", is_possible=lambda s: s.controls.undoable),
-    "redo": Action("Redo", "Do it again", _command(commands.Redo()),
+    "redo": UiAction("Redo", "Do it again", _command(commands.Redo()),
                    "ctrl+y", is_possible=lambda s: s.controls.redoable),
-    "stop": Action("Stop", "Stop the selection, or with none everyone", _stop, "x"),
-    "pause": Action("Pause", "Stop or start the clock", _pause, "space",
+    "stop": UiAction("Stop", "Stop the selection, or with none everyone", _stop, "x"),
+    "pause": UiAction("Pause", "Stop or start the clock", _pause, "space",
                     lambda s: s.controls.paused),
-    "step": Action("Step", "Go on by a quarter of a second", _step, "."),
-    "speed": Action("Speed", "Change the clock's speed", _speed, "t",
+    "step": UiAction("Step", "Go on by a quarter of a second", _step, "."),
+    "speed": UiAction("Speed", "Change the clock's speed", _speed, "t",
                     value=lambda s: f"{s.controls.speed:g}x"),
-    "restart": Action("Restart", "Play everything again from the start",
+    "restart": UiAction("Restart", "Play everything again from the start",
                       _command(commands.Restart()), "ctrl+r"),
     "staging": _drawer("staging", "How the next order is carried out"),
     "groups": _drawer("groups", "Numbered groups"),
     "view": _drawer("view", "Camera buttons"),
-    "save": Action("Save", "Save the scene", lambda s: s.outbox.append(Save(s.replica.name)),
+    "save": UiAction("Save", "Save the scene", lambda s: s.outbox.append(Save(s.replica.name)),
                    "ctrl+s"),
     "export": _drawer("export", "Write the run so far to a file"),
     "debug": _drawer("debug", "What the services see", "f3"),
     "help": _switch("card", "Help", "Gestures and keys", "?"),
 
     "scatter": _brush("scatter", "Scatter", "Draw a loop to scatter agents inside it", "c"),
-    "count": Action("Count", "How many a loop gets", _count,
+    "count": UiAction("Count", "How many a loop gets", _count,
                     value=lambda s: str(s.settings.scatter_count)),
-    "kind": Action("Kind", "Which of the scene's kinds is added", _kind,
+    "kind": UiAction("Kind", "Which of the scene's kinds is added", _kind,
                    is_possible=lambda s: len(_paintable_kinds(s)) > 1,
                    value=lambda s: (s.settings.kind or "plain")[:FACE_CHARACTERS]),
     **{f"export {name}": _export(name, *words) for name, words in EXPORTS.items()},
@@ -270,29 +270,29 @@ ACTIONS: dict[str, Action] = {
     "together": _staging("keep_together", "Together", "All keep the pace of the slowest"),
     "spread": _staging("keep_spread", "Spread", "A wide crowd stays wide"),
     "patrol": _staging("patrol", "Patrol", "The route repeats"),
-    "smooth": Action("Smooth", "How many cells ahead smoothing looks", _smooth,
+    "smooth": UiAction("Smooth", "How many cells ahead smoothing looks", _smooth,
                      value=lambda s: f"{s.settings.lookahead_cells:g}"),
 
     "store": _switch("storing", "Store", "Then tap a number to store the selection there"),
     **{f"group {number}": _group(number) for number in range(10)},
-    "all": Action("All", "Select everyone",
+    "all": UiAction("All", "Select everyone",
                   lambda s: s.replica.submit(commands.Select(s.state.ids.tolist())), "ctrl+a"),
 
-    "closer": Action("Closer", "Zoom in", lambda s: s.rig.zoom(ZOOM_FACTOR)),
-    "farther": Action("Farther", "Zoom out", lambda s: s.rig.zoom(1 / ZOOM_FACTOR)),
-    "left": Action("Left", "Turn left", lambda s: s.rig.orbit(-TURN_DEGREES)),
-    "right": Action("Right", "Turn right", lambda s: s.rig.orbit(TURN_DEGREES)),
-    "higher": Action("Higher", "Look from above", lambda s: s.rig.orbit(0, TILT_DEGREES)),
-    "lower": Action("Lower", "Look from the side", lambda s: s.rig.orbit(0, -TILT_DEGREES)),
-    "find": Action("Find", "Look at the selection, or at everyone", _find, "home"),
+    "closer": UiAction("Closer", "Zoom in", lambda s: s.rig.zoom(ZOOM_FACTOR)),
+    "farther": UiAction("Farther", "Zoom out", lambda s: s.rig.zoom(1 / ZOOM_FACTOR)),
+    "left": UiAction("Left", "Turn left", lambda s: s.rig.orbit(-TURN_DEGREES)),
+    "right": UiAction("Right", "Turn right", lambda s: s.rig.orbit(TURN_DEGREES)),
+    "higher": UiAction("Higher", "Look from above", lambda s: s.rig.orbit(0, TILT_DEGREES)),
+    "lower": UiAction("Lower", "Look from the side", lambda s: s.rig.orbit(0, -TILT_DEGREES)),
+    "find": UiAction("Find", "Look at the selection, or at everyone", _find, "home"),
 
     "heights": _debug_layer("heights", "Height bands"),
     "occupied": _debug_layer("occupied", "The cells that agents hold now"),
     "stages": _debug_layer("stages", "Each stage in the treatment of the last stroke"),
     "reserved": _debug_layer("reserved", "The cells that agents hold at a time to come"),
-    "earlier": Action("Earlier", "Reservations at an earlier time",
+    "earlier": UiAction("Earlier", "Reservations at an earlier time",
                       _look_ahead(-RESERVED_STEP_SECONDS), "["),
-    "later": Action("Later", "Reservations at a later time",
+    "later": UiAction("Later", "Reservations at a later time",
                     _look_ahead(RESERVED_STEP_SECONDS), "]"),
 }
 # fmt: on

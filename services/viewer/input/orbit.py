@@ -33,7 +33,7 @@ class Chaser(Protocol):
     def zoom(self, factor: float) -> None: ...
 
 
-class Rig:
+class OrbitCamera:
     def __init__(self, terrain: Terrain, size: tuple[int, int]) -> None:
         self.terrain = terrain
         self.chase: Chaser | None = None

@@ -16,7 +16,7 @@ from sketchpath.services.viewer.input import brushes
 from sketchpath.services.viewer.session import Brush, Session
 from sketchpath.services.viewer.ui import offer, scrubber
 from sketchpath.services.viewer.ui.ink import Ink
-from sketchpath.services.viewer.ui.toolbar import Layout, lay_out
+from sketchpath.services.viewer.ui.toolbar import ToolbarLayout, lay_out
 
 SOURCE = "window"
 REPEAT_SECONDS = 0.1  # a pen held still goes on saying so: it may be a long press
@@ -43,7 +43,7 @@ class Pointer:
         self._paint_is_stale = False
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> ToolbarLayout:
         camera, terrain = self._session.rig.camera, self._session.rig.terrain
         drawers = frozenset(self._session.settings.drawers)
         if self._session.settings.brush in ("spawn", "scatter"):
@@ -124,7 +124,7 @@ class Pointer:
             return self._press_world(sample, layout)
         return "spent"
 
-    def _press_world(self, sample: PenSample, layout: Layout) -> Hold:
+    def _press_world(self, sample: PenSample, layout: ToolbarLayout) -> Hold:
         session, taken = self._session, self.features.press(sample, layout)
         if isinstance(taken, Grip):
             self._grip = taken

@@ -11,7 +11,7 @@ import numpy as np
 
 from sketchpath.protocol.messages import PenSample
 from sketchpath.protocol.values import Camera
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 
 EDGE_PIXELS = 18
 DWELL_SECONDS = 0.25  # so that leaving the window, or overshooting a button, moves nothing
@@ -19,7 +19,7 @@ PAN_SHARE_PER_SECOND, TURN_DEGREES_PER_SECOND, ZOOM_DOUBLINGS_PER_SECOND = 0.6, 
 LONGEST_STEP_SECONDS = 0.1
 
 
-class Motion(NamedTuple):
+class CameraMotion(NamedTuple):
     right: float = 0
     ahead: float = 0
     turn: float = 0
@@ -28,31 +28,31 @@ class Motion(NamedTuple):
 
 
 KEY_MOTIONS = {
-    **dict.fromkeys(("w", "up"), Motion(ahead=1)),
-    **dict.fromkeys(("s", "down"), Motion(ahead=-1)),
-    **dict.fromkeys(("d", "right"), Motion(right=1)),
-    **dict.fromkeys(("a", "left"), Motion(right=-1)),
-    **dict.fromkeys(("=", "+", "[+]"), Motion(zoom=1)),
-    **dict.fromkeys(("-", "[-]"), Motion(zoom=-1)),
-    "q": Motion(turn=-1),
-    "e": Motion(turn=1),
-    "page up": Motion(tilt=0.6),
-    "page down": Motion(tilt=-0.6),
+    **dict.fromkeys(("w", "up"), CameraMotion(ahead=1)),
+    **dict.fromkeys(("s", "down"), CameraMotion(ahead=-1)),
+    **dict.fromkeys(("d", "right"), CameraMotion(right=1)),
+    **dict.fromkeys(("a", "left"), CameraMotion(right=-1)),
+    **dict.fromkeys(("=", "+", "[+]"), CameraMotion(zoom=1)),
+    **dict.fromkeys(("-", "[-]"), CameraMotion(zoom=-1)),
+    "q": CameraMotion(turn=-1),
+    "e": CameraMotion(turn=1),
+    "page up": CameraMotion(tilt=0.6),
+    "page down": CameraMotion(tilt=-0.6),
 }
 
 
-def edge_motion(sample: PenSample, camera: Camera) -> Motion:
+def edge_motion(sample: PenSample, camera: Camera) -> CameraMotion:
     if not (sample.hover or sample.contact):
-        return Motion()
+        return CameraMotion()
     right = (sample.x >= camera.width_pixels - EDGE_PIXELS) - (sample.x < EDGE_PIXELS)
     ahead = (sample.y < EDGE_PIXELS) - (sample.y >= camera.height_pixels - EDGE_PIXELS)
     if any(sample.barrel):
-        return Motion(turn=right * sample.barrel[0], zoom=ahead * sample.barrel[1])
-    return Motion(right, ahead)
+        return CameraMotion(turn=right * sample.barrel[0], zoom=ahead * sample.barrel[1])
+    return CameraMotion(right, ahead)
 
 
 class Steering:
-    def __init__(self, rig: Rig, now: float) -> None:
+    def __init__(self, rig: OrbitCamera, now: float) -> None:
         self._rig, self._last = rig, now
         self.keys: set[str] = set()
         self._inside_at = now  # when the pen was last away from the edges
@@ -66,7 +66,7 @@ class Steering:
             motions.append(by_pen)
         if not motions:
             return
-        step = Motion(*(np.sum(motions, axis=0).clip(-1, 1) * seconds).tolist())
+        step = CameraMotion(*(np.sum(motions, axis=0).clip(-1, 1) * seconds).tolist())
         if step.right or step.ahead:
             self._rig.pan(step.right * PAN_SHARE_PER_SECOND, step.ahead * PAN_SHARE_PER_SECOND)
         if step.turn or step.tilt:

@@ -11,7 +11,7 @@ from sketchpath.services.common.art import models, palette
 from sketchpath.services.common.world.roles import NO_ROLE, places_to_fill, roles_of
 from sketchpath.services.viewer.features.formations import ROLE_DYES, place_marks
 from sketchpath.services.viewer.render import gl
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.render.view import View
 
 GRADE_PIXELS = (13.0, 6.0)  # that a cell needs for the fine and the plain figures
@@ -27,7 +27,7 @@ RINGS = np.array(
 DYES = np.array([palette.unit(colour) for colour in palette.KINDS])
 
 
-class Crowd:
+class CrowdRenderer:
     def __init__(self, software: bool) -> None:
         self._triangles = SOFTWARE_TRIANGLES if software else TRIANGLES
         self._figure_program = gl.Program("figure", fragment="prop")
@@ -47,7 +47,7 @@ class Crowd:
         view: View,
         state: State,
         terrain: Terrain,
-        poses: Poses,
+        poses: FigurePoses,
         highlighted: Sequence[int] | None,
         taken: Bools,
     ) -> tuple[Longs, Floats]:

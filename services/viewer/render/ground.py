@@ -21,7 +21,7 @@ UNDER_DECK_CELLS = 0.1
 EARTH, EARTH_CELLS = (122, 94, 70), 3.0
 
 
-class Ground:
+class GroundRenderer:
     def __init__(self, terrain: Terrain, software: bool) -> None:
         self._terrain = terrain
         under_bridges = np.minimum(terrain.top, terrain.water_level)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sketchpath.services.viewer.render import gl
-from sketchpath.services.viewer.ui.layers import Layer, Lines, Picture, Sprite
+from sketchpath.services.viewer.ui.layers import Layer, LayerPicture, Lines, Sprite
 
 MOST_TEXTURES = 512
 
@@ -14,7 +14,7 @@ class Overlay:
     def __init__(self) -> None:
         self._line_program, self._lines = gl.Program("line"), gl.Batch.square((4, 1, 4))
         self._sprite_program, self._square = gl.Program("sprite"), gl.Batch.square()
-        self._textures: dict[tuple[Picture, float], tuple[gl.Texture, gl.Size]] = {}
+        self._textures: dict[tuple[LayerPicture, float], tuple[gl.Texture, gl.Size]] = {}
 
     def draw(self, layers: Sequence[Layer], size: gl.Size, density: float) -> None:
         gl.set_pass("overlay")
@@ -33,7 +33,7 @@ class Overlay:
         self._sprite_program.use(window=size, box=box, picture=texture.bind(0))
         self._square.draw()
 
-    def _texture(self, picture: Picture, scale: float) -> tuple[gl.Texture, gl.Size]:
+    def _texture(self, picture: LayerPicture, scale: float) -> tuple[gl.Texture, gl.Size]:
         found = self._textures.pop((picture, scale), None)
         if found is None:
             image = picture.paint(scale).convert("RGBa")

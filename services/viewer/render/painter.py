@@ -11,8 +11,8 @@ from sketchpath.protocol.arrays import Bools, Bytes, Floats, Longs
 from sketchpath.protocol.state import State
 from sketchpath.services.viewer.render import gl
 from sketchpath.services.viewer.render.accents import Accents
-from sketchpath.services.viewer.render.crowd import Crowd
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.render.crowd import CrowdRenderer
+from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.render.scenery import Scenery
 from sketchpath.services.viewer.render.view import View
 from sketchpath.services.viewer.ui.layers import Layer
@@ -27,9 +27,9 @@ class Frame:
     state: State
     ticks: float
     view: View
-    poses: Poses
+    poses: FigurePoses
     scenery: Scenery
-    crowd: Crowd
+    crowd: CrowdRenderer
     accents: Accents
 
     @property

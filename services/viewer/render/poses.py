@@ -13,7 +13,7 @@ STRIDES_PER_CELL = 0.55
 RESTING_HEADING_RADIANS, RESTING_SPREAD_RADIANS = 0.9, 0.5
 
 
-class Poses:
+class FigurePoses:
     """Rows follow the state's slots. Headings are radians from +x towards +y."""
 
     def __init__(self) -> None:

@@ -16,10 +16,10 @@ from sketchpath.services.viewer.features.creatures.painter import CreaturesPaint
 from sketchpath.services.viewer.features.scouts.painter import ScoutsPainter
 from sketchpath.services.viewer.render import gl
 from sketchpath.services.viewer.render.accents import Accents
-from sketchpath.services.viewer.render.crowd import Crowd
+from sketchpath.services.viewer.render.crowd import CrowdRenderer
 from sketchpath.services.viewer.render.overlay import Overlay
 from sketchpath.services.viewer.render.painter import Frame, Painter
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.render.routes import Routes, orders_to_show
 from sketchpath.services.viewer.render.scenery import Scenery
 from sketchpath.services.viewer.render.targets import Offscreen, Target, WindowCopy
@@ -43,9 +43,9 @@ class Renderer:
     """
 
     def __init__(self, thrifty: bool) -> None:
-        self.poses = Poses()
+        self.poses = FigurePoses()
         self._thrifty = thrifty
-        self._crowd, self._routes, self._overlay = Crowd(thrifty), Routes(), Overlay()
+        self._crowd, self._routes, self._overlay = CrowdRenderer(thrifty), Routes(), Overlay()
         self._painters: dict[type[Painter], Painter] = {}
         self._scenery: Scenery | None = None
         self._terrain_hash = ""

@@ -10,7 +10,7 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Order
 from sketchpath.services.common.art.meshes import Mesh, join
 from sketchpath.services.viewer.render import gl
-from sketchpath.services.viewer.render.ground import Ground
+from sketchpath.services.viewer.render.ground import GroundRenderer
 from sketchpath.services.viewer.render.marks import find_marks
 from sketchpath.services.viewer.render.props import BOULDER, Plot, build_fence, build_props
 from sketchpath.services.viewer.render.view import Tiles, View
@@ -23,7 +23,7 @@ MOST_BUILT_TILES = 1500
 
 class Scenery:
     def __init__(self, terrain: Terrain, software: bool) -> None:
-        self.terrain, self.ground = terrain, Ground(terrain, software)
+        self.terrain, self.ground = terrain, GroundRenderer(terrain, software)
         self.version = 0  # rises whenever it would look different
         self._grade_pixels = np.array(SOFTWARE_GRADE_PIXELS if software else GRADE_PIXELS)
         self._most_tiles = SOFTWARE_MOST_TILES if software else MOST_TILES

@@ -14,7 +14,7 @@ WIDTH, HEIGHT = 1230, 674
 COLUMNS, COLUMN, ROW, TOP = 4, 297, 82, 66
 
 
-class Entry(NamedTuple):
+class CardEntry(NamedTuple):
     """The sketches are 84 by 56: the stroke, any route or fence under it, and any agents."""
 
     title: str
@@ -27,38 +27,38 @@ class Entry(NamedTuple):
 FEW, ROUTE = line(8, 34, 16, 42, 18, 30), [line(22, 36, 80, 36)]
 # fmt: off
 ENTRIES = (
-    Entry("Select", ("Circle agents, or tap one.", "Tap the ground to clear."),
+    CardEntry("Select", ("Circle agents, or tap one.", "Tap the ground to clear."),
           [arc(42, 28, 22, -60, 290)], [], line(34, 30, 44, 36, 48, 22)),
-    Entry("Path", ("Draw the way for the selection.", "Loops in it are walked too."),
+    CardEntry("Path", ("Draw the way for the selection.", "Loops in it are walked too."),
           [[(22, 40), *arc(46, 24, 14, 90, -270), (80, 30)]], [], FEW),
-    Entry("Go to", ("Press and hold, or right-click:", "they find the best way there."),
+    CardEntry("Go to", ("Press and hold, or right-click:", "they find the best way there."),
           [arc(64, 24, 1.5), arc(64, 24, 9)], [], FEW),
-    Entry("Edit", ("Leave the route and rejoin it", "to replace the part between."),
+    CardEntry("Edit", ("Leave the route and rejoin it", "to replace the part between."),
           [arc(52, 36, 19, 170, 370)], ROUTE, FEW),
-    Entry("Append", ("Start at the route's end", "and draw on."),
+    CardEntry("Append", ("Start at the route's end", "and draw on."),
           [arc(54, 14, 22, 90, -10)], [line(22, 36, 50, 36)], FEW),
-    Entry("Delete", ("Circle a part of the route:", "they stop before the gap."),
+    CardEntry("Delete", ("Circle a part of the route:", "they stop before the gap."),
           [arc(52, 36, 12, -60, 290)], ROUTE, FEW),
-    Entry("Area", ("With a selection, circle empty", "ground to send them into it."),
+    CardEntry("Area", ("With a selection, circle empty", "ground to send them into it."),
           [arc(60, 26, 19, -60, 290)], [], FEW),
-    Entry("Fence", ("With no selection, circle", "ground to close it off."),
+    CardEntry("Fence", ("With no selection, circle", "ground to close it off."),
           [arc(42, 28, 22, -60, 290)], [line(30, 30, 44, 16), line(36, 40, 54, 22)], []),
-    Entry("Lift", ("With no selection, strike", "through a fence to remove it."),
+    CardEntry("Lift", ("With no selection, strike", "through a fence to remove it."),
           [line(10, 46, 74, 10)], [arc(42, 28, 18)], []),
-    Entry("Line", ("Press Form, then Line: the", "selection stands along it."),
+    CardEntry("Line", ("Press Form, then Line: the", "selection stands along it."),
           [line(8, 44, 76, 16)], [], line(11, 33, 30, 25, 49, 17, 68, 9)),
-    Entry("Shape", ("Press Form, draw, and pause:", "the selection fills the shape."),
+    CardEntry("Shape", ("Press Form, draw, and pause:", "the selection fills the shape."),
           [line(14, 50, 42, 4, 70, 50, 18, 50)], [], line(42, 24, 32, 41, 52, 41)),
-    Entry("Template", ("Press Form, then Template:", "a drawing calls up a formation."),
+    CardEntry("Template", ("Press Form, then Template:", "a drawing calls up a formation."),
           [line(42, 4, 57, 50, 18, 21, 66, 21, 27, 50, 42, 4)], [], []),
-    Entry("Teach", ("Press Teach, double-tap an", "agent, and follow the hints."),
+    CardEntry("Teach", ("Press Teach, double-tap an", "agent, and follow the hints."),
           [line(28, 34, 76, 20, 64, 15, 76, 20, 68, 30)], [], line(14, 38)),
-    Entry("Waypoints", ("Press Points, and tap where", "scouts may turn."),
+    CardEntry("Waypoints", ("Press Points, and tap where", "scouts may turn."),
           [arc(x, y, 4) for x, y in ((12, 44), (40, 12), (72, 38))],
           [line(12, 44, 40, 12, 72, 38)], []),
-    Entry("Prop", ("Press Build, choose a shape,", "then tap or drag on the ground."),
+    CardEntry("Prop", ("Press Build, choose a shape,", "then tap or drag on the ground."),
           [line(16, 48, 68, 42)], [line(16, 16, 68, 10)], []),
-    Entry("Steer", ("Press Steer, then hold the pen", "where the agent should go."),
+    CardEntry("Steer", ("Press Steer, then hold the pen", "where the agent should go."),
           [arc(56, 12, 1.5), arc(56, 12, 9)], [line(32, 40, 46, 24)], line(26, 47)),
 )
 CONTROLS = (
@@ -95,7 +95,7 @@ class Card:
         return sheet.image
 
 
-def _paint_entry(sheet: Sheet, entry: Entry, left: float, top: float) -> None:
+def _paint_entry(sheet: Sheet, entry: CardEntry, left: float, top: float) -> None:
     agents = [[point] for point in entry.agents]
     for lines, colour, width in (
         (entry.under, palette.SELECTED if entry.agents else palette.DISABLED, 3),

@@ -13,7 +13,7 @@ from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui import card
 from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined, polyline, segments
 from sketchpath.services.viewer.ui.scrubber import is_replay
-from sketchpath.services.viewer.ui.toolbar import MARGIN, Layout
+from sketchpath.services.viewer.ui.toolbar import MARGIN, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import ButtonRow, Face, Label, MapPicture
 
 INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
@@ -44,7 +44,9 @@ def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
     return [layer for line in lines for layer in line]
 
 
-def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool) -> list[Layer]:
+def pen_layers(
+    session: Session, pointer: Pointer, layout: ToolbarLayout, cursor: bool
+) -> list[Layer]:
     """What follows the pen: a button's tip, what the stroke would do, and a tablet's cursor."""
     sample, scale, layers = pointer.sample, layout.scale, list[Layer]()
     if sample is None or not (sample.hover or sample.contact):
@@ -65,7 +67,7 @@ def pen_layers(session: Session, pointer: Pointer, layout: Layout, cursor: bool)
     return layers
 
 
-def toolbar_layers(session: Session, pointer: Pointer, layout: Layout) -> list[Layer]:
+def toolbar_layers(session: Session, pointer: Pointer, layout: ToolbarLayout) -> list[Layer]:
     pointed_at = _pointed_at(pointer, layout)
 
     def face(name: str) -> Face:
@@ -86,7 +88,7 @@ def toolbar_layers(session: Session, pointer: Pointer, layout: Layout) -> list[L
     ]
 
 
-def minimap_layers(session: Session, layout: Layout, positions: Floats) -> list[Layer]:
+def minimap_layers(session: Session, layout: ToolbarLayout, positions: Floats) -> list[Layer]:
     box, rig, scale = layout.minimap, session.rig, layout.scale
     corner, size = np.array(box[:2]), np.array(box[2:])
     cells = np.array([rig.terrain.width, rig.terrain.height])
@@ -107,7 +109,7 @@ def minimap_layers(session: Session, layout: Layout, positions: Floats) -> list[
     return [*layers, polyline(shown(rig.on_level(window)), 0.7 * scale, palette.HIGHLIGHTED)]
 
 
-def message_layers(session: Session, layout: Layout, hint: str) -> list[Layer]:
+def message_layers(session: Session, layout: ToolbarLayout, hint: str) -> list[Layer]:
     """The clock, the hint, and below it the notices, each with a mark at its place."""
     scale, rig = layout.scale, session.rig
     layers: list[Layer] = [
@@ -132,7 +134,7 @@ def message_layers(session: Session, layout: Layout, hint: str) -> list[Layer]:
     return layers
 
 
-def card_layers(session: Session, layout: Layout) -> list[Layer]:
+def card_layers(session: Session, layout: ToolbarLayout) -> list[Layer]:
     if not session.settings.card:
         return []
     width, height = session.rig.camera.width_pixels, layout.rows[0].box.top
@@ -176,7 +178,7 @@ def _status(session: Session) -> str:
     return "    ".join(parts)
 
 
-def _pointed_at(pointer: Pointer, layout: Layout) -> str | None:
+def _pointed_at(pointer: Pointer, layout: ToolbarLayout) -> str | None:
     sample = pointer.sample
     if sample is None or not sample.hover or pointer.hold not in (None, "spent"):
         return None

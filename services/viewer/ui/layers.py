@@ -13,7 +13,7 @@ from sketchpath.services.common.art.palette import PANEL, Colour, unit
 from sketchpath.services.common.strokes.camera import to_pixels
 
 
-class Picture(Hashable, Protocol):
+class LayerPicture(Hashable, Protocol):
     """Equal pictures look the same, so each is painted once."""
 
     def paint(self, scale: float) -> Image.Image: ...
@@ -22,7 +22,7 @@ class Picture(Hashable, Protocol):
 class Sprite(NamedTuple):
     """`anchor` is the point of the picture that lies at (x, y), as shares of its size."""
 
-    picture: Picture
+    picture: LayerPicture
     x: float
     y: float
     scale: float
@@ -58,7 +58,7 @@ def outlined(points: Floats, radius: float, colour: Colour) -> list[Layer]:
 
 
 def pinned(
-    picture: Picture,
+    picture: LayerPicture,
     camera: Camera,
     point: ArrayLike,
     scale: float = 1.0,

@@ -8,7 +8,7 @@ from sketchpath.protocol.messages import Reply
 from sketchpath.services.common.art import palette
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, Sprite
-from sketchpath.services.viewer.ui.toolbar import Box, Layout
+from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import Label, Sheet
 
 WIDTH, HEIGHT, GAP, LIFT = 150, 52, 12, 44  # in design pixels; it is lifted over a button's tip
@@ -33,7 +33,7 @@ CHOICES = {
 }
 
 
-def boxes_in(layout: Layout) -> dict[bool, Box]:
+def boxes_in(layout: ToolbarLayout) -> dict[bool, Box]:
     """Of the buttons, by whether they take the work up."""
     row, scale = layout.rows[-1].box, layout.scale
     top = row.top - (LIFT + HEIGHT) * scale
@@ -43,7 +43,7 @@ def boxes_in(layout: Layout) -> dict[bool, Box]:
     }
 
 
-def press(session: Session, layout: Layout, x: float, y: float) -> bool:
+def press(session: Session, layout: ToolbarLayout, x: float, y: float) -> bool:
     """Returns whether this answered the question."""
     for take, box in boxes_in(layout).items():
         if session.offer and box.holds(x, y):
@@ -52,7 +52,7 @@ def press(session: Session, layout: Layout, x: float, y: float) -> bool:
     return False
 
 
-def offer_layers(session: Session, layout: Layout) -> list[Layer]:
+def offer_layers(session: Session, layout: ToolbarLayout) -> list[Layer]:
     if not session.offer:
         return []
     boxes, scale = boxes_in(layout), layout.scale

@@ -7,7 +7,7 @@ from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, Sprite, polyline
-from sketchpath.services.viewer.ui.toolbar import PADDING, Box, Layout
+from sketchpath.services.viewer.ui.toolbar import PADDING, Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import Label
 
 HEIGHT, CLOCK_WIDTH = 32, 124  # in design pixels
@@ -17,24 +17,24 @@ def is_replay(session: Session) -> bool:
     return bool(session.replica.clock and session.replica.clock.playhead)
 
 
-def box_in(layout: Layout) -> Box:
+def box_in(layout: ToolbarLayout) -> Box:
     main, height = layout.rows[0].box, HEIGHT * layout.scale
     top = layout.rows[-1].box.top - PADDING * layout.scale - height
     return Box(main.left, top, main.width, height)
 
 
-def track_in(layout: Layout) -> tuple[float, float]:
+def track_in(layout: ToolbarLayout) -> tuple[float, float]:
     """Where the recording's beginning and end lie, from the window's left."""
     box = box_in(layout)
     return box.left + box.height * 0.7, box.left + box.width - CLOCK_WIDTH * layout.scale
 
 
-def seek(session: Session, layout: Layout, x: float) -> None:
+def seek(session: Session, layout: ToolbarLayout, x: float) -> None:
     (left, right), (_, length) = track_in(layout), _playhead(session)
     session.outbox.append(Seek(float(np.clip((x - left) / (right - left), 0, 1)) * length))
 
 
-def scrubber_layers(session: Session, layout: Layout) -> list[Layer]:
+def scrubber_layers(session: Session, layout: ToolbarLayout) -> list[Layer]:
     if not is_replay(session):
         return []
     box, (left, right), (played, length) = box_in(layout), track_in(layout), _playhead(session)

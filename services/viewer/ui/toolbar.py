@@ -59,15 +59,15 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class ToolbarRow:
     box: Box
     offsets: dict[str, int]  # of each action's button from the row's left, in design pixels
 
 
 @dataclass(frozen=True)
-class Layout:
+class ToolbarLayout:
     scale: float
-    rows: list[Row]
+    rows: list[ToolbarRow]
     buttons: dict[str, Box]
     minimap: Box
     left_panel: Box  # room for panels: under the clock or the minimap, and clear of every row
@@ -91,9 +91,9 @@ def lay_out(
     drawers: frozenset[Drawer],
     cells: tuple[int, int],
     further: tuple[Groups, ...] = (),
-) -> Layout:
+) -> ToolbarLayout:
     """`cells` is the map's width and height. Rows stack up from the bottom edge."""
-    scale, rows, buttons = scale_for(size), list[Row](), {}
+    scale, rows, buttons = scale_for(size), list[ToolbarRow](), {}
     room, height = size[0] / scale - 2 * MARGIN, (BUTTON + 2 * PADDING) * scale
     opened = (groups for name, groups in DRAWERS.items() if name in drawers)
     for groups in (MAIN_ROW, *opened, *further):
@@ -102,7 +102,7 @@ def lay_out(
             top = (
                 rows[-1].box.top - PADDING * scale if rows else size[1] - MARGIN * scale
             ) - height
-            rows.append(Row(box := Box((size[0] - width) / 2, top, width, height), offsets))
+            rows.append(ToolbarRow(box := Box((size[0] - width) / 2, top, width, height), offsets))
             for name, offset in offsets.items():
                 buttons[name] = Box(box.left + offset * scale, top, BUTTON * scale, height)
     side = min(MINIMAP * scale, size[1] / 4)
@@ -118,7 +118,7 @@ def lay_out(
             (size[0] - margin - width, 2 * margin + height),
         )
     )
-    return Layout(scale, rows, buttons, minimap, left, right)
+    return ToolbarLayout(scale, rows, buttons, minimap, left, right)
 
 
 def _wrap(groups: Groups, room: float) -> list[dict[str, int]]:

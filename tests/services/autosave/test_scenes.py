@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sketchpath.maps.crowds import Crowd
+from sketchpath.maps.crowds import AddedAgents
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.messages import Pen, PenSample
@@ -34,7 +34,7 @@ def saved(rig, make=scene_now):
 
 def reopened(rig, make=scene_now, **more):
     again = Rig(rig.terrain, **saved(rig, make), **more)
-    assert Crowd(again.scene, again.terrain).misfit(again.scene.agents) is None
+    assert AddedAgents(again.scene, again.terrain).misfit(again.scene.agents) is None
     return again
 
 

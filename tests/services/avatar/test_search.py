@@ -4,12 +4,12 @@ import pytest
 
 from sketchpath.bench.avatar_judge import judge, shown
 from sketchpath.bench.avatar_walks import seeded, walk
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.protocol.keyframes import COLUMNS, TICK
 from sketchpath.services.avatar import graphs, keyqueue
 from sketchpath.services.avatar.decoupled import extend
-from sketchpath.services.avatar.keyqueue import KeyQueue, Settings
-from sketchpath.services.avatar.search import Effort, Window, new_roadmap
+from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
+from sketchpath.services.avatar.search import Effort, SearchWindow, new_roadmap
 from sketchpath.services.avatar.tracks import track_through
 from sketchpath.services.common.humanoid import gait
 from sketchpath.services.common.humanoid.skeleton import BEND, LEAST, MOST, TWIST
@@ -30,14 +30,14 @@ def straight_track(*props, ticks=7):
 
 def planned(*props):
     track = straight_track(*props)
-    assert KeyQueue(Settings()).run(track, 0, seed=0) == len(track.keys) - 1
+    assert KeyQueue(QueueSettings()).run(track, 0, seed=0) == len(track.keys) - 1
     return track
 
 
 def reached(track, effort):
     roadmap, known = new_roadmap(), 0
     while known < 24 and extend(
-        track, roadmap, Window(max(known - 11, 0), known, known + 1), effort
+        track, roadmap, SearchWindow(max(known - 11, 0), known, known + 1), effort
     ):
         known += 1
     return known
@@ -80,7 +80,7 @@ def test_a_search_gives_up_at_its_node_budget_and_leaves_the_queue_as_it_was():
 
 
 def test_no_large_budget_is_spent_on_a_frame_at_which_no_pose_fits():
-    queue, track = KeyQueue(Settings()), straight_track([3, -2, 0.8, 3, 2, 0.8, 0.06])
+    queue, track = KeyQueue(QueueSettings()), straight_track([3, -2, 0.8, 3, 2, 0.8, 0.06])
     known = queue.run(track, 0, seed=0)
     assert known < 12 and queue.work == known + 1
 
@@ -99,12 +99,12 @@ def test_the_waist_is_planned_again_where_it_leaves_an_arm_no_way():
 @pytest.mark.parametrize(("scene", "size"), [("a", 4), ("b", 4), ("c", 4), ("d", 12)])
 def test_each_course_is_passed_at_the_first_attempt_where_the_plain_walk_collides(scene, size):
     stage = seeded(f"obstacles-{scene}", 1)
-    posed = walk(stage, KeyQueue(Settings(size)))
+    posed = walk(stage, KeyQueue(QueueSettings(size)))
     assert posed.has_passed and not posed.stops
     assert judge(shown(posed.start, posed.journal, 2)).is_clear
-    bare = Stage(msgspec.structs.replace(stage.scene, props=[]), stage.terrain)
-    assert judge(shown(posed.start, walk(bare, KeyQueue(Settings())).journal, 1)).props < 0
+    bare = LoadedScene(msgspec.structs.replace(stage.scene, props=[]), stage.terrain)
+    assert judge(shown(posed.start, walk(bare, KeyQueue(QueueSettings())).journal, 1)).props < 0
 
 
 def test_course_d_cannot_be_passed_without_backtracking():
-    assert not walk(seeded("obstacles-d", 1), KeyQueue(Settings(backtracks=False))).has_passed
+    assert not walk(seeded("obstacles-d", 1), KeyQueue(QueueSettings(backtracks=False))).has_passed

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from sketchpath.protocol.values import INSIDE, OUTLINE
 from sketchpath.services.formation.assignment import NO_WISH, assign
-from sketchpath.services.formation.figure import Figure, figure_of, line_of
+from sketchpath.services.formation.figure import DrawnFigure, figure_of, line_of
 from sketchpath.services.formation.places import lay_out
 from sketchpath.services.formation.room import NoRoom, Room
 from sketchpath.services.formation.templates import arrays
@@ -32,7 +32,9 @@ def radii(cells):
 
 
 def lined_up(stroke, count, room=OPEN):
-    return lay_out(Figure([line_of(np.array(stroke, float))]), count, room, np.array([0.0, 0.0]))
+    return lay_out(
+        DrawnFigure([line_of(np.array(stroke, float))]), count, room, np.array([0.0, 0.0])
+    )
 
 
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)

@@ -6,7 +6,7 @@ import pytest
 from sketchpath.protocol import codec
 from sketchpath.protocol.messages import Pen
 from sketchpath.services.input import evdev
-from sketchpath.services.input.evdev import Axis, Decoder, Description, RawEvent
+from sketchpath.services.input.evdev import Axis, Decoder, DeviceDescription, RawEvent
 from sketchpath.services.input.tablets import WHOLE_TABLET
 
 RECORDINGS = {
@@ -36,7 +36,7 @@ def recorded(data):
             for words in lines
             if words[:1] == ["E:"]
         ]
-        return Description(axes), events
+        return DeviceDescription(axes), events
 
     return read
 
@@ -97,6 +97,6 @@ def test_tilt_is_in_degrees_whatever_the_range_of_the_axis(decoded):
         evdev.ABS_Y: Axis(0, 9, 0, 1),
         evdev.ABS_TILT_X: hundredths,
     }
-    decoder = Decoder(Description(axes, frozenset({evdev.BTN_TOOL_PEN})))
+    decoder = Decoder(DeviceDescription(axes, frozenset({evdev.BTN_TOOL_PEN})))
     (sample,) = decoder.feed([RawEvent(0, evdev.EV_SYN, evdev.SYN_REPORT, 0)])
     assert sample.tilt_degrees == pytest.approx((45, 0), abs=0.01)

@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from sketchpath.services.input import evdev, tablets
-from sketchpath.services.input.evdev import Axis, Description
+from sketchpath.services.input.evdev import Axis, DeviceDescription
 from sketchpath.services.input.tablets import EVENT, Tablets
 
 AXES = {evdev.ABS_X: Axis(0, 1000, 0, 0), evdev.ABS_Y: Axis(0, 500, 0, 0)}
@@ -24,7 +24,7 @@ DOWN_IN_THE_MIDDLE = (
 
 class Machine:
     def __init__(self, root):
-        self.root, self.said, self.pipes, self.description = root, [], {}, Description(AXES)
+        self.root, self.said, self.pipes, self.description = root, [], {}, DeviceDescription(AXES)
         self.tablets = Tablets(self.said.append, root, self.describe, itertools.count().__next__)
 
     def describe(self, _):
@@ -106,7 +106,7 @@ def test_missing_permission_is_told_once_with_the_remedy_and_mended_without_a_re
 def test_a_release_that_the_kernel_dropped_is_found_by_asking_the_device(machine):
     machine.plug("event7")
     machine.send("event7", *DOWN_IN_THE_MIDDLE, (evdev.EV_SYN, evdev.SYN_DROPPED, 0), REPORT)
-    machine.description = Description(AXES, frozenset({evdev.BTN_TOOL_PEN}))
+    machine.description = DeviceDescription(AXES, frozenset({evdev.BTN_TOOL_PEN}))
     before = machine.turn()
     machine.send("event7", REPORT)
     assert [s.contact for pen in before + machine.turn() for s in pen.samples] == [True, False]

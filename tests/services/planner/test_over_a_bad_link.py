@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from sketchpath.bench.stacks import field_scene, least_separation
-from sketchpath.exports.trajectories import History
+from sketchpath.exports.trajectories import RunHistory
 from sketchpath.protocol.recording import read_journal
 from tests.support.network import bad_link
 from tests.support.processes import LAUNCHER, ROOT, wait_for
@@ -82,7 +82,7 @@ def test_everyone_arrives_despite_delay_jitter_loss_and_a_partition(tmp_path):
         assert link.lost
         stack.terminate()
         assert stack.wait(60) == 0
-    history = History(*read_journal(tmp_path / "run.mcap"))
+    history = RunHistory(*read_journal(tmp_path / "run.mcap"))
     told = {agent: event.event for _, event in history.events for agent in event.agents}
     assert told == dict.fromkeys(range(1, AGENTS + 1), "arrived")
     assert least_separation(history) >= 0.7

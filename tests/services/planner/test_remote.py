@@ -15,7 +15,7 @@ from sketchpath.protocol.commands import Remove
 from sketchpath.protocol.joining import read_join_file
 from sketchpath.protocol.messages import Clock, Submit
 from sketchpath.protocol.recording import Recording
-from sketchpath.services.planner.latency import Lead
+from sketchpath.services.planner.latency import LatencyEstimator
 from tests.support.processes import LAUNCHER, sketchpath, wait_for
 from tests.support.stacks import small_stack
 
@@ -143,7 +143,7 @@ def test_a_port_that_is_taken_is_bad_input(stack, tmp_path):
 
 
 def test_lead_time_and_budget_follow_the_measured_delay():
-    lead = Lead()
+    lead = LatencyEstimator()
     near = lead.start_tick(0, 1, 1000), lead.round_trip_budget()
     lead.answered(0.2, 0.21, late=False)
     assert lead.start_tick(0, 1, 1000) >= 0.2 * 40 > near[0]

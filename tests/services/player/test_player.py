@@ -8,6 +8,7 @@ from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.recording import RecordedRun, Stretch
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
+from sketchpath.services.player import timeline
 from sketchpath.services.player.core import READ_ONLY, Player
 from tests.support.checks import positions
 from tests.support.rig import Rig, block_of, open_ground
@@ -55,7 +56,7 @@ class Watcher:
 
 @pytest.fixture
 def watcher(monkeypatch):
-    monkeypatch.setattr(reel, "ENTRIES_A_KEYFRAME", 3)
+    monkeypatch.setattr(timeline, "ENTRIES_A_KEYFRAME", 3)
     script = [
         {"t": 0, "order": {"agents": "all", "goal": [35, 5]}},
         {"t": 3, "order": {"agents": "all", "goal": [5, 15]}},

@@ -7,7 +7,7 @@ from sketchpath.protocol.messages import Probe
 from sketchpath.protocol.recording import read_run
 from sketchpath.protocol.topics import BY_MESSAGE
 from sketchpath.services.recorder.core import Recorder
-from sketchpath.services.recorder.mcap_writer import Tape
+from sketchpath.services.recorder.mcap_writer import McapWriter
 from sketchpath.services.simulation import backlog
 from sketchpath.services.simulation.verification import first_difference
 from tests.support.rig import Rig, block_of, open_ground
@@ -20,7 +20,7 @@ class Taping:
 
     def __init__(self, path):
         self.said, self.is_deaf = [], False
-        self.tape = Tape(path, self.said.append)
+        self.tape = McapWriter(path, self.said.append)
         self.recorder = Recorder("recorder", self.tape.open(0))
 
     def handle(self, message, now):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sketchpath.maps.scenes import Stage
+from sketchpath.maps.scenes import LoadedScene
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent, Camera, Kind
@@ -20,7 +20,7 @@ from tests.support.rig import circle, open_ground, terrain_of
 
 def ground_of(walkable, heights=None):
     scene = Scene("test", agents=[Agent(1, (0, 0))])
-    return Ground(State(Stage(scene, terrain_of(walkable, heights)).snapshot()))
+    return Ground(State(LoadedScene(scene, terrain_of(walkable, heights)).snapshot()))
 
 
 def treated(ground, stroke, lookahead=2.0):

@@ -5,7 +5,7 @@ import pytest
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import Health
 from sketchpath.services.supervisor.children import Process
-from sketchpath.services.supervisor.restarter import Ward
+from sketchpath.services.supervisor.restarter import Restarter
 
 
 class Patient:
@@ -14,7 +14,7 @@ class Patient:
     def __init__(self):
         self.now, self.cpu, self.status, self.starts, self.news = 0.0, 0.0, None, [], []
         self.is_starved = False
-        self.ward = Ward(Process("planner", "", busy_seconds=60), self._start, 0.0)
+        self.ward = Restarter(Process("planner", "", busy_seconds=60), self._start, 0.0)
 
     def _start(self, name):
         self.status, self.name = None, name

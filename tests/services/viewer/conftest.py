@@ -15,7 +15,7 @@ import psutil
 import pygame
 import pytest
 
-from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.scenes import LoadedScene, open_stage
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.client import connect
@@ -27,7 +27,7 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent, Kind
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import Viewer
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.render.polylines import on_ground, resampled
 from sketchpath.services.viewer.ui.toolbar import lay_out
 from sketchpath.services.viewer.window import NoWindow, unseen_window
@@ -109,7 +109,7 @@ class Game:
         self.window = self.xdotool("search", "--onlyvisible", "--pid", viewer.pid).split()[0]
         self.xdotool("windowmove", self.window, 0, 0, "windowfocus", self.window)
         stage = open_stage(scene)
-        self.rig = Rig(stage.terrain, SIZE)
+        self.rig = OrbitCamera(stage.terrain, SIZE)
         self.rig.open_on(State(stage.snapshot()).positions(0))
 
     def xdotool(self, *words):
@@ -228,7 +228,7 @@ def field():
         Agent(4, (44, 36), "cart"),
     ]
     scene = Scene("field", kinds={"cart": Kind(size=2)}, agents=agents)
-    return State(Stage(scene, Terrain(surface, heights)).snapshot())
+    return State(LoadedScene(scene, Terrain(surface, heights)).snapshot())
 
 
 class Hand:

@@ -16,10 +16,10 @@ from sketchpath.protocol.values import Event
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.runtime.notices import Notices
 from sketchpath.services.common.strokes.camera import eye, to_pixels
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.pacing import Pacer
 from sketchpath.services.viewer.render.debug import held_cells
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.ui import hud
 from sketchpath.services.viewer.ui.vitals import Vitals
 from sketchpath.services.viewer.ui.waiting import hold_up
@@ -39,7 +39,7 @@ def walk(state, *cells):
 
 def test_a_figure_turns_smoothly_to_where_it_goes_and_keeps_facing_there(field):
     walk(field, (47, 40), (46, 40), (46, 39), (46, 38))
-    poses, headings = Poses(), []
+    poses, headings = FigurePoses(), []
     for tick in range(100):
         poses.update(field, tick)
         headings.append(poses.headings[0])
@@ -70,7 +70,7 @@ def test_the_debug_view_follows_the_reservation_rule(field):
 @pytest.mark.parametrize("size", [(1280, 800), (500, 900)])
 def test_the_opening_camera_shows_every_agent(name, size):
     stage = open_stage(name)
-    rig, positions = Rig(stage.terrain, size), State(stage.snapshot()).positions(0)
+    rig, positions = OrbitCamera(stage.terrain, size), State(stage.snapshot()).positions(0)
     rig.open_on(positions)
     shares = to_pixels(rig.camera, positions) / size
     assert 0.1 < shares.min() < shares.max() < 0.9
@@ -86,7 +86,7 @@ def test_the_pin_of_a_place_below_the_view_is_not_hidden_by_the_toolbar(hand):
 
 def test_the_camera_stays_over_the_map_and_out_of_the_hills():
     terrain, random = open_stage("highlands").terrain, np.random.default_rng(0)
-    rig = Rig(terrain, (1280, 800))
+    rig = OrbitCamera(terrain, (1280, 800))
     for _ in range(200):
         rig.pan(*random.normal(size=2))
         rig.orbit(*random.normal(size=2) * 40)

@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from sketchpath.maps.scenes import Stage, open_stage
+from sketchpath.maps.scenes import LoadedScene, open_stage
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol import changes
 from sketchpath.protocol.arrays import pack_floats, pack_ints
@@ -15,7 +15,7 @@ from sketchpath.protocol.values import Agent, Event, Fence, Kind, Order
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import Viewer
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.render.polylines import circle, on_ground
 
@@ -32,7 +32,7 @@ def renderer(gl_context, request):
 
 
 def rig_for(state, size=SIZE, zoom=2.0):
-    rig = Rig(Terrain.from_data(state.terrain), size)
+    rig = OrbitCamera(Terrain.from_data(state.terrain), size)
     rig.frame(state.positions(0))
     rig.zoom(zoom)
     return rig
@@ -140,7 +140,7 @@ def test_odd_maps_and_every_kind_of_agent_are_drawn(renderer, shape):
     terrain = Terrain(surface, random.normal(size=shape).astype(np.float32))
     for moves in ("walk", "fly", "swim"):
         scene = Scene("odd", kinds={"k": Kind(moves=moves)}, agents=[Agent(1, (0, 0), "k")])
-        state = State(Stage(scene, terrain).snapshot())
+        state = State(LoadedScene(scene, terrain).snapshot())
         rig = rig_for(state)
         with_agent = draw(renderer, state, rig)
         state.change(changes.Died(pack_ints([1])))

@@ -27,7 +27,7 @@ DIAGONAL_COST = round(COST_PER_CELL * math.sqrt(2))
 LOG_COLUMNS = 5
 
 
-class Graph(NamedTuple):
+class AstarGraph(NamedTuple):
     """Waypoints. The links from node n are `targets[first[n]:first[n + 1]]`."""
 
     cells: Ints
@@ -35,10 +35,10 @@ class Graph(NamedTuple):
     targets: Ints
 
 
-CELLS = Graph(*[np.zeros(0, np.int32)] * 3)  # in place of waypoints: every cell is a node
+CELLS = AstarGraph(*[np.zeros(0, np.int32)] * 3)  # in place of waypoints: every cell is a node
 
 
-class Work(NamedTuple):
+class AstarScratch(NamedTuple):
     open_list: Frontier
     costs: Ints  # by node: g + 1, or 0 where the search has not been
     parents: Ints
@@ -52,11 +52,11 @@ class Found:
     is_log_whole: bool
 
 
-def search(grid: Grid, graph: Graph, start: int, goal: int, most_logged: int) -> Found:
+def search(grid: Grid, graph: AstarGraph, start: int, goal: int, most_logged: int) -> Found:
     count = len(graph.cells) or len(grid.moves)
     log = np.zeros((most_logged + 1, LOG_COLUMNS), np.int32)
     costs, parents = np.zeros((2, count), np.int32)
-    work = Work(frontier.new_frontier(count), costs, parents, log)
+    work = AstarScratch(frontier.new_frontier(count), costs, parents, log)
     nodes = [goal] if _search(grid, graph, work, start, goal) else []
     while nodes and nodes[-1] != start:
         nodes.append(int(work.parents[nodes[-1]]))
@@ -76,7 +76,7 @@ def octile(dx: int, dy: int) -> int:
 
 
 @entry
-def _search(grid: Grid, graph: Graph, work: Work, start: int, goal: int) -> bool:
+def _search(grid: Grid, graph: AstarGraph, work: AstarScratch, start: int, goal: int) -> bool:
     _open(grid, graph, work, start, start - start + NOWHERE, start - start, goal)
     while frontier.least_key(work.open_list) != LAST_KEY:
         node = frontier.least_node(work.open_list)
@@ -99,7 +99,9 @@ def _search(grid: Grid, graph: Graph, work: Work, start: int, goal: int) -> bool
 
 
 @inlined
-def _open(grid: Grid, graph: Graph, work: Work, node: int, parent: int, g: int, goal: int) -> None:
+def _open(
+    grid: Grid, graph: AstarGraph, work: AstarScratch, node: int, parent: int, g: int, goal: int
+) -> None:
     if not work.costs[node] or g < work.costs[node] - 1:
         h = _estimate(grid, graph, node, goal)
         work.costs[node], work.parents[node] = g + 1, parent
@@ -108,7 +110,7 @@ def _open(grid: Grid, graph: Graph, work: Work, node: int, parent: int, g: int, 
 
 
 @inlined
-def _estimate(grid: Grid, graph: Graph, node: int, goal: int) -> int:
+def _estimate(grid: Grid, graph: AstarGraph, node: int, goal: int) -> int:
     if len(graph.cells):
         return int(_beeline(grid, graph, node, goal))
     dx, dy = offset(grid, node, goal)
@@ -116,7 +118,7 @@ def _estimate(grid: Grid, graph: Graph, node: int, goal: int) -> int:
 
 
 @inlined
-def _beeline(grid: Grid, graph: Graph, node: int, other: int) -> float:
+def _beeline(grid: Grid, graph: AstarGraph, node: int, other: int) -> float:
     dx, dy = offset(grid, graph.cells[node] + 0, graph.cells[other] + 0)
     return COST_PER_CELL * math.sqrt(dx * dx + dy * dy)
 

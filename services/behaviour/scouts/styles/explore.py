@@ -28,7 +28,7 @@ BYTES_PER_CELL = 26
 DRIFT, AT_X, AT_Y, AT = range(4)  # DRIFT is the paper's k_m: how far the scout has moved in all
 
 
-class Search(NamedTuple):
+class DStarLite(NamedTuple):
     walls: Bools  # by cell, as the search takes them to be
     unwalled: Bytes  # by cell: a bit for each direction that it could take if there were none
     moves: Bytes  # and for each that those walls allow
@@ -45,13 +45,13 @@ def unwalled_moves(grid: Grid) -> Bytes:
     return _moves_on(np.ones_like(free)) & ~barred
 
 
-def new_search(grid: Grid, mind: Mind, unwalled: Bytes) -> Search:
+def new_search(grid: Grid, mind: Mind, unwalled: Bytes) -> DStarLite:
     cells, walls = len(grid.moves), mind.marks & BLOCKED > 0
     moves = unwalled & _moves_on(~walls.reshape(-1, grid.width))
     costs, offers = np.full((2, cells), FAR, np.int32)
     y, x = divmod(here := int(mind.notes[HERE]), grid.width)
     origin = np.array([0, x, y, here], np.int64)
-    return Search(walls, unwalled, moves, costs, offers, frontier.new_frontier(cells), origin)
+    return DStarLite(walls, unwalled, moves, costs, offers, frontier.new_frontier(cells), origin)
 
 
 def _moves_on(free: Bools) -> Bytes:
@@ -68,7 +68,7 @@ def _moves_on(free: Bools) -> Bytes:
 
 
 @entry
-def walk(grid: Grid, mind: Mind, search: Search, way: Ints) -> int:
+def walk(grid: Grid, mind: Mind, search: DStarLite, way: Ints) -> int:
     goal, count = mind.notes[GOAL], 0
     _reconsider(grid, search, goal, goal)
     while goes_on(mind, way, count):
@@ -80,7 +80,7 @@ def walk(grid: Grid, mind: Mind, search: Search, way: Ints) -> int:
 
 
 @inlined
-def _choose(grid: Grid, mind: Mind, search: Search) -> int:
+def _choose(grid: Grid, mind: Mind, search: DStarLite) -> int:
     """Of the steps that begin a shortest way, the one that ends nearest to the goal."""
     here = mind.notes[HERE]
     dx, dy = offset(grid, here, mind.notes[GOAL])
@@ -95,14 +95,14 @@ def _choose(grid: Grid, mind: Mind, search: Search) -> int:
 
 
 @inlined
-def _move_origin(grid: Grid, search: Search, here: int) -> None:
+def _move_origin(grid: Grid, search: DStarLite, here: int) -> None:
     origin, (x, y) = search.origin, xy(grid, here)
     origin[DRIFT] += octile(x - origin[AT_X], y - origin[AT_Y])
     origin[AT_X], origin[AT_Y], origin[AT] = x, y, here
 
 
 @kernel
-def _learn(grid: Grid, mind: Mind, search: Search) -> None:
+def _learn(grid: Grid, mind: Mind, search: DStarLite) -> None:
     """Take in the cells in sight that are not as the search has them."""
     (x, y), reach = xy(grid, mind.notes[HERE]), int(mind.sight)
     height = len(mind.marks) // grid.width
@@ -115,7 +115,7 @@ def _learn(grid: Grid, mind: Mind, search: Search) -> None:
 
 
 @kernel
-def _rewire(grid: Grid, search: Search, x: int, y: int, goal: int) -> None:
+def _rewire(grid: Grid, search: DStarLite, x: int, y: int, goal: int) -> None:
     """A cell bears on the steps to it and from it, and on those round its corners."""
     walls, height = search.walls, len(search.walls) // grid.width
     for row in range(max(y - 1, 0), min(y + 2, height)):
@@ -131,7 +131,7 @@ def _rewire(grid: Grid, search: Search, x: int, y: int, goal: int) -> None:
 
 
 @kernel
-def _repair(grid: Grid, search: Search, goal: int) -> None:
+def _repair(grid: Grid, search: DStarLite, goal: int) -> None:
     """The paper's ComputeShortestPath."""
     here, costs, offers = search.origin[AT], search.costs, search.offers
     while frontier.least_key(search.due) != LAST_KEY:
@@ -149,7 +149,7 @@ def _repair(grid: Grid, search: Search, goal: int) -> None:
 
 
 @inlined
-def _lower(grid: Grid, search: Search, cell: int) -> None:
+def _lower(grid: Grid, search: DStarLite, cell: int) -> None:
     cost = search.costs[cell] = search.offers[cell]
     frontier.drop(search.due, cell)
     for direction in range(DIRECTIONS):
@@ -161,7 +161,7 @@ def _lower(grid: Grid, search: Search, cell: int) -> None:
 
 
 @inlined
-def _raise(grid: Grid, search: Search, cell: int, goal: int) -> None:
+def _raise(grid: Grid, search: DStarLite, cell: int, goal: int) -> None:
     cost, search.costs[cell] = search.costs[cell], FAR
     _queue(grid, search, cell)
     for direction in range(DIRECTIONS):
@@ -172,7 +172,7 @@ def _raise(grid: Grid, search: Search, cell: int, goal: int) -> None:
 
 
 @inlined
-def _reconsider(grid: Grid, search: Search, cell: int, goal: int) -> None:
+def _reconsider(grid: Grid, search: DStarLite, cell: int, goal: int) -> None:
     offer = 0 if cell == goal else FAR
     for direction in range(DIRECTIONS):
         if search.moves[np.uint64(cell)] >> direction & 1:
@@ -184,7 +184,7 @@ def _reconsider(grid: Grid, search: Search, cell: int, goal: int) -> None:
 
 
 @inlined
-def _queue(grid: Grid, search: Search, cell: int) -> None:
+def _queue(grid: Grid, search: DStarLite, cell: int) -> None:
     if search.costs[np.uint64(cell)] == search.offers[np.uint64(cell)]:
         frontier.drop(search.due, cell)
     else:
@@ -192,7 +192,7 @@ def _queue(grid: Grid, search: Search, cell: int) -> None:
 
 
 @inlined
-def _key(grid: Grid, search: Search, cell: int) -> int:
+def _key(grid: Grid, search: DStarLite, cell: int) -> int:
     cost = min(search.costs[np.uint64(cell)], search.offers[np.uint64(cell)]) + 0
     origin, (x, y) = search.origin, xy(grid, cell)
     return key_of(cost + octile(x - origin[AT_X], y - origin[AT_Y]) + origin[DRIFT], cost)

@@ -16,18 +16,18 @@ from sketchpath.services.common.documents.sentence import Sentence, hint_in, sen
 from sketchpath.services.viewer.features.authoring import exchange, guidance
 from sketchpath.services.viewer.features.authoring.panels import (
     GAP,
-    Row,
+    ListRow,
     Tile,
     page_of,
     rows_in,
     tiles_in,
 )
 from sketchpath.services.viewer.features.feature import Feature, Grip
-from sketchpath.services.viewer.input.actions import Action
+from sketchpath.services.viewer.input.actions import UiAction
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui import scrubber
 from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined
-from sketchpath.services.viewer.ui.toolbar import Box, Groups, Layout
+from sketchpath.services.viewer.ui.toolbar import Box, Groups, ToolbarLayout
 
 SOURCE = "window.panels"
 ROW: Groups = ("cancel",), ("to text", "to xml", "import")
@@ -35,7 +35,7 @@ INK_PIXELS = 1.9
 HOW_TO_IMPORT = "Drop behaviour files, tagged text or XML, on this window"
 
 
-class Trail(Grip):
+class TargetTrail(Grip):
     """A stroke that begins on a panel. What it means is known only when it ends."""
 
     def __init__(self, ended: Callable[[list[PenSample]], None]) -> None:
@@ -59,19 +59,19 @@ class AuthoringFeature(Feature):
         self._page = 0
         self._listed = {each.name for each in behaviours_of(session.state)}
         self._dropped: list[Path] = []
-        self._trail = Trail(lambda samples: None)
+        self._trail = TargetTrail(lambda samples: None)
         self._dragged: Animation | None = None
         self._armed: Animation | None = None  # tapped, not dragged: the next tap drops it
 
-    def actions(self) -> dict[str, Action]:
-        cancel = Action(
+    def actions(self) -> dict[str, UiAction]:
+        cancel = UiAction(
             "Cancel",
             "Drop the behaviour that is being taught  (Delete)",
             lambda session: self._cancel(),
             is_possible=lambda session: self._sentence.is_begun,
             icon=[[(5, 5), (19, 19)], [(19, 5), (5, 19)]],
         )
-        take_in = Action(
+        take_in = UiAction(
             "Import",
             HOW_TO_IMPORT,
             lambda session: session.notices.say(HOW_TO_IMPORT, session.now),
@@ -102,7 +102,7 @@ class AuthoringFeature(Feature):
             if store:
                 session.replica.submit(store)
 
-    def layers(self, layout: Layout) -> list[Layer]:
+    def layers(self, layout: ToolbarLayout) -> list[Layer]:
         if not self._is_teaching:
             return []
         scale, samples = layout.scale, self._trail.samples
@@ -121,13 +121,13 @@ class AuthoringFeature(Feature):
         lines = (outlined(np.array(ink), INK_PIXELS * scale, palette.TROUBLE) for ink in inks)
         return [*layers, *(layer for line in lines for layer in line)]
 
-    def covers(self, layout: Layout, x: float, y: float) -> bool:
+    def covers(self, layout: ToolbarLayout, x: float, y: float) -> bool:
         if not self._is_teaching:
             return False
         boxes = [*tiles_in(layout).values(), *(box for _, box in self._rows(layout))]
         return any(box.holds(x, y) for box in boxes)
 
-    def press(self, sample: PenSample, layout: Layout) -> Tool | Grip | None:
+    def press(self, sample: PenSample, layout: ToolbarLayout) -> Tool | Grip | None:
         armed, self._armed = self._armed, None
         if not self.covers(layout, sample.x, sample.y):
             is_drop = armed and self._is_teaching
@@ -135,9 +135,9 @@ class AuthoringFeature(Feature):
         tiles = (each for each, box in tiles_in(layout).items() if box.holds(sample.x, sample.y))
         self._dragged = next(tiles, None)
         if self._dragged:
-            self._trail = Trail(lambda samples: self._drop(samples[-1], layout, armed))
+            self._trail = TargetTrail(lambda samples: self._drop(samples[-1], layout, armed))
         else:
-            self._trail = Trail(lambda samples: self._draw_on_list(samples, layout))
+            self._trail = TargetTrail(lambda samples: self._draw_on_list(samples, layout))
         return self._trail
 
     def key(self, name: str, event: pygame.Event) -> bool:
@@ -150,14 +150,14 @@ class AuthoringFeature(Feature):
         armed, self._armed = self._armed, None
         return armed is not None
 
-    def _drop(self, sample: PenSample, layout: Layout, was_armed: Animation | None) -> None:
+    def _drop(self, sample: PenSample, layout: ToolbarLayout, was_armed: Animation | None) -> None:
         assert self._dragged is not None
         if tiles_in(layout)[self._dragged].holds(sample.x, sample.y):
             self._armed = None if was_armed == self._dragged else self._dragged
         elif not (self.covers(layout, sample.x, sample.y) or layout.covers(sample.x, sample.y)):
             self._send([sample], Tool("behaviour", animation=self._dragged))
 
-    def _draw_on_list(self, samples: list[PenSample], layout: Layout) -> None:
+    def _draw_on_list(self, samples: list[PenSample], layout: ToolbarLayout) -> None:
         """An X may be larger than its row, so the row is the one at the stroke's middle."""
         middle = (min(each.y for each in samples) + max(each.y for each in samples)) / 2
         if rows := self._rows(layout):
@@ -177,7 +177,7 @@ class AuthoringFeature(Feature):
         whole = [*samples, replace(samples[-1], contact=False)]
         self.session.outbox.append(Pen(SOURCE, self.session.rig.camera, whole, tool))
 
-    def _rows(self, layout: Layout) -> list[tuple[Row, Box]]:
+    def _rows(self, layout: ToolbarLayout) -> list[tuple[ListRow, Box]]:
         """The list turns to the page of a behaviour that is new in it."""
         behaviours = behaviours_of(self.session.state)
         if new := [each.name for each in behaviours if each.name not in self._listed]:
@@ -194,8 +194,8 @@ class AuthoringFeature(Feature):
         return self.session.settings.mode == "behaviour" and not scrubber.is_replay(self.session)
 
 
-def _export(suffix: str, form: str) -> Action:
-    return Action(
+def _export(suffix: str, form: str) -> UiAction:
+    return UiAction(
         "Export",
         f"Write each behaviour to a file of {form}",
         lambda session: session.notices.say(exchange.export(session.state, suffix), session.now),

@@ -17,7 +17,7 @@ from sketchpath.services.viewer.features.authoring.panels import (
     tiles_in,
 )
 from sketchpath.services.viewer.ui.layers import Layer, Sprite
-from sketchpath.services.viewer.ui.toolbar import Box, Layout
+from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import PANEL_ALPHA, Label, Sheet
 
 # In design pixels.
@@ -47,7 +47,7 @@ class Legend:
         return sheet.image
 
 
-def legend_in(layout: Layout) -> Box | None:
+def legend_in(layout: ToolbarLayout) -> Box | None:
     """Under the palette, if there is room."""
     last, panel = list(tiles_in(layout).values())[-1], layout.right_panel
     top = last.top + last.height + 2 * GAP * layout.scale
@@ -63,7 +63,7 @@ def taught_so_far(state: State) -> list[str]:
     return [f"{kind or 'agent'}: {summary(stages)}" for kind, stages in taught if stages]
 
 
-def layers_for(state: State, layout: Layout) -> list[Layer]:
+def layers_for(state: State, layout: ToolbarLayout) -> list[Layer]:
     left, right, scale = layout.left_panel, layout.right_panel, layout.scale
     legend = legend_in(layout)
     layers: list[Layer] = [Sprite(Legend(), legend.left, legend.top, scale)] if legend else []

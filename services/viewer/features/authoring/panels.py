@@ -8,7 +8,7 @@ from PIL import Image
 
 from sketchpath.protocol.behaviours import ANIMATIONS, NAVIGATING_ANIMATIONS, Animation, Behaviour
 from sketchpath.services.common.art import palette
-from sketchpath.services.viewer.ui.toolbar import Box, Layout
+from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import PANEL_ALPHA, Sheet, text_width
 
 Lines = tuple[tuple[tuple[float, float], ...], ...]
@@ -57,7 +57,7 @@ class Tile:
 
 
 @dataclass(frozen=True)
-class Row:
+class ListRow:
     """The behaviours of one name, or with no icon the row that turns the list's page."""
 
     name: str
@@ -77,7 +77,7 @@ class Row:
         return sheet.image
 
 
-def tiles_in(layout: Layout) -> dict[Animation, Box]:
+def tiles_in(layout: ToolbarLayout) -> dict[Animation, Box]:
     """Those for arrows first. In a low window they stand in several columns, or in squares."""
     panel, scale = layout.right_panel, layout.scale
     height = (TILE_HEIGHT + GAP) * scale
@@ -92,15 +92,15 @@ def tiles_in(layout: Layout) -> dict[Animation, Box]:
 
 
 def rows_in(
-    layout: Layout, behaviours: list[Behaviour], page: int, lit: str | None = None
-) -> list[tuple[Row, Box]]:
+    layout: ToolbarLayout, behaviours: list[Behaviour], page: int, lit: str | None = None
+) -> list[tuple[ListRow, Box]]:
     panel, scale = layout.left_panel, layout.scale
     height = (ROW_HEIGHT + GAP) * scale
     names, room, turner = _names(behaviours), _room(layout), []
     if len(names) > room:
         pages = math.ceil(len(names) / (room - 1))
         names = names[page % pages * (room - 1) :][: room - 1]
-        turner = [(room - 1, Row("More", f"page {page % pages + 1} of {pages}"))]
+        turner = [(room - 1, ListRow("More", f"page {page % pages + 1} of {pages}"))]
     rows = [_row([b for b in behaviours if b.name == name], name == lit) for name in names]
     return [
         (row, Box(panel.left, panel.top + n * height, ROW_WIDTH * scale, height))
@@ -108,7 +108,7 @@ def rows_in(
     ]
 
 
-def page_of(layout: Layout, behaviours: list[Behaviour], name: str) -> int:
+def page_of(layout: ToolbarLayout, behaviours: list[Behaviour], name: str) -> int:
     return _names(behaviours).index(name) // (_room(layout) - 1)
 
 
@@ -116,13 +116,13 @@ def _names(behaviours: list[Behaviour]) -> list[str]:
     return list(dict.fromkeys(each.name for each in behaviours))
 
 
-def _room(layout: Layout) -> int:
+def _room(layout: ToolbarLayout) -> int:
     return max(2, int(layout.left_panel.height / ((ROW_HEIGHT + GAP) * layout.scale)))
 
 
-def _row(named: list[Behaviour], is_lit: bool) -> Row:
+def _row(named: list[Behaviour], is_lit: bool) -> ListRow:
     kinds = ", ".join(each.kind or "agent" for each in named)
-    return Row(named[0].name, kinds, tuple(map(tuple, named[0].icon)) or UNDRAWN, is_lit)
+    return ListRow(named[0].name, kinds, tuple(map(tuple, named[0].icon)) or UNDRAWN, is_lit)
 
 
 def _fitted(icon: Lines) -> list[list[tuple[float, float]]]:

@@ -28,7 +28,7 @@ class Wish(NamedTuple):
     backwards: bool
 
 
-class Ways:
+class StickWays:
     """Which steps one agent may take, as the ground is now."""
 
     def __init__(self, session: Session, kind: Kind) -> None:
@@ -82,7 +82,7 @@ class Driver:
 
     def __init__(self, session: Session, agent: int, kind: Kind) -> None:
         self._session, self._agent, self._kind = session, agent, kind
-        self._ways = Ways(session, kind)
+        self._ways = StickWays(session, kind)
         self._count = max(LEAST_AHEAD_CELLS, math.ceil(kind.speed * AHEAD_SECONDS) + 1)
         self._sent: tuple[Cell, Wish] | None = None
         self._sent_at, self._first_cell = 0.0, (0, 0)
@@ -93,7 +93,7 @@ class Driver:
         if (wish is None and self._sent is None) or session.replica.is_submitting:
             return
         if self._ways.is_stale(state):
-            self._ways = Ways(session, self._kind)
+            self._ways = StickWays(session, self._kind)
         # The cell that it stands on or is walking into: from there on it can be steered.
         x, y = state.plans.rows[state.plans.current(session.ticks)[slot], X : Y + 1].tolist()
         if wish is None:

@@ -21,18 +21,18 @@ from sketchpath.services.viewer.features.avatar.following import (
 )
 from sketchpath.services.viewer.features.avatar.placing import (
     HEIGHTS_CELLS,
-    Placing,
     PropChoice,
+    PropPlacer,
     Rubbing,
     outlines,
 )
 from sketchpath.services.viewer.features.feature import Feature, Grip
-from sketchpath.services.viewer.input.actions import Action, after
+from sketchpath.services.viewer.input.actions import UiAction, after
 from sketchpath.services.viewer.render.polylines import circle
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, outlined
 from sketchpath.services.viewer.ui.scrubber import is_replay
-from sketchpath.services.viewer.ui.toolbar import Groups, Layout
+from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
 
 STEER_ROW: Groups = (("hold", "draw"), ("next", "leave"))
 WATCH_ROW: Groups = (("next", "leave"),)
@@ -53,7 +53,7 @@ class AvatarFeature(Feature):
         super().__init__(session)
         self.choice = PropChoice()
         self.following: Following | None = None
-        self._placing: Placing | Rubbing | None = None
+        self._placing: PropPlacer | Rubbing | None = None
         self._is_picking = self._draws = self._is_gliding = self._has_steered = False
         self._way_back: Camera | None = None
         self._aimed_at = session.now
@@ -61,21 +61,21 @@ class AvatarFeature(Feature):
     @property
     def ghosts(self) -> list[Prop]:
         """The props that are being put down."""
-        return self._placing.props if isinstance(self._placing, Placing) else []
+        return self._placing.props if isinstance(self._placing, PropPlacer) else []
 
-    def actions(self) -> dict[str, Action]:
+    def actions(self) -> dict[str, UiAction]:
         # fmt: off
         return {
-            "follow": Action("Steer", "Follow one agent from behind, and steer it", self._switch,
+            "follow": UiAction("Steer", "Follow one agent from behind, and steer it", self._switch,
                              "v", lambda _: self.following or self._is_picking),
-            "hold": Action("Hold", "It walks towards the held pen", lambda _: self._draw(False),
+            "hold": UiAction("Hold", "It walks towards the held pen", lambda _: self._draw(False),
                            is_on=lambda _: not self._draws),
-            "draw": Action("Draw", "It walks the path that you draw", lambda _: self._draw(True),
+            "draw": UiAction("Draw", "It walks the path that you draw", lambda _: self._draw(True),
                            is_on=lambda _: self._draws),
-            "next": Action("Next", "Follow the next agent", lambda _: self._follow_next()),
-            "leave": Action("Leave", "Back to the overview", lambda _: self._leave()),
+            "next": UiAction("Next", "Follow the next agent", lambda _: self._follow_next()),
+            "leave": UiAction("Leave", "Back to the overview", lambda _: self._leave()),
             **{shape or "unplace": self._prop_action(shape) for shape in PROP_HINTS},
-            "height": Action("Height", "Of the next prop, in cells", self._next_height,
+            "height": UiAction("Height", "Of the next prop, in cells", self._next_height,
                              is_possible=lambda _: self.choice.height,
                              value=lambda _: f"{self.choice.height:g}"),
         }
@@ -96,7 +96,7 @@ class AvatarFeature(Feature):
         held = "Hold the pen where it should go, below it for backwards; or use W A S D"
         return "Draw its path" if self._draws else held
 
-    def layers(self, layout: Layout) -> list[Layer]:
+    def layers(self, layout: ToolbarLayout) -> list[Layer]:
         lines = []
         if isinstance(self._placing, Rubbing):
             lines += [part for p in self._placing.props for part in outlines(self.session, p)[::2]]
@@ -105,7 +105,7 @@ class AvatarFeature(Feature):
         width = 1.6 * layout.scale
         return [layer for line in lines for layer in outlined(line, width, palette.HIGHLIGHTED)]
 
-    def press(self, sample: PenSample, layout: Layout) -> Tool | Grip | None:
+    def press(self, sample: PenSample, layout: ToolbarLayout) -> Tool | Grip | None:
         session = self.session
         if self._is_picking:
             self._pick(sample, layout.scale)
@@ -113,7 +113,7 @@ class AvatarFeature(Feature):
         if session.settings.brush == "prop" and not (sample.barrel[0] or is_replay(session)):
             shape, height = None if sample.eraser else self.choice.shape, self.choice.height
             self._placing = (
-                Placing(session, shape, height, sample) if shape else Rubbing(session, sample)
+                PropPlacer(session, shape, height, sample) if shape else Rubbing(session, sample)
             )
             return self._placing
         if not (self.following and self._steers) or sample.eraser:
@@ -173,7 +173,7 @@ class AvatarFeature(Feature):
     def _steers(self) -> bool:
         return bool(self.following) and self._has_plain_pen and not is_replay(self.session)
 
-    def _prop_action(self, shape: Shape | None) -> Action:
+    def _prop_action(self, shape: Shape | None) -> UiAction:
         def is_on(session: Session) -> bool:
             return session.settings.brush == "prop" and self.choice.shape == shape
 
@@ -181,7 +181,7 @@ class AvatarFeature(Feature):
             session.settings.brush = None if is_on(session) else "prop"
             self.choice.shape, self._is_picking = shape, False
 
-        return Action((shape or "erase").title(), PROP_HINTS[shape], run, is_on=is_on)
+        return UiAction((shape or "erase").title(), PROP_HINTS[shape], run, is_on=is_on)
 
     def _next_height(self, _: Session) -> None:
         self.choice.heights[self.choice.shape] = after(HEIGHTS_CELLS, self.choice.height)

@@ -70,7 +70,7 @@ def outlines(session: Session, prop: Prop) -> list[Floats]:
     return [to_pixels(session.rig.camera, ends) for ends in parts]
 
 
-class Placing(Grip):
+class PropPlacer(Grip):
     """`props` are those that would be put down if the pen lifted now."""
 
     def __init__(self, session: Session, shape: Shape, height: float, pressed: PenSample) -> None:

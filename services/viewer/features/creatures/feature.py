@@ -3,11 +3,11 @@
 from sketchpath.services.common.documents.minds import behaviours_of
 from sketchpath.services.viewer.features.creatures.fans import watched_slot
 from sketchpath.services.viewer.features.creatures.panel import MindPanel, panel_of
-from sketchpath.services.viewer.features.creatures.reader import Reader
+from sketchpath.services.viewer.features.creatures.reader import MindReader
 from sketchpath.services.viewer.features.feature import Feature
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, Sprite
-from sketchpath.services.viewer.ui.toolbar import Layout
+from sketchpath.services.viewer.ui.toolbar import ToolbarLayout
 
 REPAINT_TICKS = 5  # intentions grow all the time, and text is slow to paint
 
@@ -15,7 +15,7 @@ REPAINT_TICKS = 5  # intentions grow all the time, and text is slow to paint
 class CreaturesFeature(Feature):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._reader = Reader()
+        self._reader = MindReader()
 
     def watched(self) -> int | None:
         """The slot whose mind is shown. While teaching, the panel's place is the icons'."""
@@ -24,11 +24,11 @@ class CreaturesFeature(Feature):
             return None
         return watched_slot(state, self._reader.minds(state))
 
-    def layers(self, layout: Layout) -> list[Layer]:
+    def layers(self, layout: ToolbarLayout) -> list[Layer]:
         panel, box = self._panel(layout), layout.left_panel
         return [Sprite(panel, box.left, box.top, layout.scale)] if panel else []
 
-    def covers(self, layout: Layout, x: float, y: float) -> bool:
+    def covers(self, layout: ToolbarLayout, x: float, y: float) -> bool:
         box = layout.left_panel
         panel = self._panel(layout) if box.holds(x, y) else None
         return panel is not None and y < box.top + panel.height * layout.scale
@@ -37,7 +37,7 @@ class CreaturesFeature(Feature):
         session = self.session
         return bool(behaviours_of(session.state)) and not session.controls.paused
 
-    def _panel(self, layout: Layout) -> MindPanel | None:
+    def _panel(self, layout: ToolbarLayout) -> MindPanel | None:
         if (slot := self.watched()) is None:
             return None
         state, ticks = self.session.state, self.session.ticks // REPAINT_TICKS * REPAINT_TICKS

@@ -9,24 +9,24 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.documents import minds
-from sketchpath.services.viewer.features.creatures.reader import FLY, Reader
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.features.creatures.reader import FLY, MindReader
+from sketchpath.services.viewer.render.poses import FigurePoses
 
 # In which about two thirds of a turn, of a change of animation and of a take-off are made.
 TURN_SECONDS, BLEND_SECONDS, CLIMB_SECONDS = 0.11, 0.12, 0.28
 HEADING, AIM, CELLS, MOVES, LIFT, X, Y, WEIGHTS = range(8)
 
 
-class Motion:
+class CreatureMotion:
     """Rows follow the state's slots."""
 
     def __init__(self) -> None:
-        self.reader = Reader()
+        self.reader = MindReader()
         self.rows: Floats = np.zeros((0, WEIGHTS + len(ANIMATIONS)))
         self._ids: Ints = np.zeros(0, np.int32)
         self._ticks = -np.inf
 
-    def update(self, state: State, ticks: float, poses: Poses, terrain: Terrain) -> None:
+    def update(self, state: State, ticks: float, poses: FigurePoses, terrain: Terrain) -> None:
         seconds = (ticks - self._ticks) / TICKS_PER_SECOND
         # After a leap in time, and for a newcomer, the pose is taken at once.
         elapsed = np.full(len(state.ids), np.inf if seconds < -0.5 else max(seconds, 0.0))
@@ -50,7 +50,7 @@ class Motion:
         rows[:, CELLS] += np.hypot(*(poses.positions[:, :2] - rows[:, X : Y + 1]).T)
         rows[:, X : Y + 1] = poses.positions[:, :2]
 
-    def _follow(self, ids: Ints, poses: Poses) -> None:
+    def _follow(self, ids: Ints, poses: FigurePoses) -> None:
         rows = np.zeros((len(ids), self.rows.shape[1]))
         rows[:, AIM], rows[:, X : Y + 1] = poses.headings, poses.positions[:, :2]
         _, new, old = np.intersect1d(ids, self._ids, assume_unique=True, return_indices=True)

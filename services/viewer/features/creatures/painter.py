@@ -19,7 +19,7 @@ from sketchpath.services.viewer.features.creatures.motion import (
     LIFT,
     MOVES,
     WEIGHTS,
-    Motion,
+    CreatureMotion,
 )
 from sketchpath.services.viewer.render import crowd, gl
 from sketchpath.services.viewer.render.accents import Accents
@@ -40,7 +40,7 @@ class CreaturesPainter(Painter):
         self._patch_program = gl.Program("patch", folder=SHADERS)
         self._patches = gl.Batch.square((3, 3, 3, 3, 4))
         self._batches: dict[tuple[str, int], gl.Batch] = {}
-        self._motion = Motion()
+        self._motion = CreatureMotion()
         self._fans: list[tuple[fans.Fan, Floats, Floats]] = []  # each with its apex and its rim
 
     @classmethod

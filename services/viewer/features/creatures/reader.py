@@ -14,7 +14,7 @@ from sketchpath.services.common.documents.sentence import shown_animations
 STAND, WALK, FLY = (ANIMATIONS.index(name) for name in ("stand", "walk", "fly"))
 
 
-class Reader:
+class MindReader:
     def __init__(self) -> None:
         self._source: object = None
         self._minds = Minds([], np.zeros((0, minds.SATED), np.int64))

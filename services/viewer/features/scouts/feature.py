@@ -18,20 +18,20 @@ from sketchpath.services.viewer.features.feature import Feature
 from sketchpath.services.viewer.features.scouts import panels
 from sketchpath.services.viewer.features.scouts.pictures import PANEL_WIDTH, HopTable
 from sketchpath.services.viewer.features.scouts.reading import (
-    Reader,
     Replay,
+    ScoutReader,
     analyst,
     places,
     selected_scouts,
     waypoint_users,
 )
-from sketchpath.services.viewer.input.actions import Action
+from sketchpath.services.viewer.input.actions import UiAction
 from sketchpath.services.viewer.render.polylines import on_ground
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.icons import EARLIER, SQUARE, Line, arc, line, mirrored
 from sketchpath.services.viewer.ui.layers import Layer, Sprite
 from sketchpath.services.viewer.ui.scrubber import is_replay
-from sketchpath.services.viewer.ui.toolbar import Box, Groups, Layout
+from sketchpath.services.viewer.ui.toolbar import Box, Groups, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import Table
 
 STEPS_PER_SECOND, LONGEST_PLAY_SECONDS = 4, 40
@@ -68,7 +68,7 @@ class Shown:
 class ScoutsFeature(Feature):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.shown, self._reader, self._race = Shown(), Reader(), panels.Race()
+        self.shown, self._reader, self._race = Shown(), ScoutReader(), panels.Race()
         self._stepped: Replay | None = None  # the search that `shown.step` is of
         self._played_at: float | None = None  # while an A* plays: when it was last moved on
         self._asked: tuple[Drawing, float] | None = None  # for waypoints, and when to ask again
@@ -78,9 +78,11 @@ class ScoutsFeature(Feature):
     def is_placing(self) -> bool:
         return self.session.settings.mode == "waypoints" and not self.session.settings.brush
 
-    def actions(self) -> dict[str, Action]:
-        def stepping(label: str, tip: str, run: Callable[[], None], **more: Any) -> Action:
-            return Action(label, tip, lambda _: run(), is_possible=lambda _: self._replay(), **more)
+    def actions(self) -> dict[str, UiAction]:
+        def stepping(label: str, tip: str, run: Callable[[], None], **more: Any) -> UiAction:
+            return UiAction(
+                label, tip, lambda _: run(), is_possible=lambda _: self._replay(), **more
+            )
 
         return {
             "fog": self._switch("fog", "Darken what the selected scouts have not seen", CLOUD, "j"),
@@ -103,14 +105,14 @@ class ScoutsFeature(Feature):
                 icon=mirrored(BACK),
                 key=";",
             ),
-            "points_auto": Action(
+            "points_auto": UiAction(
                 "Auto",
                 "Place waypoints over the whole map",
                 lambda _: self._ask(),
                 is_possible=lambda _: not self._has_points(),
                 icon=NET,
             ),
-            "points_clear": Action(
+            "points_clear": UiAction(
                 "Clear",
                 "Lift all the waypoints",
                 lambda s: s.replica.submit(Store(documents_of(None, Waypoints()))),
@@ -137,7 +139,7 @@ class ScoutsFeature(Feature):
     def hear(self, message: Message, entries: Sequence[Entry]) -> None:
         self._race.hear(entries)
 
-    def layers(self, layout: Layout) -> list[Layer]:
+    def layers(self, layout: ToolbarLayout) -> list[Layer]:
         self._panels, box, scale = [], layout.right_panel, layout.scale
         if self.session.settings.mode == "behaviour":
             return []
@@ -148,7 +150,7 @@ class ScoutsFeature(Feature):
         self._panels = [Box(box.left, box.top, PANEL_WIDTH * scale, height * scale)]
         return [Sprite(picture, box.left + box.width, box.top, scale, (1.0, 0.0))]
 
-    def covers(self, layout: Layout, x: float, y: float) -> bool:
+    def covers(self, layout: ToolbarLayout, x: float, y: float) -> bool:
         return any(box.holds(x, y) for box in self._panels)
 
     def poll(self) -> None:
@@ -173,12 +175,12 @@ class ScoutsFeature(Feature):
     def is_lively(self) -> bool:
         return self._played_at is not None
 
-    def _switch(self, name: str, tip: str, icon: list[Line], key: str = "") -> Action:
+    def _switch(self, name: str, tip: str, icon: list[Line], key: str = "") -> UiAction:
         def is_on(_: Session) -> bool:
             return bool(getattr(self.shown, name))
 
         label = "Working" if name == "workings" else name.title()
-        return Action(
+        return UiAction(
             label, tip, lambda s: setattr(self.shown, name, not is_on(s)), key, is_on, icon=icon
         )
 

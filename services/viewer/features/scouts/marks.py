@@ -25,11 +25,11 @@ from sketchpath.services.common.documents.scouting import (
     unsqueezed,
 )
 from sketchpath.services.common.strokes.camera import to_pixels
-from sketchpath.services.viewer.features.scouts.pictures import COSTS_WIDTH, Costs, Figure
+from sketchpath.services.viewer.features.scouts.pictures import COSTS_WIDTH, Costs, ScoutFigure
 from sketchpath.services.viewer.features.scouts.reading import Replay, places
 from sketchpath.services.viewer.render.polylines import on_ground
 from sketchpath.services.viewer.render.view import View
-from sketchpath.services.viewer.ui.layers import Layer, Picture, Sprite, outlined, segments
+from sketchpath.services.viewer.ui.layers import Layer, LayerPicture, Sprite, outlined, segments
 
 OPEN, CLOSED, CURRENT = (150, 232, 246), (226, 170, 130), palette.SELECTED
 CRUMB, LINK, ONE_WAY = (255, 244, 214), palette.TEXT, palette.TROUBLE
@@ -62,7 +62,7 @@ class Canvas:
         self,
         cells: Ints,
         most: int,
-        picture: Callable[[int], Picture],
+        picture: Callable[[int], LayerPicture],
         scale: float,
         top: float = 0.5,
     ) -> list[Layer]:
@@ -100,7 +100,8 @@ def value_layers(canvas: Canvas, marks: Bytes) -> list[Layer]:
     cells = np.flatnonzero(marks).astype(np.int32)
     values = terrain_values(marks.ravel()[cells])
     figures = {
-        n: Figure(str(n), palette.PANEL, dye if n < 0 else None) for n, dye in VALUE_COLOURS.items()
+        n: ScoutFigure(str(n), palette.PANEL, dye if n < 0 else None)
+        for n, dye in VALUE_COLOURS.items()
     }
     scale = 0.75 if canvas.view.pixels_per_cell < 30 else 1.0
     return canvas.sprites(cells, MOST_VALUES, lambda index: figures[values[index]], scale)
@@ -158,9 +159,9 @@ def link_layers(canvas: Canvas, chart: Chart) -> list[Layer]:
 def pin_layers(canvas: Canvas, cells: Ints, usable: Ints) -> list[Layer]:
     """Each waypoint's letter, greyed if the ground has closed under it."""
 
-    def pin(index: int) -> Figure:
+    def pin(index: int) -> ScoutFigure:
         is_usable = index >= len(usable) or usable[index] != NOWHERE
-        return Figure(
+        return ScoutFigure(
             name_of(index), palette.PANEL, palette.TEXT if is_usable else palette.DISABLED
         )
 

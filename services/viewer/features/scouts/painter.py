@@ -16,7 +16,7 @@ from sketchpath.services.viewer.features.scouts import marks
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature, Shown
 from sketchpath.services.viewer.features.scouts.marks import Canvas
 from sketchpath.services.viewer.features.scouts.reading import (
-    Reader,
+    ScoutReader,
     analyst,
     selected_scouts,
     waypoint_users,
@@ -35,7 +35,7 @@ NAME_SIZE, NAME_PITCH_PIXELS = 11, 21
 class ScoutsPainter(Painter):
     def __init__(self, thrifty: bool) -> None:
         super().__init__(thrifty)
-        self._reader, self._fog = Reader(), Tint(smooth=True)
+        self._reader, self._fog = ScoutReader(), Tint(smooth=True)
         self._fogged: object = None  # what the fog was last made from
         self._marks: dict[int, tuple[object, Bytes]] = {}  # by slot, each with the same
 

@@ -23,8 +23,8 @@ from sketchpath.services.common.documents.scouting import (
 from sketchpath.services.viewer.features.scouts import marks
 from sketchpath.services.viewer.features.scouts.pictures import HopTable, in_cells
 from sketchpath.services.viewer.features.scouts.reading import (
-    Reader,
     Replay,
+    ScoutReader,
     selected_scouts,
     waypoint_users,
 )
@@ -35,7 +35,7 @@ MEANINGS = {3: "on the line of sight", 2: "visited", 1: "empty", 0: "not sensed"
 GRID_KEY = Table(tuple((marks.VALUE_COLOURS.get(n), (str(n), say)) for n, say in MEANINGS.items()))
 
 
-def search_step(state: State, reader: Reader, slot: int, replay: Replay, steps: int) -> Table:
+def search_step(state: State, reader: ScoutReader, slot: int, replay: Replay, steps: int) -> Table:
     kind, total = state.kind_of(slot), len(replay.closings)
     row, closed = replay.rows[replay.closings[steps - 1]], replay.after(steps)[:, IS_CLOSED]
     name = "{1}, {0}".format(*divmod(row[NODE], state.terrain.width))
@@ -55,7 +55,7 @@ def search_step(state: State, reader: Reader, slot: int, replay: Replay, steps: 
     )
 
 
-def hop_table(state: State, reader: Reader) -> HopTable | None:
+def hop_table(state: State, reader: ScoutReader) -> HopTable | None:
     """Of many waypoints, first those that the selected scout goes by."""
     users = waypoint_users(state)
     chart = reader.chart(state, state.kind_of(users[0]) if users else None)

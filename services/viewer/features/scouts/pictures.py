@@ -19,7 +19,7 @@ def in_cells(cost: int) -> str:
 
 
 @dataclass(frozen=True)
-class Figure:
+class ScoutFigure:
     """A number or a name alone."""
 
     text: str

@@ -24,7 +24,7 @@ from sketchpath.services.common.documents.scouting import (
     VISITED,
     Chart,
     Charts,
-    Memory,
+    ScoutMemory,
     SearchLog,
     Shelves,
     read_charts,
@@ -86,7 +86,7 @@ class Replay:
         return list(way)
 
 
-class Reader:
+class ScoutReader:
     """Keeps what is slow to decode from one frame to the next."""
 
     def __init__(self) -> None:
@@ -95,8 +95,8 @@ class Reader:
         self._replay: Replay | None = None
         self._free: dict[str, tuple[object, Bools]] = {}
 
-    def memory(self, state: State, slot: int) -> Memory:
-        return self.shelves.memories.of(state.documents, int(state.ids[slot])) or Memory()
+    def memory(self, state: State, slot: int) -> ScoutMemory:
+        return self.shelves.memories.of(state.documents, int(state.ids[slot])) or ScoutMemory()
 
     def chart(self, state: State, kind: Kind | None) -> Chart | None:
         """This kind's, or else any."""

@@ -10,7 +10,7 @@ from sketchpath.protocol.errors import JobFailed
 from sketchpath.services.planner.jam.graph import grid_of
 from sketchpath.services.planner.mapf.cooperative import CooperativeSearch
 from sketchpath.services.planner.mapf.problem import costs_of, new_problem
-from sketchpath.services.planner.mapf.solver import METHODS, Settings, solve
+from sketchpath.services.planner.mapf.solver import METHODS, SolverSettings, solve
 from sketchpath.services.planner.mapf.validator import checked_cost
 
 STEPS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
@@ -36,7 +36,7 @@ def solved(free, starts, goals, **settings):
     """The clock gains a millisecond whenever it is read, so no test depends on the machine."""
     ticks = count()
     job = free, np.array(starts, np.int32), np.array(goals, np.int32)
-    solution = solve(*job, Settings(**settings), lambda: next(ticks) / 1000)
+    solution = solve(*job, SolverSettings(**settings), lambda: next(ticks) / 1000)
     cost = checked_cost(free, pairs(starts), pairs(goals), list(map(pairs, solution.points)))
     assert solution.sum_of_costs == cost >= solution.lower_bound
     return solution

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from sketchpath.exports.motion import shown_poses
-from sketchpath.exports.run import Run, Settings, open_history
+from sketchpath.exports.run import ExportSettings, Run, open_history
 from sketchpath.protocol import commands
 from sketchpath.protocol.props import capsules
 from sketchpath.services.common.humanoid.contact import clearances
@@ -65,6 +65,6 @@ def test_a_prop_is_saved_and_the_hero_is_steered_by_keys_pen_and_path_and_ducks(
     game.close_window()
     assert game.process.wait(60) == 0
 
-    poses = shown_poses(Run(history := open_history(tmp_path / "run"), Settings()))[1].bodies
+    poses = shown_poses(Run(history := open_history(tmp_path / "run"), ExportSettings()))[1].bodies
     assert clearances(poses, capsules(history.props.values(), history.terrain)).min() > 0
     assert poses.keys[np.abs(poses.roots[:, 0] - 9) < 0.5, BEND].max() > 0.3

@@ -9,9 +9,14 @@ from sketchpath.protocol.values import Camera
 from sketchpath.services.common.documents.minds import HOP_CELLS
 from sketchpath.services.viewer.features.creatures.fans import rim_of
 from sketchpath.services.viewer.features.creatures.feature import CreaturesFeature
-from sketchpath.services.viewer.features.creatures.motion import HEADING, LIFT, WEIGHTS, Motion
+from sketchpath.services.viewer.features.creatures.motion import (
+    HEADING,
+    LIFT,
+    WEIGHTS,
+    CreatureMotion,
+)
 from sketchpath.services.viewer.render.accents import Accents
-from sketchpath.services.viewer.render.poses import Poses
+from sketchpath.services.viewer.render.poses import FigurePoses
 from tests.services.viewer.conftest import Hand
 from tests.support.behaviours import behaviour, cast, does, food, forage, run_to, sees
 from tests.support.rig import Rig, open_ground
@@ -25,7 +30,7 @@ def rig_of(agents, kinds, *behaviours, **more):
 
 def films(rig, seconds):
     """The first agent's row of motion, at every other tick."""
-    motion, poses, rows = Motion(), Poses(), []
+    motion, poses, rows = CreatureMotion(), FigurePoses(), []
     for tick in range(0, round(40 * seconds), 2):
         run_to(rig, max(tick, 1) / 40)
         poses.update(rig.world, tick)

@@ -11,9 +11,9 @@ from sketchpath.services.behaviour.scouts.mind import Mind, new_notes, observe_a
 from sketchpath.services.common.documents.scouting import NOWHERE, terrain_values
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
-from sketchpath.services.viewer.features.scouts.pictures import Costs, Figure, HopTable
-from sketchpath.services.viewer.features.scouts.reading import Reader
-from sketchpath.services.viewer.input.orbit import Rig
+from sketchpath.services.viewer.features.scouts.pictures import Costs, HopTable, ScoutFigure
+from sketchpath.services.viewer.features.scouts.reading import ScoutReader
+from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.ui.layers import Sprite
 from sketchpath.services.viewer.ui.widgets import Label
 from tests.services.viewer.conftest import Hand
@@ -41,7 +41,10 @@ class Shot:
     def __init__(self, state, ticks=None):
         from sketchpath.services.viewer.render.renderer import Renderer
 
-        self.rig, renderer = Rig(Terrain.from_data(state.terrain), SIZE), Renderer(thrifty=True)
+        self.rig, renderer = (
+            OrbitCamera(Terrain.from_data(state.terrain), SIZE),
+            Renderer(thrifty=True),
+        )
         self.rig.frame(state.positions(state.tick))
         self.pictures, draw_overlay = [], renderer.draw_overlay
 
@@ -82,7 +85,7 @@ def test_crumbs_show_behind_a_scout_until_they_decay(gl_context):
 def test_the_memory_grid_and_the_costs_are_written_on_the_cells(gl_context):
     free = open_ground(20, 7)
     free[0] = False
-    figures = Shot(world_at(1, "terrain", free, goal=(18, 1))).all(Figure)
+    figures = Shot(world_at(1, "terrain", free, goal=(18, 1))).all(ScoutFigure)
     assert {figure.text for figure in figures} == {"-1", "1", "2", "3"}
     costs = Shot(world_at(1, "astar", goal=(18, 1))).all(Costs)
     assert min(costs, key=lambda each: each.g).h == max(each.g for each in costs if not each.h)
@@ -91,7 +94,7 @@ def test_the_memory_grid_and_the_costs_are_written_on_the_cells(gl_context):
 @pytest.mark.parametrize("seconds", [0.7, 2.3, 4.1])
 def test_the_grid_that_is_shown_is_what_the_scout_has_sensed_by_that_moment(seconds):
     free = maze(1, 5, 4)
-    world, reader = world_at(seconds, "terrain", free, goal=(9, 7)), Reader()
+    world, reader = world_at(seconds, "terrain", free, goal=(9, 7)), ScoutReader()
     passed = reader.passed(world, 0, world.positions(world.tick)[0])
     shown = reader.marks(world, world.ground.terrain, 0, passed)
     reader.mark_line(world, 0, shown, passed[-1])
@@ -105,7 +108,7 @@ def test_the_grid_that_is_shown_is_what_the_scout_has_sensed_by_that_moment(seco
 
 def test_the_panel_has_the_lectures_table_and_the_waypoints_have_letters(gl_context):
     world = world_at(1, "waypoints", waypoints=LECTURE)
-    assert sorted(figure.text for figure in Shot(world).all(Figure)) == list("ABCDEFG")
+    assert sorted(figure.text for figure in Shot(world).all(ScoutFigure)) == list("ABCDEFG")
     hand = Hand(State(world.snapshot()))
     (sprite,) = feature_of(hand).layers(hand.pointer.layout)
     assert isinstance(sprite.picture, HopTable) and sprite.picture.paint(1).width == 240
