@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -72,7 +73,7 @@ def _findings(launcher: Path) -> Iterator[Finding]:
         else:
             yield Finding(f"{extra} export", "ok", f"{package} is installed")
     yield _trial_run(launcher)
-    yield _cache()
+    yield kernel_cache()
 
 
 def _attempt(seconds: float, *words: object) -> tuple[bool, str]:
@@ -138,8 +139,8 @@ def _trial_run(launcher: Path) -> Finding:
     return Finding("headless run", "broken", words, remedy)
 
 
-def _cache() -> Finding:
-    from sketchpath.services.common.jit.kernels import wanted_cache_folder
+def kernel_cache() -> Finding:
+    from sketchpath.services.common.jit.cache import is_sound, wanted_cache_folder
 
     folder = wanted_cache_folder()
     try:
@@ -147,7 +148,13 @@ def _cache() -> Finding:
     except OSError as error:
         detail = f"every start compiles, since {folder} cannot be written: {cause_of(error)}"
         return Finding("planner cache", "limited", detail, "set SKETCHPATH_CACHE to another folder")
-    sizes = [path.stat().st_size for path in folder.glob("kernels/**/*.nbc")]
-    return Finding(
-        "planner cache", "ok", f"{len(sizes)} kernels, {sum(sizes) / 1e6:.0f} MB, in {folder}"
-    )
+    files = list(folder.glob("kernels/**/*.nb[ci]"))
+    unsound = {path for path in files if not is_sound(path)}
+    for path in unsound:
+        with suppress(OSError):
+            path.unlink()
+    sizes = [path.stat().st_size for path in files if path.suffix == ".nbc" and path not in unsound]
+    detail = f"{len(sizes)} kernels, {sum(sizes) / 1e6:.0f} MB, in {folder}"
+    if unsound:
+        detail += f"; removed {len(unsound)} damaged or outdated files, which compile again"
+    return Finding("planner cache", "ok", detail)

@@ -1,0 +1,76 @@
+"""The folder of compiled kernels. A file in it counts only if it ends with its own checksum.
+
+A power cut leaves files that are empty, short or partly zeros. numba would raise on the first two,
+and run the third as machine code.
+"""
+
+import io
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+CHECKSUM_BYTES = 4
+
+
+def wanted_cache_folder() -> Path:
+    return Path(os.environ.get("SKETCHPATH_CACHE") or platformdirs.user_cache_dir("sketchpath"))
+
+
+@cache
+def cache_folder() -> Path:
+    """SKETCHPATH_CACHE or the user's cache folder; a temporary one if that cannot be written."""
+    folder = wanted_cache_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="sketchpath-kernels-"))
+    return folder / "kernels"
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return False
+    body = data[:-CHECKSUM_BYTES]
+    return bool(body) and data[-CHECKSUM_BYTES:] == _checksum(body)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(CHECKSUM_BYTES)
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """What is unsound is missing, so numba compiles the kernel and writes the file again."""
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if is_sound(Path(self._index_path)) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if is_sound(Path(self._data_path(name))) else None
+
+    @contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (held := io.BytesIO())
+        with super()._open_for_write(path) as file:
+            file.write(held.getvalue() + _checksum(held.getvalue()))  # pickle ignores the tail
+
+
+class CheckedCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        # The folder's name stands for the source, so a file that was only touched stays compiled.
+        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, None)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next start its time, and nothing else
+            super().save_overload(signature, compiled)
