@@ -27,7 +27,7 @@ def order(
     terrain: TerrainData,
     ids: list[int],
     path: Points | None,
-    goal: Sequence[float] | None,
+    goal: Sequence[float] | Floats | None,
     area: Points | None,
     staging: Staging | None,
 ) -> commands.Assign:
@@ -46,7 +46,8 @@ def order(
 
 def fence(terrain: TerrainData, polygon: Points) -> commands.Enclose:
     inside = _cells_inside(terrain, polygon, "fence")
-    return commands.Enclose(pack_ints(inside), pack_floats(polygon))
+    outline = points(polygon, "fence", MAX_ROUTE_POINTS)
+    return commands.Enclose(pack_ints(inside), pack_floats(outline))
 
 
 def fence_raised_by(entry: Entry | None) -> int | None:
@@ -87,16 +88,16 @@ def check(message: Message) -> None:
 
 def ids(given: Iterable[int]) -> list[int]:
     try:
-        return list(map(operator.index, given))
+        return list(map(operator.index, given.tolist() if type(given) is np.ndarray else given))
     except TypeError:
         raise BadInput("ids: give a list of whole numbers") from None
 
 
-def points(given: Points | Cells, what: str, most: int) -> Floats:
+def points(given: object, what: str, most: int) -> Floats:
     """Rows of (x, y). A third number, such as a position's z, is passed over."""
     try:
         found = np.asarray(given, np.float64)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         found = np.zeros(0)
     if found.ndim != 2 or found.shape[1] not in (2, 3) or not 1 <= len(found) <= most:
         raise BadInput(f"{what}: give {'one point' if most == 1 else f'1 to {most} points'} (x, y)")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.processes import PATIENCE_SECONDS, ROOT
 
-PACKAGES = ("commands", "exports", "maps", "protocol", "services")
+PACKAGES = ("commands", "engine", "exports", "maps", "protocol", "services")
 TOP_SOURCE = ("__init__.py", "launcher.py", "py.typed")
 TOP_FILES = (*TOP_SOURCE, "pyproject.toml", "README.md", "LICENSE")
 SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")

@@ -6,6 +6,7 @@ services have their turns. The external clock is the stepped one, going only as 
 client has said. All make their entries by the same code.
 """
 
+import math
 import traceback
 from collections.abc import Callable, Iterable
 
@@ -60,24 +61,25 @@ class Simulation:
         write: Callable[[Entry], None],
         journal: Iterable[Entry] = (),
         files: RunFiles | None = None,
+        alone: bool = False,
     ) -> None:
         """`write` must keep an entry safe before it returns; `journal` is what it kept earlier.
 
         With `files` the journal is read from there, and checkpoints and the time are kept too.
+        With `alone` every reader shares this state: none is waited for, and none misses an entry.
         """
         saved = files.recover() if files else Saved(None, list(journal), None)
         self.rules = recover(start.snapshot, saved.checkpoint, saved.entries)
         self._start, self._write, self._files = start, write, files
-        self._script, self._backlog, self._checkpoints = (
-            Script(start.script),
-            Backlog(),
-            Checkpoints(),
-        )
+        self._script, self._checkpoints = Script(start.script), Checkpoints()
+        self._backlog, self._alone = Backlog(), alone
         self._stepped, self._external = options.clock != "live", options.clock == "external"
         until = options.until_seconds
         self._last_tick = None if until is None else ticks_of(until)
-        self._roster = Roster(options, saved.position is not None, owners_in(self.rules.world))
-        self._due_tick = self.rules.next_due_tick()
+        has_begun = alone or saved.position is not None
+        self._roster = Roster(options, has_begun, owners_in(self.rules.world))
+        self._due: tuple[int, int | None] = -1, None  # a journal position, and what was next due
+        self._calm: tuple[int, float] = -1, 0  # a position, and the tick until which nothing is due
         self._advanced: float | None = None
         self._untold_seconds = 0.0  # how far the clock has run since it was last sent
         self._turns = Turns()
@@ -89,6 +91,32 @@ class Simulation:
             self._backlog.add(entry)
             if entry.sequence > position.sequence:
                 self._set_clock_by(entry)
+
+    @property
+    def ticks(self) -> float:
+        return self._ticks
+
+    @property
+    def is_stepping(self) -> bool:
+        return self._horizon_tick != STANDING and not self.rules.world.controls.finished
+
+    def begin_step(self, ticks: int) -> None:
+        """As `Pace` does on the external clock, but with no entry, so a calm step costs nothing."""
+        horizon, (sequence, until) = max(self._horizon_tick, int(self._ticks)) + ticks, self._calm
+        if sequence == self.rules.world.sequence and horizon < until and not self.is_stepping:
+            self._ticks = horizon
+        else:
+            self._horizon_tick = horizon
+
+    def go_on(self, now: float) -> tuple[list[Message], Cue | Turn | None]:
+        """Enter what is due, until a service is needed. Returns the news, and the question."""
+        out = self._advance(now)
+        while not (self._roster.waiting_for or self.rules.world.controls.finished):
+            step = self._next_action()
+            if not isinstance(step, Submit):
+                return out, step
+            out += self._submit(step, now)
+        return out, None
 
     def patience_seconds(self, now: float) -> float:
         if self._due_tick is not None and self._due_tick <= self._ticks:
@@ -113,20 +141,23 @@ class Simulation:
         return []
 
     def poll(self, now: float) -> list[Message]:
-        out = self._advance(now)
-        while not (self._roster.waiting_for or self.rules.world.controls.finished):
-            step = self._next_action()
-            if step is None:
-                break
-            if not isinstance(step, Submit):
-                out += self._ask(step, now)
-                break
-            out += self._submit(step, now)
+        out, question = self.go_on(now)
+        if question:
+            out += self._ask(question, now)
         if self._files and self._checkpoints.take(now):
             bare = replace(self.rules.world.snapshot(), terrain=None)
             self._files.save_checkpoint(bare, pack(self.rules.history))
             out.append(Digest(bare.sequence, self.rules.world.digest()))
         return out + self._tell_time(now)
+
+    @property
+    def _due_tick(self) -> int | None:
+        """When time alone next changes something. Between two external steps it changes nothing."""
+        if self._external and self._horizon_tick == STANDING:
+            return None
+        if self._due[0] != self.rules.world.sequence:
+            self._due = self.rules.world.sequence, self.rules.next_due_tick()
+        return self._due[1]
 
     def _next_action(self) -> Submit | Cue | Turn | None:
         """What is due now. On the stepped clock, time moves on until something is."""
@@ -153,6 +184,8 @@ class Simulation:
                 return None  # the next poll enters it
             if self._external:
                 if self._ticks >= self._horizon_tick:
+                    stop = self._next_stop()
+                    self._calm = world.sequence, math.inf if stop is None else stop
                     self._horizon_tick = STANDING
                 else:
                     self._ticks = min(self._next_stop() or self._horizon_tick, self._horizon_tick)
@@ -236,8 +269,8 @@ class Simulation:
             entry = self.rules.enter(tick, Submit(submit.sender, submit.number, None))
             entry = replace(entry, refusal=f"the command failed: {error!r:.200}")
         self._write(entry)
-        self._checkpoints.note(self._backlog.add(entry), now)
-        self._due_tick = self.rules.next_due_tick()
+        if not self._alone:
+            self._checkpoints.note(self._backlog.add(entry), now)
         return entry
 
     def _ask(self, question: Message, now: float) -> list[Message]:

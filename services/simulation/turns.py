@@ -11,7 +11,8 @@ def owners_in(state: State) -> list[str]:
     owners = {document.owner for document in state.documents.values()}
     if any(kind.navigation for kind in state.kinds.values()):
         owners.add("behaviour")
-    if len(state.humanoids) and (state.steered or any(p.is_solid for p in state.props.values())):
+    needs_poses = state.steered or any(prop.is_solid for prop in state.props.values())
+    if needs_poses and len(state.humanoids):
         owners.add("avatar")
     return [role for role in TURN_ORDER if role in owners and role != "planner"]
 
@@ -28,6 +29,8 @@ class Turns:
     def wake_tick(self, state: State) -> int | None:
         """When a service next wants a turn although nothing has happened."""
         wanted = {role: tick for role, tick in self._wake_ticks.items() if tick is not None}
+        if not wanted:
+            return None
         return min((wanted[role] for role in owners_in(state) if role in wanted), default=None)
 
     def spare_planner(self, sequence: int) -> None:

@@ -1,0 +1,1 @@
+"""Sketchpath inside the caller's process: `World` and `solve`."""

@@ -1,0 +1,42 @@
+"""`save`, for `World` and `Client`: this moment as a scene."""
+
+from pathlib import Path
+
+from sketchpath.maps.formats import MAP_SUFFIX
+from sketchpath.maps.native import format_terrain
+from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol.files import check_no_input, check_writable, read_bytes, write_atomically
+from sketchpath.protocol.opening import Opening
+from sketchpath.protocol.scene import Scene
+from sketchpath.protocol.state import State
+from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.places import unused
+from sketchpath.services.autosave.scenes import format_scene, scene_now
+from sketchpath.services.common.runtime.runfiles import Start
+
+
+def save_scene(file: Path, opening: Opening, ticks: float, blank: Scene | None) -> None:
+    """`blank` names the map. Without it, the map is written beside the scene."""
+    check_writable(file)
+    ledger = Ledger(Start(opening.snapshot, opening.script))
+    ledger.tick = max(ledger.tick, round(ticks))
+    blank = blank or Scene(_write_map(file, ledger.state).name)
+    check_no_input(file, file.parent / blank.map)
+    with write_atomically(file) as output:
+        output.write(format_scene(scene_now(ledger, blank)))
+
+
+def _write_map(scene: Path, state: State) -> Path:
+    """Under the scene's name. Another map of that name is left alone."""
+    data = format_terrain(Terrain.from_data(state.terrain)).encode()
+    stems = scene.stem, f"{scene.stem}-{state.terrain_hash[:8]}"
+    for path in (scene.with_name(stem + MAP_SUFFIX) for stem in stems):
+        if path != scene and path.is_file() and read_bytes(path) == data:
+            return path
+        if path != scene and not path.exists():
+            break
+    else:
+        path = unused(scene.with_name(stems[1]), MAP_SUFFIX)
+    with write_atomically(path) as output:
+        output.write(data)
+    return path

@@ -1,0 +1,43 @@
+"""Arguments as callers give them (lists, tuples, numpy values), checked and made plain."""
+
+from numbers import Real
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from .errors import BadInput, JobFailed
+
+T = TypeVar("T")
+
+
+class NotInScene(BadInput, JobFailed):
+    """An argument names a kind, cell or fence that the scene lacks.
+
+    It is wrong input, and also what the simulation would refuse, so either handler catches it.
+    """
+
+
+def typed(given: object, into: type[T], what: str) -> T:
+    """A checked copy. A dict may stand for a struct, and an array for a list."""
+    try:
+        plain = msgspec.to_builtins(given, builtin_types=(bytes,), enc_hook=_plain)
+        return msgspec.convert(plain, into, builtin_types=(bytes,))
+    except (msgspec.ValidationError, TypeError, ValueError, OverflowError) as error:
+        raise BadInput(f"{what} is malformed: {error}") from None
+
+
+def duration(given: object, what: str, most: float) -> float:
+    if isinstance(given, np.ndarray) and not given.ndim:
+        given = given.item()
+    if not (isinstance(given, float | int | Real) and 0 <= (found := float(given)) <= most):
+        raise BadInput(f"{what}: give seconds from 0 to {most:.0f}, not {given!r:.40}")
+    return found
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if hasattr(value, "__iter__") and not isinstance(value, str):
+        return list(value)
+    raise TypeError(f"a value of type {type(value).__name__} does not belong here")
