@@ -12,6 +12,8 @@ from typer import Option
 from sketchpath.commands.check import read_valid_solution
 from sketchpath.commands.export_button import exporting
 from sketchpath.commands.flags import with_flags
+from sketchpath.protocol._inputs import noting_inputs
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.sources import MapOptions
@@ -65,14 +67,23 @@ has_a_cast = with_flags("cast", cast_flags)
 
 
 def play_solution(
-    table: ProcessTable, map_name: str, reading: MapOptions, cast: AgentSources, options: Options
-) -> "RunHistory":
+    table: ProcessTable,
+    map_name: str,
+    reading: MapOptions,
+    cast: AgentSources,
+    options: Options,
+    outputs: list[Output],
+) -> tuple["RunHistory", list[str]]:
+    """Returns the run, and the files that it was made from."""
     from sketchpath.exports.solution import solution_run, write_recording
     from sketchpath.exports.trajectories import RunHistory
-    from sketchpath.maps.formats import locate, read_map
+    from sketchpath.maps.formats import locate, read_map, users_files
     from sketchpath.protocol.values import TICKS_PER_SECOND
 
-    terrain, until = read_map(locate(map_name), reading), options.until_seconds
+    with noting_inputs() as inputs:
+        terrain, until = read_map(locate(map_name), reading), options.until_seconds
+    inputs += filter(None, (cast.scenario, cast.solution))
+    check_outputs(outputs, inputs)
     last_tick = None if until is None else round(until * TICKS_PER_SECOND)
     start, entries = solution_run(terrain, _paths(terrain.walkable, cast), last_tick)
     if options.window:
@@ -83,7 +94,7 @@ def play_solution(
                 exporting(table.launcher, options.title, lambda *_: recording) as offer_exports,
             ):
                 stack.run(offer_exports)
-    return RunHistory(start, entries)
+    return RunHistory(start, entries), users_files(inputs)
 
 
 def _paths(free: "Bools", cast: AgentSources) -> "Ints":

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,11 +15,11 @@ from typer import Argument, Option
 
 from sketchpath.commands.flags import AsJson
 from sketchpath.maps.formats import BUNDLED, SCENE_SUFFIX, locate
+from sketchpath.protocol._inputs import noting_inputs
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.documents import parse_json
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import (
-    check_no_input,
-    check_writable,
     read_bytes,
     read_text,
     write_atomically,
@@ -87,9 +88,8 @@ def export(
     }
     if not files:
         raise BadInput(f"{path}: has no behaviour" + (f" named {name!r}" if name else "s"))
+    check_outputs([Output(out, "a behaviour") for out in files], _files_of(path, scene))
     for out, data in files.items():
-        check_writable(out)
-        check_no_input(out, path)
         if not replace and out.is_file() and read_bytes(out) != data:
             raise BadInput(f"{out}: exists, and holds something else; --replace writes over it")
     for out, data in files.items():
@@ -119,7 +119,7 @@ def take_in(
     if out is None and path.resolve().parent == BUNDLED.resolve():
         raise BadInput(f"{scene_name}: a bundled scene is not changed; give --out FILE")
     new, out = read_for(list(scene.kinds), files, _renames(kind or []), KIND_ADVICE), out or path
-    check_no_input(out, *files)
+    check_outputs([Output(out, "the scene", may_replace=path)], [*files, *_files_of(path, scene)])
     # A step that replaces the whole set would take them away again.
     sets = [scene.behaviours, *(step.behaviours for step in scene.script)]
     for written, had in zip([document, *document.get("script", [])], sets, strict=True):
@@ -143,6 +143,16 @@ def _open(name: str) -> tuple[Path, Any, Scene]:
     return path, document, scene_from_json(document, path)
 
 
+def _files_of(path: Path, scene: Scene) -> list[Path]:
+    """All that the scene is made from, even if it does not open as it is."""
+    from sketchpath.maps.scenes import open_stage
+
+    with noting_inputs() as read, suppress(BadInput):
+        open_stage(str(path))
+    named = filter(None, (scene.map, scene.agents_from, scene.map_options.mask))
+    return [path, *read, *filter(os.path.isfile, (path.parent / name for name in named))]
+
+
 def _renames(flags: list[str]) -> dict[str | None, str]:
     parts = (flag.partition("=") for flag in flags)
     return {
@@ -154,9 +164,8 @@ def _move(document: dict[str, Any], folder: Path, out: Path) -> None:
     """Makes the scene's relative paths count from where it goes."""
     options, home = document.get("map_options", {}), out.parent.resolve()
     for holder, key in ((document, "map"), (document, "agents_from"), (options, "mask")):
-        if holder.get(key) and (file := folder / holder[key]).is_file():
-            check_no_input(out, file)
-            if folder.resolve() != home and not Path(holder[key]).is_absolute():
-                same_drive = file.resolve().anchor == home.anchor
-                moved = os.path.relpath(file.resolve(), home) if same_drive else file.resolve()
-                holder[key] = Path(moved).as_posix()
+        is_relative = holder.get(key) and not Path(holder[key]).is_absolute()
+        if is_relative and folder.resolve() != home and (file := folder / holder[key]).is_file():
+            same_drive = file.resolve().anchor == home.anchor
+            moved = os.path.relpath(file.resolve(), home) if same_drive else file.resolve()
+            holder[key] = Path(moved).as_posix()

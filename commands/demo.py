@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 
 from sketchpath.commands.run import play
+from sketchpath.exports.run_folder import folder_outputs
+from sketchpath.protocol._overwriting import Output, starts_with
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.stack import ViewerFailed
@@ -24,10 +26,12 @@ def _play_headless(table: ProcessTable) -> None:
     from sketchpath.exports.trajectories import write_run
     from sketchpath.maps.terrain import Terrain
 
-    history = play(table, "tour", Options(clock="stepped"), None, keep_history=True)
+    picture = Output(FOLDER / "tracks.png", "the picture", starts_with(b"\x89PNG"))
+    outputs = [*folder_outputs(FOLDER), picture]
+    history, _ = play(table, "tour", Options(clock="stepped"), None, True, outputs=outputs)
     assert history is not None
     write_run(history, FOLDER)
-    write_track_picture(Terrain.from_data(history.terrain), history.tracks(), FOLDER / "tracks.png")
+    write_track_picture(Terrain.from_data(history.terrain), history.tracks(), picture.path)
     arrived = sum(len(event.agents) for _, event in history.events if event.event == "arrived")
     print(f"{arrived} agents walked the drawn way. Wrote:")
     for name in ("tracks.png", "trajectories.csv", "events.jsonl"):

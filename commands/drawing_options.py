@@ -10,10 +10,10 @@ from typer import Option
 
 from sketchpath.commands.flags import with_flags
 from sketchpath.protocol.bus import Address
-from sketchpath.protocol.scene import Scene
 from sketchpath.services.common.runtime.setup import Options
 
 if TYPE_CHECKING:
+    from sketchpath.services.autosave.places import Places
     from sketchpath.services.common.runtime.runfiles import Start
 
 LOOPBACK = "127.0.0.1:0"
@@ -53,14 +53,12 @@ has_a_desk = with_flags("desk", desk_flags)
 
 @contextmanager
 def attending(
-    desk: DrawingOptions, opened: str, scene: Scene, start: "Start", folder: Path, options: Options
+    desk: DrawingOptions, places: "Places", start: "Start", folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
     """Enter before the stack starts. Yields what to call once it is ready."""
-    from sketchpath.services.autosave.places import Places
     from sketchpath.services.autosave.service import keeping_work
     from sketchpath.services.supervisor.web_link import inviting
 
-    places = Places.of(opened, scene, desk.save, desk.save_script)
     with (
         inviting(desk.web_listen, folder) as invite,
         keeping_work(start, places, folder, options) as keep,

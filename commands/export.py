@@ -8,12 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sketchpath.exports.formats import FORMATS, OPTIONS, format_for
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.files import check_no_input, check_writable
 from sketchpath.protocol.limits import MAX_SECONDS
 
 LEAST_PIXELS, MOST_PIXELS = 16, 4096
-RUN_FILES = ("trajectories.csv", "events.jsonl", "run.journal")
 
 
 def export(
@@ -37,7 +36,8 @@ def export(
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     from sketchpath.exports.progress import tell
     from sketchpath.exports.run import ExportSettings, Run, open_history
-    from sketchpath.maps.ros import ros_files
+    from sketchpath.exports.run_folder import files_behind
+    from sketchpath.maps.ros import ros_outputs
 
     name = format_for(out, format_name)
     _check_range("--cell-size", cell_size, 1e-4, 1e6)
@@ -47,11 +47,10 @@ def export(
     settings = ExportSettings(
         cell_size, fps, smooth, until, None if size is None else _size(size), speed
     )
+    write = FORMATS[name].writer()
+    outputs = ros_outputs(out) if name == "keepout" else [Output(out, "the export")]
+    check_outputs(outputs, files_behind(source))
     run = Run(open_history(source), settings)
-    write, files = FORMATS[name].writer(), ros_files(out) if name == "keepout" else [out]
-    for file in files:
-        check_no_input(file, source, *(source / kept for kept in RUN_FILES))
-        check_writable(file)
     given = {
         "--cell-size": cell_size,
         "--fps": fps,
@@ -63,7 +62,7 @@ def export(
         if value and name not in OPTIONS[flag]:
             tell(f"{flag} does not apply to the format {name}, and is passed over")
     write(run, out)
-    tell(f"wrote {' and '.join(map(str, files))}")
+    tell(f"wrote {' and '.join(str(output.path) for output in outputs)}")
 
 
 def _check_range(flag: str, value: float | None, least: float, most: float) -> None:

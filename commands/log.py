@@ -10,9 +10,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from sketchpath.commands.joined import SILENT_SECONDS, AsJson, Host, JoinFile, guest_name
+from sketchpath.commands.joined import (
+    SILENT_SECONDS,
+    AsJson,
+    Host,
+    JoinFile,
+    guest_name,
+    inputs_of_run,
+)
 from sketchpath.commands.replay import RecordingFile
 from sketchpath.commands.verify import rerun, verify
+from sketchpath.protocol._overwriting import check_outputs
 from sketchpath.protocol.codec import BadMessage
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.joining import join, read_join_file
@@ -97,11 +105,12 @@ def record(
 ) -> None:
     """Record a running stack, until it ends or Ctrl-C."""
     from sketchpath.services.recorder import service
-    from sketchpath.services.recorder.claim import claimed
+    from sketchpath.services.recorder.claim import claimed, recording_outputs
     from sketchpath.services.recorder.core import Recorder
     from sketchpath.services.recorder.mcap_writer import McapWriter
 
     name, address = guest_name("recorder"), read_join_file(join_file, host)
+    check_outputs(recording_outputs(file), [join_file, *inputs_of_run(join_file)])
     setup = Setup("recorder", name, address, "", Options(), remote=True)
     with (
         join(join_file, name, BY_MESSAGE, host=host) as bus,

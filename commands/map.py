@@ -9,7 +9,8 @@ import msgspec
 import typer
 
 from sketchpath.commands.flags import AsJson, MapName, reads_a_map
-from sketchpath.protocol.files import check_no_input
+from sketchpath.protocol._inputs import noting_inputs
+from sketchpath.protocol._overwriting import check_outputs
 from sketchpath.protocol.sources import MapOptions
 
 if TYPE_CHECKING:
@@ -47,15 +48,14 @@ def convert(
 ) -> None:
     """Write a map in the format that OUT's extension names."""
     from sketchpath.maps.formats import locate, read_map
-    from sketchpath.maps.writers import files_of, writer_for
+    from sketchpath.maps.writers import outputs_of, writer_for
 
-    write, path = writer_for(out), locate(map_name)
-    terrain = read_map(path, reading)
-    inputs = [path, *(Path(name) for name in (reading.mask, terrain.about.get("image")) if name)]
-    for file in files_of(out):
-        check_no_input(file, *inputs)
+    write, outputs = writer_for(out), outputs_of(out)
+    with noting_inputs() as inputs:
+        terrain = read_map(locate(map_name), reading)
+    check_outputs(outputs, inputs)
     write(terrain, out)
-    print(f"sketchpath: wrote {' and '.join(map(str, files_of(out)))}", file=sys.stderr)
+    print(f"sketchpath: wrote {' and '.join(str(o.path) for o in outputs)}", file=sys.stderr)
 
 
 def _facts(terrain: "Terrain") -> dict[str, object]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from sketchpath.commands.export_button import exporting
+from sketchpath.exports.run_folder import files_behind, folder_outputs, write_folder
+from sketchpath.protocol._overwriting import check_outputs
 from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.files import check_writable
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.stack import Stack, ViewerFailed
 
@@ -31,7 +32,7 @@ def replay(
     from sketchpath.protocol.recording import read_run
 
     if out:
-        check_writable(out / "trajectories.csv")
+        check_outputs(folder_outputs(out), files_behind(file))
     run = read_run(file)
     tell_of_flaws(file, run)
     if out or headless:
@@ -56,7 +57,7 @@ def tell_of_flaws(file: Path, run: "RecordedRun") -> None:
 
 
 def _play_headless(file: Path, run: "RecordedRun", out: Path | None) -> None:
-    from sketchpath.exports.trajectories import RunHistory, write_run
+    from sketchpath.exports.trajectories import RunHistory
     from sketchpath.protocol.recording import journal_of
     from sketchpath.protocol.values import TICKS_PER_SECOND
 
@@ -66,6 +67,6 @@ def _play_headless(file: Path, run: "RecordedRun", out: Path | None) -> None:
         raise BadInput(f"{file}: its journal does not fit its scene: {error!r}") from None
     until = f"{history.tick / TICKS_PER_SECOND:g} s" + ", the first gap" * (len(run.stretches) > 1)
     if out:
-        write_run(history, out)
+        write_folder(history, out, run.stretches[0].opening.inputs)
     wrote = f"; wrote trajectories.csv and events.jsonl in {out}" if out else ""
     print(f"sketchpath: played up to {until}{wrote}", file=sys.stderr)

@@ -3,8 +3,9 @@
 import math
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 from msgspec.structs import replace
@@ -14,16 +15,19 @@ from sketchpath.commands.clocks import ClockName, choose_clock
 from sketchpath.commands.drawing_options import DrawingOptions, attending, has_a_desk
 from sketchpath.commands.export_button import exporting, run_so_far
 from sketchpath.commands.flags import reads_a_map
+from sketchpath.commands.joined import is_join_file
+from sketchpath.exports.run_folder import folder_outputs, write_folder
+from sketchpath.protocol._inputs import noting_inputs
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.bus import Address
 from sketchpath.protocol.errors import BadInput, JobFailed
-from sketchpath.protocol.files import check_writable
 from sketchpath.protocol.joining import write_join_file
 from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.messages import Clock
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.services.autosave.unsaved import Reopen, resolve_latest, title_of
 from sketchpath.services.common.runtime.setup import Options
-from sketchpath.services.recorder.claim import claimed
+from sketchpath.services.recorder.claim import claimed, recording_outputs
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.hub import Listen
 from sketchpath.services.supervisor.restarter import GaveUp
@@ -35,12 +39,17 @@ if TYPE_CHECKING:
     from sketchpath.protocol.state import Snapshot
 
 
+class Played(NamedTuple):
+    history: "RunHistory | None"
+    inputs: list[str]  # the files that it was made from
+
+
 class CutShort(JobFailed):
     """The launcher gave up on a run that had begun. What happened until then is still written."""
 
-    def __init__(self, cause: GaveUp, history: "RunHistory | None") -> None:
+    def __init__(self, cause: GaveUp, played: Played) -> None:
         super().__init__(str(cause))
-        self.history = history
+        self.played = played
 
 
 @has_a_desk
@@ -87,9 +96,6 @@ def run(
     """Run a scene or a map, in a window or without one."""
     if until is not None and not (math.isfinite(until) and 0 <= until <= MAX_SECONDS):
         raise BadInput(f"--until {until:g}: give seconds from 0 to {MAX_SECONDS:.0f}")
-    for path in (out and out / "trajectories.csv", screenshot, join_file):
-        if path:
-            check_writable(path)
     if (listen or clock == "external") and not join_file:
         flag = "--listen" if listen else "--clock external"
         raise BadInput(f"{flag} needs --join-file FILE: nobody can join without one")
@@ -106,10 +112,11 @@ def run(
     )
     if cast.scenario and (realtime or clock or join_file or record or desk != DrawingOptions()):
         raise BadInput("--scen only plays a solution; nothing joins, records, saves or clocks it")
-    history: RunHistory | None
+    outputs = folder_outputs(out) if out else []
+    outputs += [Output(screenshot, "the screenshot")] if screenshot else []
     try:
         if cast.scenario:
-            history = play_solution(context.obj, scene, reading, cast, options)
+            played = Played(*play_solution(context.obj, scene, reading, cast, options, outputs))
         else:
             from sketchpath.maps.scenes import Extras
 
@@ -117,25 +124,23 @@ def run(
                 bool(out or (screenshot and headless)),
                 Extras(reading, cast.table, cast.scatter),
             )
-            history = play(context.obj, scene, options, join_file, keep, desk, extras)
+            played = play(context.obj, scene, options, join_file, keep, desk, extras, outputs)
     except ViewerFailed as error:
         raise ViewerFailed(f"{error}; --headless runs without one") from None
     except CutShort as failure:
-        _write_outputs(failure.history, out, screenshot if headless else None)
+        _write_outputs(failure.played, out, screenshot if headless else None)
         raise
-    _write_outputs(history, out, screenshot if headless else None)
+    _write_outputs(played, out, screenshot if headless else None)
 
 
-def _write_outputs(history: "RunHistory | None", out: Path | None, screenshot: Path | None) -> None:
-    if history and out:
-        from sketchpath.exports.trajectories import write_run
-
-        write_run(history, out)
+def _write_outputs(played: Played, out: Path | None, screenshot: Path | None) -> None:
+    if played.history and out:
+        write_folder(played.history, out, played.inputs)
         print(f"sketchpath: wrote trajectories.csv and events.jsonl in {out}", file=sys.stderr)
-    if history and screenshot:
+    if played.history and screenshot:
         from sketchpath.exports.screenshot import write_screenshot
 
-        write_screenshot(history, screenshot)
+        write_screenshot(played.history, screenshot)
 
 
 def play(
@@ -146,12 +151,18 @@ def play(
     keep_history: bool,
     desk: DrawingOptions | None = None,
     extras: "Extras | None" = None,
-) -> "RunHistory | None":
-    """The scene, or the unsaved work that the user takes up in its place."""
+    outputs: Sequence[Output] = (),
+) -> Played:
+    """The scene, or the unsaved work that the user takes up in its place.
+
+    `outputs` are the files that the caller will write, and are checked with the run's own.
+    """
     desk = desk or DrawingOptions()
+    outputs = [*outputs, *(recording_outputs(Path(options.record)) if options.record else [])]
+    outputs += [Output(join_file, "the join file", is_join_file)] if join_file else []
     while True:
         try:
-            return _play(table, scene, options, join_file, keep_history, desk, extras)
+            return _play(table, scene, options, join_file, keep_history, desk, extras, outputs)
         except Reopen as work:
             scene, extras = str(work.path), None
             if title_of(work.path) != options.title:  # Save must not replace another scene's files
@@ -167,19 +178,24 @@ def _play(
     keep_history: bool,
     desk: DrawingOptions,
     extras: "Extras | None",
-) -> "RunHistory | None":
+    outputs: list[Output],
+) -> Played:
     from sketchpath.maps.scenes import open_stage
+    from sketchpath.services.autosave.places import Places
     from sketchpath.services.common.runtime.runfiles import Start, write_start
 
-    stage = open_stage(scene, extras)
+    with noting_inputs() as read:
+        stage = open_stage(scene, extras)
+    places, inputs = Places.of(scene, stage.scene, desk.save, desk.save_script), list(stage.inputs)
+    check_outputs(outputs + places.outputs, read)
     listen = Listen.parse(options.listen) if options.listen else None
     if join_file and join_file.is_file():
         join_file.unlink()  # an earlier run's would look as if this one were ready
     with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
         folder, snapshot, failure = Path(name), stage.snapshot(), None
-        write_start(folder, start := Start(snapshot, stage.scene.script))
+        write_start(folder, start := Start(snapshot, stage.scene.script, inputs))
         with (
-            attending(desk, scene, stage.scene, start, folder, options) as attend,
+            attending(desk, places, start, folder, options) as attend,
             claimed(options.record, options.overwrite),
             Stack(table, folder, options, listen) as stack,
             exporting(table.launcher, options.title, run_so_far(folder)) as offer_exports,
@@ -190,7 +206,7 @@ def _play(
                 if options.window:
                     offer_exports(address)
                 if join_file:
-                    write_join_file(join_file, stack.guest_address)
+                    write_join_file(join_file, stack.guest_address, inputs)
 
             try:
                 stack.run(on_ready)
@@ -200,8 +216,8 @@ def _play(
                 failure = error
         history = _history(snapshot, folder, stack.clock) if keep_history else None
     if failure:
-        raise CutShort(failure, history)
-    return history
+        raise CutShort(failure, Played(history, inputs))
+    return Played(history, inputs)
 
 
 def _history(start: "Snapshot", folder: Path, clock: Clock) -> "RunHistory":

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sketchpath.commands.flags import MapName, reads_a_map
+from sketchpath.protocol._inputs import noting_inputs
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.sources import MapOptions
@@ -44,12 +46,11 @@ def solve(
     from sketchpath.services.planner.mapf import solver
     from sketchpath.services.planner.mapf.visualizer import format_steps
 
-    settings, map_path = _settings(method, seed, time_limit, improve), locate(map_name)
-    free = read_map(map_path, reading).walkable
-    agents = read_agents(scenario, free, count)
-    if out is not None and out.resolve() in (map_path.resolve(), scenario.resolve()):
-        raise BadInput(f"{out}: --out would overwrite an input file")
-    # Opened first, so that a path which cannot be written does not cost a whole search.
+    settings = _settings(method, seed, time_limit, improve)
+    with noting_inputs() as inputs:
+        free = read_map(locate(map_name), reading).walkable
+        agents = read_agents(scenario, free, count)
+    check_outputs([Output(out, "the paths")] if out else [], inputs)
     with write_atomically(out) if out else nullcontext() as file:
         solver.warm_up(settings)
         began = time.perf_counter()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sketchpath.maps import floorplan, glest, heightmap, movingai, rasters
 from sketchpath.maps.native import terrain_from_json
 from sketchpath.maps.rows import check_size
 from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol._inputs import names_of
 from sketchpath.protocol.documents import parse_json
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import decode_text, read_bytes, read_text
@@ -49,6 +51,11 @@ def locate(name: str, folder: Path = Path(), suffixes: tuple[str, ...] = (MAP_SU
         names = ", ".join(sorted(bundled))
         raise BadInput(f"{path}: no such file, and not a bundled name ({names})")
     return path
+
+
+def users_files(read: Iterable[Path]) -> list[str]:
+    """Whole paths, without what is bundled."""
+    return [name for name in names_of(read) if Path(name).parent != BUNDLED.resolve()]
 
 
 def is_json(text: str) -> bool:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from sketchpath.maps.rows import check_size
+from sketchpath.protocol._inputs import note_input
 from sketchpath.protocol.arrays import Bools, Singles
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of, read_bytes
@@ -42,6 +43,7 @@ def is_picture(head: bytes) -> bool:
 
 def read_picture(path: Path) -> Picture:
     """The size is checked before any pixel is read."""
+    note_input(path)
     try:
         with (
             warnings.catch_warnings(action="ignore"),

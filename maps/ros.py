@@ -15,10 +15,11 @@ from PIL import Image
 from sketchpath.maps.rasters import Picture, any_in_blocks, read_picture
 from sketchpath.maps.terrain import Terrain
 from sketchpath.maps.units import METRES, picture_units, to_units
+from sketchpath.protocol._overwriting import Output, identity
 from sketchpath.protocol.arrays import Bools
 from sketchpath.protocol.documents import explain
 from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.files import write_atomically
+from sketchpath.protocol.files import read_text, write_atomically
 from sketchpath.protocol.sources import MapOptions, Text
 from sketchpath.protocol.values import Real, Units
 
@@ -60,6 +61,22 @@ def ros_files(path: Path) -> list[Path]:
     """The YAML and the PGM, given either."""
     is_picture = path.suffix.lower() == ".pgm"
     return [path.with_suffix(".yaml"), path] if is_picture else [path, path.with_suffix(".pgm")]
+
+
+def ros_outputs(path: Path) -> list[Output]:
+    """The file that was not named is replaced only if the two are a map already."""
+    text, picture = ros_files(path)
+
+    def are_a_map(_: Path) -> bool:
+        with suppress(BadInput):
+            image = _image_path(_description(read_text(text), text).image, text.parent)
+            return identity(image) == identity(picture)
+        return False
+
+    return [
+        Output(file, what, None if file == path else are_a_map)
+        for file, what in ((text, "the map's YAML"), (picture, "the map's picture"))
+    ]
 
 
 def write_ros(blocked: Bools, units: Units, path: Path) -> None:

@@ -19,9 +19,11 @@ from sketchpath.maps.formats import (
     read_map,
     text_head,
     top_level,
+    users_files,
 )
 from sketchpath.maps.placement import loose_group, standing_heights
 from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol._inputs import noting_inputs
 from sketchpath.protocol.arrays import pack_ints
 from sketchpath.protocol.changes import Born, Furnished, Written
 from sketchpath.protocol.documents import parse_json
@@ -44,6 +46,7 @@ class LoadedScene:
 
     scene: Scene
     terrain: Terrain
+    inputs: tuple[str, ...] = ()  # the paths of all the user's files that went into it
 
     def snapshot(self) -> Snapshot:
         """The state at time zero."""
@@ -81,7 +84,12 @@ def open_stage(name: str, extras: Extras | None = None) -> LoadedScene:
 
     The stage's scene lists every agent, wherever it came from, and has the mask's full path.
     """
-    extras = extras or Extras()
+    with noting_inputs() as read:
+        stage = _open(name, extras or Extras())
+    return LoadedScene(stage.scene, stage.terrain, tuple(users_files(read)))
+
+
+def _open(name: str, extras: Extras) -> LoadedScene:
     path = locate(name, suffixes=(SCENE_SUFFIX, MAP_SUFFIX))
     document = _scene_document(path)
     scene = Scene(str(path.resolve())) if document is None else scene_from_json(document, path)

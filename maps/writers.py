@@ -8,8 +8,9 @@ from PIL import Image
 
 from sketchpath.maps.movingai import format_map
 from sketchpath.maps.native import format_terrain
-from sketchpath.maps.ros import ros_files, write_ros
+from sketchpath.maps.ros import ros_outputs, write_ros
 from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol._overwriting import Output
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import write_atomically
 
@@ -55,6 +56,6 @@ def writer_for(path: Path) -> Writer:
     return WRITERS[path.suffix.lower()]
 
 
-def files_of(path: Path) -> list[Path]:
+def outputs_of(path: Path) -> list[Output]:
     """All that writing this path makes."""
-    return ros_files(path) if writer_for(path) is _ros else [path]
+    return ros_outputs(path) if writer_for(path) is _ros else [Output(path, "the map")]

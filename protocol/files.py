@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from ._inputs import note_input
 from .errors import BadInput
 from .limits import MAX_FILE_BYTES
 
 
 def read_bytes(path: Path, most: int | None = None) -> bytes:
     """The whole file, or no more than its first `most` bytes."""
+    note_input(path)
     try:
         with path.open("rb") as file:
             if most is not None:

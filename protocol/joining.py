@@ -21,11 +21,13 @@ class JoinFile(Wire, frozen=True):
     address: Address
     format: int = FORMAT
     protocol: int = VERSION
+    inputs: list[str] = []  # the paths of the files that the run read
 
 
-def write_join_file(path: Path, address: Address) -> None:
+def write_join_file(path: Path, address: Address, inputs: Iterable[str] = ()) -> None:
+    content = JoinFile(address, inputs=list(inputs))
     with write_atomically(path, mode=0o600) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(JoinFile(address))) + b"\n")
+        file.write(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
 
 
 def read_join_file(path: Path, host: str | None = None) -> Address:

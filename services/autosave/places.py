@@ -9,8 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sketchpath.maps.formats import BUNDLED, MAP_SUFFIX, SCENE_SUFFIX, locate
-from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.files import check_no_input, check_writable
+from sketchpath.protocol._overwriting import Output
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.services.autosave.unsaved import is_unsaved, title_of
@@ -28,15 +27,16 @@ class Places:
 
     @classmethod
     def of(cls, opened: str, read: Scene, scene: Path | None, script: Path | None) -> "Places":
-        """Raises BadInput now for a file that could not be saved later."""
         source = locate(opened, suffixes=(SCENE_SUFFIX, MAP_SUFFIX))
         map_path = locate(read.map, source.parent).resolve()
-        for path in filter(None, (scene, script)):
-            check_writable(path)
-            check_no_input(path, map_path)
-        if scene and script and scene.resolve() == script.resolve():
-            raise BadInput(f"{scene}: the scene and the script need a file each")
         return cls(source.resolve(), map_path, read.map_options, scene, script)
+
+    @property
+    def outputs(self) -> list[Output]:
+        """Either may take the place of the scene that was opened, but not of a bare map."""
+        opened = None if self.source == self.map else self.source
+        asked = (self.scene, "the scene"), (self.script, "the script")
+        return [Output(path, what, may_replace=opened) for path, what in asked if path]
 
     @property
     def title(self) -> str:

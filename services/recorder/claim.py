@@ -1,11 +1,20 @@
 """Taking a recording's file before the recorder starts, so that none is overwritten unasked."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from sketchpath.protocol._overwriting import Output, starts_with
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of
+
+
+def recording_outputs(path: Path) -> list[Output]:
+    outputs = [Output(path, "the recording")]
+    if path.name and os.path.lexists(earlier_of(path)):
+        outputs.append(Output(earlier_of(path), "the recorder's copy", starts_with(b"\x89MCAP")))
+    return outputs
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from sketchpath.protocol._rules import RULES
 from sketchpath.protocol.codec import pack, unpack
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.opening import Opening
@@ -16,7 +17,8 @@ from sketchpath.services.simulation.rules import Rules
 
 def opening_of(rules: Rules, start: Start) -> Opening:
     zero = replace(start.snapshot, terrain=None)
-    return Opening(rules.world.snapshot(), zero, start.script, pack(rules.history))
+    history = pack(rules.history)
+    return Opening(rules.world.snapshot(), zero, start.script, history, start.inputs, RULES)
 
 
 def rules_at(opening: Opening) -> Rules:

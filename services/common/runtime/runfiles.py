@@ -26,6 +26,7 @@ REREAD_ENTRIES = 256  # from before a checkpoint, for readers that missed them
 class Start(Wire, frozen=True):
     snapshot: Snapshot
     script: list[Step]
+    inputs: list[str] = []  # the paths of the files that it was read from
 
 
 class Checkpoint(Wire, frozen=True):

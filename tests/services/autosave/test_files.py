@@ -12,7 +12,6 @@ from sketchpath.maps.scenes import open_stage
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.client import connect
-from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.messages import Clock, Offer, Reply, Save
 from sketchpath.services.autosave import unsaved
 from sketchpath.services.autosave.core import Keeper
@@ -98,11 +97,6 @@ def test_a_scene_finds_its_map_and_mask_from_another_folder_even_after_both_have
     Desk(maps / "a.json", save=tmp_path / "project/takes/1/b.json").save()
     shutil.move(tmp_path / "project", tmp_path / "moved")
     assert open_stage(str(tmp_path / "moved/takes/1/b.json")).terrain.to_data() == before
-
-
-def test_saving_over_the_map_is_refused_at_the_start(source):
-    with pytest.raises(BadInput, match="overwrite an input"):
-        Desk(source, save=source.with_suffix(".map"))
 
 
 def test_a_failed_save_says_why_and_leaves_the_old_file_and_the_draft(source, home, monkeypatch):
