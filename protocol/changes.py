@@ -119,6 +119,7 @@ class Edited(_Change, frozen=True):
 
     cells: bytes  # int32 (x, y)
     closed: bool
+    restored: bool = False  # they are as on the map again
 
 
 class Fenced(_Change, frozen=True):
@@ -138,6 +139,15 @@ class Grouped(_Change, frozen=True):
 
     number: Count
     agents: list[Count]
+
+
+class Person(_Change, frozen=True):
+    """What someone at a page has besides a selection. With nothing, the person is forgotten."""
+
+    number: Count
+    groups: list[Grouped] = []
+    undoable: Count = 0
+    redoable: Count = 0
 
 
 class Restarted(_Change, frozen=True):
@@ -177,6 +187,7 @@ Change = (
     | Fenced
     | Lifted
     | Grouped
+    | Person
     | Restarted
     | Controls
 )

@@ -14,7 +14,7 @@ class _Command(Wire, frozen=True, tag=str.lower):
 
 
 class Select(_Command, frozen=True):
-    """Make these agents the selection."""
+    """Make these agents the sender's selection. They leave any other person's."""
 
     agents: list[AgentId]
 
@@ -61,6 +61,7 @@ class Remove(_Command, frozen=True):
     """These agents die."""
 
     agents: list[AgentId]
+    dropped: list[Name] = []  # the keys of documents that go with them
 
 
 class Block(_Command, frozen=True):
@@ -94,6 +95,7 @@ class Unplace(_Command, frozen=True):
     """Take these props away."""
 
     props: list[Count]
+    dropped: list[Name] = []  # as in `Remove`
 
 
 class Steer(_Command, frozen=True):
@@ -148,7 +150,7 @@ class Pose(_Command, frozen=True):
 
 
 class Undo(_Command, frozen=True):
-    """Take back the latest order, fence, prop, behaviour or waypoint."""
+    """Take back the sender's latest action. Only a person's spawn, remove and block count."""
 
 
 class Redo(_Command, frozen=True):

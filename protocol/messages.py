@@ -181,6 +181,7 @@ class Submit(Wire, frozen=True):
     command: Command | None
     gesture: str = ""  # the gesture that it came from
     notices: list[Event] = []
+    person: Count = 0  # who gives it, as in `Tool`
 
     @property
     def is_proposal(self) -> bool:

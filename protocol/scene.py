@@ -135,6 +135,7 @@ class Step(Value, frozen=True):
     steer: ScriptedSteering | None = None
     behaviours: Behaviours | None = None
     waypoints: Waypoints | None = None
+    person: Count = 0  # who does it: 1 is the window, and pages follow
 
     @property
     def actions(self) -> list[str]:
@@ -146,7 +147,9 @@ class Step(Value, frozen=True):
 
 
 _FIELDS = Step.__struct_fields__
-ACTIONS = _FIELDS[1 : _FIELDS.index("mode")] + _FIELDS[_FIELDS.index("place") :]
+ACTIONS = (
+    _FIELDS[1 : _FIELDS.index("mode")] + _FIELDS[_FIELDS.index("place") : _FIELDS.index("person")]
+)
 
 
 class Scene(Value, frozen=True):
@@ -194,6 +197,8 @@ def check_ids(scene: Scene, path: Path) -> None:
         _check_props(step.place or [], f"{path}: at {place}.place")
         _check_behaviours(scene, step.behaviours or [], f"{path}: at {place}.behaviours")
         known.update(dict.fromkeys(step.remove or [], ""))
+        if step.person:  # who may undo it
+            known.update((agent.id, "") for agent in step.spawn or [])
 
 
 def _check_agents(

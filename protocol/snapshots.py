@@ -38,16 +38,18 @@ class Snapshot(Wire, frozen=True):
     steered: list[tuple[Count, bool]] = []
     poses: list[tuple[Count, bytes]] = []
     barred: bytes = b""  # int32 (x, y, x, y)
+    people: list[changes.Person] = []
 
 
 # Recordings hold digests made without these fields, so each counts only where it is in use.
 UNHASHED_DEFAULTS = {
-    Snapshot: ("props", "errands", "steered", "poses", "barred"),
+    Snapshot: ("props", "errands", "steered", "poses", "barred", "people"),
     Kind: ("body", "navigation", "sight"),
+    Order: ("person",),
 }
 
 
-def _hashed(value: Snapshot | Kind, blank: Snapshot | Kind) -> dict[str, object]:
+def _hashed(value: Snapshot | Kind | Order, blank: Snapshot | Kind | Order) -> dict[str, object]:
     optional = UNHASHED_DEFAULTS[type(value)]
     fields = msgspec.structs.asdict(value).items()
     return {k: v for k, v in fields if k not in optional or v != getattr(blank, k)}
@@ -60,4 +62,5 @@ def hash_terrain(terrain: TerrainData) -> str:
 def digest_of(snapshot: Snapshot) -> str:
     kinds = {name: _hashed(kind, Kind()) for name, kind in snapshot.kinds.items()}
     bare = _hashed(snapshot, Snapshot("", None, {})) | {"terrain": None, "kinds": kinds}
+    bare["orders"] = [_hashed(order, Order(0, 0)) for order in snapshot.orders]
     return hashlib.sha256(pack(bare)).hexdigest()

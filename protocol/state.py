@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import changes, commands, keyframes, plans
+from ._people import WINDOW, seat_of
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
 from .codec import unpack
 from .errands import Errands
@@ -37,9 +38,9 @@ AGENT_COLUMNS: tuple[AgentColumn, ...] = ("id", "revision", *get_args(changes.Co
 class State:
     """Agents are in slots, in order of id. `agents[column][slot]` is one of:
 
-    id, kind (a place in `kinds`), selected, order (an id, or NO_ORDER), phase,
-    home_x and home_y (where it rests unless it is making way), earliest (the tick at which it may
-    set off), revision (of its plan) and told (a checksum of the last report about it).
+    id, kind (a place in `kinds`), selected (by which person, or 0), order (an id, or NO_ORDER),
+    phase, home_x and home_y (where it rests unless it is making way), earliest (the tick at which
+    it may set off), revision (of its plan) and told (a checksum of the last report about it).
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -65,6 +66,7 @@ class State:
         self.last_order, self.last_fence = snapshot.last_order, snapshot.last_fence  # their ids
         self.groups = {group.number: group for group in snapshot.groups}
         self.controls = snapshot.controls
+        self.people = {person.number: person for person in snapshot.people}  # those at pages
         self.applied = dict(snapshot.applied)  # each sender's latest number in the journal
         self.props = {prop.id: prop for prop in snapshot.props}
         self.errands = snapshot.errands.unpacked()  # by agent: those that are not yet planned
@@ -89,7 +91,17 @@ class State:
 
     @property
     def selection(self) -> Ints:
-        return self.ids.compress(self.agents["selected"])
+        """The window's, which scripts and clients share."""
+        return self.selection_of(WINDOW)
+
+    def selection_of(self, person: int) -> Ints:
+        return self.ids.compress(self.agents["selected"] == seat_of(person))
+
+    def person(self, number: int) -> changes.Person:
+        if seat_of(number) != WINDOW:
+            return self.people.get(number) or changes.Person(number)
+        controls = self.controls
+        return changes.Person(WINDOW, [*self.groups.values()], controls.undoable, controls.redoable)
 
     def slots(self, ids: ArrayLike) -> Longs:
         """The slots of those of the ids that are alive, in the order given."""
@@ -152,6 +164,7 @@ class State:
             steered=list(self.steered.items()),
             poses=[(agent, keyframes.pack_keys(keys)) for agent, keys in self.poses.items()],
             barred=pack_ints(self.barred),
+            people=list(self.people.values()),
         )
 
     def digest(self) -> str:
@@ -242,7 +255,12 @@ class State:
                 self.ground_version += 1
             case changes.Edited():
                 cells = map(tuple, unpack_ints(change.cells, 2).tolist())
-                self.edits.update(dict.fromkeys(cells, change.closed))
+                edited = dict.fromkeys(cells, change.closed)
+                if change.restored:
+                    for cell in edited:
+                        self.edits.pop(cell, None)
+                else:
+                    self.edits.update(edited)
                 self.ground_version += 1
             case changes.Fenced(fence):
                 self.fences[fence.id] = fence
@@ -253,6 +271,10 @@ class State:
                 self.ground_version += 1
             case changes.Grouped():
                 self.groups[change.number] = change
+            case changes.Person(number):
+                self.people[number] = change
+                if change == changes.Person(number):
+                    del self.people[number]
             case changes.Restarted():
                 snapshot = unpack(change.snapshot, Snapshot)
                 self._load(msgspec.structs.replace(snapshot, terrain=self.terrain))

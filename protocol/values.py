@@ -120,6 +120,7 @@ class Order(Wire, frozen=True):
     placement: Placement | None = None  # in place of an area, or of the route's end
     document: str = ""  # the key of the one that it belongs to
     given_tick: Count = 0  # when its group was first given it; this seeds its staging
+    person: Count = 0  # who gave it
 
 
 class Fence(Wire, frozen=True):
@@ -139,6 +140,7 @@ class Event(Wire, frozen=True):
     gesture: str = ""
     reason: str = ""
     at: Point | None = None
+    person: Count = 0  # the only one whom it concerns, if not 0
 
 
 class Camera(Wire, frozen=True):
@@ -172,6 +174,8 @@ class Tool(Wire, frozen=True):
     animation: Name | None = None  # the stroke drags this from the palette, to its last point
     icon: Name | None = None  # the stroke is drawn on the icon of the behaviour with this name
     cancel: bool = False  # the stroke only drops the sentence under way
+    person: Count = 0  # who draws: 1 at the window, more at a page, 0 for a script or a client
+    destroy: bool = False  # the stroke only says that the latest action destroys its target
 
 
 class Units(Wire, frozen=True):

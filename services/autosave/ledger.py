@@ -7,7 +7,7 @@ from sketchpath.protocol.state import State
 from sketchpath.services.common.runtime.runfiles import Start
 
 UNSCRIPTED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
-Timed = tuple[int, commands.Command]
+Timed = tuple[int, commands.Command, int]  # the tick, and after the command the person
 
 
 class Ledger:
@@ -32,7 +32,7 @@ class Ledger:
             self.to_replay = sorted(self.given + self.to_replay, key=lambda timed: timed[0])
             self.given, self.tick = [], 0
         elif not (entry.refusal or isinstance(command, UNSCRIPTED) or commands.is_unasked(command)):
-            self.given.append((entry.tick, commands.as_asked(command)))
+            self.given.append((entry.tick, commands.as_asked(command), entry.submit.person))
             if entry.submit.sender not in (SCRIPT, REPLAY) and type(command) is not commands.Select:
                 self.worked_at = entry.sequence
 

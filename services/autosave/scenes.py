@@ -85,7 +85,7 @@ def _scene(state: State, blank: Scene, agents: list[Agent], steps: list[Step]) -
 
 
 def _with_steps_to_come(ledger: Ledger, timed: list[Timed]) -> list[Step]:
-    steps = [step_of(tick, command, ledger.state.terrain) for tick, command in timed]
+    steps = [step_of(tick, what, ledger.state.terrain, person) for tick, what, person in timed]
     return sorted(steps + ledger.steps_to_come(), key=lambda step: step.t)
 
 

@@ -51,6 +51,8 @@ class Parts:
     def answer(self, drawing: Drawing, tick: int) -> Submit | Preview:
         reader = self.author if drawing.tool.mode == "behaviour" else self.scouts
         answer, seen = reader.answer(drawing, tick), (self.state.sequence, tick)
+        if isinstance(answer, Submit):
+            answer = replace(answer, person=drawing.tool.person)
         match answer:
             case Submit(command=Act() as act):
                 return replace(answer, command=replace(act, seen=seen))

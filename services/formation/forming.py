@@ -40,7 +40,10 @@ class Reading:
 class Forming:
     def __init__(self, ground: Ground, library: Library, drawing: Drawing, tick: float) -> None:
         self._ground, self._library, self._drawing, self._tick = ground, library, drawing, tick
-        self._tool, self._selection = drawing.tool, ground.state.selection.tolist()
+        self._tool, self._selection = (
+            drawing.tool,
+            ground.state.selection_of(drawing.tool.person).tolist(),
+        )
         self._gesture = "line" if drawing.tool.mode == "line" else "formation"
 
     def preview(self) -> Preview:
@@ -64,8 +67,9 @@ class Forming:
             layout, behind = self._lay_out(reading, troop)
             command = self._orders(reading, troop, layout, behind)
         except (Pointless, NoRoom) as why:
-            return Submit(*head, None, "ignored", _notices([*said, str(why)]))
-        return Submit(*head, command, self._gesture, _notices(said + [CRAMPED] * layout.is_cramped))
+            return Submit(*head, None, "ignored", _notices([*said, str(why)]), self._tool.person)
+        notices = _notices(said + [CRAMPED] * layout.is_cramped)
+        return Submit(*head, command, self._gesture, notices, self._tool.person)
 
     def _strokes(self, packed: list[bytes]) -> list[Floats]:
         return [unpack_floats(stroke, 2) for stroke in packed]

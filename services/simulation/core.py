@@ -163,8 +163,9 @@ class Simulation:
         """What is due now. On the stepped clock, time moves on until something is."""
         world = self.rules.world
         while not (self._external and self._horizon_tick == STANDING):
-            if (again := self.rules.history.to_replay) and again[0][0] <= self._ticks:
-                return Submit(REPLAY, world.applied.get(REPLAY, 0) + 1, again[0][1])
+            if (again := self.rules.history.to_replay) and again[0].tick <= self._ticks:
+                number = world.applied.get(REPLAY, 0) + 1
+                return Submit(REPLAY, number, again[0].command, person=again[0].person)
             scripted = self._script.next_tick(world)
             if scripted is not None and scripted <= self._ticks:
                 return self._script.next_step(world)
@@ -210,7 +211,7 @@ class Simulation:
         if self._external and self._horizon_tick == STANDING:
             return None
         stops = [self._script.next_tick(self.rules.world), self._due_tick, self._last_tick]
-        stops += [tick for tick, _ in self.rules.history.to_replay[:1]]
+        stops += [given.tick for given in self.rules.history.to_replay[:1]]
         stops += [self._turns.wake_tick(self.rules.world)] if self._stepped else []
         return min((stop for stop in stops if stop is not None), default=None)
 

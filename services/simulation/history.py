@@ -1,161 +1,118 @@
-"""Undo and redo. They restore orders, fences, props and what was stored. Agents walk back."""
+"""Each person's undo and redo. Neither overrules what someone else has done since."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
-import numpy as np
+from msgspec.structs import replace
 
-from sketchpath.protocol.arrays import Floats, Ints, Longs, pack_ints, unpack_floats, unpack_ints
+from sketchpath.protocol import changes
 from sketchpath.protocol.commands import Command
-from sketchpath.protocol.props import Prop
-from sketchpath.protocol.state import IDLE, NO_ORDER
-from sketchpath.protocol.values import Count, Document, Fence, Name, Order, Wire
-from sketchpath.services.common.world.grid import footprints, places_of
-from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import documents, furnishing, orders, terrain_changes
+from sketchpath.protocol.values import Count, Event
+from sketchpath.services.common import people
+from sketchpath.services.common.people import NOBODY, WINDOW, seat_of
+from sketchpath.services.common.runtime.notices import count_of
+from sketchpath.services.simulation import furnishing, selecting
+from sketchpath.services.simulation.mementos import Memento, agents_in, restore, yielding_to
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
+MOST_PAGES = 64  # beyond these, the person who has done nothing for longest is forgotten
 
 
-class Posting(Wire, frozen=True):
-    """An order as some agents had it. For agents at rest, it is the ground that they stood on."""
+class Given(NamedTuple):
+    """What a person or a script asked for."""
 
-    agents: bytes
-    progress: bytes
-    order: Order
-    earliest: bytes = b""  # the ticks at which they were to set off
-
-
-class Memento(Wire, frozen=True):
-    """What it takes to reverse one action."""
-
-    postings: list[Posting] = []
-    fences_to_raise: list[Fence] = []
-    fences_to_lift: list[Count] = []
-    documents: list[Document] = []
-    props_to_place: list[Prop] = []
-    props_to_remove: list[Count] = []
-    to_store: list[Document] = []
-    to_drop: list[Name] = []
+    tick: Count
+    command: Command
+    person: Count = NOBODY
 
 
-class History(msgspec.Struct):
-    """What the simulation knows beyond the state."""
-
+class Stacks(msgspec.Struct):
     undoable: list[Memento] = []
     redoable: list[Memento] = []
-    given: list[tuple[Count, Command]] = []  # what users and scripts asked for, and at which tick
-    to_replay: list[tuple[Count, Command]] = []  # the same, from before a restart
-
-    def record(self, transaction: Transaction, memento: Memento) -> None:
-        self.undoable, self.redoable = [*self.undoable, memento][-DEPTH:], []
-        self._show(transaction)
-
-    def undo(self, transaction: Transaction) -> None:
-        if not self.undoable:
-            raise Refused("there is nothing to undo")
-        furnishing.check_room(transaction.world, self.undoable[-1].props_to_place)
-        self.redoable.append(_restore(transaction, self.undoable.pop()))
-        self._show(transaction)
-
-    def redo(self, transaction: Transaction) -> None:
-        if not self.redoable:
-            raise Refused("there is nothing to redo")
-        furnishing.check_room(transaction.world, self.redoable[-1].props_to_place)
-        self.undoable.append(_restore(transaction, self.redoable.pop()))
-        self._show(transaction)
-
-    def _show(self, transaction: Transaction) -> None:
-        transaction.set_controls(undoable=len(self.undoable), redoable=len(self.redoable))
 
 
-def memento_of(world: WorldState, slots: Longs, keys: list[str] | None = None) -> Memento:
-    """Of these agents' orders, and of the documents behind them or with these keys."""
-    earlier = documents.concerning(world, slots, keys or [])
-    return Memento(postings_of(world, slots), documents=earlier)
+class History(Stacks):
+    """What the simulation knows beyond the state. Its own stacks are the window's."""
 
+    given: list[Given] = []
+    to_replay: list[Given] = []  # the same, from before a restart
+    pages: list[tuple[Count, Stacks]] = []  # by person; the one who acted last is last
 
-def memento_of_stored(world: WorldState, keys: list[str]) -> Memento:
-    stored = [world.documents[key] for key in keys if key in world.documents]
-    return Memento(to_store=stored, to_drop=[key for key in keys if key not in world.documents])
+    def note(self, transaction: Transaction, given: Given) -> None:
+        """The command has been carried out."""
+        self.given.append(given)
+        if seat_of(given.person) != WINDOW:
+            ours = given.person, self._stacks_of(given.person)
+            self.pages = [*(page for page in self.pages if page[0] != given.person), ours]
+        if len(self.pages) > MOST_PAGES:
+            person, stacks = self.pages.pop(0)
+            self._make_final(person, stacks.undoable)
+            selecting.select(transaction, person, [])
+            transaction.add(changes.Person(person))
 
+    def record(self, transaction: Transaction, person: int, memento: Memento) -> None:
+        stacks = self._stacks_of(person)
+        stacks.undoable.append(replace(memento, sequence=transaction.world.sequence))
+        self._make_final(person, stacks.undoable[:-DEPTH])
+        stacks.undoable, stacks.redoable = stacks.undoable[-DEPTH:], []
+        self._show(transaction, person)
 
-def postings_of(world: WorldState, slots: Longs) -> list[Posting]:
-    agents, progress = world.agents, world.progress(world.tick)
-    placed = [key for key, order in world.orders.items() if order.placement]  # these last
-    done = (agents["phase"][slots] == IDLE) & ~np.isin(agents["order"][slots], placed)
-    current = np.where(done, NO_ORDER, agents["order"][slots])
-    postings = []
-    for key in np.unique(current[current != NO_ORDER]).tolist():
-        ours = slots[current == key]
-        order = world.orders[key]
-        if (agents["phase"][ours] == IDLE).all():
-            order = msgspec.structs.replace(order, route=b"")  # a march that is over
-        ids, earliest = pack_ints(world.ids[ours]), pack_ints(agents["earliest"][ours])
-        postings.append(Posting(ids, pack_ints(progress[ours]), order, earliest))
-    resting = slots[current == NO_ORDER]
-    for number in np.unique(agents["kind"][resting]):
-        ours = resting[agents["kind"][resting] == number]
-        grid = world.ground.grid(world.kind_list[number])
-        stood_on = places_of(grid, footprints(grid, world.home_cells()[ours]).ravel())
-        order = Order(NO_ORDER, NO_ORDER, area=pack_ints(stood_on))
-        postings.append(Posting(pack_ints(world.ids[ours]), pack_ints(np.zeros_like(ours)), order))
-    return postings
+    def undo(self, transaction: Transaction, person: int) -> None:
+        stacks = self._stacks().get(seat_of(person), Stacks())
+        self._move(transaction, person, stacks.undoable, stacks.redoable, "undo")
 
+    def redo(self, transaction: Transaction, person: int) -> None:
+        stacks = self._stacks().get(seat_of(person), Stacks())
+        self._move(transaction, person, stacks.redoable, stacks.undoable, "redo")
 
-def _restore(transaction: Transaction, memento: Memento) -> Memento:
-    """Returns the memento that reverses this one."""
-    world = transaction.world
-    named = [unpack_ints(posting.agents) for posting in memento.postings]
-    keys = [document.key for document in memento.documents]
-    stored = memento_of_stored(world, [*(d.key for d in memento.to_store), *memento.to_drop])
-    uneaten = [key for key in memento.props_to_remove if key in world.props]
-    reverse = msgspec.structs.replace(
-        memento_of(world, world.slots(np.concatenate([*named, []])), keys),
-        fences_to_raise=[world.fences[key] for key in memento.fences_to_lift],
-        fences_to_lift=[fence.id for fence in memento.fences_to_raise],
-        props_to_place=[world.props[key] for key in uneaten],
-        props_to_remove=[prop.id for prop in memento.props_to_place],
-        to_store=stored.to_store,
-        to_drop=stored.to_drop,
-    )
-    furnishing.furnish(transaction, memento.props_to_place, uneaten)
-    documents.write(transaction, memento.to_store)
-    documents.drop(transaction, memento.to_drop)
-    pairs = zip(memento.postings, named, strict=True)
-    needed = {posting.order.document for posting, agents in pairs if len(world.slots(agents))}
-    documents.write(transaction, [each for each in memento.documents if each.key in needed])
-    for key in memento.fences_to_lift:
-        terrain_changes.lift_fence(transaction, key)
-    for fence in memento.fences_to_raise:
-        terrain_changes.raise_fence(transaction, fence, unpack_ints(fence.cells, 2))
-    for posting, agents in zip(memento.postings, named, strict=True):
-        if (alive := np.isin(agents, world.ids)).any():
-            order, key = posting.order, world.last_order + 1
-            order = msgspec.structs.replace(order, id=key, group=order.group or key)
-            slots = world.slots(agents)
-            progress = _caught_up(world, slots, order, unpack_ints(posting.progress)[alive])
-            orders.give(transaction, slots, order, progress)
-            if (earliest := unpack_ints(posting.earliest)).max(initial=0) > world.tick:
-                transaction.update("earliest", slots, earliest[alive].clip(world.tick))
-    return reverse
+    def _move(
+        self,
+        transaction: Transaction,
+        person: int,
+        source: list[Memento],
+        target: list[Memento],
+        verb: str,
+    ) -> None:
+        if not source:
+            raise Refused(f"there is nothing to {verb}")
+        furnishing.check_room(transaction.world, source[-1].props_to_place)
+        memento = source.pop()
+        for other, stacks in self._others(person):
+            later = [each for each in stacks.undoable if each.sequence > memento.sequence]
+            named, memento = len(agents_in([memento])), yielding_to(memento, later)
+            if left := named - len(agents_in([memento])):
+                words = f"{count_of(left, 'agent')} left to {people.name_of(other)}'s later order"
+                transaction.events.append(Event("notice", reason=words, person=seat_of(person)))
+        reverse = restore(transaction, memento)
+        target.append(replace(reverse, sequence=transaction.world.sequence))
+        self._show(transaction, person)
 
+    def _make_final(self, person: int, dropped: list[Memento]) -> None:
+        """These can no longer be undone, so others' earlier ones yield to them for good."""
+        for _, stacks in self._others(person) if dropped else ():
+            for stack in stacks.undoable, stacks.redoable:
+                stack[:] = [
+                    yielding_to(each, [one for one in dropped if one.sequence > each.sequence])
+                    for each in stack
+                ]
 
-def _caught_up(world: WorldState, slots: Longs, order: Order, progress: Ints) -> Ints:
-    """What agents have since walked of an amended route counts, where the two routes agree."""
-    route, now = unpack_floats(order.route, 2), world.progress(world.tick)[slots]
-    keys, progress = world.agents["order"][slots], progress.copy()
-    for key in np.unique(keys[keys != NO_ORDER]).tolist():
-        present = world.orders[key]
-        walked, ours = unpack_floats(present.route, 2), keys == key
-        if present.group != order.group or order.document or len(walked) < 2 or not order.route:
-            continue
-        head, tail = _common_points(route, walked), _common_points(route[::-1], walked[::-1])
-        left = len(walked) - now[ours]
-        progress[ours] = np.where(left < tail, len(route) - left, now[ours].clip(max=head))
-    return progress
+    def _stacks(self) -> dict[int, Stacks]:
+        return {WINDOW: self, **dict(self.pages)}
 
+    def _others(self, person: int) -> Iterable[tuple[int, Stacks]]:
+        return [each for each in self._stacks().items() if each[0] != seat_of(person)]
 
-def _common_points(one: Floats, other: Floats) -> int:
-    count = min(len(one), len(other))
-    same = np.isclose(one[:count], other[:count], atol=0.01).all(axis=1)
-    return count if same.all() else int(same.argmin())
+    def _stacks_of(self, person: int) -> Stacks:
+        if seat_of(person) not in self._stacks():
+            self.pages.append((person, Stacks()))
+        return self._stacks()[seat_of(person)]
+
+    def _show(self, transaction: Transaction, person: int) -> None:
+        stacks, had = self._stacks_of(person), transaction.world.person(person)
+        counts = {"undoable": len(stacks.undoable), "redoable": len(stacks.redoable)}
+        if had.number == WINDOW:
+            transaction.set_controls(**counts)
+        else:
+            transaction.add(replace(had, **counts))

@@ -3,17 +3,14 @@
 import msgspec
 import numpy as np
 
-from sketchpath.maps.scenes import births
-from sketchpath.protocol import changes, commands
-from sketchpath.protocol.arrays import pack_floats, pack_ints, unpack_floats
+from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.commands import is_unasked
-from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.messages import REPLAY, Entry, Submit
-from sketchpath.protocol.state import DEFAULT_KIND, Snapshot
+from sketchpath.protocol.state import Snapshot
 from sketchpath.protocol.values import Agent, Event, Fence
-from sketchpath.services.common.world import intervals
-from sketchpath.services.common.world.grid import footprints
+from sketchpath.services.common.people import NOBODY
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import (
     acceptance,
@@ -23,10 +20,19 @@ from sketchpath.services.simulation import (
     orders,
     posing,
     resuming,
+    selecting,
+    spawning,
     steering,
     terrain_changes,
 )
-from sketchpath.services.simulation.history import History, Memento, memento_of, memento_of_stored
+from sketchpath.services.simulation.history import Given, History
+from sketchpath.services.simulation.mementos import (
+    Memento,
+    memento_of,
+    memento_of_cells,
+    memento_of_removal,
+    memento_of_stored,
+)
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
@@ -39,6 +45,7 @@ class Rules:
         self._start = start
         self.world = WorldState(start)
         self.history = History()
+        self._person = NOBODY  # whose command is being carried out
 
     def next_due_tick(self) -> int | None:
         """When time alone will next change something."""
@@ -57,10 +64,12 @@ class Rules:
         elif submit.command is not None:
             if submit.sender == REPLAY:
                 del self.history.to_replay[:1]
+            self._person = submit.person
             try:
                 self._carry_out(transaction, submit.command)
                 if not (isinstance(submit.command, NOT_REPLAYED) or is_unasked(submit.command)):
-                    self.history.given.append((tick, commands.as_asked(submit.command)))
+                    asked = commands.as_asked(submit.command)
+                    self.history.note(transaction, Given(tick, asked, submit.person))
             except (Refused, ValueError) as error:
                 if transaction.changes:
                     raise
@@ -76,28 +85,29 @@ class Rules:
             case commands.Propose():
                 acceptance.accept(transaction, command)
             case commands.Select(agents):
-                _select(transaction, agents)
+                selecting.select(transaction, self._person, agents)
             case commands.Assign():
                 self._assign(transaction, command)
             case commands.Stop(agents):
                 self._stop(transaction, agents)
             case commands.Spawn(agents):
-                _spawn(transaction, agents)
+                self._spawn(transaction, agents)
             case commands.Remove(agents):
-                acting.remove(transaction, agents)
+                self._remove(transaction, agents)
+                documents.drop(transaction, _lessons(command.dropped))
             case commands.Block():
-                cells = orders.cells_on_map(world, command.cells)
-                terrain_changes.set_cells(transaction, cells, command.closed)
+                self._block(transaction, command)
             case commands.Enclose():
                 self._enclose(transaction, command)
             case commands.Lift(fences):
                 self._lift(transaction, fences)
             case commands.Place(props):
                 placed = furnishing.checked(world, props)
-                self.history.record(transaction, Memento(props_to_remove=[p.id for p in placed]))
+                self._record(transaction, Memento(props_to_remove=[p.id for p in placed]))
                 furnishing.furnish(transaction, placed, [])
             case commands.Unplace(keys):
                 self._unplace(transaction, keys)
+                documents.drop(transaction, _lessons(command.dropped))
             case commands.Steer():
                 self._steer(transaction, command)
             case commands.Act():
@@ -107,15 +117,11 @@ class Rules:
             case commands.Pose():
                 posing.accept(transaction, command)
             case commands.Undo():
-                self.history.undo(transaction)
+                self.history.undo(transaction, self._person)
             case commands.Redo():
-                self.history.redo(transaction)
-            case commands.Group(number, store=True):
-                transaction.add(changes.Grouped(number, world.selection.tolist()))
-            case commands.Group(number):
-                if number not in world.groups:
-                    raise Refused(f"nothing is stored as group {number}")
-                _select(transaction, world.groups[number].agents)
+                self.history.redo(transaction, self._person)
+            case commands.Group():
+                selecting.use_group(transaction, self._person, command)
             case commands.Pace():
                 transaction.set_controls(paused=command.paused, speed=command.speed)
             case commands.Restart():
@@ -132,10 +138,12 @@ class Rules:
         standings = resuming.check(world, command)
         documents.check(world, command)
         if command.follows is None:
+            selecting.tell_owners(transaction, self._person, everyone, "gave an order to")
             keys = [document.key for document in command.documents]
-            self.history.record(transaction, memento_of(world, everyone, keys))
+            self._record(transaction, memento_of(world, everyone, keys))
         documents.write(transaction, command.documents)
         for slots, order, shared_points in checked:
+            order = msgspec.structs.replace(order, person=self._author(command, slots))
             if shared_points:
                 orders.amend(transaction, slots, order, shared_points)
             else:
@@ -143,9 +151,39 @@ class Rules:
         resuming.take_up(transaction, standings)
         transaction.retry_stuck()  # whoever was in their way may be leaving
 
+    def _author(self, command: commands.Assign, slots: Longs) -> int:
+        """What a service orders of its own accord stays the order of whoever began it."""
+        if command.follows is None:
+            return self._person
+        present = self.world.orders.get(int(self.world.agents["order"][slots].max()))
+        return present.person if present else NOBODY
+
+    def _record(self, transaction: Transaction, memento: Memento) -> None:
+        self.history.record(transaction, self._person, memento)
+
+    # Undo passes over what scripts and clients add, remove and block: their `undo` never meant it.
+
+    def _spawn(self, transaction: Transaction, agents: list[Agent]) -> None:
+        spawning.spawn(transaction, agents)
+        if self._person != NOBODY and agents:
+            self._record(transaction, Memento(to_remove=[agent.id for agent in agents]))
+
+    def _remove(self, transaction: Transaction, agents: list[int]) -> None:
+        slots = np.unique(self.world.slots(agents))
+        selecting.tell_owners(transaction, self._person, slots, "removed")
+        if self._person != NOBODY and len(slots):
+            self._record(transaction, memento_of_removal(self.world, slots))
+        acting.remove(transaction, agents)
+
+    def _block(self, transaction: Transaction, command: commands.Block) -> None:
+        cells = orders.cells_on_map(self.world, command.cells)
+        if self._person != NOBODY and len(cells):
+            self._record(transaction, memento_of_cells(self.world, cells))
+        terrain_changes.set_cells(transaction, cells, command.closed)
+
     def _restart(self, transaction: Transaction) -> None:
         world, history = self.world, self.history
-        commands_again = sorted(history.given + history.to_replay, key=lambda pair: pair[0])
+        commands_again = sorted(history.given + history.to_replay, key=lambda given: given.tick)
         self.history = History(to_replay=commands_again)
         snapshot = msgspec.structs.replace(
             self._start,
@@ -160,7 +198,8 @@ class Rules:
 
     def _stop(self, transaction: Transaction, agents: list[int]) -> None:
         if len(slots := np.unique(self.world.slots(agents))):
-            self.history.record(transaction, memento_of(self.world, slots))
+            selecting.tell_owners(transaction, self._person, slots, "stopped")
+            self._record(transaction, memento_of(self.world, slots))
             orders.stop(transaction, slots)
             terrain_changes.send_out_of_fences(transaction)
 
@@ -170,27 +209,27 @@ class Rules:
         if not len(cells):
             raise Refused("the fence covers no cell of the map")
         fence = Fence(self.world.last_fence + 1, pack_ints(cells), outline, command.closed)
-        self.history.record(transaction, Memento(fences_to_lift=[fence.id]))
+        self._record(transaction, Memento(fences_to_lift=[fence.id]))
         terrain_changes.raise_fence(transaction, fence, cells)
 
     def _lift(self, transaction: Transaction, keys: list[int]) -> None:
         fences = [fence for key, fence in self.world.fences.items() if key in keys]
         if not fences:
             raise Refused("there is no such fence")
-        self.history.record(transaction, Memento(fences_to_raise=fences))
+        self._record(transaction, Memento(fences_to_raise=fences))
         for fence in fences:
             terrain_changes.lift_fence(transaction, fence.id)
 
     def _unplace(self, transaction: Transaction, keys: list[int]) -> None:
         if not (props := [self.world.props[k] for k in sorted(self.world.props.keys() & keys)]):
             raise Refused("there is no such prop")
-        self.history.record(transaction, Memento(props_to_place=props))
+        self._record(transaction, Memento(props_to_place=props))
         furnishing.furnish(transaction, [], [prop.id for prop in props])
 
     def _steer(self, transaction: Transaction, command: commands.Steer) -> None:
         slots, cells = steering.check(self.world, command)
         if command.agent not in self.world.steered:  # undo takes back a whole spell of steering
-            self.history.record(transaction, memento_of(self.world, slots))
+            self._record(transaction, memento_of(self.world, slots))
         steering.steer(transaction, slots, cells, command.backwards)
 
     def _store(self, transaction: Transaction, command: commands.Store) -> None:
@@ -199,50 +238,21 @@ class Rules:
         documents.check_room(world, command.documents + act.documents)
         errands = acting.check(world, act)
         keys = [document.key for document in command.documents]
-        self.history.record(transaction, memento_of_stored(world, keys))
+        self._record(transaction, memento_of_stored(world, keys, command.documents))
         documents.write(transaction, command.documents)
         acting.carry_out(transaction, act, errands)
+
+
+def _lessons(keys: list[str]) -> list[str]:
+    return [key for key in keys if key not in stored.KEYS]
 
 
 def _echoes(world: WorldState, submit: Submit | None) -> list[Event]:
     """What the sender asked to have told."""
     if submit is None:
         return []
-    gesture = [Event("gesture", world.selection.tolist(), submit.gesture)] if submit.gesture else []
-    return gesture + [
+    selection = world.selection_of(submit.person).tolist() if submit.gesture else []
+    return [Event("gesture", selection, submit.gesture)] * bool(submit.gesture) + [
         notice if notice.event == "rerouted" else msgspec.structs.replace(notice, event="notice")
         for notice in submit.notices
     ]
-
-
-def _select(transaction: Transaction, agents: list[int]) -> None:
-    ids = transaction.world.ids
-    transaction.update("selected", np.arange(len(ids)), np.isin(ids, agents))
-
-
-def _spawn(transaction: Transaction, agents: list[Agent]) -> None:
-    world, terrain = transaction.world, transaction.world.terrain
-    if len(world.ids) + len(agents) > MAX_AGENTS:
-        raise Refused(f"there can be no more than {MAX_AGENTS} agents")
-    ids, taken = set(world.ids.tolist()), set[int]()
-    for agent in agents:
-        kind, (x, y) = world.kinds.get(agent.kind or DEFAULT_KIND), agent.at
-        if kind is None:
-            raise Refused(f"agent {agent.id}: the scene has no kind {agent.kind!r}")
-        if agent.id in ids:
-            raise Refused(f"there is already an agent with the id {agent.id}")
-        grid, cell = world.ground.grid(kind), y * terrain.width + x
-        if not (0 <= x < terrain.width and 0 <= y < terrain.height and grid.standable[cell]):
-            raise Refused(f"agent {agent.id} cannot stand at [{x}, {y}]")
-        covered = (footprints(grid, cell) + grid.layer).tolist()
-        if taken.intersection(covered) or any(_is_needed(world, cell) for cell in covered):
-            raise Refused(f"agent {agent.id}: another agent is at [{x}, {y}], or on its way there")
-        ids.add(agent.id)
-        taken.update(covered)
-    transaction.add(births(world.ground.terrain, world.kinds, agents))
-
-
-def _is_needed(world: WorldState, cell: int) -> bool:
-    table = world.reservations.table
-    first, count, _ = table.blocks[cell]
-    return bool(count and table.spans[first + count - 1, intervals.UNTIL] > world.tick)

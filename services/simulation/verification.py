@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import msgspec
 
+from sketchpath.protocol.changes import Change, Restarted
+from sketchpath.protocol.codec import unpack
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.recording import Stretch
-from sketchpath.protocol.state import State
+from sketchpath.protocol.state import Snapshot, State
 from sketchpath.services.simulation.recovery import rules_at
 
 ENTRIES_A_HASH = 100  # entries are compared one by one; hashing every state would be quadratic
@@ -45,9 +47,16 @@ def _compare(recorded: Entry, again: Entry) -> str:
     cause = type(submit.command).__name__.lower() if submit and submit.command else "time"
     for field in ("refusal", "changes", "events"):
         was, now = getattr(recorded, field), getattr(again, field)
+        if field == "changes":
+            was, now = [*map(_unpacked, was)], [*map(_unpacked, now)]
         if was != now:
             return f"after {cause}, the {field} came out as {_brief(now)}, and not {_brief(was)}"
     return ""
+
+
+def _unpacked(change: Change) -> Change | Snapshot:
+    """A snapshot's bytes gain a key with each field that is added."""
+    return unpack(change.snapshot, Snapshot) if isinstance(change, Restarted) else change
 
 
 def _brief(value: object) -> str:

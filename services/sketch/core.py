@@ -14,7 +14,7 @@ from sketchpath.services.sketch.drawings import READERS, hand_over
 from sketchpath.services.sketch.gestures import ignored, interpret, rule_for, selection_after
 from sketchpath.services.sketch.situation import Moment, Situation
 
-REMEMBERED_STROKES = 16
+REMEMBERED_STROKES = 256  # others may finish many while one person draws one
 IDLE_SECONDS = 0.1
 
 StrokeKey = tuple[str, str, float]
@@ -76,9 +76,9 @@ class Sketch:
         try:
             situation = self._situation(stroke, now)
         except ValueError as error:
-            return [ignored(stroke.sender, stroke.number, f"the stroke is malformed: {error}")]
+            return [ignored(stroke, f"the stroke is malformed: {error}")]
         if stroke.tool.mode in READERS:
-            nothing = ignored(stroke.sender, stroke.number, "the stroke has no points")
+            nothing = ignored(stroke, "the stroke has no points")
             return hand_over(situation) or [nothing]
         submit, effect = interpret(situation)
         stages = [(name, pack_floats(points)) for name, points in effect.stages]

@@ -46,7 +46,7 @@ def empty_selection(situation: Situation) -> Bools:
 
 def go_to(situation: Situation) -> Effect:
     goal, staging = pack_floats(situation.on_ground[-1]), situation.stroke.tool.staging
-    agents = situation.state.selection.tolist()
+    agents = situation.state.ids[situation.selected].tolist()
     return Effect(commands.Assign([commands.Assignment(agents, goal, staging=staging)]))
 
 
@@ -114,7 +114,7 @@ def _next_lap(situation: Situation, amendment: Amendment, route: Floats) -> byte
 
 def fill_area(situation: Situation) -> Effect:
     area, staging = pack_ints(_cells_in_loop(situation)), situation.stroke.tool.staging
-    agents = situation.state.selection.tolist()
+    agents = situation.state.ids[situation.selected].tolist()
     return Effect(commands.Assign([commands.Assignment(agents, area=area, staging=staging)]))
 
 

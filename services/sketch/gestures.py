@@ -6,7 +6,7 @@ from typing import Literal
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools
-from sketchpath.protocol.messages import Submit
+from sketchpath.protocol.messages import Stroke, Submit
 from sketchpath.protocol.values import Event, Mode
 from sketchpath.services.sketch import effects
 from sketchpath.services.sketch.amendments import appendings, bridgings, deletions, edits
@@ -142,13 +142,11 @@ def interpret(situation: Situation) -> tuple[Submit, Effect]:
         else:
             raise Pointless(rule.hint)
     except (Pointless, TooLong) as why:
-        return ignored(stroke.sender, stroke.number, str(why) or "the stroke is too long"), Effect(
-            None
-        )
-    return Submit(
-        stroke.sender, stroke.number, effect.command, rule.gesture, effect.notices
-    ), effect
+        return ignored(stroke, str(why) or "the stroke is too long"), Effect(None)
+    said = effect.command, rule.gesture, effect.notices
+    return Submit(stroke.sender, stroke.number, *said, person=stroke.tool.person), effect
 
 
-def ignored(sender: str, number: int, hint: str) -> Submit:
-    return Submit(sender, number, None, "ignored", [Event("notice", reason=hint)])
+def ignored(stroke: Stroke, hint: str) -> Submit:
+    notices = [Event("notice", reason=hint)]
+    return Submit(stroke.sender, stroke.number, None, "ignored", notices, stroke.tool.person)

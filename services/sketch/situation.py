@@ -13,6 +13,7 @@ from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats
 from sketchpath.protocol.messages import Stroke
 from sketchpath.protocol.state import IDLE, State
 from sketchpath.protocol.values import Camera
+from sketchpath.services.common.people import selected_by
 from sketchpath.services.common.strokes.camera import axes, to_pixels
 from sketchpath.services.common.strokes.continuity import thinned
 from sketchpath.services.common.strokes.loop_detection import loop_in
@@ -73,7 +74,7 @@ class Situation:
             self.drawn = np.concatenate(thin)
             self.breaks = np.cumsum([len(part) for part in thin])[:-1].tolist()
         self._pen_down, self._pen_up = pen_down.aligned_with(pen_up), pen_up
-        self.selected = self.state.agents["selected"] != 0
+        self.selected = selected_by(self.state, stroke.tool.person)
 
     # The stroke
 

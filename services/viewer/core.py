@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pygame
+from msgspec.structs import replace
 
 from sketchpath.protocol import replica
 from sketchpath.protocol.arrays import Floats, unpack_floats, unpack_ints
@@ -23,6 +24,7 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.viewer.features.formations import place_marks
 from sketchpath.services.viewer.input.devices import Devices
 from sketchpath.services.viewer.render import debug
@@ -115,7 +117,7 @@ class Viewer:
             if desk.session.rig.camera != camera:
                 self._stirred_at = now
             out, desk.session.outbox = desk.session.outbox, []
-        return out + self.replica.poll(now)
+        return [_signed(message) for message in out + self.replica.poll(now)]
 
     def is_lively(self, now: float) -> bool:
         """Whether the picture is changing."""
@@ -177,6 +179,13 @@ class Viewer:
             *hud.card_layers(session, layout),
             *hud.pen_layers(session, pointer, layout, desk.devices.tablet_is_active),
         ]
+
+
+def _signed(message: Message) -> Message:
+    """Whatever is done here is the window's doing."""
+    if isinstance(message, Pen):
+        return replace(message, tool=replace(message.tool, person=WINDOW))
+    return replace(message, person=WINDOW) if isinstance(message, Submit) else message
 
 
 def _accents(desk: Workspace) -> Accents:

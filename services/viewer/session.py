@@ -10,10 +10,10 @@ from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Mode, Staging, Tool
 from sketchpath.services.common.runtime.notices import Notices
+from sketchpath.services.common.tools.buttons import Brush as Brush
+from sketchpath.services.common.tools.rows import Drawer
 from sketchpath.services.viewer.input.orbit import OrbitCamera
 
-Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
-Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
 

@@ -1,7 +1,6 @@
 """Answering the drawings of the behaviour mode. All that it knows is in the state's documents."""
 
 import msgspec
-from msgspec.structs import replace
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Drawing, Preview, Submit
@@ -13,13 +12,13 @@ from sketchpath.services.behaviour.authoring.reading import read
 from sketchpath.services.behaviour.authoring.sight import REACTION_TICKS, Sight
 from sketchpath.services.behaviour.authoring.strokes import Strokes
 from sketchpath.services.common.documents.sentence import (
-    DOCUMENT,
     FIRST_HINT,
     OWNER,
     Sentence,
-    loose_in,
+    key_of,
     sentence_in,
 )
+from sketchpath.services.common.people import NOBODY
 from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA
 from sketchpath.services.common.world.ground import Ground
 
@@ -33,8 +32,12 @@ class Author:
     def answer(self, drawing: Drawing, tick: float) -> Submit | Preview:
         lesson = self._lesson(drawing, tick)
         if not drawing.whole:
-            selection, words = self._ground.state.selection.tolist(), lesson.label or "nothing yet"
+            selection = self._ground.state.selection_of(drawing.tool.person).tolist()
+            words = lesson.label or "nothing yet"
             return Preview(drawing.source, drawing.number, GESTURE, selection, words=words)
+        if gone := lesson.removed:
+            can_undo = drawing.tool.person != NOBODY
+            lesson.notice = f"the {gone.noun} is removed. Undo brings it back" if can_undo else ""
         notices = [Event("notice", reason=lesson.notice)] if lesson.notice else []
         command = self._command(lesson, drawing)
         return Submit(drawing.sender, drawing.number, command, GESTURE, notices)
@@ -44,7 +47,7 @@ class Author:
         began -= REACTION_TICKS if drawing.tick is None else 0  # a script aims exactly
         sight = Sight(self._ground, drawing.camera or SCRIPT_CAMERA, began, tick)
         state, lesson = self._ground.state, Lesson(Sentence(), sight)
-        sentence = replace(sentence_in(state.documents), loose=loose_in(state), drawing=("", 0))
+        sentence = sentence_in(state.documents, drawing.tool.person)
         if drawing.tool.cancel:
             lesson.notice = "cancelled" if sentence.is_begun else "there is nothing to cancel"
         elif not _can_go_on(sentence, sight):
@@ -59,15 +62,19 @@ class Author:
         return lesson
 
     def _command(self, lesson: Lesson, drawing: Drawing) -> commands.Command | None:
-        if gone := lesson.removed:
-            return commands.Unplace([gone.id]) if gone.is_prop else commands.Remove([gone.id])
-        stored = self._ground.state.documents.get(DOCUMENT)
+        key = key_of(drawing.tool.person)
+        stored = self._ground.state.documents.get(key)
+        if gone := lesson.removed:  # the first stroke of its X must not be used again
+            removal = commands.Unplace if gone.is_prop else commands.Remove
+            return removal([gone.id], [key] if stored else [])
         if lesson.sentence == Sentence():
-            act = commands.Act(dropped=[DOCUMENT]) if stored else None
+            act = commands.Act(dropped=[key]) if stored else None
         else:
-            sentence = replace(lesson.sentence, drawing=(drawing.sender, drawing.number))
-            version, body = stored.version + 1 if stored else 1, msgspec.json.encode(sentence)
-            act = commands.Act(lesson.errands, [Document(DOCUMENT, OWNER, version, body)])
+            version, body = (
+                stored.version + 1 if stored else 1,
+                msgspec.json.encode(lesson.sentence),
+            )
+            act = commands.Act(lesson.errands, [Document(key, OWNER, version, body)])
         if lesson.behaviours is None:
             return act
         return commands.Store(documents_of(lesson.behaviours, None), act)

@@ -75,7 +75,7 @@ def _x(setting: Setting, sign: Sign, strokes: Strokes) -> list[Said]:
     if under[0] == subject and (setting.sentence.editing or target not in under):
         return [Said("strike")]
     if not target or all(thing.type != target.type or thing == subject for thing in under):
-        raise Misfit("that X is not on the target")
+        raise Misfit(f"that X is not on the {target.noun}" if target else "that X is on another")
     return [Said("destroy")]
 
 
@@ -83,7 +83,7 @@ def _arrow(setting: Setting, sign: Sign, strokes: Strokes) -> list[Said]:
     """An arrow that points at something makes it the target, if there is none yet."""
     sight, subject, size = setting.sight, setting.subject, strokes.size_pixels
     if (target := setting.target or _implied_target(setting, sign, size)) is None:
-        raise Misfit("an arrow needs a target")
+        raise Misfit("an arrow needs something to point to or away from")
     if not any(sight.is_on(t, sign.pixels, max(BY_PIXELS, size / 2)) for t in (subject, target)):
         raise Misfit("that arrow is far from both of them")
     shaft, tail = strokes.on_ground(sign.pixels), sign.pixels[:1]

@@ -46,7 +46,7 @@ GRAMMARS: dict[str, dict[str, Moves]] = {
         "aimed": AIMED | {"target": "aimed"},
         "steered": ANIMATE | AIMED | FINISH,
         "built": AIMED | AMEND | FINISH,
-        ICON: {"icon": DONE},
+        ICON: {"icon": DONE, "destroy": ICON},
     },
     "interaction": {
         START: {"group": "grouped"},
@@ -55,7 +55,7 @@ GRAMMARS: dict[str, dict[str, Moves]] = {
         "aimed": AIMED | {"target": "aimed", "subject": "chosen"},
         "steered": ANIMATE | AIMED | TURN | FINISH,
         "built": AIMED | AMEND | TURN | FINISH,
-        ICON: {"icon": DONE, "subject": "chosen"},
+        ICON: {"icon": DONE, "subject": "chosen", "destroy": ICON},
     },
     "edit": {
         START: {"open": "opened"},
@@ -68,19 +68,27 @@ GRAMMARS: dict[str, dict[str, Moves]] = {
 
 # What to do next, by the place. Where two grammars fit, the first listed speaks for both.
 HINTS: dict[Reading, str] = {
-    ("new", "chosen"): "Tap a target, draw a wave to wander, or drag an animation onto the subject",
+    (
+        "new",
+        "chosen",
+    ): "Tap what the {subject} reacts to, draw a wave, or drag an animation onto it",
     ("interaction", "grouped"): "Double-tap the one that acts first",
-    ("interaction", "chosen"): "Tap the one that it reacts to",
+    ("interaction", "chosen"): "Tap the one that the {subject} reacts to",
     ("edit", "opened"): "Double-tap a character that has this behaviour",
     ("new", "built"): "Draw a check to finish, or add a wave or an animation",
-    ("target", "built"): "Draw a check to finish, an X on the target, or another action",
+    ("target", "built"): "Draw a check to finish, an X on the {target}, or another action",
     ("interaction", "built"): "Double-tap the next one, add an action, or draw a check to finish",
-    ("edit", "built"): "Add an action, X the subject to drop its last stage, or check to finish",
+    ("edit", "built"): "Add an action, X the {subject} to drop its last stage, or check to finish",
 }
 PLACE_HINTS = {
-    "aimed": "Draw an arrow towards the target or away, or drag an animation onto the subject",
+    "aimed": "Draw an arrow to the {target} or away, or drag an animation onto the {subject}",
     "steered": "Drag walk, run or fly onto the sign",
     ICON: "Draw an icon for the behaviour, then pause",
+}
+# In their place, while the subject eats a target that would never be gone.
+EATING_HINTS = {
+    "built": "Should eating use up the {target}? X it or press Use up. A check finishes",
+    ICON: "Draw an icon, then pause. The {target} stays, unless you press Use up first",
 }
 
 
@@ -98,8 +106,11 @@ def is_known(readings: list[Reading]) -> bool:
     return all(place in GRAMMARS.get(name, ()) for name, place in readings)
 
 
-def hint_for(readings: list[Reading]) -> str:
-    return HINTS.get(readings[0]) or PLACE_HINTS[readings[0][1]]
+def hint_for(readings: list[Reading], eats_in_vain: bool = False) -> str:
+    """With `{subject}` and `{target}` to fill in."""
+    place = readings[0][1]
+    offer = EATING_HINTS.get(place) if eats_in_vain else None
+    return offer or HINTS.get(readings[0]) or PLACE_HINTS[place]
 
 
 def _at_start() -> list[Reading]:

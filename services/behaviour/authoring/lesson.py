@@ -18,9 +18,9 @@ from sketchpath.services.common.documents.sentence import Clause, Sentence, Thin
 LEAST_GROUP, MOST_GROUP = 2, 64
 MISPLACED: dict[Word, str] = {
     "subject": "another cannot be taught until this is finished or cancelled",
-    "target": "a target does not fit here",
+    "target": "that one cannot be chosen now",
     "gait": "that animation needs an arrow or a wave",
-    "strike": "that X is not on the target",
+    "strike": "that X is on the one who is being taught",
 }
 
 
@@ -48,13 +48,25 @@ class Lesson:
     def _take(self, said: Said) -> None:
         if not (readings := grammars.after(self.sentence.readings, said.word)):
             raise Misfit(MISPLACED.get(said.word, "that does not fit here"))
+        is_chosen = said.thing and said.word in ("subject", "target")
         self.label = said.way.steering if said.way else said.word
+        self.label = said.thing.noun if said.thing and is_chosen else self.label
         EFFECTS[said.word](self, said)
         if grammars.is_at(readings, grammars.DONE):
             self.sentence = Sentence()
         else:
-            awaits_icon = grammars.is_at(readings, grammars.ICON)
-            self._set(readings=readings, hint=grammars.hint_for(readings), awaits_icon=awaits_icon)
+            self._set(readings=readings, awaits_icon=grammars.is_at(readings, grammars.ICON))
+            self._advise()
+
+    def _advise(self) -> None:
+        clause = self.sentence.clauses[-1] if self.sentence.clauses else None
+        things = {"subject": clause.subject, "target": clause.target} if clause else {}
+        nouns = {role: thing.noun if thing else "other" for role, thing in things.items()}
+        action = clauses.last_action(clause) if clause and clause.stages and clause.target else None
+        may_destroy = bool(action and action.influence == "none" and self.allows("destroy"))
+        eats_in_vain = bool(may_destroy and action and action.animation == "eat")
+        hint = grammars.hint_for(self.sentence.readings, eats_in_vain).format(**nouns)
+        self._set(hint=hint, may_destroy=may_destroy)
 
     # Choosing
 
@@ -122,7 +134,8 @@ class Lesson:
         """In an edit, a second X takes the first back."""
         undoes = self.sentence.editing and clauses.last_action(self._clause).influence == "destroy"
         self._revise(clauses.amended(self._clause, -1, influence="none" if undoes else "destroy"))
-        self.notice = "it will no longer destroy its target" if undoes else ""
+        noun = self._clause.target.noun if self._clause.target else "target"
+        self.notice = f"the {noun} will {'no longer' if undoes else 'now'} be used up"
 
     def _strike(self, said: Said) -> None:
         clause, dropped = self._clause, clauses.last_action(self._clause).animation

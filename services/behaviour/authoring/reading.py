@@ -29,7 +29,9 @@ def read(sentence: Sentence, sight: Sight, tool: Tool, strokes: Strokes) -> Less
     try:
         if not strokes.each:
             raise Misfit("the stroke has no points")
-        if tool.animation:
+        if tool.destroy:
+            lesson.say(Said("destroy"))
+        elif tool.animation:
             lesson.say(*read_drop(lesson.setting, tool.animation, strokes.screen[-1][-1]))
         elif strokes.are_taps and tool.icon:
             lesson.say(Said("open", name=tool.icon))

@@ -8,7 +8,7 @@ from sketchpath.protocol.behaviours import ANIMATIONS
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
 from sketchpath.services.common.documents import minds
-from sketchpath.services.common.documents.sentence import Thing, sentence_in
+from sketchpath.services.common.documents.sentence import Thing, sentences_in
 from sketchpath.services.common.strokes.camera import axes, to_pixels
 from sketchpath.services.common.strokes.continuity import close_gaps
 from sketchpath.services.common.world.ground import Ground
@@ -103,7 +103,8 @@ class Sight:
         """A flier is shown on the ground when it rests, and a walker in the air when it "flies"."""
         state = self.state
         x, y, z = self._places[0, : len(state.ids)].T
-        shown = sentence_in(state.documents).shown
+        lessons = sentences_in(state.documents).values()
+        shown = {agent: each.shown[agent] for each in lessons for agent in each.shown}
         is_up = minds.read(state).table[:, minds.GAIT] == ANIMATIONS.index("fly")
         is_up |= np.isin(state.ids, [agent for agent in shown if shown[agent] == "fly"])
         flies = np.array([kind.moves == "fly" for kind in state.kinds.values()])

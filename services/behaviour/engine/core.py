@@ -23,7 +23,7 @@ from sketchpath.services.common.documents.minds import (
     NOTHING,
     TARGET,
 )
-from sketchpath.services.common.documents.sentence import sentence_in
+from sketchpath.services.common.documents.sentence import held_in, sentences_in
 from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 
@@ -99,14 +99,15 @@ def warm_up() -> None:
 def _free(beat: Beat) -> Bools:
     """Who is not under an order, in a sentence or being steered."""
     state = beat.state
-    is_held = np.isin(state.ids, [*sentence_in(state.documents).held, *state.steered])
+    is_held = np.isin(state.ids, [*held_in(state.documents), *state.steered])
     return np.asarray((state.agents["phase"] == IDLE) & ~is_held)
 
 
 def _destructible(beat: Beat) -> set[int]:
     """What exists, and is not being pointed at by a user."""
-    state, sentence = beat.state, sentence_in(beat.state.documents)
-    things = [each.target for each in sentence.clauses] + [sentence.tap and sentence.tap.thing]
+    state, sentences = beat.state, sentences_in(beat.state.documents).values()
+    things = [clause.target for each in sentences for clause in each.clauses]
+    things += [each.tap.thing for each in sentences if each.tap]
     props = state.props.keys() - {thing.id for thing in things if thing and thing.is_prop}
-    agents = set(state.ids.tolist()) - set(sentence.held)
+    agents = set(state.ids.tolist()) - set(held_in(state.documents))
     return {AN_AGENT + agent for agent in agents} | {A_PROP + prop for prop in props}

@@ -48,13 +48,14 @@ class WaypointStroke:
     def __init__(self, ground: Ground, drawing: Drawing) -> None:
         self._ground, self._drawing, state = ground, drawing, ground.state
         self._placed = read_waypoints(state.documents) or Waypoints()
+        self._selection = state.selection_of(drawing.tool.person)
         # They are placed for whoever goes by them.
-        users = [state.kind_of(slot) for slot in state.slots(state.selection)]
+        users = [state.kind_of(slot) for slot in state.slots(self._selection)]
         users += state.kinds.values()
         self._kind = next((kind for kind in users if kind.navigation in BY_WAYPOINTS), Kind())
 
     def preview(self) -> Preview:
-        head, selection = (self._drawing.source, self._drawing.number), self._ground.state.selection
+        head, selection = (self._drawing.source, self._drawing.number), self._selection
         try:
             return Preview(*head, GESTURE, selection.tolist(), words=self._read()[0])
         except Pointless as why:

@@ -20,6 +20,17 @@ AREA = (110, 190, 245)
 FENCE = (96, 24, 72)
 OPENED = (200, 172, 124)
 KINDS = ((28, 100, 226), (232, 140, 20), (236, 150, 200), (50, 44, 60), (236, 236, 230))
+# Of the people at pages, by the names that notices call them. The window's is SELECTED.
+PEOPLE = {
+    "Cyan": (40, 225, 240),
+    "Pink": (255, 105, 190),
+    "Orange": (255, 150, 40),
+    "Violet": (165, 125, 255),
+    "Lime": (190, 255, 110),
+    "Red": (255, 75, 75),
+    "Blue": (70, 145, 255),
+    "Teal": (0, 175, 150),
+}
 ROLES = ((190, 24, 66), (150, 232, 246))  # in a formation: the outline, and the inside
 STAGES = ((255, 255, 255), (240, 170, 0), (20, 70, 200), (20, 20, 24), (130, 220, 230))
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta
 
+from sketchpath.protocol._people import WINDOW, seat_of
 from sketchpath.protocol.behaviours import (
     NAVIGATING_ANIMATIONS,
     Animation,
@@ -41,6 +42,10 @@ class Thing(Wire, frozen=True):
     id: Count
     type: str  # as a percept names it
     is_prop: bool = False
+
+    @property
+    def noun(self) -> str:
+        return " ".join(self.type.split()) or "agent"
 
 
 class Clause(Wire, frozen=True):
@@ -85,6 +90,7 @@ class Sentence(Wire, frozen=True):
     readings: list[tuple[str, str]] = []  # each grammar that still fits, and the place in it
     hint: str = FIRST_HINT
     awaits_icon: bool = False
+    may_destroy: bool = False  # its latest action has a target, which it leaves whole
     group: list[AgentId] = []
     clauses: list[Clause] = []  # the last is the present subject's
     editing: str | None = None  # a behaviour's name
@@ -94,7 +100,6 @@ class Sentence(Wire, frozen=True):
     tap: Tap | None = None
     loose: Loose | None = None
     earlier: "Sentence | None" = None  # without the tap or the loose strokes, if they were read
-    drawing: tuple[str, Count] = ("", 0)  # the sender and the number of the latest read into it
     format: Literal[1] = 1
 
     @property
@@ -109,38 +114,67 @@ class Sentence(Wire, frozen=True):
         return sorted({*self.group, *(each.id for each in things if each and not each.is_prop)})
 
 
-def sentence_in(documents: Mapping[str, Document]) -> Sentence:
+class Mark(NamedTuple):
+    role: str
+    x: float
+    y: float
+    size: int
+    noun: str
+
+
+def key_of(person: int) -> str:
+    """Of the document that holds this person's sentence."""
+    return DOCUMENT if seat_of(person) == WINDOW else f"{DOCUMENT}.{person}"
+
+
+def sentence_in(documents: Mapping[str, Document], person: int = WINDOW) -> Sentence:
     """The empty sentence if there is none, or it is damaged or of a later format."""
-    document = documents.get(DOCUMENT)
+    document = documents.get(key_of(person))
     return _decoded(document.body if document else b"{}")
 
 
-def loose_in(state: State) -> Loose | None:
-    """None once a later drawing is done with: an X that destroys cannot rewrite the sentence."""
-    sentence = sentence_in(state.documents)
-    sender, number = sentence.drawing
-    return sentence.loose if state.applied.get(sender, 0) <= number else None
+def sentences_in(documents: Mapping[str, Document]) -> dict[int, Sentence]:
+    """Everyone's, by person."""
+    parts = (key.partition(".") for key in documents if key.startswith(DOCUMENT))
+    numbers = (number or str(WINDOW) for name, _, number in parts if name == DOCUMENT)
+    return {int(n): sentence_in(documents, int(n)) for n in numbers if n.isdecimal()}
 
 
-def hint_in(state: State) -> str:
-    sentence = sentence_in(state.documents)
+def held_in(documents: Mapping[str, Document]) -> list[int]:
+    """The agents whose behaviours rest until someone's sentence is over."""
+    return sorted({agent for each in sentences_in(documents).values() for agent in each.held})
+
+
+def hint_in(state: State, person: int = WINDOW) -> str:
+    sentence = sentence_in(state.documents, person)
     if not len(state.ids):
         return "There is nobody to teach: add an agent first"
     roles = [thing for each in sentence.clauses[-1:] for thing in (each.subject, each.target)]
-    is_half = sentence.tap and sentence.tap.thing not in roles
-    return "Tap it again to make it the subject" if is_half else sentence.hint
+    if sentence.tap and sentence.tap.thing not in roles:
+        return f"Tap the {sentence.tap.thing.noun} again to teach it"
+    return sentence.hint
 
 
 def takes_more(tool: Tool, state: State | None) -> bool:
     """Whether strokes with this tool add up to one drawing, which a pause ends."""
-    is_plain = tool.mode == "behaviour" and not (tool.animation or tool.icon or tool.cancel)
-    is_icon = is_plain and state is not None and sentence_in(state.documents).awaits_icon
+    is_plain = tool.mode == "behaviour" and not (
+        tool.animation or tool.icon or tool.cancel or tool.destroy
+    )
+    is_icon = (
+        is_plain and state is not None and sentence_in(state.documents, tool.person).awaits_icon
+    )
     return is_icon or tool.mode in MANY_STROKE_MODES
 
 
 def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:
     """Each held agent's animation. Only in a group does a gait go on once the way is walked."""
-    sentence = sentence_in(state.documents)
+    shown: dict[int, Animation] = {}
+    for sentence in sentences_in(state.documents).values():
+        shown |= _shown_in(sentence, state, tick)
+    return shown
+
+
+def _shown_in(sentence: Sentence, state: State, tick: float) -> dict[int, Animation]:
     shown: dict[int, Animation] = {}
     for slot in state.slots(sentence.held).tolist():
         agent = int(state.ids[slot])
@@ -150,17 +184,17 @@ def shown_animations(state: State, tick: float = 0.0) -> dict[int, Animation]:
     return shown
 
 
-def ink_of(state: State, tick: float) -> list[Line]:
+def ink_of(state: State, tick: float, person: int = WINDOW) -> list[Line]:
     """The signs of the sentence, and a stroke that waits for the rest of its sign."""
-    sentence = sentence_in(state.documents)
-    loose = loose_in(state)
+    sentence = sentence_in(state.documents, person)
+    loose = sentence.loose
     waits = loose and loose.icon is None and loose.is_fresh(tick) and not sentence.earlier
     return [*sentence.ink, *(loose.ground if loose and waits else [])]
 
 
-def marks_of(state: State, tick: float) -> list[tuple[str, float, float, int]]:
-    """Those who have a role in the sentence, as (role, x, y, size)."""
-    if not (sentence := sentence_in(state.documents)).is_begun:
+def marks_of(state: State, tick: float, person: int = WINDOW) -> list[Mark]:
+    """Those who have a role in the sentence."""
+    if not (sentence := sentence_in(state.documents, person)).is_begun:
         return []
     roles: list[tuple[str, Thing | None]] = [("group", Thing(id, "")) for id in sentence.group]
     for clause in sentence.clauses[-1:]:
@@ -169,15 +203,15 @@ def marks_of(state: State, tick: float) -> list[tuple[str, float, float, int]]:
     marks, positions = [], state.positions(tick)
     for role, thing in roles:
         if thing and thing.is_prop and thing.id in state.props:
-            marks.append((role, *state.props[thing.id].at, 1))
+            marks.append(Mark(role, *state.props[thing.id].at, 1, thing.noun))
         elif thing and not thing.is_prop:
             for slot in state.slots([thing.id]).tolist():
                 x, y, _ = positions[slot].tolist()
-                marks.append((role, x, y, int(state.sizes[slot])))
+                marks.append(Mark(role, x, y, int(state.sizes[slot]), thing.noun))
     return marks
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=32)
 def _decoded(body: bytes) -> Sentence:
     try:
         return msgspec.json.decode(body, type=Sentence)

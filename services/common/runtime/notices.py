@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sketchpath.protocol._people import NOBODY, WINDOW, seat_of
 from sketchpath.protocol.commands import is_unasked
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.values import Event, Point
@@ -41,7 +42,10 @@ class Notice:
 
 
 class Notices:
-    def __init__(self) -> None:
+    """Those for one person."""
+
+    def __init__(self, person: int = WINDOW) -> None:
+        self._person = person
         self._notices: list[Notice] = []
 
     def current(self, now: float) -> list[Notice]:
@@ -52,14 +56,20 @@ class Notices:
         self._add(Event("notice", reason=text, at=at), now)
 
     def hear(self, entry: Entry, now: float) -> None:
-        if entry.submit and entry.submit.gesture == "behaviour":  # or the last hint contradicts it
+        submit = entry.submit
+        is_ours = submit is not None and seat_of(submit.person) == self._person
+        if submit and is_ours and submit.gesture == "behaviour":  # or the last hint contradicts it
             self._notices = [each for each in self._notices if each.event.event != "notice"]
         # The planner's proposals are refused and made again as a matter of course.
-        command = entry.submit.command if entry.submit else None
-        if entry.refusal and entry.submit and not (command and is_unasked(command)):
+        command = submit.command if submit else None
+        if entry.refusal and is_ours and not (command and is_unasked(command)):
             self._add(Event("refused", reason=entry.refusal), now)
         for event in entry.events:
-            if event.event in PHRASES or event.reason:
+            answers_another = submit and submit.gesture and not is_ours and event.event == "notice"
+            is_for_us = (
+                event.person == self._person if event.person != NOBODY else not answers_another
+            )
+            if is_for_us and (event.event in PHRASES or event.reason):
                 self._add(event, now)
 
     def _add(self, event: Event, now: float) -> None:

@@ -77,7 +77,9 @@ def _handle(core: Core, message: Message) -> list[Message]:
         if isinstance(message, Pen) or not message.whole:
             return []
         notice = Event("notice", reason=f"the stroke could not be read: {error!r:.200}")
-        return [Submit(message.sender, message.number, None, "ignored", [notice])]
+        return [
+            Submit(message.sender, message.number, None, "ignored", [notice], message.tool.person)
+        ]
 
 
 def _build_aloud(setup: Setup, build: Callable[[], Core], heartbeat: Heartbeat) -> Core:

@@ -35,14 +35,14 @@ class Script:
         number = state.applied.get(SCRIPT, 0) + 1
         step = self._steps[number - 1]
         if step.cancel:
-            tool = Tool("behaviour", cancel=True)
+            tool = Tool("behaviour", cancel=True, person=step.person)
             return Cue(number, pack_floats([(0, 0)]), tool, tick=ticks_of(step.t))
         if step.stroke is None and step.strokes is None:
-            return Submit(SCRIPT, number, _command(step, state))
+            return Submit(SCRIPT, number, _command(step, state), person=step.person)
         points = step.stroke or [point for stroke in step.strokes or [] for point in stroke]
         shaping = step.detail, step.close, step.save_as, step.animation, step.icon
         mode = "behaviour" if step.animation or step.icon else step.mode
-        tool = Tool(mode, step.add, step.lookahead, step.staging, *shaping)
+        tool = Tool(mode, step.add, step.lookahead, step.staging, *shaping, person=step.person)
         breaks = np.cumsum([len(stroke) for stroke in step.strokes or []])[:-1].tolist()
         return Cue(number, pack_floats(points), tool, step.hold, ticks_of(step.t), breaks)
 

@@ -21,8 +21,8 @@ from sketchpath.protocol.values import TICKS_PER_SECOND, Point, TerrainData
 FARTHEST_CELLS = 1e9  # what a scene may hold
 
 
-def step_of(tick: int, command: commands.Command, terrain: TerrainData) -> Step:
-    return Step(tick / TICKS_PER_SECOND, **_action(command, terrain))
+def step_of(tick: int, command: commands.Command, terrain: TerrainData, person: int = 0) -> Step:
+    return Step(tick / TICKS_PER_SECOND, person=person, **_action(command, terrain))
 
 
 def _action(command: commands.Command, terrain: TerrainData) -> dict[str, Any]:
@@ -120,17 +120,20 @@ def _runs(packed: bytes, terrain: TerrainData) -> list[list[int]]:
 
 def without_strangers(steps: Iterable[Step], agents: Iterable[int]) -> list[Step]:
     """A run passes over the ids of agents that are not there, but a scene refuses them."""
-    alive, kept = set(agents), []
+    alive, kept = set(agents), []  # those who may be alive, given that a person can undo
+    certain = set(alive)
     for step in steps:
         if step.spawn:
-            step = replace(step, spawn=[agent for agent in step.spawn if agent.id not in alive])
+            step = replace(step, spawn=[agent for agent in step.spawn if agent.id not in certain])
             alive.update(agent.id for agent in step.spawn or [])
+            certain.update(agent.id for agent in step.spawn or [] if not step.person)
         for name in ("select", "stop", "remove"):
             if (named := getattr(step, name)) is not None:
                 step = replace(step, **{name: _among(named, alive)})
         if step.steer and step.steer.agent not in alive:
             continue
-        alive.difference_update(step.remove or [])
+        certain.difference_update(step.remove or [])
+        alive.difference_update([] if step.person else step.remove or [])
         if step.orders:
             orders = [order for each in step.orders if (order := _narrowed(each, alive)).agents]
             step = replace(step, order=orders[0] if len(orders) == 1 else orders or None)

@@ -7,10 +7,11 @@ import pygame
 
 from sketchpath.protocol.messages import Entry, Message, PenSample
 from sketchpath.protocol.values import Tool
+from sketchpath.services.common.tools.rows import Groups
 from sketchpath.services.viewer.input.actions import UiAction
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer
-from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
+from sketchpath.services.viewer.ui.toolbar import ToolbarLayout
 
 
 class Grip:

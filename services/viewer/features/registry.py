@@ -2,14 +2,16 @@
 
 from sketchpath.protocol.messages import PenSample
 from sketchpath.protocol.values import Tool
+from sketchpath.services.common.tools.buttons import KEYS
+from sketchpath.services.common.tools.rows import Groups
 from sketchpath.services.viewer.features.authoring.feature import AuthoringFeature
 from sketchpath.services.viewer.features.avatar.feature import AvatarFeature
 from sketchpath.services.viewer.features.creatures.feature import CreaturesFeature
 from sketchpath.services.viewer.features.feature import Feature, Grip
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
-from sketchpath.services.viewer.input.actions import ACTIONS, KEYS
+from sketchpath.services.viewer.input.actions import ACTIONS
 from sketchpath.services.viewer.session import Session
-from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
+from sketchpath.services.viewer.ui.toolbar import ToolbarLayout
 
 # The earlier ones are asked first, and their panels lie on top.
 FEATURES: tuple[type[Feature], ...] = (

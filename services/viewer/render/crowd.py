@@ -8,6 +8,7 @@ from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.state import STUCK, State
 from sketchpath.services.common.art import models, palette
+from sketchpath.services.common.people import FIRST_PAGE, WINDOW
 from sketchpath.services.common.world.roles import NO_ROLE, places_to_fill, roles_of
 from sketchpath.services.viewer.features.formations import ROLE_DYES, place_marks
 from sketchpath.services.viewer.render import gl
@@ -19,10 +20,11 @@ TRIANGLES, SOFTWARE_TRIANGLES = 3_000_000, 24_000  # for all figures in sight
 LEAST_FIGURE_PIXELS = 4.5  # far away, figures grow so that they can still be seen
 RING_CELLS = 0.62
 REACH_CELLS = np.full(3, 3.0)
-NO_RING, STUCK_RING, SELECTED_RING, HIGHLIGHTED_RING = range(4)
+NO_RING, STUCK_RING, SELECTED_RING, HIGHLIGHTED_RING, FIRST_PAGES_RING = range(5)
 RINGS = np.array(
     [(0, 0, 0, 0)]
     + [(*palette.unit(c), 1) for c in (palette.TROUBLE, palette.SELECTED, palette.HIGHLIGHTED)]
+    + [(*palette.unit(colour), 1) for colour in palette.PEOPLE.values()]
 )
 DYES = np.array([palette.unit(colour) for colour in palette.KINDS])
 
@@ -110,8 +112,10 @@ class CrowdRenderer:
 
 def _rings(state: State, highlighted: Sequence[int] | None) -> Longs:
     rings = np.where(state.agents["phase"] == STUCK, STUCK_RING, NO_RING)
+    pages = state.agents["selected"] - FIRST_PAGE
+    rings[pages >= 0] = FIRST_PAGES_RING + pages[pages >= 0] % len(palette.PEOPLE)
     if highlighted is None:
-        rings[state.agents["selected"] != 0] = SELECTED_RING
+        rings[state.agents["selected"] == WINDOW] = SELECTED_RING
     else:
         rings[state.slots(highlighted)] = HIGHLIGHTED_RING
     return rings

@@ -8,6 +8,7 @@ from sketchpath.protocol.state import IDLE, NO_ORDER, State
 from sketchpath.protocol.values import Order
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.art.meshes import SQUARE
+from sketchpath.services.common.people import WINDOW, colour_of
 from sketchpath.services.common.strokes import stretches
 from sketchpath.services.viewer.render import gl
 from sketchpath.services.viewer.render.polylines import circle, distances_along, on_ground
@@ -52,8 +53,6 @@ class Routes:
             **view.uniforms,
             routes=self._facts.bind(0),
             seconds=float(seconds),
-            plain_colour=palette.unit(palette.TEXT),
-            selected_colour=palette.unit(palette.SELECTED),
             edge_colour=palette.unit(palette.PANEL),
         )
         self._batch.draw()
@@ -68,11 +67,16 @@ class Routes:
         if progress is not None:
             hindmost += np.iinfo(np.int32).max
             np.minimum.at(hindmost, place[busy], progress[busy])
-        facts = np.zeros((len(ids), 2, 3))
+        facts = np.zeros((len(ids), 2, 5))
         facts[:, 0, 0] = np.where([order.staging.patrol for order in self._orders], 0, hindmost)
         facts[:, :, 1] = STRENGTH, DIMMED
-        facts[place[member & (state.agents["selected"] != 0)], 0, 2] = 1
-        return facts.reshape(-1, 3)
+        facts[:, :, 2:] = [
+            [palette.unit(colour_of(order.person) if order.person > WINDOW else palette.TEXT)]
+            for order in self._orders
+        ]
+        selected = place[member & (state.agents["selected"] == WINDOW)]
+        facts[selected, 0, 2:] = palette.unit(palette.SELECTED)
+        return facts.reshape(-1, 5)
 
 
 def _ribbons_of(terrain: Terrain, order: Order) -> list[Floats]:

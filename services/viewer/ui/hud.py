@@ -5,8 +5,10 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.common.runtime.notices import count_of
 from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.tools import hints
 from sketchpath.services.viewer.input.pointer import Pointer
 from sketchpath.services.viewer.render.polylines import circle, on_ground
 from sketchpath.services.viewer.session import Session
@@ -19,20 +21,6 @@ from sketchpath.services.viewer.ui.widgets import ButtonRow, Face, Label, MapPic
 INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
 PIN_PIXELS = 56  # its height
 MIDDLE_TOP, MIDDLE_BOTTOM = (0.5, 0.0), (0.5, 1.0)
-FIRST_HINT = "Circle some agents, then draw a path"
-HINTS = {
-    "fence": "Draw a line or a loop to fence it off; tap a fence to lift it",
-    "area": "Circle the ground that the selection should fill",
-    "line": "Draw the line that the selection should stand on",
-    "shape": "Draw a shape in one stroke or several, then pause",
-    "template": "Draw a circle, square, wedge, line, column, arrow, star, or one of your own",
-    "spawn": "Tap or draw to add agents",
-    "scatter": "Draw a loop, and agents are scattered inside it",
-    "remove": "Rub over agents to remove them",
-    "block": "Draw to put down boulders",
-    "unblock": "Draw over boulders, trees or walls to clear them",
-}
-GESTURE_WORDS = {"goto": "go to", "lift": "lift fence", "ignored": "nothing yet"}
 
 
 def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
@@ -52,8 +40,7 @@ def pen_layers(
     if sample is None or not (sample.hover or sample.contact):
         return []
     if preview := pointer.preview:
-        words = preview.words or GESTURE_WORDS.get(preview.gesture, preview.gesture)
-        words += f" {len(preview.agents):,}" if preview.gesture == "select" else ""
+        words = hints.words_for(preview)
         layers.append(Sprite(Label(words, 14), sample.x + 16 * scale, sample.y - 8, scale, (0, 1)))
     elif (name := _pointed_at(pointer, layout)) and not session.settings.card:
         action, top = pointer.features.actions[name], layout.rows[-1].box.top - 6 * scale
@@ -100,7 +87,7 @@ def minimap_layers(session: Session, layout: ToolbarLayout, positions: Floats) -
     layers: list[Layer] = [Sprite(picture, box.left, box.top, scale)]
     # A crowd covers few of the minimap's pixels, and one dot will do for each pair of them.
     spots = np.rint(shown(positions) / 2) @ (1, 1j) * 2
-    selected = session.state.agents["selected"] != 0
+    selected = session.state.agents["selected"] == WINDOW
     for chosen, colour in ((~selected, palette.KINDS[0]), (selected, palette.SELECTED)):
         dots = np.unique(spots[chosen]).view(np.float64).reshape(-1, 2)
         layers.append(segments(dots, dots, 1.6 * scale, colour))
@@ -148,13 +135,7 @@ def hint_for(session: Session) -> str:
         return ""
     if settings.save_as is not None and not settings.brush:
         return f"Type a name, then draw the template:  {settings.save_as}_"
-    if (tool := settings.brush or settings.mode) != "path":
-        return HINTS.get(tool, "")
-    if not len(state.ids):
-        return "Choose Add on the toolbar, and put down some agents"
-    if state.last_order:  # an order has been given
-        return ""
-    return "Now draw a path for them" if state.agents["selected"].any() else FIRST_HINT
+    return hints.hint_for(settings.brush or settings.mode, state, WINDOW)
 
 
 def _mark(x: float, y: float, colour: palette.Colour, scale: float) -> list[Layer]:
@@ -173,7 +154,7 @@ def _status(session: Session) -> str:
     minutes, seconds = divmod(int(session.ticks / TICKS_PER_SECOND), 60)
     parts = [f"{minutes}:{seconds:02}" + " paused" * session.controls.paused]
     parts.append(count_of(len(session.state.ids), "agent"))
-    if selected := np.count_nonzero(session.state.agents["selected"]):
+    if selected := len(session.state.selection):
         parts.append(f"{selected:,} selected")
     return "    ".join(parts)
 

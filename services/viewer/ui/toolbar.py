@@ -4,44 +4,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from sketchpath.services.viewer.session import Drawer
+from sketchpath.services.common.tools.buttons import BUTTONS
+from sketchpath.services.common.tools.rows import DRAWERS, MAIN_ROW, Drawer, Groups
 
 # In design pixels, which `scale` turns into the window's.
 BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168
 PANEL_WIDTH, CLOCK_HEIGHT = 240, 36
 DESIGN_SIZE = (1280, 800)
 LEAST_SCALE = 13 / 16  # below this the toolbar wraps, so that a pen can still hit its buttons
-
-Groups = tuple[tuple[str, ...], ...]
-MAIN_ROW: Groups = (
-    ("path", "fence", "area", "formation"),
-    ("behaviour", "waypoints", "follow"),
-    ("spawn", "remove", "build"),
-    ("undo", "redo", "stop"),
-    ("pause", "step", "speed", "restart"),
-    ("staging", "groups", "view"),
-    ("save", "export", "help"),
-)
-DRAWERS: dict[Drawer, Groups] = {
-    "formation": (("line", "shape", "template"), ("detail", "close"), ("learn", "child")),
-    "staging": (("delay", "stagger", "vary"), ("together", "spread", "patrol"), ("smooth",)),
-    "build": (
-        ("block", "unblock"),
-        ("beam", "branch", "pole", "door", "food"),
-        ("height", "unplace"),
-    ),
-    "groups": (
-        ("add", "store", "all"),
-        *(tuple(f"group {n}" for n in ns) for ns in ("12345", "67890")),
-    ),
-    "view": (("closer", "farther"), ("left", "right"), ("higher", "lower"), ("find", "debug")),
-    "crowd": (("scatter", "count"), ("kind",)),  # open while agents are being added
-    "export": tuple(
-        tuple(f"export {name}" for name in names.split())
-        for names in ("csv gltf pedpy", "keepout scen", "tracks heatmap", "mp4 gif")
-    ),
-    "debug": (("heights", "occupied", "stages"), ("reserved", "earlier", "later")),
-}
 
 
 class Box(NamedTuple):
@@ -124,7 +94,8 @@ def lay_out(
 def _wrap(groups: Groups, room: float) -> list[dict[str, int]]:
     rows: list[dict[str, int]] = [{}]
     left = PADDING
-    for group in groups:
+    for names in groups:
+        group = [name for name in names if name not in BUTTONS or BUTTONS[name].only != "page"]
         if rows[-1] and left + len(group) * BUTTON + PADDING > room:
             rows.append({})
             left = PADDING

@@ -12,7 +12,7 @@ from sketchpath.maps.picture import paint_map
 from sketchpath.maps.terrain import Terrain
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.art.palette import Colour
-from sketchpath.services.viewer.ui.icons import ICONS, Line
+from sketchpath.services.common.tools.icons import ICONS, Line
 from sketchpath.services.viewer.ui.toolbar import BUTTON, PADDING
 
 OVERSAMPLING = 3  # Pillow's shapes have hard edges

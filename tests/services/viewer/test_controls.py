@@ -9,9 +9,10 @@ from sketchpath.protocol.arrays import pack_ints, unpack_ints
 from sketchpath.protocol.changes import Controls, Died
 from sketchpath.protocol.messages import Entry, Pen, PenSample, Preview, Save
 from sketchpath.protocol.values import Camera, Staging, Tool
+from sketchpath.services.common.tools.rows import DRAWERS
 from sketchpath.services.viewer.input.actions import ACTIONS
 from sketchpath.services.viewer.ui import hud
-from sketchpath.services.viewer.ui.toolbar import DRAWERS, lay_out
+from sketchpath.services.viewer.ui.toolbar import lay_out
 
 TABLET = Camera(0, 0, 0, 1, 1, 1)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pygame
 
 from sketchpath.protocol.messages import Pen, Summon
+from sketchpath.services.common.tools import card
+from sketchpath.services.common.tools.rows import DRAWERS
 from sketchpath.services.formation.templates import read_templates, templates_folder
-from sketchpath.services.viewer.ui import card
-from sketchpath.services.viewer.ui.toolbar import DRAWERS
 from tests.support.formations import letter_h
 from tests.support.rig import block_of, circle
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pygame
 from msgspec.structs import replace
 
 from sketchpath.protocol.behaviours import Animation
@@ -12,7 +11,8 @@ from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.values import Tool
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.documents.minds import behaviours_of
-from sketchpath.services.common.documents.sentence import Sentence, hint_in, sentence_in
+from sketchpath.services.common.documents.sentence import Sentence, sentence_in
+from sketchpath.services.common.tools.rows import MODE_ROWS, Groups
 from sketchpath.services.viewer.features.authoring import exchange, guidance
 from sketchpath.services.viewer.features.authoring.panels import (
     GAP,
@@ -23,14 +23,13 @@ from sketchpath.services.viewer.features.authoring.panels import (
     tiles_in,
 )
 from sketchpath.services.viewer.features.feature import Feature, Grip
-from sketchpath.services.viewer.input.actions import UiAction
+from sketchpath.services.viewer.input.actions import UiAction, action_of
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui import scrubber
 from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined
-from sketchpath.services.viewer.ui.toolbar import Box, Groups, ToolbarLayout
+from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 
 SOURCE = "window.panels"
-ROW: Groups = ("cancel",), ("to text", "to xml", "import")
 INK_PIXELS = 1.9
 HOW_TO_IMPORT = "Drop behaviour files, tagged text or XML, on this window"
 
@@ -64,13 +63,6 @@ class AuthoringFeature(Feature):
         self._armed: Animation | None = None  # tapped, not dragged: the next tap drops it
 
     def actions(self) -> dict[str, UiAction]:
-        cancel = UiAction(
-            "Cancel",
-            "Drop the behaviour that is being taught  (Delete)",
-            lambda session: self._cancel(),
-            is_possible=lambda session: self._sentence.is_begun,
-            icon=[[(5, 5), (19, 19)], [(19, 5), (5, 19)]],
-        )
         take_in = UiAction(
             "Import",
             HOW_TO_IMPORT,
@@ -78,16 +70,20 @@ class AuthoringFeature(Feature):
             icon=[[(4, 6), (10, 6), (12, 9), (20, 9), (20, 19), (4, 19), (4, 6)]],
         )
         exports = {"to text": _export(".txt", "tagged text"), "to xml": _export(".xml", "XML")}
-        return {"cancel": cancel, **exports, "import": take_in}
+        return {
+            "cancel": action_of("cancel", lambda _: self._cancel()),
+            "destroy": action_of("destroy", lambda _: self._say(Tool("behaviour", destroy=True))),
+            **exports,
+            "import": take_in,
+        }
 
     def row(self) -> Groups:
         is_pending = self._sentence.is_begun and not scrubber.is_replay(self.session)
-        return ROW if self._is_teaching else ROW[:1] if is_pending else ()
+        return MODE_ROWS["behaviour"] if self._is_teaching else (("cancel",),) * is_pending
 
     def hint(self) -> str | None:
-        if not self._is_teaching or self.session.settings.brush:
-            return None
-        return f"Tap where to drop {self._armed}" if self._armed else hint_in(self.session.state)
+        is_armed = self._armed and self._is_teaching and not self.session.settings.brush
+        return f"Tap where to drop {self._armed}" if is_armed else None
 
     def drop_file(self, path: Path) -> None:
         if not scrubber.is_replay(self.session):
@@ -140,12 +136,6 @@ class AuthoringFeature(Feature):
             self._trail = TargetTrail(lambda samples: self._draw_on_list(samples, layout))
         return self._trail
 
-    def key(self, name: str, event: pygame.Event) -> bool:
-        is_ours = name == "delete" and bool(self.row())
-        if is_ours and event.type == pygame.KEYDOWN:
-            self._cancel()
-        return is_ours
-
     def escape(self) -> bool:
         armed, self._armed = self._armed, None
         return armed is not None
@@ -168,10 +158,15 @@ class AuthoringFeature(Feature):
                 self._page += 1
 
     def _cancel(self) -> None:
+        if self.row():  # its key works at any time
+            self._say(Tool("behaviour", cancel=True))
+
+    def _say(self, tool: Tool) -> None:
+        """What a button adds to the sentence."""
         session, self._armed = self.session, None
-        # An icon that is half drawn would otherwise arrive after the cancelling.
+        # An icon that is half drawn would otherwise arrive after it.
         session.outbox.append(Pen("window", session.rig.camera, [], cancel=True))
-        self._send([PenSample(0, 0, session.now, contact=True)], Tool("behaviour", cancel=True))
+        self._send([PenSample(0, 0, session.now, contact=True)], tool)
 
     def _send(self, samples: list[PenSample], tool: Tool) -> None:
         whole = [*samples, replace(samples[-1], contact=False)]

@@ -41,10 +41,10 @@ class AuthoringPainter(Painter):
 
         for line in ink_of(frame.state, frame.ticks):
             draw(resampled(np.array(line), INK_SPACING_CELLS, MOST_INK_POINTS), palette.TEXT)
-        for role, x, y, size in marks_of(frame.state, frame.ticks):
+        for role, x, y, size, noun in marks_of(frame.state, frame.ticks):
             colour, margin = RINGS[role]
             draw(circle(x, y, size / 2 + margin), colour)
             if role in ("subject", "target"):
                 above = x, y, float(frame.terrain.top_at(x, y)) + LABEL_CELLS * size
-                layers += pinned(Label(role, 11, ink=palette.TEXT), camera, above, scale)
+                layers += pinned(Label(noun, 11, ink=palette.TEXT), camera, above, scale)
         return layers

@@ -12,6 +12,8 @@ from sketchpath.protocol.props import Prop, Shape
 from sketchpath.protocol.values import Camera, Tool
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.tools.buttons import after
+from sketchpath.services.common.tools.rows import Groups
 from sketchpath.services.viewer.features.avatar.chase import Chase, glided
 from sketchpath.services.viewer.features.avatar.following import (
     AHEAD_KEYS,
@@ -27,12 +29,12 @@ from sketchpath.services.viewer.features.avatar.placing import (
     outlines,
 )
 from sketchpath.services.viewer.features.feature import Feature, Grip
-from sketchpath.services.viewer.input.actions import UiAction, after
+from sketchpath.services.viewer.input.actions import UiAction
 from sketchpath.services.viewer.render.polylines import circle
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, outlined
 from sketchpath.services.viewer.ui.scrubber import is_replay
-from sketchpath.services.viewer.ui.toolbar import Groups, ToolbarLayout
+from sketchpath.services.viewer.ui.toolbar import ToolbarLayout
 
 STEER_ROW: Groups = (("hold", "draw"), ("next", "leave"))
 WATCH_ROW: Groups = (("next", "leave"),)

@@ -10,6 +10,7 @@ from sketchpath.protocol.behaviours import Percept
 from sketchpath.protocol.state import State
 from sketchpath.services.common.art.palette import Colour, unit
 from sketchpath.services.common.documents.minds import BEHAVIOUR, STAGE, Minds, numbers_for, telling
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.viewer.render.polylines import on_ground
 
 COLOURS = ((255, 190, 60), (255, 120, 120), (130, 220, 140), (110, 190, 245), (214, 160, 255))
@@ -30,7 +31,7 @@ def own_numbers(state: State, minds: Minds, slot: int) -> list[int]:
 def watched_slot(state: State, minds: Minds) -> int | None:
     """The first selected agent that has behaviours."""
     taught = np.array([bool(numbers_for(name, minds.behaviours)) for name in state.kinds])
-    slots = np.flatnonzero(taught[state.agents["kind"]] & (state.agents["selected"] != 0))
+    slots = np.flatnonzero(taught[state.agents["kind"]] & (state.agents["selected"] == WINDOW))
     return int(slots[0]) if len(slots) else None
 
 

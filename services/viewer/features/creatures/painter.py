@@ -122,4 +122,4 @@ class CreaturesPainter(Painter):
 
 
 def _is_acted_in(state: State) -> bool:
-    return behaviours.DOCUMENT in state.documents or sentence.DOCUMENT in state.documents
+    return behaviours.DOCUMENT in state.documents or bool(sentence.sentences_in(state.documents))

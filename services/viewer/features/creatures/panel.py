@@ -10,7 +10,7 @@ from sketchpath.protocol.state import IDLE, State
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.art.palette import Colour
 from sketchpath.services.common.documents.minds import BEHAVIOUR, STAGE, Minds, describe
-from sketchpath.services.common.documents.sentence import sentence_in
+from sketchpath.services.common.documents.sentence import held_in
 from sketchpath.services.viewer.features.creatures.fans import COLOURS, own_numbers
 from sketchpath.services.viewer.ui.widgets import PANEL_ALPHA, Sheet, text_width
 
@@ -77,7 +77,7 @@ def panel_of(state: State, minds: Minds, slot: int, ticks: float, room: float) -
 def _status(state: State, minds: Minds, slot: int) -> tuple[str, str]:
     if state.agents["phase"][slot] != IDLE or int(state.ids[slot]) in state.steered:
         return "under your order", "its behaviours wait"
-    if state.ids[slot] in sentence_in(state.documents).held:
+    if state.ids[slot] in held_in(state.documents):
         return "being taught", "its behaviours wait"
     if (alternative := minds.alternative_of(slot)) is None:
         return "idle", "no behaviour can begin"

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from sketchpath.protocol.arrays import pack_floats
-from sketchpath.protocol.commands import Store
 from sketchpath.protocol.messages import Drawing, Entry, Message, Summon
-from sketchpath.protocol.stored import OWNER, documents_of
+from sketchpath.protocol.stored import OWNER
 from sketchpath.protocol.values import Tool
-from sketchpath.protocol.waypoints import Waypoints, read_waypoints
 from sketchpath.services.common.documents.scouting import NODE
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.common.strokes.camera import to_pixels
+from sketchpath.services.common.tools.buttons import has_waypoints
+from sketchpath.services.common.tools.icons import EARLIER, SQUARE, Line, arc, line, mirrored
+from sketchpath.services.common.tools.rows import MODE_ROWS, Groups
 from sketchpath.services.viewer.features.feature import Feature
 from sketchpath.services.viewer.features.scouts import panels
 from sketchpath.services.viewer.features.scouts.pictures import PANEL_WIDTH, HopTable
@@ -25,20 +27,17 @@ from sketchpath.services.viewer.features.scouts.reading import (
     selected_scouts,
     waypoint_users,
 )
-from sketchpath.services.viewer.input.actions import UiAction
+from sketchpath.services.viewer.input.actions import UiAction, action_of
 from sketchpath.services.viewer.render.polylines import on_ground
 from sketchpath.services.viewer.session import Session
-from sketchpath.services.viewer.ui.icons import EARLIER, SQUARE, Line, arc, line, mirrored
 from sketchpath.services.viewer.ui.layers import Layer, Sprite
 from sketchpath.services.viewer.ui.scrubber import is_replay
-from sketchpath.services.viewer.ui.toolbar import Box, Groups, ToolbarLayout
+from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import Table
 
 STEPS_PER_SECOND, LONGEST_PLAY_SECONDS = 4, 40
 IN_SIGHT_SHARE = 0.75  # of the window, about its middle
 RESEND_SECONDS = 0.5
-PLACING_HINT = "Tap to place or lift a waypoint. Draw from one to another for a one-way link"
-FIRST_HINT = "Tap to place waypoints of your own, or press Auto to edit the automatic ones"
 CLOUD = [
     arc(8, 14, 4.5, 90, 270),
     arc(13, 10, 5, 185, 355),
@@ -47,8 +46,7 @@ CLOUD = [
 ]
 TAG = [line(3, 6, 21, 6, 21, 15, 15, 15, 12, 19, 9, 15, 3, 15, 3, 6), line(7, 10.5, 17, 10.5)]
 GRID = [SQUARE, line(12, 4, 12, 20), line(4, 12, 20, 12)]
-NET = [arc(5, 18, 2), arc(12, 5, 2), arc(19, 16, 2), line(6, 16, 11, 7), line(13, 7, 18, 14)]
-CROSS, BACK = [line(5, 5, 19, 19), line(19, 5, 5, 19)], [line(15, 5, 8, 12, 15, 19)]
+BACK = [line(15, 5, 8, 12, 15, 19)]
 
 
 @dataclass
@@ -105,20 +103,7 @@ class ScoutsFeature(Feature):
                 icon=mirrored(BACK),
                 key=";",
             ),
-            "points_auto": UiAction(
-                "Auto",
-                "Place waypoints over the whole map",
-                lambda _: self._ask(),
-                is_possible=lambda _: not self._has_points(),
-                icon=NET,
-            ),
-            "points_clear": UiAction(
-                "Clear",
-                "Lift all the waypoints",
-                lambda s: s.replica.submit(Store(documents_of(None, Waypoints()))),
-                is_possible=lambda _: self._has_points(),
-                icon=CROSS,
-            ),
+            "points_auto": action_of("points_auto", lambda _: self._ask()),
         }
 
     def row(self) -> Groups:
@@ -128,13 +113,8 @@ class ScoutsFeature(Feature):
         if self._replay():
             groups.append(("search_play", "search_back", "search_next"))
         if self.is_placing and not is_replay(self.session):
-            groups.append(("points_auto", "points_clear"))
+            groups += MODE_ROWS["waypoints"]
         return tuple(groups)
-
-    def hint(self) -> str | None:
-        if not self.is_placing:
-            return None
-        return PLACING_HINT if self._has_points() else FIRST_HINT
 
     def hear(self, message: Message, entries: Sequence[Entry]) -> None:
         self._race.hear(entries)
@@ -199,10 +179,6 @@ class ScoutsFeature(Feature):
             self._stepped = replay
             self._keep_in_sight(replay)
 
-    def _has_points(self) -> bool:
-        placed = read_waypoints(self.session.state.documents)
-        return bool(placed and placed.points)
-
     def _ask(self) -> None:
         """As a loop round the whole map does."""
         session, terrain = self.session, self.session.rig.terrain
@@ -211,13 +187,15 @@ class ScoutsFeature(Feature):
         circle = np.column_stack([np.cos(angles), np.sin(angles)])
         ground, screen = pack_floats((circle + 0.5) * size), pack_floats(100 * circle)
         number = session.state.applied.get(sender, 0) + 1
-        drawing = Drawing(sender, number, sender, [ground], [screen], Tool("waypoints"))
+        drawing = Drawing(
+            sender, number, sender, [ground], [screen], Tool("waypoints", person=WINDOW)
+        )
         self._asked = drawing, session.now
 
     def _panel(self) -> Table | HopTable | None:
         state, reader = self.session.state, self._reader
         if self.is_placing:
-            return panels.hop_table(state, reader) if self._has_points() else None
+            return panels.hop_table(state, reader) if has_waypoints(state) else None
         return (self._workings() if self.shown.workings else None) or self._race.standings(state)
 
     def _workings(self) -> Table | HopTable | None:

@@ -32,13 +32,14 @@ from sketchpath.services.common.documents.scouting import (
     shape_of,
     unsqueezed,
 )
+from sketchpath.services.common.people import WINDOW
 
 ASTRAY_CELLS = 2.5  # going round others, a scout leaves its way by less than this
 
 
 def selected_scouts(state: State) -> list[int]:
     slots = scout_slots(state)
-    return list(slots[state.agents["selected"][slots] != 0].tolist())
+    return list(slots[state.agents["selected"][slots] == WINDOW].tolist())
 
 
 def waypoint_users(state: State) -> list[int]:

@@ -1,9 +1,9 @@
 in vec2 place;
 in float strength;
-flat in float selected;
+flat in vec3 body;
 flat in float soft;
 uniform float seconds;
-uniform vec3 plain_colour, selected_colour, edge_colour;
+uniform vec3 edge_colour;
 out vec4 colour;
 
 const float CHEVRON_CELLS = 1.6;
@@ -13,7 +13,6 @@ void main() {
     float phase = fract((place.x + side * 0.36) / CHEVRON_CELLS - seconds * 0.9);
     float chevron = cover(0.07 - abs(phase - 0.5), soft * 0.2) * 0.6;
     float edge = cover(side - 0.68, soft) * 0.7;
-    vec3 body = mix(plain_colour, selected_colour, selected);
     float alpha = strength * clamp((1.0 - side) / soft, 0.0, 1.0);
     colour = vec4(mix(body, edge_colour, max(edge, chevron)), 1.0) * alpha;
 }

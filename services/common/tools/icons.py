@@ -26,6 +26,7 @@ TURN = [arc(12, 12, 8, -150, 150), line(4, 3, 4.6, 8.4, 10, 8)]
 LENS = [arc(10, 10, 7), line(15.5, 15.5, 21, 21), line(7, 10, 13, 10)]
 SQUARE = line(4, 4, 20, 4, 20, 20, 4, 20, 4, 4)
 EARLIER = [line(12, 6, 6, 12, 12, 18), line(19, 6, 13, 12, 19, 18)]
+CROSS = [line(5, 5, 19, 19), line(19, 5, 5, 19)]
 
 ICONS: dict[str, list[Line]] = {
     "path": [
@@ -119,6 +120,19 @@ ICONS: dict[str, list[Line]] = {
         line(2, 12, 8, 12),
         line(16, 12, 22, 12),
     ],
+    "finger": [
+        [(9, 14), *arc(11, 5, 2, 180, 360), (13, 11), (19, 13), (18, 22), (10, 22), (4, 15)],
+        line(4, 15, 6, 13, 9, 16),
+    ],
+    "more": [arc(x, 12, 1.2) for x in (5, 12, 19)],
+    "cancel": CROSS,
+    "destroy": [arc(12, 12, 9.5), line(8, 8, 16, 16), line(16, 8, 8, 16)],
+    "points_auto": [
+        *(arc(x, y, 2) for x, y in ((5, 18), (12, 5), (19, 16))),
+        line(6, 16, 11, 7),
+        line(13, 7, 18, 14),
+    ],
+    "points_clear": CROSS,
     "heights": [line(2, 20, 12, 4, 22, 20, 2, 20), line(9, 10, 15, 10), line(6, 15, 18, 15)],
     "occupied": [SQUARE, arc(12, 12, 2)],
     "stages": [line(3, 11, 8, 4, 13, 11, 21, 4), line(3, 19, 21, 15)],
