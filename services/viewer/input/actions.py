@@ -15,6 +15,7 @@ from sketchpath.services.common.people import WINDOW, selected_by
 from sketchpath.services.common.tools import buttons
 from sketchpath.services.common.tools.buttons import BUTTONS, EXPORTS, after, paintable_kinds
 from sketchpath.services.common.tools.icons import Line
+from sketchpath.services.common.tools.rows import MODE_ROWS
 from sketchpath.services.viewer.features.formations import begin_naming
 from sketchpath.services.viewer.session import DebugLayer, Session
 
@@ -156,9 +157,13 @@ RUNS: dict[str, Run] = {
     "later": partial(_look_ahead, RESERVED_STEP_SECONDS),
     **{f"export {name}": partial(_export, name) for name in EXPORTS},
 }
-# Features add those of the table's buttons that need them.
+OF_MODES = {name for row in MODE_ROWS.values() for group in row for name in group}  # features' own
 ACTIONS: dict[str, UiAction] = {
-    **{name: action_of(name) for name, b in BUTTONS.items() if b.does and b.only != "page"},
+    **{
+        name: action_of(name)
+        for name, b in BUTTONS.items()
+        if b.does and b.only != "page" and name not in OF_MODES
+    },
     **{name: action_of(name, run) for name, run in RUNS.items()},
     **{name: _debug_layer(name) for name in DEBUG_LAYERS},
     "learn": replace(

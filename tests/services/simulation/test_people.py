@@ -200,7 +200,7 @@ def test_a_saved_script_and_a_restart_know_who_did_what(table):
         ledger.enter(entry)
     script = json.loads(format_scene(scene_as_played(ledger, Scene("test"))))["script"]
     outcome = play(open_ground(40, 20), CROWD, script)
-    assert outcome.end(1) == (4, 4)
+    assert {outcome.end(agent) for agent in TOP} == {(4, 4), (5, 4)}
     assert outcome.have_gathered(BOTTOM, 30, 14)
     table.do(WINDOW, commands.Restart())
     assert [each.person for each in table.rules.history.to_replay] == [A, A, A, B, A]

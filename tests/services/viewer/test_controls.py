@@ -9,6 +9,7 @@ from sketchpath.protocol.arrays import pack_ints, unpack_ints
 from sketchpath.protocol.changes import Controls, Died
 from sketchpath.protocol.messages import Entry, Pen, PenSample, Preview, Save
 from sketchpath.protocol.values import Camera, Staging, Tool
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.common.tools.rows import DRAWERS
 from sketchpath.services.viewer.input.actions import ACTIONS
 from sketchpath.services.viewer.ui import hud
@@ -193,7 +194,8 @@ def test_the_toolbar_sets_the_tool_of_the_next_stroke(hand):
     hand.tap("area", "groups", "add", "staging", "delay", "stagger", "stagger", "vary", "together")
     hand.tap("spread", "patrol", "smooth")
     hand.drag((300, 300))
-    assert hand.sent[-1].tool == Tool("area", True, 4, Staging(1, 2, 0.1, True, True, True))
+    staging = Staging(1, 2, 0.1, True, True, True)
+    assert hand.sent[-1].tool == Tool("area", True, 4, staging, person=WINDOW)
 
 
 def test_buttons_give_their_commands(hand):

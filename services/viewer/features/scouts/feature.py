@@ -104,6 +104,7 @@ class ScoutsFeature(Feature):
                 key=";",
             ),
             "points_auto": action_of("points_auto", lambda _: self._ask()),
+            "points_clear": action_of("points_clear"),
         }
 
     def row(self) -> Groups:

@@ -150,7 +150,7 @@ def test_a_bird_is_tapped_where_it_is_shown_in_the_air_or_on_the_ground():
 
 
 def test_the_hint_asks_for_the_second_tap_and_for_somebody_to_teach():
-    assert hint_in(teach(CHOOSE[:1]).world).startswith("Tap it again")
+    assert hint_in(teach(CHOOSE[:1]).world).startswith("Tap the pigeon again")
     assert hint_in(teach([*CHOOSE, tap(DOG)]).world).startswith("Draw an arrow")
     assert "add an agent" in hint_in(teach([], agents=[]).world)
 
@@ -259,8 +259,8 @@ SCRIBBLE = [[[20, 20], [28, 21], [21, 26], [24, 18], [27, 27], [19, 23], [29, 24
         ([], tap(FOOD), FIRST_HINT),
         ([], sign([circle(*DOG, 3)]), "must hold 2"),
         ([], tap((3, 3), icon="nap"), "no behaviour is called 'nap'"),
-        (CHOOSE, sign(SCRIBBLE), "Tap a target"),
-        (CHOOSE, sign(check()), "Tap a target"),
+        (CHOOSE, sign(SCRIBBLE), "Tap what the pigeon reacts to"),
+        (CHOOSE, sign(check()), "Tap what the pigeon reacts to"),
         (CHOOSE, drop("walk", PIGEON), "needs an arrow"),
         (CHOOSE, drop("dance", PIGEON), "stand, walk"),
         (CHOOSE, drop("eat", (40, 5)), "dropped on nothing"),

@@ -13,8 +13,8 @@ from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import Document
 from sketchpath.services.common.documents.behaviour_files.files import read_behaviours
 from sketchpath.services.common.documents.sentence import DOCUMENT, sentence_in
+from sketchpath.services.common.tools.rows import MODE_ROWS
 from sketchpath.services.viewer.features.authoring.exchange import take_in
-from sketchpath.services.viewer.features.authoring.feature import ROW
 from sketchpath.services.viewer.features.authoring.guidance import legend_in, taught_so_far
 from sketchpath.services.viewer.features.authoring.panels import rows_in, tiles_in
 from sketchpath.services.viewer.ui.toolbar import lay_out
@@ -83,13 +83,16 @@ def test_the_stages_so_far_are_shown_and_so_are_those_of_an_opened_icon(hand):
 
 
 def test_the_legend_of_signs_gives_way_in_a_low_window():
-    layouts = (lay_out(size, frozenset(), (60, 40), (ROW,)) for size in ((1280, 800), (480, 320)))
+    layouts = (
+        lay_out(size, frozenset(), (60, 40), (MODE_ROWS["behaviour"],))
+        for size in ((1280, 800), (480, 320))
+    )
     assert [legend_in(layout) is not None for layout in layouts] == [True, False]
 
 
 @pytest.mark.parametrize("size", [(480, 320), (560, 380), (640, 480), (1280, 800)])
 def test_the_palette_is_clear_of_the_list_in_any_window(size):
-    layout = lay_out(size, frozenset(), (60, 40), (ROW,))
+    layout = lay_out(size, frozenset(), (60, 40), (MODE_ROWS["behaviour"],))
     ((_, row),) = rows_in(layout, [Behaviour(name="a", stages=[Stage([Alternative()])])], 0)
     assert min(box.left for box in tiles_in(layout).values()) >= row.left + row.width
 
@@ -154,7 +157,7 @@ def test_a_mouse_teaches_forage_in_a_real_window_saves_it_and_deletes_it(play, t
     agents = [{"id": n, "at": at, "kind": "pigeon"} for n, at in enumerate((pigeon, other), 1)]
     props = [{"shape": "food", "at": at} for at in (food, far_food)]
     game = play({"kinds": KINDS, "agents": agents, "props": props})
-    layout = lay_out((1280, 800), frozenset(), (60, 40), (ROW,))
+    layout = lay_out((1280, 800), frozenset(), (60, 40), (MODE_ROWS["behaviour"],))
 
     def moves_along(*strokes):
         words = []
