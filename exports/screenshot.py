@@ -17,9 +17,9 @@ from sketchpath.services.viewer.window import SIZE_PIXELS, NoWindow, unseen_wind
 
 def write_screenshot(state: State, path: Path) -> None:
     """Shows the state at its own tick, framing the agents and their routes."""
-    rig = OrbitCamera(Terrain.from_data(state.terrain), SIZE_PIXELS)
-    routes = [on_ground(rig.terrain, unpack_floats(o.route, 2)) for o in state.orders.values()]
-    rig.frame(np.concatenate([state.positions(state.tick), *routes]))
+    orbit = OrbitCamera(Terrain.from_data(state.terrain), SIZE_PIXELS)
+    routes = [on_ground(orbit.terrain, unpack_floats(o.route, 2)) for o in state.orders.values()]
+    orbit.frame(np.concatenate([state.positions(state.tick), *routes]))
     try:
         with unseen_window(SIZE_PIXELS):
             from sketchpath.services.viewer.render.renderer import (
@@ -28,7 +28,7 @@ def write_screenshot(state: State, path: Path) -> None:
 
             renderer = Renderer(thrifty=False)
             renderer.begin(SIZE_PIXELS)
-            renderer.draw_world(state, rig.camera, state.tick, Accents(finished_routes=True))
+            renderer.draw_world(state, orbit.camera, state.tick, Accents(finished_routes=True))
             picture = renderer.picture()
     except NoWindow as error:
         raise JobFailed(f"{path}: no screenshot was made: {error}") from None

@@ -127,9 +127,9 @@ def _frame_seconds(run: Run, fps: float) -> Floats:
 @contextmanager
 def _filming(run: Run, seconds: Floats, size: Size, path: Path) -> Iterator[Iterator[Image.Image]]:
     """One camera sees all that happens."""
-    rig, state = OrbitCamera(run.terrain, size), Playback(run, seconds)
+    orbit, state = OrbitCamera(run.terrain, size), Playback(run, seconds)
     points = np.concatenate([np.zeros((0, 4)), *(life.track for life in run.planned_lives)])[:, 1:]
-    rig.frame(points[:: 1 + len(points) // FRAMED_POINTS], CLOSEST_CELLS)
+    orbit.frame(points[:: 1 + len(points) // FRAMED_POINTS], CLOSEST_CELLS)
     try:
         with unseen_window(size) as window:
             from sketchpath.services.viewer.render.renderer import (
@@ -140,7 +140,7 @@ def _filming(run: Run, seconds: Floats, size: Size, path: Path) -> Iterator[Iter
 
             def film(frame: int) -> Image.Image:
                 renderer.begin(size)
-                renderer.draw_world(state, rig.camera, state.go_to(frame))
+                renderer.draw_world(state, orbit.camera, state.go_to(frame))
                 return renderer.picture().convert("RGB")
 
             yield map(film, progress(range(len(seconds)), len(seconds), "Rendering frames"))

@@ -51,6 +51,11 @@ class Places:
     route: bytes
 
     @property
+    def table(self) -> Ints:
+        """Rows of (agent, x, y, role)."""
+        return unpack_ints(self.placement.places, 4)
+
+    @property
     def are_given(self) -> bool:
         """False while the order waits for its document's owner to give the places."""
         return bool(self.placement.places)

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from sketchpath.maps.placement import passable
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import commands, stored
+from sketchpath.protocol._targets import Area, Escape, target_of
 from sketchpath.protocol.arrays import Ints, pack_ints
 from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
 from sketchpath.protocol.scene import FORMAT, Scene, Step
 from sketchpath.protocol.state import DEFAULT_KIND, IDLE, State
-from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell
+from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell, Order
 from sketchpath.services.autosave.ledger import Ledger, Timed
 from sketchpath.services.common.script.writing import (
     step_of,
@@ -137,7 +138,7 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
     groups: dict[int, list[commands.Assignment]] = {}
     for key, order in sorted(state.orders.items()):
         ours = state.agents["order"] == key
-        if order.route or order.placement or (order.area and not arrived[ours].all()):
+        if _is_worth_saving(order, bool(arrived[ours].all())):
             details = order.route, order.area, order.remainder, order.staging
             groups.setdefault(order.group, []).append(
                 commands.Assignment(
@@ -159,6 +160,15 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
         )
         for assignments in groups.values()
     ]
+
+
+def _is_worth_saving(order: Order, all_arrived: bool) -> bool:
+    match target_of(order):
+        case Escape():
+            return False  # the fence that is saved gives it again
+        case Area():
+            return not all_arrived
+    return True
 
 
 def _selections(state: State) -> list[commands.Command]:

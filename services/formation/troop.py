@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from sketchpath.protocol.arrays import Floats, Ints, Longs, unpack_ints
+from sketchpath.protocol._targets import Places, target_of
+from sketchpath.protocol.arrays import Floats, Ints, Longs
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import INSIDE, OUTLINE
@@ -51,8 +52,8 @@ class Troop:
             x, y = state.homes()[resting & (state.sizes > max(dx, dy))].T
             free[y + dy, x + dx] = False
         for order in state.orders.values():
-            if order.placement:
-                table = unpack_ints(order.placement.places, 4)
+            if isinstance(target := target_of(order), Places):
+                table = target.table
                 _, x, y, _ = table[np.isin(table[:, 0], state.ids[others & ~resting])].T
                 free[y, x] = False
         return Room(free)

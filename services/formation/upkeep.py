@@ -5,6 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
+from sketchpath.protocol._targets import Places, target_of
 from sketchpath.protocol.arrays import Bools, Longs, pack_ints, unpack_floats, unpack_ints
 from sketchpath.protocol.commands import Assign, Assignment
 from sketchpath.protocol.state import IDLE, UNPLANNED, State
@@ -36,9 +37,10 @@ class Upkeep:
         members = self._members if marching else self._members | self._newcomers(order)
         troop = Troop(self._ground, np.flatnonzero(members), tick)
         same = np.array_equal(np.sort(self._formation.table[:, AGENT]), troop.ids)
-        whole = same and len(self._orders) == 1 and order.placement and order.placement.places
-        if whole and (marching or not self._is_blocked(order)):
-            return None
+        match target_of(order):
+            case Places(are_given=True) as places if same and len(self._orders) == 1:
+                if marching or not self._is_blocked(order, places):
+                    return None
         try:
             formation, assignment = (
                 self._march(order, troop, same) if marching else self._stand(order, troop, same)
@@ -66,19 +68,24 @@ class Upkeep:
     def _may_join(self, order: Order) -> Bools:
         state, formation = self._state, self._formation
         orders = state.agents["order"]
-        taken = np.isin(orders, [o.id for o in state.orders.values() if o.document or o.placement])
+        keys = [
+            key
+            for key, other in state.orders.items()
+            if other.document or isinstance(target_of(other), Places)
+        ]
+        taken = np.isin(orders, keys)
         stood_by = np.isin(state.ids, formation.bystanders)
         just_left = np.isin(state.ids, formation.table[:, AGENT])
         return np.asarray(~taken & ~just_left & (~stood_by | (orders > order.id)))
 
-    def _is_blocked(self, order: Order) -> bool:
+    def _is_blocked(self, order: Order, target: Places) -> bool:
         """Whether a place has been closed or fenced since it was given."""
         state = self._state
-        if order.ground_version == state.ground_version or order.placement is None:
+        if order.ground_version == state.ground_version:
             return False
         closed = pack_ints([cell for cell, is_closed in state.edits.items() if is_closed])
         barred = unpack_ints(b"".join([closed, *(f.cells for f in state.fences.values())]), 2)
-        places, row = unpack_ints(order.placement.places, 4)[:, X : Y + 1], state.terrain.width
+        places, row = target.table[:, X : Y + 1], state.terrain.width
         return bool(np.isin(places @ (1, row), barred @ (1, row)).any())
 
     def _stand(self, order: Order, troop: Troop, same: bool) -> tuple[Formation, Assignment]:

@@ -20,7 +20,7 @@ class TimelineFrame(NamedTuple):
 
 
 class Timeline:
-    """The run's own clock may go back, at a restart, or leap, over a gap. The reel's does not."""
+    """The run's own clock may go back, at a restart, or leap, over a gap. The playhead does not."""
 
     def __init__(self, run: RecordedRun) -> None:
         self._frames = _frames_of(run)
@@ -29,7 +29,7 @@ class Timeline:
         self.state, self._played = State(self._keyframes[0]), 0
 
     def ticks_at(self, playhead: float) -> float:
-        """The run's own time. The reel must have been wound to `playhead`."""
+        """The run's own time. The timeline must have been moved to `playhead`."""
         return (
             self.state.tick + playhead - (self._frames[self._played - 1].at if self._played else 0)
         )

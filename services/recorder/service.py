@@ -23,15 +23,15 @@ def main(setup: Setup) -> None:
     signal.signal(signal.SIGTERM, lambda *_: LEAVE.set())
     with Bus(setup.address, setup.name, BY_MESSAGE) as bus:
         bus.join()
-        tape = McapWriter(Path(setup.options.record), lambda line: print(line, file=sys.stderr))
-        record(setup, bus, tape, lambda recorder, silent_seconds: LEAVE.is_set())
+        writer = McapWriter(Path(setup.options.record), lambda line: print(line, file=sys.stderr))
+        record(setup, bus, writer, lambda recorder, silent_seconds: LEAVE.is_set())
 
 
 def record(
-    setup: Setup, bus: Bus, tape: McapWriter, is_over: Callable[[Recorder, float], bool]
+    setup: Setup, bus: Bus, writer: McapWriter, is_over: Callable[[Recorder, float], bool]
 ) -> None:
     """`is_over` is also told for how many seconds nothing has been heard."""
-    recorder, heartbeat = Recorder(setup.name, tape.open(time.time_ns())), Heartbeat(setup)
+    recorder, heartbeat = Recorder(setup.name, writer.open(time.time_ns())), Heartbeat(setup)
     heard = flushed = time.monotonic()
     parting: float | None = None
     while True:
@@ -39,17 +39,17 @@ def record(
         now, stamp = time.monotonic(), time.time_ns()
         for frames in batch:
             heard = now
-            tape.write(recorder.hear(frames, stamp))
+            writer.write(recorder.hear(frames, stamp))
         if drained := len(batch) < MOST_AT_ONCE:
-            tape.write(recorder.caught_up(stamp))
-        ready = recorder.is_in_step or tape.has_failed
+            writer.write(recorder.caught_up(stamp))
+        ready = recorder.is_in_step or writer.has_failed
         bus.publish(*recorder.poll(now), *heartbeat.poll("ready" if ready else "starting", now))
         if now - flushed >= FLUSH_SECONDS:
             flushed = now
-            tape.flush()
+            writer.flush()
         if parting is None and is_over(recorder, now - heard):
             parting = now
         if parting is not None and (
             (drained and ready and recorder.run_is_over) or now - parting > PARTING_SECONDS
         ):
-            return tape.close()
+            return writer.close()

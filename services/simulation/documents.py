@@ -4,6 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol._targets import Places, target_of
 from sketchpath.protocol.arrays import Longs, pack_floats, unpack_floats
 from sketchpath.protocol.limits import MAX_DOCUMENT_BYTES, MAX_DOCUMENTS
 from sketchpath.protocol.state import State
@@ -66,7 +67,8 @@ def by_formation(state: State, assignment: commands.Assignment) -> list[commands
     if not (state.documents and assignment.route) or assignment.document or assignment.resume:
         return [assignment]
     chosen, orders = np.isin(state.ids, assignment.agents), state.agents["order"]
-    placed = [order for order in state.orders.values() if order.document and order.placement]
+    owned = (order for order in state.orders.values() if order.document)
+    placed = [order for order in owned if isinstance(target_of(order), Places)]
     parties = {
         key: members
         for key in dict.fromkeys(order.document for order in placed)

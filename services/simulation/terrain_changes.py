@@ -3,6 +3,7 @@
 import numpy as np
 
 from sketchpath.protocol import changes
+from sketchpath.protocol._targets import Places, target_of
 from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_floats, unpack_ints
 from sketchpath.protocol.plans import X, Y, spread
 from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
@@ -47,7 +48,8 @@ def send_out_of_fences(transaction: Transaction) -> None:
         covered = footprints(world.ground.grid(kind), world.home_cells()[ours])
         caught[ours] = fenced[covered].any(axis=1)
     phase = world.agents["phase"]
-    placed = np.isin(world.agents["order"], [k for k, o in world.orders.items() if o.placement])
+    keys = [key for key, order in world.orders.items() if isinstance(target_of(order), Places)]
+    placed = np.isin(world.agents["order"], keys)
     if len(idle := np.flatnonzero(caught & (phase == IDLE) & ~placed)):
         orders.give(transaction, idle, Order(world.last_order + 1, world.last_order + 1))
     planned = caught & ((phase == FINISHING) | (phase == STUCK) | placed)

@@ -45,7 +45,7 @@ class Stack:
         self, table: ProcessTable, folder: Path, options: Options, listen: Listen | None = None
     ) -> None:
         self._table, self._folder, self._options, self._listen = table, folder, options, listen
-        self._wards: dict[str, Restarter] = {}
+        self._restarters: dict[str, Restarter] = {}
         self._visitors, self._clock = (
             RemoteServices(),
             Clock(0, 0.0, 0.0, waiting_for=["simulation"]),
@@ -103,8 +103,8 @@ class Stack:
 
     def _watch(self) -> None:
         try:
-            for ward in self._wards.values():
-                if news := ward.watch(self._now):
+            for restarter in self._restarters.values():
+                if news := restarter.watch(self._now):
                     say(news)
         except GaveUp:
             self._enter_ending()
@@ -114,7 +114,7 @@ class Stack:
         for process in self._table.processes:
             if is_due(process) and process.wanted(self._options):
                 start = partial(self._start, process.role)
-                self._wards[process.role] = Restarter(process, start, self._now)
+                self._restarters[process.role] = Restarter(process, start, self._now)
 
     def _start(self, role: str, name: str) -> ChildProcess:
         setup = Setup(role, name, self._hub.address, str(self._folder), self._options)
@@ -135,12 +135,12 @@ class Stack:
                 self._clock = message
             case Health(remote=True):
                 self._visitors.hear(message, self._now)
-            case Health() if message.role in self._wards:
-                self._wards[message.role].hear(message, self._now)
+            case Health() if message.role in self._restarters:
+                self._restarters[message.role].hear(message, self._now)
                 if message.status == "compiling" and not self._said_compiling:
                     self._said_compiling = True
                     say("compiling the planner; only a first start does")
-            case Summon(role) if role not in self._wards:
+            case Summon(role) if role not in self._restarters:
                 self._take_on(lambda process: process.on_demand and process.role == role)
             case Inquiry():
                 self._bus.publish(self._status())
@@ -148,15 +148,17 @@ class Stack:
     def _status(self) -> Status:
         planner = self._clock.planner
         own = [
-            replace(ward.status(), active=not (role == "planner" and planner))
-            for role, ward in self._wards.items()
+            replace(restarter.status(), active=not (role == "planner" and planner))
+            for role, restarter in self._restarters.items()
         ]
         services = own + self._visitors.statuses(planner, self._now)
         seconds = round(self._clock.ticks / TICKS_PER_SECOND, 3)
         return Status(seconds, services, dict(self._hub.admission.dropped))
 
     def _window_was_closed(self) -> bool:
-        status = self._wards["viewer"].child.exit_status() if "viewer" in self._wards else None
+        status = (
+            self._restarters["viewer"].child.exit_status() if "viewer" in self._restarters else None
+        )
         if status == NO_WINDOW:
             raise ViewerFailed("no window could be opened")
         return status == 0
@@ -170,14 +172,14 @@ class Stack:
 
     def _finish(self) -> None:
         self._enter_ending()
-        if self._options.screenshot and "viewer" in self._wards:
-            self._wards["viewer"].child.wait(SCREENSHOT_SECONDS)
+        if self._options.screenshot and "viewer" in self._restarters:
+            self._restarters["viewer"].child.wait(SCREENSHOT_SECONDS)
 
     def _stop_children(self) -> None:
         """Those that tidy up go first, while the simulation can still answer them."""
         deadline = time.monotonic() + TIDY_SECONDS
         for tidies in (True, False):
-            children = [w.child for w in self._wards.values() if w.process.tidies == tidies]
+            children = [w.child for w in self._restarters.values() if w.process.tidies == tidies]
             for child in children:
                 child.ask_to_end()
             deadline = deadline if tidies else min(deadline, time.monotonic() + GRACE_SECONDS)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from sketchpath.protocol._targets import Area, target_of
+from sketchpath.protocol.arrays import Bools, Ints, unpack_floats
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.values import Order
 from sketchpath.services.behaviour.scouts.traffic import Traffic
@@ -23,19 +24,20 @@ class ScoutGoal:
         self._kind = state.kind_of(slot)
         self._grid = ground.grid(self._kind)
         self.order: Order = state.orders[int(state.agents["order"][slot])]
+        self._target = target_of(self.order)
 
     def goal(self, here: int) -> int:
         """The cell to make for. It may be one that cannot be reached."""
         grid = self._grid
-        if self.order.area:
-            middle = unpack_ints(self.order.area, 2).mean(axis=0)
-            cells = self._area()
-        else:
-            middle = unpack_floats(self.order.route, 2)[0]
-            near = np.array(list(np.ndindex(2 * grid.size + 1, 2 * grid.size + 1))) - grid.size
-            cells = cells_under(grid, middle + near)
+        match self._target:
+            case Area() as area:
+                middle, cells = area.cells.mean(axis=0), self._inside(area)
+            case _:
+                middle, size = unpack_floats(self.order.route, 2)[0], grid.size
+                near = np.array(list(np.ndindex(2 * size + 1, 2 * size + 1))) - size
+                cells = cells_under(grid, middle + near)
         wanted = int(cells_under(grid, middle))
-        if grid.standable[wanted] and not self.order.area:
+        if grid.standable[wanted] and not isinstance(self._target, Area):
             return wanted
         parts = self._ground.parts(self._kind)
         if not len(cells := cells[grid.standable[cells]]):
@@ -67,7 +69,8 @@ class ScoutGoal:
         fellows = state.agents["order"] == self.order.id
         # Two large agents keep each other off more cells than they cover.
         wanted = SEATS_PER_AGENT * int(np.square(state.sizes[fellows] + grid.size - 1).sum())
-        area, most = self._area() if self.order.area else None, wanted + SPARE_CELLS
+        area = self._inside(self._target) if isinstance(self._target, Area) else None
+        most = wanted + SPARE_CELLS
         while True:
             near = self._ground.searcher.flood(grid, [goal], most=most)
             keepers = traffic.keepers(self._slot, near)
@@ -105,8 +108,8 @@ class ScoutGoal:
         better: list[int] = seats[:best][np.isin(seats[:best], beside)].tolist()
         return [] if is_in_the_open else better[:1]
 
-    def _area(self) -> Ints:
+    def _inside(self, area: Area) -> Ints:
         """The cells that put the whole of its footprint inside."""
-        cells = cells_at(self._grid, unpack_ints(self.order.area, 2))
+        cells = cells_at(self._grid, area.cells)
         inside = cells[self._grid.standable[cells]]
         return np.asarray(inside[np.isin(footprints(self._grid, inside), cells).all(axis=1)])

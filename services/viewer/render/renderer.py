@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol._targets import Area, target_of
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
 from sketchpath.services.common.art import palette
@@ -78,7 +79,8 @@ class Renderer:
         view, scenery = self._view, self.scenery_of(state)
         orders = orders_to_show(state, accents.finished_routes)
         self.poses.update(state, ticks)
-        scenery.update(state, [order for order in orders if order.area], accents.height_bands)
+        areas = [order for order in orders if isinstance(target_of(order), Area)]
+        scenery.update(state, areas, accents.height_bands)
         self._routes.update(scenery.terrain, orders)
         self._draw_scenery(scenery, view, seconds)
         frame = Frame(state, ticks, view, self.poses, scenery, self._crowd, accents)

@@ -9,12 +9,12 @@ from sketchpath.services.supervisor.restarter import Restarter
 
 
 class Patient:
-    """A ward of pretended children, on a clock of its own."""
+    """A restarter of pretended children, on a clock of its own."""
 
     def __init__(self):
         self.now, self.cpu, self.status, self.starts, self.news = 0.0, 0.0, None, [], []
         self.is_starved = False
-        self.ward = Restarter(Process("planner", "", busy_seconds=60), self._start, 0.0)
+        self.restarter = Restarter(Process("planner", "", busy_seconds=60), self._start, 0.0)
 
     def _start(self, name):
         self.status, self.name = None, name
@@ -34,8 +34,8 @@ class Patient:
             self.now += 0.01
             self.cpu += 0.01 * cpu_share
             if beats:
-                self.ward.hear(Health(self.name, "planner", 1, "ready"), self.now)
-            self.news += filter(None, [self.ward.watch(self.now)])
+                self.restarter.hear(Health(self.name, "planner", 1, "ready"), self.now)
+            self.news += filter(None, [self.restarter.watch(self.now)])
 
 
 def test_a_silent_service_that_does_no_work_is_started_again():
@@ -92,4 +92,4 @@ def test_failures_that_are_far_apart_never_add_up():
     for _ in range(12):
         patient.status = -9
         patient.live(8, beats=True)
-    assert patient.ward.status().restarts == 12
+    assert patient.restarter.status().restarts == 12
