@@ -16,6 +16,7 @@ from typing import Any
 
 import platformdirs
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 CHECKSUM_BYTES = 4
 
@@ -70,6 +71,12 @@ class CheckedCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         # The folder's name stands for the source, so a file that was only touched stays compiled.
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, None)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import its whole compiler, and scipy. Machine code needs neither."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # a full disk costs the next start its time, and nothing else
