@@ -34,7 +34,8 @@ print(json.dumps([heavy, psutil.Process().memory_info().rss]), flush=True)
 def block(count: int) -> Longs:
     """A square crowd on the left, a cell apart from each other."""
     side = int(np.ceil(np.sqrt(count)))
-    return np.column_stack(np.divmod(np.arange(count), side)) * 2 + (4, SIDE // 2 - side)
+    cells: Longs = np.column_stack(np.divmod(np.arange(count), side)) * 2 + (4, SIDE // 2 - side)
+    return cells
 
 
 def first_step_of_a_world() -> tuple[float, float, list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of, write_atomically
@@ -32,7 +33,7 @@ class WorldRecorder:
     """
 
     def __init__(self, name: str | PathLike[str], overwrite: bool, opening: Opening) -> None:
-        self._path = _claimed(name, overwrite)
+        self._path = _claimed(name, overwrite, opening.inputs)
         self._writer = McapWriter(self._path, lambda text: warnings.warn(text, stacklevel=2))
         self._writer.open(time.time_ns())
         self._identity, self._count = object(), 0
@@ -94,13 +95,13 @@ class WorldRecorder:
             self._held.append(record)
 
 
-def _claimed(name: str | PathLike[str], overwrite: bool) -> Path:
+def _claimed(name: str | PathLike[str], overwrite: bool, inputs: list[str]) -> Path:
     """The file, made and empty."""
     if not isinstance(name, str | PathLike):
         raise BadInput(f"record: give the name of a file, not {name!r:.40}")
     path = Path(name).absolute()
+    check_outputs([Output(path, "the recording")], inputs)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         path.open("wb" if overwrite else "xb").close()
     except (OSError, ValueError) as error:
         if isinstance(error, FileExistsError) and path.is_file():

@@ -1,27 +1,29 @@
 """`save`, for `World` and `Client`: this moment as a scene."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sketchpath.maps.formats import MAP_SUFFIX
 from sketchpath.maps.native import format_terrain
 from sketchpath.maps.terrain import Terrain
-from sketchpath.protocol.files import check_no_input, check_writable, read_bytes, write_atomically
+from sketchpath.protocol._overwriting import Output, check_outputs
+from sketchpath.protocol.files import read_bytes, write_atomically
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.services.autosave.ledger import Ledger
-from sketchpath.services.autosave.places import unused
+from sketchpath.services.autosave.places import Places, unused
 from sketchpath.services.autosave.scenes import format_scene, scene_now
 from sketchpath.services.common.runtime.runfiles import Start
 
 
-def save_scene(file: Path, opening: Opening, ticks: float, blank: Scene | None) -> None:
-    """`blank` names the map. Without it, the map is written beside the scene."""
-    check_writable(file)
+def save_scene(file: Path, opening: Opening, ticks: float, source: Places | None) -> None:
+    """Where the map's own file is not known, the map is written beside the scene."""
+    outputs = replace(source, scene=file).outputs if source else [Output(file, "the scene")]
+    check_outputs(outputs, opening.inputs)
     ledger = Ledger(Start(opening.snapshot, opening.script))
     ledger.tick = max(ledger.tick, round(ticks))
-    blank = blank or Scene(_write_map(file, ledger.state).name)
-    check_no_input(file, file.parent / blank.map)
+    blank = source.blank_scene(file) if source else Scene(_write_map(file, ledger.state).name)
     with write_atomically(file) as output:
         output.write(format_scene(scene_now(ledger, blank)))
 

@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -14,10 +13,10 @@ from numpy.typing import ArrayLike
 from sketchpath.engine.cores import Cores
 from sketchpath.engine.scenes import scene_of
 from sketchpath.protocol._calls import IDLE_STEP_SECONDS, Calls
+from sketchpath.protocol._inputs import names_of, noting_inputs
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.messages import Digest, Entry, Message, Stroke, Submit
 from sketchpath.protocol.opening import Opening
-from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Kind
@@ -26,6 +25,7 @@ from sketchpath.services.simulation.recovery import opening_of
 
 if TYPE_CHECKING:
     from sketchpath.engine.recording import Bookmark, WorldRecorder
+    from sketchpath.services.autosave.places import Places
 
 NAME = "world"
 NOT_RESTORED = "_recorder", "_is_closed"
@@ -66,8 +66,9 @@ class World(Calls):
         overwrite: bool = False,
     ) -> None:
         super().__init__(NAME)
-        loaded, self._files = scene_of(source, kinds, seed, heights, surfaces, map_options)
-        self._start = Start(loaded.snapshot(), loaded.scene.script)
+        with noting_inputs() as inputs:
+            loaded, self._files = scene_of(source, kinds, seed, heights, surfaces, map_options)
+        self._start = Start(loaded.snapshot(), loaded.scene.script, names_of(inputs))
         self._cores = Cores(self._start, self._hear)
         self._recorder: WorldRecorder | None = None
         self._is_closed = False
@@ -128,8 +129,8 @@ class World(Calls):
     def _opening(self) -> Opening:
         return opening_of(self._cores.simulation.rules, self._start)
 
-    def _blank_scene(self, file: Path) -> Scene | None:
-        return self._files.blank_scene(file) if self._files else None
+    def _source_files(self) -> "Places | None":
+        return self._files
 
     def _open_state(self) -> State:
         if self._is_closed or (state := self.state).controls.finished:

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence, Sized
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,7 +26,6 @@ from .messages import Entry, Stroke, Submit
 from .opening import Opening
 from .props import Prop
 from .requests import Cells, Points
-from .scene import Scene
 from .state import DEFAULT_KIND, State
 from .stored import documents_of
 from .values import TICKS_PER_SECOND, Agent, Mode, Staging, Tool
@@ -196,8 +195,7 @@ class Calls(ABC):
 
         if not isinstance(path, str | PathLike):
             raise BadInput(f"path: give the name of a file, not {path!r:.40}")
-        file = Path(path)
-        save_scene(file, self._opening(), self._ticks(), self._blank_scene(file))
+        save_scene(Path(path), self._opening(), self._ticks(), self._source_files())
 
     @property
     def time(self) -> float:
@@ -297,8 +295,8 @@ class Calls(ABC):
         """For a command that is made of checked arguments."""
         return self._send(Submit(self._name, 0, command))
 
-    def _blank_scene(self, file: Path) -> Scene | None:
-        """A scene that names the map's own file as seen from `file`, if that is known here."""
+    def _source_files(self) -> Any:
+        """For `save`: where the scene and its map were opened, if that is known here."""
         return None
 
     @property

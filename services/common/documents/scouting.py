@@ -6,7 +6,8 @@ numbered y * width + x, and a scout is on the top left cell of its footprint.
 
 import zlib
 from collections.abc import Mapping
-from typing import Generic, Literal, TypeVar
+from functools import cache
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -108,12 +109,18 @@ class Charts(ScoutRecord, frozen=True):
 T = TypeVar("T", bound=ScoutRecord)
 
 
+@cache
+def _decoder_of(record: type) -> msgspec.msgpack.Decoder[Any]:
+    """Kept outside the shelf, because a world's snapshot copies shelves and cannot copy this."""
+    return msgspec.msgpack.Decoder(tuple[Literal[1], dict[int, record]])  # type: ignore[valid-type]
+
+
 class Shelf(Generic[T]):
     """One record for each scout, in documents that are decoded only when they have changed."""
 
     def __init__(self, name: str, record: type[T], shards: int = SHARDS) -> None:
         self.prefix, self._shards = f"scouts.{name}.", shards
-        self._decoder = msgspec.msgpack.Decoder(tuple[Literal[1], dict[int, record]])  # type: ignore[valid-type]
+        self._record = record
         self._read: dict[str, tuple[Document, dict[int, T]]] = {}
 
     def of(self, documents: Mapping[str, Document], agent: int) -> T | None:
@@ -151,7 +158,7 @@ class Shelf(Generic[T]):
             return {}
         if key not in self._read or self._read[key][0] is not document:
             try:
-                self._read[key] = document, self._decoder.decode(document.body)[1]
+                self._read[key] = document, _decoder_of(self._record).decode(document.body)[1]
             except msgspec.DecodeError:  # its scouts begin afresh
                 self._read[key] = document, {}
         return self._read[key][1]
