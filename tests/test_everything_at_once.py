@@ -81,6 +81,7 @@ def late_or_lost(seed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "clock"), [(0, "stepped"), (4, "live")])
 def test_nobody_collides_no_pose_touches_and_a_replica_agrees(seed, clock):
     rig = random_rig(seed, clock=clock, until=25, network=late_or_lost(seed))

@@ -11,10 +11,13 @@ from contextlib import suppress
 
 import av
 import numpy as np
+import pytest
 from PIL import Image
 
 from tests.support.machine import need_opengl
 from tests.support.processes import LAUNCHER, PATIENCE_SECONDS, ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def follow(name, tmp_path):

@@ -31,6 +31,7 @@ def files_in(folder):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be told that it has no screen")
 def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_users_modules(

@@ -43,6 +43,7 @@ def test_an_import_renames_and_keeps_all_else(scene):
     ]
 
 
+@pytest.mark.slow
 def test_an_unknown_kind_changes_nothing_and_says_how_to_name_it(scene):
     before, result = scene.read_bytes(), sketchpath("behaviour", "import", scene, BASK)
     assert (result.returncode, scene.read_bytes()) == (2, before)

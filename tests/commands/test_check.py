@@ -29,6 +29,7 @@ def call(tmp_path):
     return with_solution
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["agents=4\nstarts=(1,0),\nsolution=\n" + STEPS, PATHS])
 def test_both_kinds_of_solution_are_scored(call, text):
     figures = json.loads(call(text, "check", "m", "s", "theirs", "--json").stdout)
@@ -41,6 +42,7 @@ def test_both_kinds_of_solution_are_scored(call, text):
     }
 
 
+@pytest.mark.slow
 def test_a_broken_rule_fails_with_the_agents_and_the_step_and_is_not_played(call):
     broken = STEPS.replace("2:(2,0)", "2:(2,1)")
     done = call(broken, "check", "m", "s", "theirs", "--json")
@@ -52,6 +54,7 @@ def test_a_broken_rule_fails_with_the_agents_and_the_step_and_is_not_played(call
     )
 
 
+@pytest.mark.slow
 def test_swapped_coordinates_are_named(call):
     done = call("0:(0,1),(0,2),(1,2),(1,1),", "check", "m", "s", "theirs")
     assert (done.returncode, "x and y are swapped" in done.stderr) == (2, True)
@@ -82,6 +85,7 @@ def test_a_scenario_from_a_spreadsheet_is_read_and_a_swapped_one_is_named(tmp_pa
         read_agents(path, np.array([[True, False], [True, True]]))
 
 
+@pytest.mark.slow
 def test_their_solution_plays_unchanged_and_ours_reaches_the_goals(call, tmp_path):
     def played(*flags):
         done = call(STEPS, "run", "m", "--scen", "s", "--headless", "--out", "out", *flags)

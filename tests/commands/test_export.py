@@ -24,6 +24,7 @@ from tests.support.rig import play
 SAMPLE = Path(__file__).parent / "run-format-1"
 
 
+@pytest.mark.slow
 def test_a_folder_is_repeatable_stands_alone_and_exports_as_its_recording_does(tmp_path):
     script = [{"t": 0, "order": {"agents": "all", "goal": [7, 2]}}]
     scene = write_scene(tmp_path, ["." * 9] * 5, [], script)
@@ -43,6 +44,7 @@ def test_a_folder_is_repeatable_stands_alone_and_exports_as_its_recording_does(t
     assert {line.split(",")[0] for line in folder.split()} == {"agent", "1", "2", "3", "4"}
 
 
+@pytest.mark.slow
 def test_a_stored_folder_still_exports_and_shows_progress_on_a_terminal(tmp_path):
     ours, theirs = pty.openpty()
     command = [*LAUNCHER, "export", SAMPLE, tmp_path / "a.csv"]
@@ -53,6 +55,7 @@ def test_a_stored_folder_still_exports_and_shows_progress_on_a_terminal(tmp_path
     assert (tmp_path / "a.csv").read_text().split()[-1] == "1,30,1,4,0,0,0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -89,6 +92,7 @@ def test_a_pipe_and_a_link_are_written_through_and_not_replaced(tmp_path):
     os.close(reader)
 
 
+@pytest.mark.slow
 def test_map_info_and_convert_take_reading_flags_and_spare_their_input(tmp_path):
     (tmp_path / "land").write_bytes(samples.npy(np.array([[0, 1, 2], [0, 1, 2]])))
     flags = "--height-scale", 0.5, "--water-level", 0.25
@@ -107,6 +111,7 @@ def test_map_info_and_convert_take_reading_flags_and_spare_their_input(tmp_path)
     )
 
 
+@pytest.mark.slow
 def test_doctor_reports_what_is_limited_with_a_remedy():
     done = sketchpath("doctor", "--json", env=os.environ | {"MESA_GL_VERSION_OVERRIDE": "2.1"})
     checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
@@ -125,6 +130,7 @@ def test_doctor_tells_a_tablet_that_opens_from_one_that_does_not(tmp_path):
     assert [finding.status for finding in pens(tmp_path)] == ["ok", "limited"]
 
 
+@pytest.mark.slow
 def test_an_earlier_copy_of_the_map_is_replaced_and_an_idle_option_is_named(tmp_path):
     history = play(rows := ["." * 9] * 5, [], [{"t": 0, "block": [[4, 2]]}]).history
     write_run(history, tmp_path / "run")

@@ -95,12 +95,14 @@ def live(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", ["stepped", "live"])
 def test_a_replay_gives_the_bytes_that_the_run_gave(run, request, tmp_path):
     folder = request.getfixturevalue(run)
     assert replayed(folder / "run.mcap", tmp_path) == outputs(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", ["input", "sketch", "simulation", "planner"])
 def test_one_service_alone_answers_a_live_runs_inputs_as_it_did(live, service):
     done = sketchpath("log", "rerun", live / "run.mcap", "--service", service)
@@ -109,6 +111,7 @@ def test_one_service_alone_answers_a_live_runs_inputs_as_it_did(live, service):
     assert "all 0" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(tmp_path):
     script = [SELECT, drawn("shape", disc(20, 10, 4)), {"t": 9, "remove": [1]}]
     scene, file = write_scene(tmp_path, ROWS, AGENTS, script), tmp_path / "run.mcap"
@@ -128,6 +131,7 @@ def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(
     assert (done.returncode, "drawing 2 of script" in done.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_live_runs_behaviours_scouts_and_poses_are_verified_and_rerun(tmp_path):
     scene, file = ROOT / "tests/protocol/furnished.json", tmp_path / "run.mcap"
     with (
@@ -141,18 +145,21 @@ def test_a_live_runs_behaviours_scouts_and_poses_are_verified_and_rerun(tmp_path
         assert int(done.stdout.split()[2]) > 0
 
 
+@pytest.mark.slow
 def test_a_recorder_that_joined_late_can_verify_an_undo_of_what_it_never_saw(live):
     assert read_journal(live / "late.mcap")[0].sequence > 0
     verdict = json.loads(sketchpath("log", "verify", live / "late.mcap", "--json").stdout)
     assert verdict["verified"]
 
 
+@pytest.mark.slow
 def test_tail_prints_its_topic_until_the_run_ends(live):
     lines = [json.loads(line) for line in (live / "tail").read_text().splitlines()]
     assert {line["topic"] for line in lines} == {"clock"}
     assert lines[-1]["message"]["finished"]
 
 
+@pytest.mark.slow
 def test_info_counts_what_the_mcap_library_counts_and_times_the_stroke(stepped):
     with (stepped / "run.mcap").open("rb") as file:
         topics = Counter(channel.topic for _, channel, _ in make_reader(file).iter_messages())
@@ -165,6 +172,7 @@ def test_info_counts_what_the_mcap_library_counts_and_times_the_stroke(stepped):
     assert "planner_ms" in sketchpath("log", "info", stepped / "run.mcap").stdout
 
 
+@pytest.mark.slow
 def test_show_filters_by_topic_and_time(stepped):
     def shown(*flags):
         done = sketchpath("log", "show", stepped / "run.mcap", "--topic", "journal", *flags)
@@ -186,6 +194,7 @@ def rewritten(source, target, change):
     return target
 
 
+@pytest.mark.slow
 def test_verify_names_the_first_tick_that_differs(stepped, tmp_path):
     def moved_rock(message):
         if isinstance(getattr(getattr(message, "submit", None), "command", None), commands.Block):
@@ -201,6 +210,7 @@ def test_verify_names_the_first_tick_that_differs(stepped, tmp_path):
         assert (done.returncode, words in done.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_rerun_shows_the_first_output_that_differs(stepped, tmp_path):
     def misread(message):
         was_read = getattr(message, "gesture", "") == "path"
@@ -211,6 +221,7 @@ def test_rerun_shows_the_first_output_that_differs(stepped, tmp_path):
     assert (done.returncode, "stroke 2 of script" in done.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_recording_is_readable_while_it_grows_and_every_command_reads_a_torn_one(tmp_path):
     path, torn = tmp_path / "run.mcap", tmp_path / "torn.mcap"
     with small_stack(tmp_path, "--record", path, script=SCRIPT):
@@ -224,6 +235,7 @@ def test_a_recording_is_readable_while_it_grows_and_every_command_reads_a_torn_o
     assert float(replayed(torn, tmp_path)[0].splitlines()[-1].split(b",")[1]) >= 1
 
 
+@pytest.mark.slow
 def test_rubbish_that_was_on_the_bus_spoils_no_recording(stepped, tmp_path):
     with (path := tmp_path / "run.mcap").open("wb") as file:
         writer = RecordingWriter(file)
@@ -250,6 +262,7 @@ def test_a_file_that_is_cut_or_damaged_anywhere_is_read_or_refused(tmp_path):
     assert outcomes >= {True, "refused"}
 
 
+@pytest.mark.slow
 def test_format_1_stays_readable(tmp_path):
     trajectories, events = replayed(SAMPLE, tmp_path)
     assert trajectories == SAMPLE.with_suffix(".csv").read_bytes()
@@ -257,6 +270,7 @@ def test_format_1_stays_readable(tmp_path):
     assert all(record.decode() for record in Recording(SAMPLE))
 
 
+@pytest.mark.slow
 def test_format_1_stays_readable_with_its_props_poses_minds_and_memories(tmp_path):
     sample = SAMPLE.with_name("recording-1-furnished.mcap")
     assert replayed(sample, tmp_path)[0] == sample.with_suffix(".csv").read_bytes()
@@ -286,6 +300,7 @@ def test_another_programs_or_a_newer_recording_is_refused(tmp_path, profile, wor
         read_run(tmp_path / "other.mcap")
 
 
+@pytest.mark.slow
 def test_an_existing_file_is_not_overwritten_unasked(tmp_path):
     (tmp_path / "mine").write_text("precious")
     scene = write_scene(tmp_path, ROWS, AGENTS)
@@ -295,6 +310,7 @@ def test_an_existing_file_is_not_overwritten_unasked(tmp_path):
     assert sketchpath("replay", tmp_path / "mine", "--headless").returncode == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_stops_the_recording_and_not_the_run(stepped, tmp_path):
     scene = write_scene(tmp_path, ROWS, AGENTS, SCRIPT)

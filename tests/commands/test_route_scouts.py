@@ -16,6 +16,7 @@ def route(run):  # noqa: F811
     return lambda *arguments: run("route", *arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_every_style_gives_a_length_or_null_for_every_row(route, style):
     trips = [(0, 0, 6, 0), (1, 1, 1, 1), (0, 0, 8, 0), (0, 0, 2, 1), (3, 2, 5, 2)]

@@ -15,6 +15,8 @@ from tests.support.checks import closest_approach
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
 from tests.support.rig import block_of, circle
 
+pytestmark = pytest.mark.slow
+
 RIVER = ["." * 44 if y in (4, 5) else "." * 20 + "WWW" + "." * 21 for y in range(24)]
 CROSSING = [
     {"t": 0, "stroke": circle(5, 16, 4.5)},

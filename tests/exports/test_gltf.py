@@ -51,11 +51,13 @@ def keys(file, name, what):
     raise AssertionError(f"{name} has no {what}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--smooth", "--cell-size", 0.5), ("--until", 0)])
 def test_it_passes_the_khronos_validator(export, flags):
     assert_valid(export("a.glb", *flags))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agents", [[], [{"id": 1, "at": [0, 0]}]])
 def test_so_does_a_hilly_map_in_turned_metres_on_which_nothing_happens(export, tmp_path, agents):
     terrain = terrain_of(["..T", ".@.", "..."], np.arange(9).reshape(3, 3) / 4)
@@ -86,6 +88,7 @@ def test_each_agent_has_a_named_node_that_follows_its_track_and_faces_its_way(ex
     assert np.allclose(keys(file, "agent_50", "scale")[:, :2], [[0, 0], [2.025, 1]])
 
 
+@pytest.mark.slow
 def test_a_dog_is_long_and_a_plain_figure_is_tall(export, tmp_path):
     agents = [{"id": 1, "at": [0, 0], "kind": "dog"}, {"id": 2, "at": [2, 0]}]
     write_run(play(["..."], agents, [], kinds={"dog": {"body": "dog"}}).history, tmp_path / "run")

@@ -57,6 +57,7 @@ def where_the_crowd_is(picture):
     return np.median(np.nonzero(near)[1]) / picture.width
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "gif"])
 def test_a_video_shows_the_crowd_cross_the_picture_in_the_runs_time(busy_run, tmp_path, suffix):
     need_opengl()
@@ -69,6 +70,7 @@ def test_a_video_shows_the_crowd_cross_the_picture_in_the_runs_time(busy_run, tm
     assert where_the_crowd_is(frames[0]) < 0.4 < 0.6 < where_the_crowd_is(frames[-1])
 
 
+@pytest.mark.slow
 def test_food_is_in_a_video_until_it_is_eaten(tmp_path):
     need_opengl()
     rig = Rig(open_ground(8, 6), [], clock="live", props=[{"shape": "food", "at": [4, 3], "id": 1}])

@@ -23,6 +23,7 @@ def shoot(path, **variables):
     )
 
 
+@pytest.mark.slow
 def test_it_shows_the_agents_and_their_route(tmp_path):
     done = shoot(tmp_path / "view.png")
     if "OpenGL 3.3 is not available" in done.stderr and not os.environ.get("CI"):
@@ -33,6 +34,7 @@ def test_it_shows_the_agents_and_their_route(tmp_path):
         assert (np.abs(picture - colour).max(axis=2) < 40).sum() > 1000
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Mesa, to take OpenGL away")
 def test_with_no_opengl_it_fails_with_the_remedy(tmp_path):
     done = shoot(tmp_path / "view.png", MESA_GL_VERSION_OVERRIDE="2.1")

@@ -19,6 +19,8 @@ from tests.exports.test_gltf import assert_valid, keys, values
 from tests.support.processes import sketchpath, write_scene
 from tests.support.rig import open_ground, play, terrain_of
 
+pytestmark = pytest.mark.slow
+
 KINDS = {"person": {"body": "humanoid", "speed": 1.4}}
 AGENTS = [{"id": 1, "at": [1, 3], "kind": "person"}, {"id": 2, "at": [1, 6]}]
 PROPS = [

@@ -50,6 +50,7 @@ def test_any_grid_is_read_back_by_its_content(read, name, walls):
     assert np.array_equal(read(WRITERS[name](walls)).walkable, ~walls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*MAPS, *OTHERS])
 @settings(max_examples=60, suppress_health_check=ONE_FOLDER)
 @given(edits=EDITS, cut=st.booleans())

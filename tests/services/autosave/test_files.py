@@ -188,6 +188,7 @@ def test_a_data_folder_that_cannot_be_written_is_told_once(source):
     ]
 
 
+@pytest.mark.slow
 def test_work_survives_the_killing_of_every_process(source, tmp_path, home):
     with live_stack(source, tmp_path, "--headless", "--realtime") as launcher:
         with connect(tmp_path / "run.join") as world:
@@ -206,6 +207,7 @@ def test_work_survives_the_killing_of_every_process(source, tmp_path, home):
     assert open_stage(str(tmp_path / "end.json")).scene.agents[1].at == (15, 5)
 
 
+@pytest.mark.slow
 def test_a_headless_run_saves_only_what_is_asked_and_leaves_the_data_folder_alone(source, tmp_path):
     folders = dict.fromkeys(("XDG_DATA_HOME", "LOCALAPPDATA"), str(tmp_path / "data"))
     environment = {k: v for k, v in os.environ.items() if k != "SKETCHPATH_HOME"} | folders
@@ -220,6 +222,7 @@ def test_a_headless_run_saves_only_what_is_asked_and_leaves_the_data_folder_alon
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 def test_a_headless_run_keeps_its_draft_without_a_word_at_the_end(source, tmp_path, home):
     with (
         live_stack(source, tmp_path, "--headless", "--realtime"),

@@ -49,6 +49,7 @@ def run_clear(rig, per_tick=1, since=0):
     return outcome, frames[-1][0].keys
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("steered", [False, True])
 def test_among_random_props_on_hills_nothing_touches_and_joints_keep_their_limits(seed, steered):
@@ -98,6 +99,7 @@ def test_it_goes_round_a_beam_that_is_too_low_after_one_try():
     assert sum(bool(pose.barred) for pose in poses_of(rig)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("height", [0.3, 1.0])
 def test_with_no_way_round_it_is_told_as_stuck(height):
     rig = Rig(FIELD, script=[goal(20)], props=[beam(11.5, height)], **humanoids([(2, 7)]))

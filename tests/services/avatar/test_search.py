@@ -96,6 +96,7 @@ def test_the_waist_is_planned_again_where_it_leaves_an_arm_no_way():
     assert rescued >= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scene", "size"), [("a", 4), ("b", 4), ("c", 4), ("d", 12)])
 def test_each_course_is_passed_at_the_first_attempt_where_the_plain_walk_collides(scene, size):
     stage = seeded(f"obstacles-{scene}", 1)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from sketchpath.bench.avatar_judge import judge
 from sketchpath.protocol.keyframes import TICK
@@ -26,6 +27,7 @@ def random_span(chance):
     return frames, keys, Bodies(np.arange(SAMPLES), along[:, :3], angles, along[:, 3], along[:, 4])
 
 
+@pytest.mark.slow
 def test_the_swept_check_passes_all_that_is_well_clear_and_nothing_that_touches():
     chance, clear, touching_between = np.random.default_rng(0), 0, 0
     for _ in range(300):

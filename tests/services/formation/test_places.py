@@ -37,6 +37,7 @@ def lined_up(stroke, count, room=OPEN):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 def test_there_is_exactly_one_place_for_each_agent(shape):
     for count in (*range(1, 40), 97, 300, 501, 1234, 10_000):
@@ -44,6 +45,7 @@ def test_there_is_exactly_one_place_for_each_agent(shape):
         assert len(cells) == len(np.unique(cells, axis=0)) == count
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.integers(0, 10**6), st.integers(1, 900), st.floats(0, 0.5), st.booleans())
 def test_any_scribble_on_any_ground_gives_each_agent_a_free_cell(seed, count, blocked, is_line):
@@ -129,6 +131,7 @@ def test_the_assignment_is_the_best_there_is():
     assert costs[rows, assign(agents, places)].sum() == pytest.approx(best)
 
 
+@pytest.mark.slow
 def test_two_thousand_are_assigned_within_5_percent_of_the_best():
     agents = np.argwhere(np.ones((40, 50))) * 1.5
     places = placed(disc(200, 200, 38), 2000).cells.astype(float)

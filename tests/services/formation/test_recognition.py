@@ -104,6 +104,7 @@ def test_a_silhouette_becomes_a_template_with_its_hole(tmp_path, ground, ink):
     assert inside.area / inside.convex_hull.area == pytest.approx(1 - (70 / 130) ** 2, abs=0.03)
 
 
+@pytest.mark.slow
 def test_templates_are_added_listed_and_removed_from_the_command_line(tmp_path):
     drawings = write_lines(tmp_path / "h.jsonl", [{"strokes": letter_h(0, 0, 9)}])
     assert sketchpath("template", "add", "H", drawings).returncode == 0
@@ -112,6 +113,7 @@ def test_templates_are_added_listed_and_removed_from_the_command_line(tmp_path):
     assert [sketchpath("template", "remove", "H").returncode for _ in range(2)] == [0, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -128,6 +130,7 @@ def test_recognize_names_the_line_that_is_bad(tmp_path, text, cause):
     assert f"bad.jsonl: {cause}" in done.stderr
 
 
+@pytest.mark.slow
 def test_recognize_prints_a_label_for_each_drawing_and_none_for_a_scribble(tmp_path):
     known = [{"label": "v", "strokes": VEE}, {"label": "H", "strokes": letter_h(0, 0, 9)}]
     scribble = np.random.default_rng(0).uniform(0, 99, (1, 30, 3)).tolist()
@@ -137,6 +140,7 @@ def test_recognize_prints_a_label_for_each_drawing_and_none_for_a_scribble(tmp_p
     assert json.loads(done.stdout)["labels"] == ["H", None, "v", None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["unistroke", "mmg"])
 def test_writers_are_read_by_other_writers_templates(data, name):
     assert accuracy(data(f"strokes/{name}.jsonl"), own=False, each=4, draws=2, asked=60)[0] >= 0.98

@@ -227,6 +227,7 @@ def test_ground_that_closes_under_a_formation_moves_it_off():
     assert np.hypot(*(rig.world.homes() - (36, 30)).T).min() >= 2.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "form"), [(20, LINE), (100, DISC), (100, [SELECT, drawn("shape", disc(30, 30, 6.5))])]
 )
@@ -330,6 +331,7 @@ def test_a_patrol_goes_on_in_shape():
     assert np.diff(far).sum() >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved_at", [4, 25, 40])
 def test_a_saved_formation_goes_on_and_still_mends(saved_at):
     script = [*DISC, BEND, {"t": 90, "remove": list(range(1, 11))}]
@@ -340,6 +342,7 @@ def test_a_saved_formation_goes_on_and_still_mends(saved_at):
     assert again.world.homes().mean(axis=0) == pytest.approx((100, 75), abs=2)
 
 
+@pytest.mark.slow
 def test_the_saved_script_and_a_restart_play_the_same_run():
     rig, _ = run(30, [*DISC, {"t": 20, "remove": [1, 2, 3, 4, 5]}, BEND])
     again = reopened(rig, scene_as_played)
@@ -388,6 +391,7 @@ def test_the_live_clock_with_a_service_that_is_killed_comes_to_the_same_shape():
     assert rig.world.homes().mean(axis=0) == pytest.approx((100, 75), abs=2)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_on_rough_ground_everyone_gets_there_and_on(seed):
@@ -403,6 +407,7 @@ def test_on_rough_ground_everyone_gets_there_and_on(seed):
     assert is_in_place(rig)
 
 
+@pytest.mark.slow
 def test_real_processes_repeat_a_run_to_the_byte_and_its_recording_verifies(tmp_path):
     script = [*DISC, {"t": 15, "remove": [3]}, {"t": 20, "stroke": [[42, 30], [60, 35]]}]
     scene = write_scene(tmp_path, ["." * 80] * 50, block_of(2, 2, 6, 30), script)

@@ -80,6 +80,7 @@ def test_a_follower_may_take_a_cell_as_soon_as_the_rule_frees_it_and_no_sooner()
     assert (follows_after(3), follows_after(4)) == (False, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_whatever_is_accepted_and_however_it_is_cut_agents_stay_apart(seed):
     """Random steps by a reckless planner, in a crowd so dense that cuts run through it."""

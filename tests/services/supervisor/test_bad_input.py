@@ -79,6 +79,7 @@ def takes_orders(stack):
         return world.positions()[6][0] == goal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cause", "frames"), BAD, ids=range(len(BAD)))
 def test_bad_frames_are_counted_and_dropped(stack, cause, frames):
     before = stack.probe.status().dropped[cause]
@@ -87,6 +88,7 @@ def test_bad_frames_are_counted_and_dropped(stack, cause, frames):
         wait_for(lambda: stack.probe.status().dropped[cause] == before + 1, cause)
 
 
+@pytest.mark.slow
 def test_a_frame_beyond_the_hubs_limit_costs_only_its_senders_connection(stack):
     with stranger(stack) as socket, socket.get_monitor_socket(zmq.EVENT_DISCONNECTED) as hang_ups:
         socket.send_multipart([b"submit", bytes(MAX_FRAME_BYTES + 1)])
@@ -95,6 +97,7 @@ def test_a_frame_beyond_the_hubs_limit_costs_only_its_senders_connection(stack):
     assert takes_orders(stack)
 
 
+@pytest.mark.slow
 def test_malformed_arrays_in_well_typed_messages_are_answered_and_harm_nobody(stack):
     nan, huge, top = np.float32([np.nan] * 4).tobytes(), pack_floats([3e38, -3e38] * 3), 2**31 - 1
     arrays = [b"x", b"x" * 12, nan, huge, pack_ints([top] * 12), pack_ints([1, 0, 2, -top])]
@@ -122,6 +125,7 @@ def test_malformed_arrays_in_well_typed_messages_are_answered_and_harm_nobody(st
     assert takes_orders(stack)
 
 
+@pytest.mark.slow
 def test_orders_pass_a_flood_and_a_reader_that_never_reads(stack):
     over = threading.Event()
 

@@ -3,11 +3,14 @@ import os
 import signal
 
 import psutil
+import pytest
 
 from sketchpath.bench.chaos import HANG, KILL, STALL, run_chaos
 from sketchpath.protocol import connect
 from tests.support.processes import is_gone, sketchpath, wait_for
 from tests.support.stacks import small_stack
+
+pytestmark = pytest.mark.slow
 
 
 def test_kills_and_freezes_cost_no_order_and_cause_no_collision(tmp_path):

@@ -3,6 +3,7 @@
 import subprocess
 
 import numpy as np
+import pytest
 
 from sketchpath.services.viewer.render.polylines import circle
 from sketchpath.services.viewer.ui.toolbar import lay_out
@@ -19,6 +20,7 @@ def test_a_loop_gets_the_chosen_number_of_agents_on_free_cells(hand):
     assert not cells & {(48, 40), (50, 44), (40, 46), (40, 47), (45, 37)}
 
 
+@pytest.mark.slow
 def test_a_path_drawn_on_a_glest_map_is_exported_from_the_toolbar(play, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "hill.gbm").write_bytes(
@@ -40,6 +42,7 @@ def test_a_path_drawn_on_a_glest_map_is_exported_from_the_toolbar(play, tmp_path
     assert (tmp_path / "hill-csv.csv").read_text() == "an earlier export"
 
 
+@pytest.mark.slow
 def test_a_solution_plays_in_the_window_until_it_is_told_to_end(screen, tmp_path):
     (tmp_path / "m").write_bytes(movingai(np.zeros((4, 9))))
     (tmp_path / "s").write_text("version 1\n0 m 9 4 0 0 8 0 8\n")

@@ -148,6 +148,7 @@ def test_colours_that_must_be_told_apart_can_be_without_one_kind_of_cone(deficie
             assert np.linalg.norm(seen(one) - seen(other)) > 45, (one, other)
 
 
+@pytest.mark.slow
 def test_the_viewer_starts_without_the_slow_libraries():
     code = "import sys, sketchpath.services.viewer.service as _; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pygame
+import pytest
 
 from sketchpath.protocol.messages import Pen, Summon
 from sketchpath.services.common.tools import card
@@ -51,6 +52,7 @@ def test_escape_between_strokes_drops_the_drawing(hand):
     assert (hand.pointer.earlier, hand.session.settings.mode) == ([], "shape")
 
 
+@pytest.mark.slow
 def test_a_mouse_draws_previews_and_saves_formations_in_a_real_window(play):
     game = play({"agents": block_of(27, 18, 6, 30), "script": [{"t": 0, "select": "all"}]})
     game.tap("formation")

@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_ints
@@ -56,6 +57,7 @@ def test_a_tap_answers_an_offer_and_draws_nothing(hand):
     assert hand.samples
 
 
+@pytest.mark.slow
 def test_work_lost_to_a_crash_is_opened_and_saved_by_the_button(play, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first = play(SCENE)

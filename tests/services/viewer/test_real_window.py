@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from PIL import Image
 
 from sketchpath.protocol.arrays import unpack_floats
@@ -15,6 +16,8 @@ from sketchpath.protocol.commands import Pace
 from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.values import Camera
 from sketchpath.services.viewer.render.polylines import circle
+
+pytestmark = pytest.mark.slow
 
 LAUNCHER = Path(__file__).parents[3] / "launcher.py"
 FOUR = {"agents": [{"id": n, "at": [8 + n % 2 * 2, 19 + n // 2 * 2]} for n in range(4)]}

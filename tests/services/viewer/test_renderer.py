@@ -121,6 +121,7 @@ def test_fences_and_edits_show_and_go_under_a_camera_that_stands_still(renderer,
         assert (draw(renderer, field, rig) == before).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["valley", "islands"])
 def test_bundled_maps_show_grass_water_and_a_bridge(renderer, name):
     state = State(open_stage(name).snapshot())
@@ -147,6 +148,7 @@ def test_odd_maps_and_every_kind_of_agent_are_drawn(renderer, shape):
         assert (draw(renderer, state, rig) != with_agent).any()
 
 
+@pytest.mark.slow
 def test_each_part_of_the_window_changes_the_picture(renderer, hand):
     def picture():
         hand.wait(0.6)

@@ -2,6 +2,7 @@ import math
 import subprocess
 
 import psutil
+import pytest
 from PIL import ImageGrab
 
 from sketchpath.protocol.messages import Clock, Pen, Seek
@@ -25,6 +26,7 @@ def test_dragging_on_the_time_line_seeks_and_nothing_can_be_drawn(hand):
     assert not any(isinstance(one, Pen) for one in hand.sent)
 
 
+@pytest.mark.slow
 def test_the_replay_window_plays_a_recording_and_ends_when_asked(screen, tmp_path):
     def xdotool(*words):
         command = ["xdotool", *map(str, words)]

@@ -343,6 +343,7 @@ def test_a_live_pen_is_answered_at_once_but_an_icon_waits_for_its_other_strokes(
     assert len(taught(rig)[0].icon) == 2
 
 
+@pytest.mark.slow
 def test_real_signs_drawn_a_stroke_at_a_time_make_the_same_sentence(data):
     samples = [each for name in real.FILES for each in real.read_samples(data(name))]
     rig = teach(forage(PIGEON, FOOD)[:6], seconds=5)
@@ -383,6 +384,7 @@ OPENINGS += [chase_and_flee(DOG, PIGEON)[:n] for n in (1, 5, 8, 12)]
 OPENINGS += [[*forage(PIGEON, FOOD), tap(DOG, icon="eat food"), *CHOOSE]]
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.sampled_from(OPENINGS), st.lists(GESTURES, min_size=3, max_size=9))
 def test_any_run_of_gestures_is_answered_and_leaves_documents_that_can_be_read(opening, gestures):

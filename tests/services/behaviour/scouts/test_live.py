@@ -135,6 +135,7 @@ def test_a_scout_gives_up_where_there_is_no_room_to_pass():
     assert "no room to pass" in reasons(outcome)[0] and outcome.seconds < 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_scouts_of_all_sure_styles_get_through_a_narrow_maze_with_bystanders(seed):
     free, chance = maze(seed, 6, 4), np.random.default_rng(seed)
@@ -155,6 +156,7 @@ def test_a_crowd_of_scouts_gathers_nearly_as_soon_as_ordinary_agents_do():
     assert led.have_gathered(crowd, 33, 11) and led.seconds < 1.6 * planned.seconds
 
 
+@pytest.mark.slow
 def test_the_last_of_a_crowd_in_a_corner_does_not_pace_between_two_seats(monkeypatch):
     monkeypatch.setattr("sketchpath.services.behaviour.scouts.destination.CROWD_AGENTS", 100)
     agents, crowd = block_of(1, 1, 10, 60, kind="terrain"), range(1, 61)
@@ -213,6 +215,7 @@ def test_a_follower_takes_the_leaders_trail_while_it_lasts():
     assert lengths[0] < 0.7 and lengths[1] > 0.95
 
 
+@pytest.mark.slow
 def test_those_who_set_off_together_do_not_follow_each_others_crumbs_about():
     agents, crowd = block_of(0, 0, 5, 40, kind="breadcrumbs"), range(1, 41)
     outcome = scouting(open_ground(44, 20), agents, send(crowd, 33, 8), until=40).run()

@@ -50,6 +50,7 @@ def legal_length(free, cells):
     return np.hypot(np.diff(x), np.diff(y)).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_every_walk_is_legal_and_ends_and_the_sure_styles_arrive_just_where_a_flood_does(style):
     outcomes = set()

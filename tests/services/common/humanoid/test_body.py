@@ -64,6 +64,7 @@ def round_a_corner():
     return rig
 
 
+@pytest.mark.slow
 def test_nothing_jumps_between_key_frames_and_the_plain_walk(round_a_corner):
     state = State(round_a_corner.start.snapshot)
     for entry in round_a_corner.journal:

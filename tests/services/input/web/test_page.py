@@ -13,6 +13,8 @@ from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.values import Agent, Staging
 from tests.support.rig import circle
 
+pytestmark = pytest.mark.slow
+
 HOMES = {1: (6, 8), 2: (8, 8), 3: (6, 10), 4: (8, 10)}
 EVERYONE = commands.Select(list(HOMES))
 ROUND_THE_TOP_TWO = [(4, 7), (7, 6.5), (10, 7), (10, 9), (7, 9.1), (4, 9), (4, 7.2)]

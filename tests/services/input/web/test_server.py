@@ -35,6 +35,7 @@ def open_socket(run, query=None, origin="http://{host}"):
     return connect(address, origin=origin and origin.format(host=parts.netloc), proxy=None)
 
 
+@pytest.mark.slow
 def test_it_listens_on_loopback_and_shows_its_address_as_a_qr_code(run):
     assert urlsplit(run.address).hostname == "127.0.0.1"
     lines = [
@@ -45,6 +46,7 @@ def test_it_listens_on_loopback_and_shows_its_address_as_a_qr_code(run):
     assert [row for row in rows if any(row)] == [list(map(bool, row)) for row in expected]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "status"),
     [
@@ -61,6 +63,7 @@ def test_the_page_and_the_map_need_the_token(run, target, status):
     assert get(run, target) == status
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "wrong",
     [{"query": ""}, {"query": "token=no"}, {"origin": None}, {"origin": "http://example.invalid"}],
@@ -71,6 +74,7 @@ def test_a_socket_needs_the_token_and_the_pages_own_origin(run, wrong):
     assert refused.value.response.status_code == 403
 
 
+@pytest.mark.slow
 def test_the_first_frame_has_everything_and_the_next_only_the_news(run):
     with open_socket(run) as page:
         first = json.loads(page.recv(60))
@@ -80,6 +84,7 @@ def test_the_first_frame_has_everything_and_the_next_only_the_news(run):
     assert second.keys() <= {"seconds"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["", "[1", '{"type": "éh"}', '{"type": "speed", "speed": 0}', b"\xff\xfe"]
 )
@@ -92,6 +97,7 @@ def test_a_bad_request_closes_only_its_own_socket(run, text):
         assert run.submitted(lambda: good.send('{"type": "press", "button": "all"}')).command
 
 
+@pytest.mark.slow
 def test_a_page_that_goes_away_in_mid_stroke_cancels_it_and_no_token_is_on_the_bus(run):
     sample = {"x": 1, "y": 1, "seconds": 0, "contact": True}
     with Bus(read_join_file(run.folder / "run.join"), "ear", BY_MESSAGE) as bus:
@@ -115,6 +121,7 @@ def test_every_interface_is_shown_as_addresses_that_a_browser_can_open():
     assert links_to(WebAddress("::1", 8765, "t")) == ["http://[::1]:8765/?token=t"]
 
 
+@pytest.mark.slow
 def test_an_address_that_cannot_be_used_is_refused_at_once():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         in_use = f"127.0.0.1:{taken.getsockname()[1]}"

@@ -1,11 +1,14 @@
 """Teaching behaviours on the page, in a real browser."""
 
+import pytest
+
 from sketchpath.protocol.behaviours import behaviours_in
 from tests.support.teaching import check, letter_e, wave, x_in_two
 
 AGENT = (6, 8)
 
 
+@pytest.mark.slow
 def test_a_pen_teaches_cancels_and_deletes_a_behaviour(tab, run):
     def stroke(points):
         for kind, point in zip(

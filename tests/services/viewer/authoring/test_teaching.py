@@ -152,6 +152,7 @@ def test_the_delete_key_and_the_button_cancel_and_do_so_from_other_modes_too(han
     assert [(tool.mode, tool.cancel) for tool in tools_of(hand)] == [("behaviour", True)] * 2
 
 
+@pytest.mark.slow
 def test_a_mouse_teaches_forage_in_a_real_window_saves_it_and_deletes_it(play, tmp_path):
     pigeon, food, other, far_food = (24, 20), (31, 20), (34, 15), (39, 15)
     agents = [{"id": n, "at": at, "kind": "pigeon"} for n, at in enumerate((pigeon, other), 1)]

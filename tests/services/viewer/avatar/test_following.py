@@ -72,6 +72,7 @@ def hero_before_a_beam(live, height, **kind):
     return behind(live(open_ground(40, 40), agents, kinds={"hero": kind}, props=[beam]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["figure", "humanoid"])
 @pytest.mark.parametrize("speed", [1.4, 4])
 def test_a_held_key_walks_it_without_a_halt_and_letting_go_stops_it(live, speed, body):

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from sketchpath.exports.motion import shown_poses
 from sketchpath.exports.run import ExportSettings, Run, open_history
@@ -32,6 +33,7 @@ def place_and_save_a_door(game, saved):
     return json.loads(saved.read_text())["props"][-1]
 
 
+@pytest.mark.slow
 def test_a_prop_is_saved_and_the_hero_is_steered_by_keys_pen_and_path_and_ducks(play, tmp_path):
     """One test, since a window takes seconds to open."""
     game = play("playground", "--out", tmp_path / "run", "--save", tmp_path / "saved.json")

@@ -167,6 +167,7 @@ def test_the_standings_of_a_race_give_the_times_of_those_who_have_arrived():
     assert panel_of(hand) == rows
 
 
+@pytest.mark.slow
 def test_a_mouse_places_links_and_clears_waypoints_in_a_real_window(play):
     game, row = play({"agents": [{"id": 1, "at": [30, 20]}]}), (("points_auto", "points_clear"),)
 

@@ -114,6 +114,7 @@ BEHAVIOURS = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=30, suppress_health_check=list(HealthCheck))
 @given(behaviour=BEHAVIOURS)
 def test_nothing_is_lost_on_the_way_out_and_back(read, behaviour):
