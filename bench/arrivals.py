@@ -1,4 +1,4 @@
-"""Whether everyone arrives, on seeded random strokes over real maps: `python -m bench.arrivals`.
+"""Whether everyone arrives, on seeded random strokes over real maps: `./run bench arrivals`.
 
 Strokes go through the product's treatment, planner and simulation, in one process. Arriving is
 judged from the tracks: resting on one of the 2N cells nearest the end by walking distance.

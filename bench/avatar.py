@@ -1,6 +1,6 @@
 """Table I of Hsu and Li on reconstructed scenes, the time for a key frame, and a live crowd.
 
-`python -m bench.avatar [SEEDS]`. Times for key frames are CPU time on one core.
+`./run bench avatar [SEEDS]`. Times for key frames are CPU time on one core.
 """
 
 import json

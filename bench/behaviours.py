@@ -1,4 +1,4 @@
-"""A thousand behaving agents on the real stack and the live clock: `python -m bench.behaviours`.
+"""A thousand behaving agents on the real stack and the live clock: `./run bench behaviours`.
 
 The crowd is the plaza's, on the plaza repeated four times each way. The baseline is the same scene
 on the stepped clock, where time waits for every service: what the agents would do with no delay.

@@ -1,6 +1,6 @@
 """Kills and freezes services at random while orders are given, and then judges the recording.
 
-python -m bench.chaos [FAULTS [SEED]]
+./run bench chaos [FAULTS [SEED]]
 """
 
 import random

@@ -1,4 +1,4 @@
-"""What a frame costs with 1,000 walking agents on 256x256: `python -m bench.frames`.
+"""What a frame costs with 1,000 walking agents on 256x256: `./run bench frames`.
 
 The baseline is the same ground mesh and picture under the same camera, with a shader that only
 samples the picture: no water, trees, agents, routes or controls. The two alternate frame by frame.

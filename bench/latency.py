@@ -1,4 +1,4 @@
-"""From pen-up to movement, and from the command to the first frame: `python -m bench.latency`.
+"""From pen-up to movement, and from the command to the first frame: `./run bench latency`.
 
 The whole live stack runs, with its window drawing off screen. Pen samples are put on the bus as the
 window would. A step counts from when its plan has reached a reader and its start tick has come.

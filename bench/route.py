@@ -1,4 +1,4 @@
-"""`route` on the single-agent benchmark, beside w9-pathfinding: `python -m bench.route`."""
+"""`route` on the single-agent benchmark, beside w9-pathfinding: `./run bench route`."""
 
 import argparse
 import importlib.util
@@ -62,7 +62,7 @@ def _figures(name: str, with_w9: bool) -> Iterator[Figure]:
 
 
 def main(arguments: Sequence[str] = ()) -> None:
-    argparse.ArgumentParser("python -m bench.route", description=__doc__).parse_args(arguments)
+    argparse.ArgumentParser("./run bench route", description=__doc__).parse_args(arguments)
     with_w9 = importlib.util.find_spec("w9_pathfinding") is not None
     if not with_w9:
         print("skipped: w9-pathfinding and the time targets, which need the `bench` extra")

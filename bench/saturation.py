@@ -1,4 +1,4 @@
-"""Whether a busy planner slows the simulation or the viewer: `python -m bench.saturation`.
+"""Whether a busy planner slows the simulation or the viewer: `./run bench saturation`.
 
 The simulation's and the viewer's cores run here, on a thread clock, with 1,000 agents walking in
 sight. A second process plans 10,000 agents over and over, and is paused and resumed in turns.

@@ -1,4 +1,4 @@
-"""Large crowds and long runs, on the real stack: `python -m bench.scale`. It takes ten minutes.
+"""Large crowds and long runs, on the real stack: `./run bench scale`. It takes ten minutes.
 
 Live is compared with the stepped clock on the same scene, a saturated planner with an idle one,
 and the memory after an hour with that after ten minutes.

@@ -1,4 +1,4 @@
-"""The scouts' styles on the MovingAI maps, beside A*: `python -m bench.scouts`."""
+"""The scouts' styles on the MovingAI maps, beside A*: `./run bench scouts`."""
 
 import argparse
 import sys
@@ -61,7 +61,7 @@ def _figures(name: str, most_rows: int, sight: float) -> Iterator[Figure]:
 
 
 def main(arguments: Sequence[str] = ()) -> None:
-    parser = argparse.ArgumentParser("python -m bench.scouts", description=__doc__)
+    parser = argparse.ArgumentParser("./run bench scouts", description=__doc__)
     parser.add_argument("--rows", type=int, default=200, help="of each scenario, evenly spread")
     parser.add_argument("--sight", type=float, default=DEFAULT_SIGHT)
     options = parser.parse_args(arguments)

@@ -1,4 +1,4 @@
-"""Reading a 2,000-point stroke against 1,000 selected agents: `python -m bench.sketch`.
+"""Reading a 2,000-point stroke against 1,000 selected agents: `./run bench sketch`.
 
 From the stroke's message to its command, over hills in perspective, with the agents under way on
 one route or on ten. The baseline is the thesis's test for crossings alone: every segment of the

@@ -1,4 +1,4 @@
-"""`solve` on the MovingAI benchmark, beside lacam0: `python -m bench.solve --lacam0 PATH`."""
+"""`solve` on the MovingAI benchmark, beside lacam0: `./run bench solve --lacam0 PATH`."""
 
 import argparse
 import statistics
@@ -134,7 +134,7 @@ def _figures(case: Case, options: argparse.Namespace) -> Iterator[Figure]:
 
 
 def main(arguments: Sequence[str] = ()) -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench.solve", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./run bench solve", description=__doc__)
     parser.add_argument("--lacam0", type=Path, help="the path of lacam0's binary")
     parser.add_argument("--scenario", type=int, default=1, help="which random scenario")
     parser.add_argument("--improve", type=float, default=TARGET_IMPROVE_SECONDS, help="seconds")

@@ -14,6 +14,15 @@ PACKAGES = ("commands", "engine", "exports", "maps", "protocol", "services")
 TOP_SOURCE = ("__init__.py", "launcher.py", "py.typed")
 TOP_FILES = (*TOP_SOURCE, "pyproject.toml", "README.md", "LICENSE")
 SCREEN = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+DOOR = """
+import numpy as np, sketchpath
+walkable = np.ones((20, 40), bool)
+walkable[:9, 20] = walkable[11:, 20] = False
+world = sketchpath.World(walkable)
+world.order(world.spawn([(2 + n % 5, 5 + n // 5) for n in range(50)]), goal=(32, 10))
+world.wait_until_idle(200)
+print((world.xy[:, 0] > 20).sum(), sketchpath.__file__)
+"""
 
 
 def call(*command, **options):
@@ -67,6 +76,9 @@ def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_us
     assert "headless" in demo.stderr
     assert "100 agents walked" in demo.stdout
     assert {"tracks.png", "trajectories.csv"} <= set(files_in(user / "sketchpath-demo"))
+    (user / "door.py").write_text(DOOR)
+    walked = call(sys.executable, "door.py", cwd=user, env=environment)
+    assert walked.stdout.split() == ["50", str(site / "sketchpath" / "__init__.py")]
     public = (
         "import sys; from sketchpath.protocol import connect; assert 'numba' not in sys.modules"
     )
