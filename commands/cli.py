@@ -63,4 +63,4 @@ def main(arguments: list[str], processes: ProcessTable) -> None:
         app(arguments, prog_name="sketchpath", obj=processes)
     except (BadInput, JobFailed) as error:
         print(f"sketchpath: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, BadInput) else 1)
+        sys.exit(1 if isinstance(error, JobFailed) else 2)

@@ -18,7 +18,7 @@ from sketchpath.commands.joined import (
     guest_name,
     inputs_of_run,
 )
-from sketchpath.commands.replay import RecordingFile
+from sketchpath.commands.replay import RecordingFile, fail_if_damaged
 from sketchpath.commands.verify import rerun, verify
 from sketchpath.protocol._overwriting import check_outputs
 from sketchpath.protocol.codec import BadMessage
@@ -45,6 +45,7 @@ def info(file: RecordingFile, as_json: AsJson = False) -> None:
 
     summary = summarise(Recording(file))
     print(json.dumps(summary) if as_json else "\n".join(_in_words(summary)))
+    fail_if_damaged(file, summary["damaged_at"])
 
 
 @app.command()
@@ -57,9 +58,9 @@ def show(
 ) -> None:
     """Print the messages as JSON Lines. Times count from the recording's beginning."""
     from sketchpath.exports.traffic import json_line
-    from sketchpath.protocol.recording import GAP, OPENING, Recording
+    from sketchpath.protocol.recording import GAP, OPENING, SPARE, Recording
 
-    _check_topics(topics, [*BY_NAME, OPENING, GAP])
+    _check_topics(topics, [*BY_NAME, OPENING, SPARE, GAP])
     recording, began = Recording(file), None
     for record in recording:
         began = record.nanoseconds if began is None else began
@@ -68,6 +69,7 @@ def show(
             print(json_line(record, began, with_bytes))
     if recording.is_torn:
         print(f"sketchpath: {file} was cut short; it is read up to the tear", file=sys.stderr)
+    fail_if_damaged(file, recording.damaged_at)
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 from sketchpath.commands.export_button import exporting
 from sketchpath.exports.run_folder import files_behind, folder_outputs, write_folder
 from sketchpath.protocol._overwriting import check_outputs
-from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.supervisor.stack import Stack, ViewerFailed
 
@@ -35,6 +35,7 @@ def replay(
         check_outputs(folder_outputs(out), files_behind(file))
     run = read_run(file)
     tell_of_flaws(file, run)
+    damaged_at = run.damaged_at
     if out or headless:
         _play_headless(file, run, out)
     if not headless:
@@ -48,6 +49,14 @@ def replay(
                 stack.run(offer_exports)
         except ViewerFailed as error:
             raise ViewerFailed(f"{error}; --headless --out DIR plays without one") from None
+    fail_if_damaged(file, damaged_at)
+
+
+def fail_if_damaged(file: Path, damaged_at: list[int]) -> None:
+    """Call when all that can be read has been put to use."""
+    if damaged_at:
+        more = f" and in {len(damaged_at) - 1} more places" * (len(damaged_at) > 1)
+        raise JobFailed(f"{file}: is damaged at byte {damaged_at[0]}{more}")
 
 
 def tell_of_flaws(file: Path, run: "RecordedRun") -> None:

@@ -11,12 +11,15 @@ import msgspec
 from typer import Option
 
 from sketchpath.commands.joined import AsJson
-from sketchpath.commands.replay import RecordingFile, tell_of_flaws
+from sketchpath.commands.replay import RecordingFile, fail_if_damaged, tell_of_flaws
+from sketchpath.exports.progress import tell
+from sketchpath.protocol._rules import RULES
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import SCRIPT, Drawing, Message, Pen, Stroke, Submit
 from sketchpath.protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
+    from sketchpath.protocol.recording import RecordedRun
     from sketchpath.services.common.runtime.rerun import Output
 
 SHOWN_CHARACTERS = 400
@@ -34,17 +37,38 @@ class Service(StrEnum):
 
 def verify(file: RecordingFile, as_json: AsJson = False) -> None:
     """Simulate the recorded commands again, and compare every entry and the states' hashes."""
+    from sketchpath.protocol._mcap import Damaged
     from sketchpath.protocol.recording import read_run
     from sketchpath.services.simulation.verification import first_difference
 
-    run = read_run(file)
+    try:
+        run = read_run(file)
+    except Damaged as error:
+        if as_json:
+            print(
+                json.dumps({"verified": False, "entries": 0, "damaged": True, "reason": str(error)})
+            )
+        raise
     tell_of_flaws(file, run)
-    found = next(filter(None, map(first_difference, run.stretches)), None)
+    rules = run.stretches[0].opening.rules
+    compared = run.stretches if rules == RULES else []
+    found = next(filter(None, map(first_difference, compared)), None)
     entries = sum(len(stretch.entries) for stretch in run.stretches)
     lost = sum(gap.lost_entries for gap in run.gaps)
     if as_json:
-        verdict = {"verified": not (found or lost), "entries": entries, "lost_entries": lost}
+        verdict = {
+            "verified": bool(compared) and not (found or lost or run.damaged_at),
+            "entries": entries,
+            "lost_entries": lost,
+            "damaged": bool(run.damaged_at),
+            "rules": rules,
+            "earlier_rules": rules < RULES,
+        }
         print(json.dumps(verdict | {"difference": found and asdict(found)}))
+    if run.damaged_at and compared and not found:
+        tell(f"the {entries} entries that can be read come out the same")
+    if not found:
+        _check_comparable(file, run)
     if found:
         when = f"tick {found.tick} ({found.tick / TICKS_PER_SECOND:g} s), entry {found.sequence}"
         raise JobFailed(f"{file}: the first difference is at {when}: {found.what}")
@@ -52,6 +76,16 @@ def verify(file: RecordingFile, as_json: AsJson = False) -> None:
         raise JobFailed(f"{file}: {entries} entries agree, but {lost} are missing")
     if not as_json:
         print(f"{file}: all {entries} entries come out the same")
+
+
+def _check_comparable(file: Path, run: "RecordedRun") -> None:
+    fail_if_damaged(file, run.damaged_at)
+    if (rules := run.stretches[0].opening.rules) != RULES:
+        raise JobFailed(
+            f"{file}: was made under {'earlier' if rules < RULES else 'later'} rules "
+            f"(version {rules}; this Sketchpath has version {RULES}), so its work cannot be done "
+            "again and compared. `replay` and `export` still show it as it was"
+        )
 
 
 def rerun(
@@ -79,6 +113,7 @@ def _outputs(file: Path, service: Service) -> Iterable["Output"]:
 
     recording, run = Recording(file), read_run(file)
     tell_of_flaws(file, run)
+    _check_comparable(file, run)
     if service is Service.PLANNER:
         from sketchpath.services.planner.rerun import rerun_planners
 

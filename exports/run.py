@@ -171,6 +171,8 @@ def open_history(source: Path) -> RunHistory:
         history = RunHistory(*journal_of(recorded.stretches[0]))
     except (ValueError, LookupError, AssertionError) as error:
         raise BadInput(f"{source}: its journal does not fit its scene: {error!r}") from None
-    if recorded.is_torn or any(gap.lost_entries for gap in recorded.gaps):
-        tell(f"{source} is not whole; it is good up to {history.tick / TICKS_PER_SECOND:g} s")
+    if recorded.damaged_at or recorded.is_torn or any(gap.lost_entries for gap in recorded.gaps):
+        flaw = "damaged" if recorded.damaged_at else "not whole"
+        first, last = (each.tick / TICKS_PER_SECOND for each in (history.start, history))
+        tell(f"{source} is {flaw}; it is good {f'from {first:g} s ' * bool(first)}up to {last:g} s")
     return history

@@ -40,6 +40,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "rates": {topic: round(counts[topic] / (seconds or 1), 2) for topic in sorted(counts)},
         "bytes": dict(sorted(sizes.items())),
         "torn": recording.is_torn,
+        "damaged_at": recording.damaged_at,
         "gaps": gaps,
         "strokes": strokes.rows(),
     }

@@ -1,21 +1,22 @@
 """The recording format: MCAP, with a channel for each topic and the bus's own bytes as messages.
 
-Two channels are not on the bus. An `Opening` lets the file stand alone, and a `Gap` marks where
-traffic is missing. Files are read as a stream, so one that was cut short reads up to the tear.
+Three channels are not on the bus. An `Opening` lets the file stand alone, a spare one lets it be
+read on after damage, and a `Gap` marks where traffic is missing. Files are read as a stream, so one
+that was cut short reads up to the tear.
 """
 
-import struct
+import mmap
+import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import zstandard
 from mcap import records
-from mcap.exceptions import McapError
-from mcap.stream_reader import StreamReader
-from mcap.writer import MCAP0_MAGIC, Writer
+from mcap.writer import Writer
 
+from . import _mcap
 from .codec import BadMessage, unpack
 from .errors import BadInput
 from .files import cause_of
@@ -28,8 +29,9 @@ from .values import Count, Wire
 FORMAT = 1
 PROFILE = "sketchpath"  # the header's profile is this, a slash, and the format
 OPENING, GAP = "recording/opening", "recording/gap"
-MAX_RECORD_BYTES = 2**30
-DAMAGE = McapError, struct.error, ValueError, KeyError, OverflowError, zstandard.ZstdError
+SPARE = "recording/spare"
+_DAMAGED = "the file is damaged"
+MAX_RECORD_BYTES, DAMAGE = _mcap.MAX_RECORD_BYTES, _mcap.FAULTS
 
 
 class Gap(Wire, frozen=True):
@@ -45,7 +47,7 @@ class Gap(Wire, frozen=True):
 
 
 TYPES: dict[str, type[Wire]] = {topic.name: topic.message for topic in TOPICS}
-TYPES |= {OPENING: Opening, GAP: Gap}
+TYPES |= {OPENING: Opening, SPARE: Opening, GAP: Gap}
 
 
 class Record(NamedTuple):
@@ -64,7 +66,7 @@ class RecordingWriter:
     """Its methods raise OSError if the file cannot take more."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._writer, self._channels = Writer(file), dict[str, int]()
+        self._writer, self._channels = Writer(file, enable_data_crcs=True), dict[str, int]()
         self._writer.start(f"{PROFILE}/{FORMAT}")
 
     def add(self, record: Record) -> None:
@@ -81,18 +83,26 @@ class RecordingWriter:
 
 
 class Recording:
-    """Iterate for the records. After that, `is_torn` says whether the file lacks its end."""
+    """Iterate for the records that can be read.
+
+    After that, `is_torn` says whether the file lacks its end, and `damaged_at` has the first byte
+    of each part that is not as it was written.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.is_torn = path, False
+        self.path, self.is_torn, self.damaged_at = path, False, list[int]()
 
     def __iter__(self) -> Iterator[Record]:
         try:
-            with self.path.open("rb") as file:
-                if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
+            with (
+                self.path.open("rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                if os.fstat(file.fileno()).st_size
+                else nullcontext(b"") as data,
+            ):
+                if not _mcap.is_mcap(data):
                     raise BadInput(f"{self.path}: is not an MCAP recording")
-                file.seek(0)
-                yield from self._records(file)
+                yield from self._records(data)
         except OSError as error:
             raise BadInput(f"{self.path}: cannot be read: {cause_of(error)}") from None
 
@@ -106,26 +116,26 @@ class Recording:
                 try:
                     yield record, record.decode()
                 except BadMessage as error:
-                    if record.topic not in (OPENING, GAP):
+                    if record.topic not in (OPENING, SPARE, GAP):
                         continue
                     where = f"{self.path}: message {number}, on {record.topic}"
                     raise BadInput(f"{where}: {error}") from None
 
-    def _records(self, file: BinaryIO) -> Iterator[Record]:
-        topics: dict[int, str] = {}
-        reader = StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
-        try:
-            for record in reader.records:
-                if isinstance(record, records.Message):
+    def _records(self, data: _mcap.Data) -> Iterator[Record]:
+        topics, self.damaged_at = dict[int, str](), []
+        for record in _mcap.walk(data):
+            match record:
+                case records.Message() if record.channel_id in topics:
                     yield Record(topics[record.channel_id], record.log_time, record.data)
-                elif isinstance(record, records.Channel):
+                case records.Channel():
                     topics[record.id] = record.topic
-                elif isinstance(record, records.Header):
+                case records.Header() if not _is_misspelt(record.profile, data):
                     self._check_profile(record.profile)
-        except BadInput:
-            raise
-        except (*DAMAGE, MemoryError):  # a damaged length can ask for any amount
-            self.is_torn = True
+                case _mcap.Flaw(is_tear=True):
+                    self.is_torn = True
+                case _mcap.Flaw():
+                    self.damaged_at.append(record.at)
+                    topics = {each.id: each.topic for each in _mcap.listed_channels(data)} | topics
 
     def _check_profile(self, profile: str) -> None:
         name, _, version = profile.partition("/")
@@ -136,6 +146,16 @@ class Recording:
                 f"{self.path}: this is recording format {version}, "
                 f"and this Sketchpath reads up to format {FORMAT}"
             )
+
+
+def _is_misspelt(profile: str, data: _mcap.Data) -> bool:
+    """Whether damage, and not another program or release, made the profile what it is."""
+    ours = f"{PROFILE}/{FORMAT}"
+    return (
+        len(profile) == len(ours)
+        and sum(map(str.__ne__, profile, ours)) == 1
+        and any(isinstance(each, _mcap.Flaw) and not each.is_tear for each in _mcap.walk(data))
+    )
 
 
 @dataclass
@@ -157,15 +177,25 @@ class RecordedRun:
     stretches: list[Stretch]  # at least one; a new one begins after lost entries
     gaps: list[Gap]
     is_torn: bool
+    damaged_at: list[int] = field(default_factory=list)  # bytes of the file
 
 
 def read_run(path: Path) -> RecordedRun:
-    recording, stretches, gaps = Recording(path), list[Stretch](), list[Gap]()
+    recording, gaps = Recording(path), list[Gap]()
     entries, digests, told = dict[int, Entry](), dict[int, str](), dict[int, int]()
-    for _, message in recording.messages(OPENING, GAP, "journal", "digest", "clock"):
+    stretches, flaws_met = list[Stretch](), 0
+    for record, message in recording.messages(OPENING, SPARE, GAP, "journal", "digest", "clock"):
         match message:
-            case Opening():
+            case Opening() if record.topic == OPENING:
                 stretches.append(Stretch(message, digests=digests))
+            case Opening() if len(recording.damaged_at) > flaws_met:
+                flaws_met = len(recording.damaged_at)
+                reached = stretches[-1].sequence if stretches else 0
+                while stretches and reached + 1 in entries:
+                    reached += 1
+                if (lost := message.snapshot.sequence - reached) > 0 or not stretches:
+                    gaps.append(Gap(_DAMAGED, lost))
+                    stretches.append(Stretch(message, digests=digests))
             case Gap():
                 gaps.append(message)
             case Entry():
@@ -174,6 +204,9 @@ def read_run(path: Path) -> RecordedRun:
                 digests[message.sequence] = message.digest
             case Clock():
                 told[message.sequence] = int(message.ticks)
+    if recording.damaged_at and not stretches:
+        at = recording.damaged_at[0]
+        raise _mcap.Damaged(f"{path}: is damaged at byte {at}, and its scene is lost")
     if not stretches:
         raise BadInput(f"{path}: the recording ends before it holds a scene")
     for stretch, following in zip(stretches, [*stretches[1:], None], strict=True):
@@ -183,9 +216,14 @@ def read_run(path: Path) -> RecordedRun:
             stretch.entries.append(entry)
         last = stretch.entries[-1] if stretch.entries else stretch.opening.snapshot
         stretch.last_tick = max(last.tick, told.get(stretch.sequence, 0))
-    if lost := sum(sequence > stretches[-1].sequence for sequence in entries):
+    reached = stretches[-1].sequence
+    if len(recording.damaged_at) > flaws_met and (
+        lost := max(0, *entries, *told, reached) - reached
+    ):
+        gaps.append(Gap(_DAMAGED, lost))
+    elif lost := sum(sequence > reached for sequence in entries):
         gaps.append(Gap("the recording ended before missing entries came", lost))
-    return RecordedRun(stretches, gaps, recording.is_torn)
+    return RecordedRun(stretches, gaps, recording.is_torn, recording.damaged_at)
 
 
 def read_journal(path: Path) -> tuple[Snapshot, list[Entry]]:

@@ -142,7 +142,8 @@ class Keeper:
         return not self._draft_failed
 
     def _offer(self, folder: Path) -> None:
-        offers = [path for path in unsaved.take_offers(folder) if path != self._places.source]
+        found = unsaved.take_offers(folder, self._report)
+        offers = [path for path in found if path != self._places.source]
         for path in offers:
             when = datetime.fromtimestamp(path.stat().st_mtime)
             about = f"work on {unsaved.title_of(path)} from {when:%d %b, %H:%M}"

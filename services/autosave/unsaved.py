@@ -5,12 +5,15 @@ going on in another window is neither offered nor pruned.
 """
 
 import secrets
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.files import cause_of, write_atomically
+from sketchpath.protocol.files import cause_of, read_text, write_atomically
 from sketchpath.services.common.runtime.home import home_folder
 
 LATEST = "unsaved"  # the name by which `run` opens the newest
@@ -41,13 +44,26 @@ def resolve_latest(name: str) -> str:
     """What `run NAME` opens. A file of the user's that happens to have the name comes first."""
     if name != LATEST or Path(name).is_file():
         return name
-    if not (found := abandoned(folder := unsaved_folder())):
-        raise BadInput(f"{folder}: there is no unsaved work")
-    return str(found[0])
+    for path in abandoned(folder := unsaved_folder()):
+        if is_whole(path):
+            return str(path)
+        print(f"sketchpath: {damage_of(path)}", file=sys.stderr)
+    raise BadInput(f"{folder}: there is no unsaved work")
+
+
+def is_whole(path: Path) -> bool:
+    """A power cut can leave a draft empty, short, or full of zeros."""
+    with suppress(BadInput, msgspec.DecodeError, UnicodeError, RecursionError):
+        return "map" in msgspec.json.decode(read_text(path), type=dict[str, msgspec.Raw])
+    return False
+
+
+def damage_of(path: Path) -> str:
+    return f"the draft {path} is damaged, and is passed over"
 
 
 def abandoned(folder: Path) -> list[Path]:
-    """The work of runs that are over, newest first."""
+    """The drafts of runs that are over, newest first."""
     from filelock import FileLock
 
     found = []
@@ -57,16 +73,25 @@ def abandoned(folder: Path) -> list[Path]:
     return [path for _, path in sorted(found, reverse=True)]
 
 
-def take_offers(folder: Path) -> Iterator[Path]:
-    """Abandoned work that has not been offered before. The oldest, once offered, makes room."""
-    for age, path in enumerate(abandoned(folder)):
+def take_offers(folder: Path, report: Callable[[str], None]) -> Iterator[Path]:
+    """Abandoned work that has not been offered before. The oldest, once offered, makes room.
+
+    A damaged draft is reported once, and takes no good one's place.
+    """
+    newer = 0
+    for path in abandoned(folder):
+        whole = is_whole(path)
         with suppress(OSError):
             if not path.with_suffix(OFFERED).exists():
-                yield path
+                if whole:
+                    yield path
+                else:
+                    report(damage_of(path))
                 path.with_suffix(OFFERED).touch()
-            elif age >= MOST_KEPT:
+            elif newer >= MOST_KEPT:
                 for suffix in (SUFFIX, LOCK, OFFERED):
                     path.with_suffix(suffix).unlink(missing_ok=True)
+        newer += whole
 
 
 def set_offered(path: Path, offered: bool) -> None:

@@ -9,11 +9,13 @@ from sketchpath.protocol.chunks import Collector
 from sketchpath.protocol.codec import BadMessage, decode, pack, unpack
 from sketchpath.protocol.messages import Clock, Entry, Message, SnapshotChunk, SnapshotRequest
 from sketchpath.protocol.opening import Opening
-from sketchpath.protocol.recording import GAP, OPENING, Gap, Record
+from sketchpath.protocol.recording import GAP, OPENING, SPARE, Gap, Record
 from sketchpath.protocol.replica import REQUEST_SECONDS, Sequencer
 
 FOLLOWED = ("journal", "clock", "snapshot")
 BEHIND = "the recorder fell behind"
+# A spare opening is due once the journal has grown by this much, and by so many times an opening.
+SPARE_AFTER_BYTES, SPARE_AFTER_OPENINGS = 2**17, 8
 
 
 class Recorder:
@@ -24,6 +26,7 @@ class Recorder:
         self._sequencer, self._collector = Sequencer(), Collector()
         self._heard_clock, self._requested = False, -REQUEST_SECONDS
         self._backlog = 0
+        self._bytes_to_spare, self._awaits_spare = SPARE_AFTER_BYTES, False
 
     @property
     def is_in_step(self) -> bool:
@@ -46,6 +49,9 @@ class Recorder:
     def poll(self, now: float) -> list[Message]:
         if self.is_in_step:
             self._requested = -REQUEST_SECONDS
+            if self._bytes_to_spare <= 0 and not self.run_is_over:
+                self._bytes_to_spare, self._awaits_spare = SPARE_AFTER_BYTES, True
+                return [SnapshotRequest(self.name, opening=True)]
         elif self._heard_clock and now - self._requested >= REQUEST_SECONDS:
             self._requested = now
             return [SnapshotRequest(self.name, after=self._through, opening=True)]
@@ -59,6 +65,8 @@ class Recorder:
         added = []
         if isinstance(message, Clock):
             self._heard_clock, self.run_is_over = True, message.finished
+        if isinstance(message, Entry):
+            self._bytes_to_spare -= len(frames[1])
         if isinstance(message, Clock | Entry):
             self._sequencer.hear(message)
         elif isinstance(message, SnapshotChunk) and message.receiver == self.name:
@@ -68,6 +76,10 @@ class Recorder:
         return added
 
     def _open(self, data: bytes) -> list[tuple[str, bytes]]:
+        self._bytes_to_spare = max(SPARE_AFTER_BYTES, SPARE_AFTER_OPENINGS * len(data))
+        if self._awaits_spare:
+            self._awaits_spare = False
+            return [(SPARE, data)]
         before, sequence = self._through, unpack(data, Opening, trusted=True).snapshot.sequence
         if before is not None and sequence <= before:
             return []

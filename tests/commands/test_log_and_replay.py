@@ -9,7 +9,8 @@ import pytest
 from mcap.reader import make_reader
 from mcap.writer import Writer
 
-from sketchpath.protocol import BadInput, commands, connect
+from sketchpath.commands.verify import Service, rerun
+from sketchpath.protocol import BadInput, JobFailed, commands, connect
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.joining import join
 from sketchpath.protocol.keyframes import WAIST
@@ -260,6 +261,23 @@ def test_a_file_that_is_cut_or_damaged_anywhere_is_read_or_refused(tmp_path):
         except BadInput as error:
             outcomes.add(str(error).startswith(str(path)) and "refused")
     assert outcomes >= {True, "refused"}
+
+
+@pytest.mark.slow
+def test_every_command_says_that_a_recording_is_damaged_and_fails(stepped, tmp_path):
+    data = bytearray((stepped / "run.mcap").read_bytes())
+    data[data.rindex(b"\x28\xb5\x2f\xfd") + 20] ^= 1  # in the last chunk
+    (path := tmp_path / "flipped.mcap").write_bytes(data)
+    for command in ("log verify", "log info", "log show", "replay --headless"):
+        done = sketchpath(*command.split(), path)
+        assert (done.returncode, "is damaged at byte" in done.stderr) == (1, True)
+        assert "cut short" not in done.stderr + done.stdout
+
+
+@pytest.mark.parametrize("service", ["simulation", "planner"])
+def test_a_recording_of_the_first_release_is_told_as_made_under_earlier_rules(service):
+    with pytest.raises(JobFailed, match=r"made under earlier rules \(version 1;"):
+        rerun(SAMPLE, Service(service))
 
 
 @pytest.mark.slow

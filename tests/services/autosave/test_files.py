@@ -173,10 +173,10 @@ def test_work_that_no_longer_opens_does_not_end_the_run(source, home, draft):
 def test_only_the_newest_drafts_are_kept_and_none_goes_without_being_offered(home):
     home.mkdir(parents=True)
     for number in range(count := unsaved.MOST_KEPT + 2):
-        (path := home / f"a.{number}.unsaved").touch()
+        (path := home / f"a.{number}.unsaved").write_text('{"map": "valley"}')
         os.utime(path, (number, number))
-    assert len(list(unsaved.take_offers(home))) == count
-    assert list(unsaved.take_offers(home)) == []
+    assert len(list(unsaved.take_offers(home, print))) == count
+    assert list(unsaved.take_offers(home, print)) == []
     assert [path.stat().st_mtime for path in unsaved.abandoned(home)] == [*range(count - 1, 1, -1)]
 
 
@@ -231,3 +231,17 @@ def test_a_headless_run_keeps_its_draft_without_a_word_at_the_end(source, tmp_pa
         world.submit(FENCE)
     assert list(home.glob("unsaved/*.unsaved"))
     assert "unsaved work" not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize("left", [b"", bytes(40), b'{"map": "vall'])
+def test_a_damaged_draft_is_named_once_and_hides_no_good_one(home, left, capsys):
+    (folder := unsaved.unsaved_folder()).mkdir(parents=True)
+    (good := folder / "a.1.unsaved").write_text('{"map": "valley"}')
+    os.utime(good, (1, 1))
+    (bad := folder / "a.2.unsaved").write_bytes(left)
+    reports = []
+    assert list(unsaved.take_offers(folder, reports.append)) == [good]
+    assert list(unsaved.take_offers(folder, reports.append)) == []
+    assert reports == [f"the draft {bad} is damaged, and is passed over"]
+    assert unsaved.resolve_latest("unsaved") == str(good)
+    assert reports[0] in capsys.readouterr().err

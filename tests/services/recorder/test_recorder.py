@@ -1,11 +1,17 @@
+import random
+import re
+
 import pytest
 
+from sketchpath.commands.verify import verify
 from sketchpath.protocol.bus import QUEUE_MESSAGES
 from sketchpath.protocol.codec import encode
 from sketchpath.protocol.commands import Select
+from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.messages import Probe
-from sketchpath.protocol.recording import read_run
+from sketchpath.protocol.recording import Recording, read_run
 from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.recorder import core
 from sketchpath.services.recorder.core import Recorder
 from sketchpath.services.recorder.mcap_writer import McapWriter
 from sketchpath.services.simulation import backlog
@@ -90,3 +96,50 @@ def test_a_backlog_that_may_have_overflowed_is_marked():
         for _ in range(count):
             recorder.hear(encode(Probe("a")), 0)
         assert len(recorder.caught_up(0)) == gaps
+
+
+@pytest.fixture
+def long_recording(monkeypatch, request, tmp_path):
+    """61 entries in many chunks, with a few spare openings."""
+    monkeypatch.setattr(core, "SPARE_AFTER_BYTES", 1500)
+    monkeypatch.setattr(core, "SPARE_AFTER_OPENINGS", 0)
+    rig = request.getfixturevalue("rig")
+    for _ in range(20):
+        select(rig, 3)
+    rig.cores["recorder"].tape.close()
+    return tmp_path / "run.mcap"
+
+
+def flipped(path, at, bit=4):
+    data = bytearray(path.read_bytes())
+    data[at] ^= 1 << bit
+    path.with_name("flipped.mcap").write_bytes(data)
+    return path.with_name("flipped.mcap")
+
+
+def test_spare_openings_change_nothing_in_a_sound_file(long_recording):
+    assert len(list(Recording(long_recording).messages("recording/spare"))) > 1
+    run = read_run(long_recording)
+    assert ([s.sequence for s in run.stretches], run.gaps, run.damaged_at) == ([61], [], [])
+
+
+@pytest.mark.parametrize("chunk", [0, 3])
+def test_after_damage_it_reads_on_from_a_spare_opening(long_recording, chunk, capsys):
+    places = [found.end() for found in re.finditer(b"zstd", long_recording.read_bytes())]
+    run = read_run(path := flipped(long_recording, places[chunk] + 40))
+    assert (len(run.damaged_at), run.is_torn, run.stretches[-1].sequence) == (1, False, 61)
+    (gap,) = run.gaps
+    assert 0 < gap.lost_entries < 30
+    with pytest.raises(JobFailed, match="is damaged at byte"):
+        verify(path)
+    assert "that can be read come out the same" in capsys.readouterr().err
+
+
+def test_any_flipped_bit_is_damage_and_any_cut_is_a_tear(long_recording):
+    data, chance = long_recording.read_bytes(), random.Random(1)
+    for at in [*range(60), *range(len(data) - 40, len(data)), *chance.sample(range(len(data)), 99)]:
+        list(recording := Recording(flipped(long_recording, at, chance.randrange(8))))
+        assert (bool(recording.damaged_at), recording.is_torn) == (True, False), at
+        recording.path.write_bytes(data[: max(at, 8)])
+        list(recording := Recording(recording.path))
+        assert (recording.damaged_at, recording.is_torn) == ([], True), at
