@@ -7,7 +7,8 @@ from sketchpath.commands.behaviour import app
 from sketchpath.maps.scenes import open_stage
 from sketchpath.protocol.errors import BadInput
 from tests.support.behaviours import forage
-from tests.support.processes import ROOT, sketchpath, write_scene
+from tests.support.command_line import command
+from tests.support.processes import ROOT, write_scene
 
 BASK = ROOT / "tests/services/common/documents/behaviour_files/bask-1.txt"
 
@@ -43,9 +44,8 @@ def test_an_import_renames_and_keeps_all_else(scene):
     ]
 
 
-@pytest.mark.slow
 def test_an_unknown_kind_changes_nothing_and_says_how_to_name_it(scene):
-    before, result = scene.read_bytes(), sketchpath("behaviour", "import", scene, BASK)
+    before, result = scene.read_bytes(), command("behaviour", "import", scene, BASK)
     assert (result.returncode, scene.read_bytes()) == (2, before)
     assert "bask-1.txt: line 2: the scene has no kind 'Cat'" in result.stderr
     assert '--kind "Cat=KIND"' in result.stderr

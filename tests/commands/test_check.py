@@ -9,7 +9,7 @@ from sketchpath.maps.scenario import read_agents
 from sketchpath.maps.solutions import read_solution
 from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import movingai
-from tests.support.processes import sketchpath
+from tests.support.command_line import command
 
 # All four turn round a square at once, which a live run would never do; then one waits and leaves.
 STEPS = "0:(1,0),(2,0),(2,1),(1,1),\n1:(2,0),(2,1),(1,1),(1,0),\n2:(2,0),(2,1),(1,1),(1,0),\n3:(2,0),(2,1),(1,1),(0,0),\n"  # noqa: E501
@@ -24,12 +24,11 @@ def call(tmp_path):
 
     def with_solution(text, *words):
         (tmp_path / "theirs").write_text(text, "utf-16")
-        return sketchpath(*words, cwd=tmp_path)
+        return command(*words, cwd=tmp_path)
 
     return with_solution
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("text", ["agents=4\nstarts=(1,0),\nsolution=\n" + STEPS, PATHS])
 def test_both_kinds_of_solution_are_scored(call, text):
     figures = json.loads(call(text, "check", "m", "s", "theirs", "--json").stdout)
@@ -42,7 +41,6 @@ def test_both_kinds_of_solution_are_scored(call, text):
     }
 
 
-@pytest.mark.slow
 def test_a_broken_rule_fails_with_the_agents_and_the_step_and_is_not_played(call):
     broken = STEPS.replace("2:(2,0)", "2:(2,1)")
     done = call(broken, "check", "m", "s", "theirs", "--json")
@@ -54,7 +52,6 @@ def test_a_broken_rule_fails_with_the_agents_and_the_step_and_is_not_played(call
     )
 
 
-@pytest.mark.slow
 def test_swapped_coordinates_are_named(call):
     done = call("0:(0,1),(0,2),(1,2),(1,1),", "check", "m", "s", "theirs")
     assert (done.returncode, "x and y are swapped" in done.stderr) == (2, True)
@@ -85,12 +82,11 @@ def test_a_scenario_from_a_spreadsheet_is_read_and_a_swapped_one_is_named(tmp_pa
         read_agents(path, np.array([[True, False], [True, True]]))
 
 
-@pytest.mark.slow
 def test_their_solution_plays_unchanged_and_ours_reaches_the_goals(call, tmp_path):
     def played(*flags):
         done = call(STEPS, "run", "m", "--scen", "s", "--headless", "--out", "out", *flags)
         assert done.returncode == 0, done.stderr
-        sketchpath("export", "out", "out.csv", "--fps", 4, cwd=tmp_path)
+        command("export", "out", "out.csv", "--fps", 4, cwd=tmp_path)
         return np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 3:5]
 
     theirs = played("--solution", "theirs").reshape(4, -1, 2).transpose(1, 0, 2)

@@ -1,4 +1,4 @@
-"""`export`, `check`, `map`, `doctor` and `run`'s ways of bringing agents, as real processes."""
+"""`export`, `check`, `map`, `doctor` and `run`'s ways of bringing agents."""
 
 import json
 import os
@@ -18,6 +18,7 @@ from sketchpath.exports.trajectories import write_run
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.files import write_atomically
 from tests.maps import samples
+from tests.support.command_line import command
 from tests.support.processes import LAUNCHER, sketchpath, write_scene
 from tests.support.rig import play
 
@@ -47,15 +48,14 @@ def test_a_folder_is_repeatable_stands_alone_and_exports_as_its_recording_does(t
 @pytest.mark.slow
 def test_a_stored_folder_still_exports_and_shows_progress_on_a_terminal(tmp_path):
     ours, theirs = pty.openpty()
-    command = [*LAUNCHER, "export", SAMPLE, tmp_path / "a.csv"]
-    subprocess.run(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
+    words = [*LAUNCHER, "export", SAMPLE, tmp_path / "a.csv"]
+    subprocess.run(words, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
     assert b"Writing agents" in os.read(ours, 65536)
     os.close(ours)
     os.close(theirs)
     assert (tmp_path / "a.csv").read_text().split()[-1] == "1,30,1,4,0,0,0"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -69,7 +69,7 @@ def test_a_stored_folder_still_exports_and_shows_progress_on_a_terminal(tmp_path
 def test_bad_usage_is_named_and_writes_nothing(tmp_path, words, cause):
     shutil.copytree(SAMPLE, tmp_path / "run")
     (tmp_path / "torn").write_bytes((SAMPLE / "run.journal").read_bytes()[:-9])
-    done = sketchpath("export", *words, cwd=tmp_path)
+    done = command("export", *words, cwd=tmp_path)
     assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (2, True, False)
     assert not list(tmp_path.glob("a.*"))
 
@@ -92,22 +92,18 @@ def test_a_pipe_and_a_link_are_written_through_and_not_replaced(tmp_path):
     os.close(reader)
 
 
-@pytest.mark.slow
 def test_map_info_and_convert_take_reading_flags_and_spare_their_input(tmp_path):
     (tmp_path / "land").write_bytes(samples.npy(np.array([[0, 1, 2], [0, 1, 2]])))
     flags = "--height-scale", 0.5, "--water-level", 0.25
-    facts = json.loads(sketchpath("map", "info", "land", "--json", *flags, cwd=tmp_path).stdout)
+    facts = json.loads(command("map", "info", "land", "--json", *flags, cwd=tmp_path).stdout)
     assert (facts["width"], facts["height"], facts["walkable"], facts["highest"]) == (3, 2, 4, 1)
-    sketchpath("map", "convert", "land", "land.map", *flags, cwd=tmp_path)
+    command("map", "convert", "land", "land.map", *flags, cwd=tmp_path)
     assert (tmp_path / "land.map").read_text().endswith("map\nW..\nW..\n")
     (tmp_path / "map.pgm").write_bytes(samples.plan(samples.WALLS, kind="PPM"))
     (tmp_path / "ros").write_text(samples.ROS)
+    assert "overwrite an input" in command("map", "convert", "ros", "map.yaml", cwd=tmp_path).stderr
     assert (
-        "overwrite an input" in sketchpath("map", "convert", "ros", "map.yaml", cwd=tmp_path).stderr
-    )
-    assert (
-        "--max-slope 91"
-        in sketchpath("map", "info", "land", "--max-slope", 91, cwd=tmp_path).stderr
+        "--max-slope 91" in command("map", "info", "land", "--max-slope", 91, cwd=tmp_path).stderr
     )
 
 
@@ -130,12 +126,11 @@ def test_doctor_tells_a_tablet_that_opens_from_one_that_does_not(tmp_path):
     assert [finding.status for finding in pens(tmp_path)] == ["ok", "limited"]
 
 
-@pytest.mark.slow
 def test_an_earlier_copy_of_the_map_is_replaced_and_an_idle_option_is_named(tmp_path):
     history = play(rows := ["." * 9] * 5, [], [{"t": 0, "block": [[4, 2]]}]).history
     write_run(history, tmp_path / "run")
     write_scene(tmp_path, rows, [], [])
     before = (copy := tmp_path / "test.map").read_bytes()
-    done = sketchpath("export", "run", copy, "--fps", 5, cwd=tmp_path)
+    done = command("export", "run", copy, "--fps", 5, cwd=tmp_path)
     assert (done.returncode, "--fps does not apply" in done.stderr) == (0, True)
     assert copy.read_bytes() != before

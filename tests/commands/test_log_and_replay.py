@@ -26,6 +26,7 @@ from sketchpath.protocol.requests import FROM_ABOVE
 from sketchpath.services.common.documents import minds
 from sketchpath.services.common.documents.scouting import read_charts
 from sketchpath.services.common.runtime.rerun import states_at
+from tests.support.command_line import command
 from tests.support.formations import SELECT, disc, drawn
 from tests.support.processes import (
     LAUNCHER,
@@ -51,13 +52,13 @@ def outputs(folder):
 
 
 def replayed(recording, folder):
-    done = sketchpath("replay", recording, "--headless", "--out", folder)
+    done = command("replay", recording, "--headless", "--out", folder)
     assert done.returncode == 0, done.stderr
     return outputs(folder)
 
 
 def info(recording):
-    return json.loads(sketchpath("log", "info", recording, "--json").stdout)
+    return json.loads(command("log", "info", recording, "--json").stdout)
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,7 @@ def test_a_replay_gives_the_bytes_that_the_run_gave(run, request, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("service", ["input", "sketch", "simulation", "planner"])
 def test_one_service_alone_answers_a_live_runs_inputs_as_it_did(live, service):
-    done = sketchpath("log", "rerun", live / "run.mcap", "--service", service)
+    done = command("log", "rerun", live / "run.mcap", "--service", service)
     assert done.returncode == 0, done.stderr
     assert "come out the same" in done.stdout
     assert "all 0" not in done.stdout
@@ -118,7 +119,7 @@ def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(
     scene, file = write_scene(tmp_path, ROWS, AGENTS, script), tmp_path / "run.mcap"
     assert sketchpath("run", scene, "--headless", "--record", file).returncode == 0
     for service, least in (("formation", 2), ("sketch", 1)):
-        done = sketchpath("log", "rerun", file, "--service", service)
+        done = command("log", "rerun", file, "--service", service)
         assert done.returncode == 0, done.stderr
         assert int(done.stdout.split()[2]) >= least
 
@@ -128,7 +129,7 @@ def test_a_formations_recording_is_rerun_by_the_formation_service_and_by_sketch(
         )
 
     changed = rewritten(file, tmp_path / "x", misread)
-    done = sketchpath("log", "rerun", changed, "--service", "formation")
+    done = command("log", "rerun", changed, "--service", "formation")
     assert (done.returncode, "drawing 2 of script" in done.stderr) == (1, True)
 
 
@@ -141,7 +142,7 @@ def test_a_live_runs_behaviours_scouts_and_poses_are_verified_and_rerun(tmp_path
     ):
         wait_for(lambda: world.state.poses and world.positions()[2][0] > 8, "poses and the scout")
     for service in ("behaviour", "avatar", "planner", "simulation"):
-        done = sketchpath("log", "rerun", file, "--service", service)
+        done = command("log", "rerun", file, "--service", service)
         assert done.returncode == 0, done.stderr
         assert int(done.stdout.split()[2]) > 0
 
@@ -149,7 +150,7 @@ def test_a_live_runs_behaviours_scouts_and_poses_are_verified_and_rerun(tmp_path
 @pytest.mark.slow
 def test_a_recorder_that_joined_late_can_verify_an_undo_of_what_it_never_saw(live):
     assert read_journal(live / "late.mcap")[0].sequence > 0
-    verdict = json.loads(sketchpath("log", "verify", live / "late.mcap", "--json").stdout)
+    verdict = json.loads(command("log", "verify", live / "late.mcap", "--json").stdout)
     assert verdict["verified"]
 
 
@@ -170,20 +171,20 @@ def test_info_counts_what_the_mcap_library_counts_and_times_the_stroke(stepped):
     (stroke,) = found["strokes"]
     assert stroke["gesture"] == "path"
     assert all(stroke[f"{name}_ms"] >= 0 for name in ("input", "sketch", "simulation", "planner"))
-    assert "planner_ms" in sketchpath("log", "info", stepped / "run.mcap").stdout
+    assert "planner_ms" in command("log", "info", stepped / "run.mcap").stdout
 
 
 @pytest.mark.slow
 def test_show_filters_by_topic_and_time(stepped):
     def shown(*flags):
-        done = sketchpath("log", "show", stepped / "run.mcap", "--topic", "journal", *flags)
+        done = command("log", "show", stepped / "run.mcap", "--topic", "journal", *flags)
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     lines = shown()
     assert lines[0]["message"]["submit"]["command"]["type"] == "select"
     middle = lines[2]["t"] - 1e-6
     assert shown("--to", middle) + shown("--from", middle) == lines
-    assert sketchpath("log", "show", stepped / "run.mcap", "--topic", "jornal").returncode == 2
+    assert command("log", "show", stepped / "run.mcap", "--topic", "jornal").returncode == 2
 
 
 def rewritten(source, target, change):
@@ -207,7 +208,7 @@ def test_verify_names_the_first_tick_that_differs(stepped, tmp_path):
         return Digest(message.sequence, "0" * 64) if isinstance(message, Digest) else message
 
     for change, words in ((moved_rock, "at tick 80 (2 s)"), (other_hash, "the state's hash is")):
-        done = sketchpath("log", "verify", rewritten(stepped / "run.mcap", tmp_path / "x", change))
+        done = command("log", "verify", rewritten(stepped / "run.mcap", tmp_path / "x", change))
         assert (done.returncode, words in done.stderr) == (1, True)
 
 
@@ -218,7 +219,7 @@ def test_rerun_shows_the_first_output_that_differs(stepped, tmp_path):
         return msgspec.structs.replace(message, gesture="fence") if was_read else message
 
     file = rewritten(stepped / "run.mcap", tmp_path / "x", misread)
-    done = sketchpath("log", "rerun", file, "--service", "sketch")
+    done = command("log", "rerun", file, "--service", "sketch")
     assert (done.returncode, "stroke 2 of script" in done.stderr) == (1, True)
 
 
@@ -230,8 +231,8 @@ def test_a_recording_is_readable_while_it_grows_and_every_command_reads_a_torn_o
         wait_for(lambda: any(c.ticks > 40 for _, c in Recording(path).messages("clock")))
         torn.write_bytes(path.read_bytes() + b"\x06\x99\x01")  # what SIGKILL leaves
     assert info(torn)["torn"]
-    for command in ("show", "verify"):
-        done = sketchpath("log", command, torn)
+    for verb in ("show", "verify"):
+        done = command("log", verb, torn)
         assert (done.returncode, "cut short" in done.stderr) == (0, True)
     assert float(replayed(torn, tmp_path)[0].splitlines()[-1].split(b",")[1]) >= 1
 
@@ -246,8 +247,8 @@ def test_rubbish_that_was_on_the_bus_spoils_no_recording(stepped, tmp_path):
                 writer.add(record._replace(data=b"\x92\x01\x80 rubbish"))
         writer.finish()
     assert replayed(path, tmp_path) == outputs(stepped)
-    for command in ("info", "show", "verify"):
-        assert sketchpath("log", command, path).returncode == 0
+    for verb in ("info", "show", "verify"):
+        assert command("log", verb, path).returncode == 0
 
 
 def test_a_file_that_is_cut_or_damaged_anywhere_is_read_or_refused(tmp_path):
@@ -268,8 +269,8 @@ def test_every_command_says_that_a_recording_is_damaged_and_fails(stepped, tmp_p
     data = bytearray((stepped / "run.mcap").read_bytes())
     data[data.rindex(b"\x28\xb5\x2f\xfd") + 20] ^= 1  # in the last chunk
     (path := tmp_path / "flipped.mcap").write_bytes(data)
-    for command in ("log verify", "log info", "log show", "replay --headless"):
-        done = sketchpath(*command.split(), path)
+    for words in ("log verify", "log info", "log show", "replay --headless"):
+        done = command(*words.split(), path)
         assert (done.returncode, "is damaged at byte" in done.stderr) == (1, True)
         assert "cut short" not in done.stderr + done.stdout
 
@@ -280,7 +281,6 @@ def test_a_recording_of_the_first_release_is_told_as_made_under_earlier_rules(se
         rerun(SAMPLE, Service(service))
 
 
-@pytest.mark.slow
 def test_format_1_stays_readable(tmp_path):
     trajectories, events = replayed(SAMPLE, tmp_path)
     assert trajectories == SAMPLE.with_suffix(".csv").read_bytes()
@@ -288,7 +288,6 @@ def test_format_1_stays_readable(tmp_path):
     assert all(record.decode() for record in Recording(SAMPLE))
 
 
-@pytest.mark.slow
 def test_format_1_stays_readable_with_its_props_poses_minds_and_memories(tmp_path):
     sample = SAMPLE.with_name("recording-1-furnished.mcap")
     assert replayed(sample, tmp_path)[0] == sample.with_suffix(".csv").read_bytes()
@@ -325,7 +324,7 @@ def test_an_existing_file_is_not_overwritten_unasked(tmp_path):
     done = sketchpath("run", scene, "--headless", "--record", tmp_path / "mine")
     assert (done.returncode, "--overwrite" in done.stderr) == (2, True)
     assert (tmp_path / "mine").read_text() == "precious"
-    assert sketchpath("replay", tmp_path / "mine", "--headless").returncode == 2
+    assert command("replay", tmp_path / "mine", "--headless").returncode == 2
 
 
 @pytest.mark.slow

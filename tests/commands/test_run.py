@@ -12,10 +12,9 @@ from PIL import Image
 
 from sketchpath.protocol import connect
 from tests.support.checks import closest_approach
+from tests.support.command_line import command
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
 from tests.support.rig import block_of, circle
-
-pytestmark = pytest.mark.slow
 
 RIVER = ["." * 44 if y in (4, 5) else "." * 20 + "WWW" + "." * 21 for y in range(24)]
 CROSSING = [
@@ -45,6 +44,7 @@ def arrived(events):
     return {agent for event in events if event["event"] == "arrived" for agent in event["agents"]}
 
 
+@pytest.mark.slow
 def test_a_lassoed_group_walks_the_drawn_way_and_two_runs_give_the_same_bytes(scene, tmp_path):
     for name in "ab":
         done = sketchpath("run", scene, "--headless", "--out", tmp_path / name)
@@ -62,6 +62,7 @@ def test_a_lassoed_group_walks_the_drawn_way_and_two_runs_give_the_same_bytes(sc
     assert closest_approach(list(tracks.items())) >= 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clock", [[], ["--realtime"]], ids=["stepped", "live"])
 def test_until_ends_the_run_in_mid_stride(scene, tmp_path, clock):
     done = sketchpath("run", scene, "--headless", *clock, "--until", 2.3, "--out", tmp_path)
@@ -71,6 +72,7 @@ def test_until_ends_the_run_in_mid_stride(scene, tmp_path, clock):
     assert not arrived(events)
 
 
+@pytest.mark.slow
 def test_a_bare_map_opens_with_agents_and_a_screenshot_needs_no_screen(scene, tmp_path):
     blind = {key: value for key, value in os.environ.items() if key not in SCREEN}
     flags = "--headless", "--out", tmp_path, "--screenshot", tmp_path / "view.png"
@@ -87,6 +89,7 @@ def journalled_place(state, agent):
     return tuple(state.positions(state.tick)[state.slots([agent])[0], :2])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 def test_ctrl_c_leaves_no_process_and_the_run_is_still_written(scene, tmp_path):
     flags = "--headless", "--realtime", "--out", tmp_path / "out"
@@ -135,7 +138,7 @@ def change(**keys):
 )
 def test_a_bad_scene_exits_2_with_one_message_that_names_the_place(scene, spoil, words):
     scene.write_text(spoil(scene.read_text()))
-    done = sketchpath("run", scene, "--headless")
+    done = command("run", scene, "--headless")
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
     assert all(word in done.stderr for word in [scene.name, *words]), done.stderr
 
@@ -152,11 +155,11 @@ def test_a_bad_scene_exits_2_with_one_message_that_names_the_place(scene, spoil,
 def test_a_bad_map_exits_2_with_its_line(scene, old, new, words):
     path = scene.with_suffix(".map")
     path.write_text(path.read_text().replace(old, new, 1))
-    done = sketchpath("run", scene, "--headless")
+    done = command("run", scene, "--headless")
     assert done.returncode == 2
     assert all(word in done.stderr for word in ["test.map", *words]), done.stderr
 
 
 def test_an_output_that_cannot_be_written_is_refused_before_the_run(scene):
-    done = sketchpath("run", scene, "--headless", "--out", scene)
+    done = command("run", scene, "--headless", "--out", scene)
     assert (done.returncode, "cannot be written" in done.stderr) == (2, True)

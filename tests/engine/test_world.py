@@ -12,7 +12,7 @@ from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.recording import read_journal, read_run
 from sketchpath.protocol.state import State
 from sketchpath.services.simulation.verification import first_difference
-from tests.support.processes import sketchpath as run_command
+from tests.support.command_line import command
 from tests.support.processes import write_scene
 
 FIELD = np.ones((20, 40), bool)
@@ -43,12 +43,12 @@ def test_a_crowd_passes_a_door_with_no_process_socket_or_thread():
     me = psutil.Process()
 
     def held():
-        return me.children(), threading.active_count(), len(me.net_connections())
+        return {*me.children(), *threading.enumerate(), *me.net_connections()}
 
     before, world = held(), through_a_door()
     world.wait_until_idle(300)
     assert (world.xy[:, 0] > 20).all()
-    assert held() == before
+    assert held() <= before
 
 
 def test_worlds_side_by_side_give_the_same_positions_for_the_same_seed():
@@ -94,14 +94,18 @@ def test_bundled_scenes_play_their_scripts_and_restore_exactly(scene, seconds):
     assert world.state.digest() == expected
 
 
-def test_a_line_that_is_drawn_forms_and_survives_a_snapshot():
-    world = World(FIELD)
+def test_a_line_that_is_drawn_forms_and_each_service_reruns_its_recording(tmp_path):
+    world = World(FIELD, record=tmp_path / "run.mcap")
     world.select(world.spawn([(2, 2 + n) for n in range(6)]))
     world.stroke([(x, 15) for x in range(15, 31)], mode="line")
     world.step(1)
     world.restore(world.snapshot())
     world.wait_until_idle(300)
     assert (world.xy[:, 1] == 15).all()
+    world.close()
+    for service in "sketch", "formation", "planner", "simulation":
+        done = command("log", "rerun", tmp_path / "run.mcap", "--service", service)
+        assert (done.returncode, "all 0" in done.stdout) == (0, False), done.stderr
 
 
 @pytest.mark.slow
@@ -205,11 +209,11 @@ def test_a_recording_that_was_never_closed_replays_and_verifies(tmp_path):
         "world.order(world.spawn([(0, 0)]), goal=(8, 0)); world.step(5)"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
-    for command in (
+    for words in (
         ("replay", "run.mcap", "--headless", "--out", "."),
         ("log", "verify", "run.mcap"),
     ):
-        done = run_command(*command, cwd=tmp_path)
+        done = command(*words, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
     assert "arrived" in (tmp_path / "events.jsonl").read_text()
 

@@ -15,8 +15,8 @@ from sketchpath.services.formation.figure import figure_of
 from sketchpath.services.formation.library import Library
 from sketchpath.services.formation.recogniser import Recogniser
 from sketchpath.services.formation.templates import arrays, rotated
+from tests.support.command_line import command
 from tests.support.formations import letter_h, star
-from tests.support.processes import sketchpath
 
 VEE, CARET = [[(0, 0), (5, 10), (10, 0)]], [[(0, 10), (5, 0), (10, 10)]]
 SMALL_H = [[(0, 0), (0, 20), (0, 13), (4, 10), (8, 12), (9, 20)]]
@@ -104,16 +104,14 @@ def test_a_silhouette_becomes_a_template_with_its_hole(tmp_path, ground, ink):
     assert inside.area / inside.convex_hull.area == pytest.approx(1 - (70 / 130) ** 2, abs=0.03)
 
 
-@pytest.mark.slow
 def test_templates_are_added_listed_and_removed_from_the_command_line(tmp_path):
     drawings = write_lines(tmp_path / "h.jsonl", [{"strokes": letter_h(0, 0, 9)}])
-    assert sketchpath("template", "add", "H", drawings).returncode == 0
-    assert "'H': 1 drawing" in sketchpath("template", "list").stdout
-    assert json.loads(sketchpath("recognize", drawings, "--json").stdout)["labels"] == ["H"]
-    assert [sketchpath("template", "remove", "H").returncode for _ in range(2)] == [0, 2]
+    assert command("template", "add", "H", drawings).returncode == 0
+    assert "'H': 1 drawing" in command("template", "list").stdout
+    assert json.loads(command("recognize", drawings, "--json").stdout)["labels"] == ["H"]
+    assert [command("template", "remove", "H").returncode for _ in range(2)] == [0, 2]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -125,18 +123,17 @@ def test_templates_are_added_listed_and_removed_from_the_command_line(tmp_path):
 )
 def test_recognize_names_the_line_that_is_bad(tmp_path, text, cause):
     (path := tmp_path / "bad.jsonl").write_text(text)
-    done = sketchpath("recognize", path, "--templates", path, "--json")
+    done = command("recognize", path, "--templates", path, "--json")
     assert (done.returncode, done.stdout) == (2, "")
     assert f"bad.jsonl: {cause}" in done.stderr
 
 
-@pytest.mark.slow
 def test_recognize_prints_a_label_for_each_drawing_and_none_for_a_scribble(tmp_path):
     known = [{"label": "v", "strokes": VEE}, {"label": "H", "strokes": letter_h(0, 0, 9)}]
     scribble = np.random.default_rng(0).uniform(0, 99, (1, 30, 3)).tolist()
     asked = [{"strokes": each} for each in (letter_h(5, 5, 40), scribble, VEE, [[(1, 1)]])]
     files = write_lines(tmp_path / "asked", asked), write_lines(tmp_path / "known", known)
-    done = sketchpath("recognize", files[0], "--templates", files[1], "--json")
+    done = command("recognize", files[0], "--templates", files[1], "--json")
     assert json.loads(done.stdout)["labels"] == ["H", None, "v", None]
 
 
