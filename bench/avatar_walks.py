@@ -9,7 +9,7 @@ import numpy as np
 
 from sketchpath.bench.avatar_judge import Verdict, judge, shown
 from sketchpath.bench.cases import open_field
-from sketchpath.maps.scenes import LoadedScene, open_stage
+from sketchpath.maps.scenes import LoadedScene, load_scene
 from sketchpath.protocol.arrays import unpack_ints
 from sketchpath.protocol.commands import Pose
 from sketchpath.protocol.messages import Entry, Health, Message
@@ -58,7 +58,7 @@ class Walk(NamedTuple):
 
 def seeded(name: str, seed: int) -> LoadedScene:
     """The seed also moves the obstacles along the lane, so that key frames fall differently."""
-    stage, shift = open_stage(name), np.random.default_rng(seed).uniform(0, MOST_SHIFT_CELLS)
+    stage, shift = load_scene(name), np.random.default_rng(seed).uniform(0, MOST_SHIFT_CELLS)
     props = [msgspec.structs.replace(p, at=(p.at[0] + shift, p.at[1])) for p in stage.scene.props]
     return LoadedScene(msgspec.structs.replace(stage.scene, props=props, seed=seed), stage.terrain)
 

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from sketchpath.bench.report import Figure, report
 from sketchpath.bench.stacks import LAUNCHER, PATIENCE_SECONDS, running, wait_for
 from sketchpath.maps.native import format_terrain
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import connect
 from sketchpath.protocol.arrays import Floats
@@ -40,7 +40,7 @@ class Walks:
 
 
 def tiled_plaza(folder: Path) -> Path:
-    stage = open_stage("plaza")
+    stage = load_scene("plaza")
     scene, terrain = stage.scene, stage.terrain
     repeats = TILES, TILES
     large = Terrain(np.tile(terrain.surface, repeats), np.tile(terrain.heights, repeats))

@@ -15,7 +15,7 @@ import numpy as np
 import pygame
 
 from sketchpath.bench.report import Figure, report
-from sketchpath.maps.scenes import LoadedScene, open_stage
+from sketchpath.maps.scenes import LoadedScene, load_scene
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Clock, Preview
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, Z_PER_CELL, X, Y, Z
@@ -38,7 +38,7 @@ PYTHON_TARGET_MS, RATIO_TARGET = 3.0, 1.5
 
 def marching_crowd() -> State:
     """All selected, and all walking east along one route. The plans need not be legal."""
-    terrain = open_stage("highlands").terrain
+    terrain = load_scene("highlands").terrain
     cells = [(80 + n % 40, 108 + n // 40 * 2 + n % 2) for n in range(AGENTS)]
     agents = [Agent(number, cell) for number, cell in enumerate(cells)]
     state = State(LoadedScene(Scene("highlands", agents=agents), terrain).snapshot())
@@ -69,8 +69,8 @@ class Trial:
         self.viewer, self._now, self._samples = Viewer("bench", SIZE_PIXELS), 0.0, 0
         self.viewer.replica.state = marching_crowd()
         self.viewer.poll(0)
-        assert self.viewer.desk
-        self._session = self.viewer.desk.session
+        assert self.viewer.workspace
+        self._session = self.viewer.workspace.session
         self._bare = gl.Program("ground", fragment=str(Path(__file__).with_name("bare")))
         if drawing:
             down = pygame.Event(pygame.MOUSEBUTTONDOWN, pos=(1000, 380), button=1)

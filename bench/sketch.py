@@ -15,7 +15,7 @@ import numpy as np
 
 from sketchpath.bench.cases import bare_ground, packed_crowd
 from sketchpath.bench.report import Figure, report
-from sketchpath.maps.scenes import LoadedScene, open_stage
+from sketchpath.maps.scenes import LoadedScene, load_scene
 from sketchpath.protocol.arrays import Floats, pack_floats, unpack_floats
 from sketchpath.protocol.commands import Assign, Assignment, Select
 from sketchpath.protocol.messages import Stroke, Submit
@@ -50,7 +50,7 @@ STROKES = {
 
 
 def crowd_under_way(count: int) -> Ground:
-    terrain = open_stage("highlands").terrain
+    terrain = load_scene("highlands").terrain
     crowd = packed_crowd(bare_ground(terrain), (90, 126), AGENTS)
     rules, ids = (
         Rules(LoadedScene(Scene("bench", agents=crowd), terrain).snapshot()),

@@ -39,7 +39,7 @@ def _option(*names: str, metavar: str, text: str, **limits: Any) -> Any:
     return Option(*names, metavar=metavar, help=text, rich_help_panel="Agents", **limits)
 
 
-def cast_flags(
+def agent_source_flags(
     agents: Annotated[
         Path | None, _option(metavar="FILE.csv", text="Add agents at its columns x and y.")
     ] = None,
@@ -63,14 +63,14 @@ def cast_flags(
     return AgentSources(agents, scatter, scen, count, solution)
 
 
-has_a_cast = with_flags("cast", cast_flags)
+takes_agent_sources = with_flags("sources", agent_source_flags)
 
 
 def play_solution(
     table: ProcessTable,
     map_name: str,
     reading: MapOptions,
-    cast: AgentSources,
+    sources: AgentSources,
     options: Options,
     outputs: list[Output],
 ) -> tuple["RunHistory", list[str]]:
@@ -82,10 +82,10 @@ def play_solution(
 
     with noting_inputs() as inputs:
         terrain, until = read_map(locate(map_name), reading), options.until_seconds
-    inputs += filter(None, (cast.scenario, cast.solution))
+    inputs += filter(None, (sources.scenario, sources.solution))
     check_outputs(outputs, inputs)
     last_tick = None if until is None else round(until * TICKS_PER_SECOND)
-    start, entries = solution_run(terrain, _paths(terrain.walkable, cast), last_tick)
+    start, entries = solution_run(terrain, _paths(terrain.walkable, sources), last_tick)
     if options.window:
         with tempfile.TemporaryDirectory(prefix="sketchpath-") as folder:
             write_recording(start, entries, recording := Path(folder) / "solution.mcap")
@@ -97,19 +97,19 @@ def play_solution(
     return RunHistory(start, entries), users_files(inputs)
 
 
-def _paths(free: "Bools", cast: AgentSources) -> "Ints":
-    assert cast.scenario is not None
-    if cast.solution:
-        return read_valid_solution(free, cast.scenario, cast.solution, cast.count)[1]
+def _paths(free: "Bools", sources: AgentSources) -> "Ints":
+    assert sources.scenario is not None
+    if sources.solution:
+        return read_valid_solution(free, sources.scenario, sources.solution, sources.count)[1]
     from sketchpath.maps.scenario import read_agents
     from sketchpath.services.planner.mapf import solver
 
     agents, settings = (
-        read_agents(cast.scenario, free, cast.count),
+        read_agents(sources.scenario, free, sources.count),
         solver.SolverSettings("auto", 0),
     )
     solver.warm_up(settings)
     try:
         return solver.solve(free, agents.starts, agents.goals, settings, time.perf_counter).points
     except JobFailed as failure:
-        raise JobFailed(f"{cast.scenario}: {failure}") from None
+        raise JobFailed(f"{sources.scenario}: {failure}") from None

@@ -145,10 +145,10 @@ def _open(name: str) -> tuple[Path, Any, Scene]:
 
 def _files_of(path: Path, scene: Scene) -> list[Path]:
     """All that the scene is made from, even if it does not open as it is."""
-    from sketchpath.maps.scenes import open_stage
+    from sketchpath.maps.scenes import load_scene
 
     with noting_inputs() as read, suppress(BadInput):
-        open_stage(str(path))
+        load_scene(str(path))
     named = filter(None, (scene.map, scene.agents_from, scene.map_options.mask))
     return [path, *read, *filter(os.path.isfile, (path.parent / name for name in named))]
 

@@ -13,7 +13,7 @@ from sketchpath.protocol.bus import Address
 from sketchpath.services.common.runtime.setup import Options
 
 if TYPE_CHECKING:
-    from sketchpath.services.autosave.places import Places
+    from sketchpath.services.autosave.places import SceneFiles
     from sketchpath.services.common.runtime.runfiles import Start
 
 LOOPBACK = "127.0.0.1:0"
@@ -30,7 +30,7 @@ def _option(*names: str, text: str, metavar: str | None = None) -> Any:
     return Option(*names, metavar=metavar, help=text, rich_help_panel="Pens and saving")
 
 
-def desk_flags(
+def drawing_flags(
     web: Annotated[
         bool, _option("--web", text="Serve the pen page, and print its address.")
     ] = False,
@@ -48,19 +48,19 @@ def desk_flags(
     return DrawingOptions(LOOPBACK if web and web_listen is None else web_listen, save, save_script)
 
 
-has_a_desk = with_flags("desk", desk_flags)
+takes_drawing_options = with_flags("drawing", drawing_flags)
 
 
 @contextmanager
 def attending(
-    desk: DrawingOptions, places: "Places", start: "Start", folder: Path, options: Options
+    drawing: DrawingOptions, places: "SceneFiles", start: "Start", folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
     """Enter before the stack starts. Yields what to call once it is ready."""
     from sketchpath.services.autosave.service import keeping_work
     from sketchpath.services.supervisor.web_link import inviting
 
     with (
-        inviting(desk.web_listen, folder) as invite,
+        inviting(drawing.web_listen, folder) as invite,
         keeping_work(start, places, folder, options) as keep,
     ):
 

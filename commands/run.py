@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 from msgspec.structs import replace
 
-from sketchpath.commands.agent_sources import AgentSources, has_a_cast, play_solution
+from sketchpath.commands.agent_sources import AgentSources, play_solution, takes_agent_sources
 from sketchpath.commands.clocks import ClockName, choose_clock
-from sketchpath.commands.drawing_options import DrawingOptions, attending, has_a_desk
+from sketchpath.commands.drawing_options import DrawingOptions, attending, takes_drawing_options
 from sketchpath.commands.export_button import exporting, run_so_far
 from sketchpath.commands.flags import reads_a_map
 from sketchpath.commands.joined import is_join_file
@@ -52,13 +52,13 @@ class CutShort(JobFailed):
         self.played = played
 
 
-@has_a_desk
-@has_a_cast
+@takes_drawing_options
+@takes_agent_sources
 @reads_a_map
 def run(
     context: typer.Context,
-    desk: DrawingOptions,
-    cast: AgentSources,
+    drawing: DrawingOptions,
+    sources: AgentSources,
     reading: MapOptions,
     scene: Annotated[str, typer.Argument(help="A scene or a map: a file, or a bundled name.")],
     headless: Annotated[
@@ -101,7 +101,7 @@ def run(
         raise BadInput(f"{flag} needs --join-file FILE: nobody can join without one")
     scene = resolve_latest(scene)
     options = Options(
-        clock=choose_clock(clock, headless, realtime, bool(desk.web_listen)),
+        clock=choose_clock(clock, headless, realtime, bool(drawing.web_listen)),
         window=not headless,
         until_seconds=until,
         title=Path(scene).stem,
@@ -110,21 +110,23 @@ def run(
         overwrite=overwrite,
         listen=listen,
     )
-    if cast.scenario and (realtime or clock or join_file or record or desk != DrawingOptions()):
+    if sources.scenario and (
+        realtime or clock or join_file or record or drawing != DrawingOptions()
+    ):
         raise BadInput("--scen only plays a solution; nothing joins, records, saves or clocks it")
     outputs = folder_outputs(out) if out else []
     outputs += [Output(screenshot, "the screenshot")] if screenshot else []
     try:
-        if cast.scenario:
-            played = Played(*play_solution(context.obj, scene, reading, cast, options, outputs))
+        if sources.scenario:
+            played = Played(*play_solution(context.obj, scene, reading, sources, options, outputs))
         else:
             from sketchpath.maps.scenes import Extras
 
             keep, extras = (
                 bool(out or (screenshot and headless)),
-                Extras(reading, cast.table, cast.scatter),
+                Extras(reading, sources.table, sources.scatter),
             )
-            played = play(context.obj, scene, options, join_file, keep, desk, extras, outputs)
+            played = play(context.obj, scene, options, join_file, keep, drawing, extras, outputs)
     except ViewerFailed as error:
         raise ViewerFailed(f"{error}; --headless runs without one") from None
     except CutShort as failure:
@@ -149,7 +151,7 @@ def play(
     options: Options,
     join_file: Path | None,
     keep_history: bool,
-    desk: DrawingOptions | None = None,
+    drawing: DrawingOptions | None = None,
     extras: "Extras | None" = None,
     outputs: Sequence[Output] = (),
 ) -> Played:
@@ -157,16 +159,16 @@ def play(
 
     `outputs` are the files that the caller will write, and are checked with the run's own.
     """
-    desk = desk or DrawingOptions()
+    drawing = drawing or DrawingOptions()
     outputs = [*outputs, *(recording_outputs(Path(options.record)) if options.record else [])]
     outputs += [Output(join_file, "the join file", is_join_file)] if join_file else []
     while True:
         try:
-            return _play(table, scene, options, join_file, keep_history, desk, extras, outputs)
+            return _play(table, scene, options, join_file, keep_history, drawing, extras, outputs)
         except Reopen as work:
             scene, extras = str(work.path), None
             if title_of(work.path) != options.title:  # Save must not replace another scene's files
-                desk = DrawingOptions(desk.web_listen)
+                drawing = DrawingOptions(drawing.web_listen)
             options = replace(options, title=title_of(work.path))
 
 
@@ -176,26 +178,29 @@ def _play(
     options: Options,
     join_file: Path | None,
     keep_history: bool,
-    desk: DrawingOptions,
+    drawing: DrawingOptions,
     extras: "Extras | None",
     outputs: list[Output],
 ) -> Played:
-    from sketchpath.maps.scenes import open_stage
-    from sketchpath.services.autosave.places import Places
+    from sketchpath.maps.scenes import load_scene
+    from sketchpath.services.autosave.places import SceneFiles
     from sketchpath.services.common.runtime.runfiles import Start, write_start
 
     with noting_inputs() as read:
-        stage = open_stage(scene, extras)
-    places, inputs = Places.of(scene, stage.scene, desk.save, desk.save_script), list(stage.inputs)
+        loaded = load_scene(scene, extras)
+    places, inputs = (
+        SceneFiles.of(scene, loaded.scene, drawing.save, drawing.save_script),
+        list(loaded.inputs),
+    )
     check_outputs(outputs + places.outputs, read)
     listen = Listen.parse(options.listen) if options.listen else None
     if join_file and join_file.is_file():
         join_file.unlink()  # an earlier run's would look as if this one were ready
     with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
-        folder, snapshot, failure = Path(name), stage.snapshot(), None
-        write_start(folder, start := Start(snapshot, stage.scene.script, inputs))
+        folder, snapshot, failure = Path(name), loaded.snapshot(), None
+        write_start(folder, start := Start(snapshot, loaded.scene.script, inputs))
         with (
-            attending(desk, places, start, folder, options) as attend,
+            attending(drawing, places, start, folder, options) as attend,
             claimed(options.record, options.overwrite),
             Stack(table, folder, options, listen) as stack,
             exporting(table.launcher, options.title, run_so_far(folder)) as offer_exports,

@@ -20,7 +20,7 @@ from sketchpath.protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
     from sketchpath.protocol.recording import RecordedRun
-    from sketchpath.services.common.runtime.rerun import Output
+    from sketchpath.services.common.runtime.rerun import Rerun
 
 SHOWN_CHARACTERS = 400
 
@@ -107,7 +107,7 @@ def rerun(
     return None
 
 
-def _outputs(file: Path, service: Service) -> Iterable["Output"]:
+def _outputs(file: Path, service: Service) -> Iterable["Rerun"]:
     from sketchpath.protocol.recording import Recording, read_run
     from sketchpath.services.common.runtime.rerun import NAME, rerun
 

@@ -41,13 +41,13 @@ class Studio:
     def __init__(self, bus: Bus, renderer: Renderer) -> None:
         self._bus, self._renderer, self._viewer = bus, renderer, Viewer(bus.name, SIZE_PIXELS)
         self._at = [0.0, 0.0]
-        self._wait(lambda: self._viewer.desk is not None)
+        self._wait(lambda: self._viewer.workspace is not None)
         self.session.replica.submit(Pace(paused=True))
 
     @property
     def session(self) -> Session:
-        assert self._viewer.desk
-        return self._viewer.desk.session
+        assert self._viewer.workspace
+        return self._viewer.workspace.session
 
     def press(self, cells: Cells) -> None:
         rig = self.session.rig
@@ -82,8 +82,8 @@ class Studio:
     def gesture(self, name: str, cells: Cells, then_seconds: float = 0) -> None:
         """The stroke just before the pen lifts, beside what came of it."""
         self.press(cells)
-        assert self._viewer.desk
-        preview, before = self._viewer.desk.devices.pointer.preview, self.picture()
+        assert self._viewer.workspace
+        preview, before = self._viewer.workspace.devices.pointer.preview, self.picture()
         if preview is None or preview.gesture != name:
             sys.exit(f"the stroke for {name} was read as {preview}")
         self.release()

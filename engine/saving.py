@@ -12,12 +12,12 @@ from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
 from sketchpath.services.autosave.ledger import Ledger
-from sketchpath.services.autosave.places import Places, unused
+from sketchpath.services.autosave.places import SceneFiles, unused
 from sketchpath.services.autosave.scenes import format_scene, scene_now
 from sketchpath.services.common.runtime.runfiles import Start
 
 
-def save_scene(file: Path, opening: Opening, ticks: float, source: Places | None) -> None:
+def save_scene(file: Path, opening: Opening, ticks: float, source: SceneFiles | None) -> None:
     """Where the map's own file is not known, the map is written beside the scene."""
     outputs = replace(source, scene=file).outputs if source else [Output(file, "the scene")]
     check_outputs(outputs, opening.inputs)

@@ -25,7 +25,7 @@ from sketchpath.services.simulation.recovery import opening_of
 
 if TYPE_CHECKING:
     from sketchpath.engine.recording import Bookmark, WorldRecorder
-    from sketchpath.services.autosave.places import Places
+    from sketchpath.services.autosave.places import SceneFiles
 
 NAME = "world"
 NOT_RESTORED = "_recorder", "_is_closed"
@@ -129,7 +129,7 @@ class World(Calls):
     def _opening(self) -> Opening:
         return opening_of(self._cores.simulation.rules, self._start)
 
-    def _source_files(self) -> "Places | None":
+    def _source_files(self) -> "SceneFiles | None":
         return self._files
 
     def _open_state(self) -> State:

@@ -79,14 +79,14 @@ class Extras:
     scatter: int | None = None
 
 
-def open_stage(name: str, extras: Extras | None = None) -> LoadedScene:
+def load_scene(name: str, extras: Extras | None = None) -> LoadedScene:
     """`name` is the path of a scene or a map, or the name of a bundled one.
 
-    The stage's scene lists every agent, wherever it came from, and has the mask's full path.
+    The scene lists every agent, wherever it came from, and has the mask's full path.
     """
     with noting_inputs() as read:
-        stage = _open(name, extras or Extras())
-    return LoadedScene(stage.scene, stage.terrain, tuple(users_files(read)))
+        loaded = _open(name, extras or Extras())
+    return LoadedScene(loaded.scene, loaded.terrain, tuple(users_files(read)))
 
 
 def _open(name: str, extras: Extras) -> LoadedScene:
@@ -108,9 +108,9 @@ def _open(name: str, extras: Extras) -> LoadedScene:
         agents = [Agent(number, cell) for number, cell in enumerate(cells, start=1)]
     scene = replace(scene, agents=agents, map_options=options, agents_from=None, scatter=[])
     check_ids(scene, path)
-    stage = LoadedScene(scene, terrain)
-    _check_cells(stage, path)
-    return stage
+    loaded = LoadedScene(scene, terrain)
+    _check_cells(loaded, path)
+    return loaded
 
 
 def _from_folder(options: MapOptions, folder: Path) -> MapOptions:
@@ -148,8 +148,8 @@ def _all_agents(scene: Scene, terrain: Terrain, extras: Extras, path: Path) -> l
     return crowd.agents
 
 
-def _check_cells(stage: LoadedScene, path: Path) -> None:
-    scene, terrain = stage.scene, stage.terrain
+def _check_cells(loaded: LoadedScene, path: Path) -> None:
+    scene, terrain = loaded.scene, loaded.terrain
     named = {f"props[{index}]": _under([prop]) for index, prop in enumerate(scene.props)}
     named["waypoints"] = scene.waypoints.points if scene.waypoints else []
     for index, step in enumerate(scene.script):

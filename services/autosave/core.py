@@ -10,7 +10,7 @@ from sketchpath.protocol.messages import Clock, Entry, Message, Reply, Save
 from sketchpath.services.autosave import unsaved
 from sketchpath.services.autosave.ledger import Ledger
 from sketchpath.services.autosave.offer import Question
-from sketchpath.services.autosave.places import Places
+from sketchpath.services.autosave.places import SceneFiles
 from sketchpath.services.autosave.scenes import format_scene, scene_as_played, scene_now
 from sketchpath.services.common.runtime.announcer import Announcer
 from sketchpath.services.common.runtime.runfiles import Start
@@ -32,7 +32,7 @@ class Keeper:
     def __init__(
         self,
         start: Start,
-        places: Places,
+        places: SceneFiles,
         journal: Callable[[], Iterable[Entry]],
         report: Callable[[str], None],
         drafts: Path | None = None,

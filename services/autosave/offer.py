@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.commands import Finish
 from sketchpath.protocol.messages import Message, Offer, Submit
 from sketchpath.services.autosave import unsaved
@@ -27,7 +27,7 @@ class Question:
         self._about, self._sent = "", -math.inf
         unsaved.set_offered(self._path, True)
         if take:
-            open_stage(str(self._path))
+            load_scene(str(self._path))
             self.taken = self._path
 
     def poll(self, now: float) -> list[Message]:

@@ -18,7 +18,7 @@ SCRIPT_SUFFIX = ".script.json"
 
 
 @dataclass(frozen=True)
-class Places:
+class SceneFiles:
     source: Path  # what was opened
     map: Path
     map_options: MapOptions
@@ -26,7 +26,7 @@ class Places:
     script: Path | None = None
 
     @classmethod
-    def of(cls, opened: str, read: Scene, scene: Path | None, script: Path | None) -> "Places":
+    def of(cls, opened: str, read: Scene, scene: Path | None, script: Path | None) -> "SceneFiles":
         source = locate(opened, suffixes=(SCENE_SUFFIX, MAP_SUFFIX))
         map_path = locate(read.map, source.parent).resolve()
         return cls(source.resolve(), map_path, read.map_options, scene, script)

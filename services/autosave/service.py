@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sketchpath.protocol.bus import Address, Bus
 from sketchpath.services.autosave.core import NAME, Keeper
-from sketchpath.services.autosave.places import Places
+from sketchpath.services.autosave.places import SceneFiles
 from sketchpath.services.autosave.unsaved import Reopen, unsaved_folder
 from sketchpath.services.common.runtime.home import HOME_VARIABLE
 from sketchpath.services.common.runtime.runfiles import Start, read_journal
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.05
 
 @contextmanager
 def keeping_work(
-    start: Start, places: Places, folder: Path, options: Options
+    start: Start, places: SceneFiles, folder: Path, options: Options
 ) -> Iterator[Callable[[Address], None]]:
     """Yields what to call once the stack is ready. A headless run saves at its end, if asked.
 
@@ -62,7 +62,7 @@ def keeping_work(
         raise Reopen(taken)
 
 
-def _end(keeper: Keeper, places: Places, completed: bool, window: bool) -> None:
+def _end(keeper: Keeper, places: SceneFiles, completed: bool, window: bool) -> None:
     try:
         if completed and not window and (places.scene or places.script):
             keeper.catch_up()

@@ -6,11 +6,11 @@ from sketchpath.protocol.commands import Pose
 from sketchpath.protocol.recording import Stretch
 from sketchpath.services.avatar.crowd import Humanoids
 from sketchpath.services.avatar.keyqueue import KeyQueue, QueueSettings
-from sketchpath.services.common.runtime.rerun import Output, states_at
+from sketchpath.services.common.runtime.rerun import Rerun, states_at
 from sketchpath.services.common.world.ground import Ground
 
 
-def rerun_avatar(stretch: Stretch) -> Iterator[Output]:
+def rerun_avatar(stretch: Stretch) -> Iterator[Rerun]:
     commands = (entry.submit.command for entry in stretch.entries if entry.submit)
     given = [(each.seen, each) for each in commands if isinstance(each, Pose) and each.seen]
     first, queue, crowd = stretch.opening.snapshot.sequence, KeyQueue(QueueSettings()), None
@@ -18,4 +18,4 @@ def rerun_avatar(stretch: Stretch) -> Iterator[Output]:
     states = states_at(stretch, (sequence for (sequence, _, _), _ in given))
     for ((sequence, tick, soon), pose), state in zip(given, states, strict=True):
         crowd = crowd if crowd and crowd.ground.state is state else Humanoids(Ground(state), queue)
-        yield Output(f"poses after entry {sequence}, at tick {tick}", pose, crowd.pose(tick, soon))
+        yield Rerun(f"poses after entry {sequence}, at tick {tick}", pose, crowd.pose(tick, soon))

@@ -7,10 +7,10 @@ from sketchpath.protocol.messages import Drawing, Submit
 from sketchpath.protocol.recording import Recording, Stretch
 from sketchpath.protocol.values import BEHAVIOUR_MODES
 from sketchpath.services.behaviour.core import Parts
-from sketchpath.services.common.runtime.rerun import Output, states_at
+from sketchpath.services.common.runtime.rerun import Rerun, states_at
 
 
-def rerun_behaviours(recording: Recording, stretch: Stretch) -> Iterator[Output]:
+def rerun_behaviours(recording: Recording, stretch: Stretch) -> Iterator[Rerun]:
     drawings = {
         (each.sender, each.number): each
         for _, each in recording.messages("drawing")
@@ -30,6 +30,6 @@ def rerun_behaviours(recording: Recording, stretch: Stretch) -> Iterator[Output]
         parts = parts if parts and parts.state is state else Parts.of(state)
         label = f"{submit.number} of {submit.sender}, at tick {tick}"
         if drawing := drawings.get((submit.sender, submit.number)):
-            yield Output(f"drawing {label}", submit, parts.answer(drawing, tick))
+            yield Rerun(f"drawing {label}", submit, parts.answer(drawing, tick))
         else:
-            yield Output(f"act {label}", submit.command, parts.think(tick))
+            yield Rerun(f"act {label}", submit.command, parts.think(tick))

@@ -9,13 +9,13 @@ from sketchpath.protocol.messages import Clock, Drawing, Entry, Message, Submit,
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.recording import OPENING, Recording
 from sketchpath.protocol.values import FORMATION_MODES
-from sketchpath.services.common.runtime.rerun import NAME, Output
+from sketchpath.services.common.runtime.rerun import NAME, Rerun
 from sketchpath.services.formation.core import Formations
 from sketchpath.services.formation.document import OWNER
 from sketchpath.services.formation.templates import templates_folder
 
 
-def rerun_formations(recording: Recording) -> Iterator[Output]:
+def rerun_formations(recording: Recording) -> Iterator[Rerun]:
     """It starts when first needed, so it may have answered long after it was first asked."""
     core, turn = Formations(NAME, templates_folder()), None
     drawings, seen = dict[tuple[str, int], Drawing](), set[tuple[str, int]]()
@@ -42,11 +42,11 @@ def rerun_formations(recording: Recording) -> Iterator[Output]:
                     yield _compared("command", message, core.upkeep(tick))
     for (sender, number), drawing in drawings.items():
         again = next(iter(core.handle(drawing, now)), None)
-        yield Output(f"drawing {number} of {sender}", None, again)
+        yield Rerun(f"drawing {number} of {sender}", None, again)
 
 
-def _compared(what: str, recorded: Submit, answers: Sequence[Message]) -> Output:
+def _compared(what: str, recorded: Submit, answers: Sequence[Message]) -> Rerun:
     again = next(iter(answers), None)
     if isinstance(again, Submit):
         again = replace(again, sender=recorded.sender, number=recorded.number)
-    return Output(f"{what} {recorded.number} of {recorded.sender}", recorded, again)
+    return Rerun(f"{what} {recorded.number} of {recorded.sender}", recorded, again)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from sketchpath.protocol.messages import Entry, Submit, Work
 from sketchpath.protocol.recording import Recording, Stretch
-from sketchpath.services.common.runtime.rerun import Output
+from sketchpath.services.common.runtime.rerun import Rerun
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
 from sketchpath.services.planner.search.sipp import Sipp
 
 
-def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:
+def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Rerun]:
     """Each planner that worked, from the first batch that it began with a fresh mind."""
     batches: dict[str, list[tuple[Work, Submit | None]]] = defaultdict(list)
     numbered: dict[str, int] = defaultdict(int)
@@ -28,7 +28,7 @@ def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Output]:
         yield from _rerun(stretch, own)
 
 
-def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Iterator[Output]:
+def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Iterator[Rerun]:
     world, search = WorldState(stretch.opening.snapshot), Sipp()
     dispatcher, entries = Dispatcher(world, search), iter(stretch.entries)
     for work, submit in batches:
@@ -42,4 +42,4 @@ def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Itera
         if work.start_tick is not None:
             proposal = dispatcher.propose(work.start_tick, work.budget)
             label = f"{work.sender}'s batch at tick {world.tick}, after entry {work.sequence}"
-            yield Output(label, submit and submit.command, proposal)
+            yield Rerun(label, submit and submit.command, proposal)

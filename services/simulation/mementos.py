@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sketchpath.protocol import changes
+from sketchpath.protocol._targets import Places, target_of
 from sketchpath.protocol.arrays import (
     Bools,
     Floats,
@@ -123,7 +124,10 @@ def yielding_to(memento: Memento, later: list[Memento]) -> Memento:
 
 
 def _has_places(order: Order) -> bool:
-    return order.placement is None or bool(order.placement.places)
+    match target_of(order):
+        case Places(are_given=False):
+            return False
+    return True
 
 
 def _narrowed(posting: Posting, kept: Bools) -> Posting:
@@ -134,7 +138,8 @@ def _narrowed(posting: Posting, kept: Bools) -> Posting:
 
 def postings_of(world: WorldState, slots: Longs) -> list[Posting]:
     agents, progress = world.agents, world.progress(world.tick)
-    placed = [key for key, order in world.orders.items() if order.placement]  # these last
+    # An order with places lasts after its agents have arrived.
+    placed = [key for key, order in world.orders.items() if isinstance(target_of(order), Places)]
     done = (agents["phase"][slots] == IDLE) & ~np.isin(agents["order"][slots], placed)
     current = np.where(done, NO_ORDER, agents["order"][slots])
     postings = []

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from sketchpath.maps.polygons import inside
+from sketchpath.protocol._targets import POINT_BYTES
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats, unpack_ints
 from sketchpath.protocol.messages import Stroke
 from sketchpath.protocol.state import IDLE, State
@@ -212,8 +213,7 @@ class Situation:
         low, high = pixels.min(axis=0) - NEAR_PIXELS, pixels.max(axis=0) + NEAR_PIXELS
         for key in np.unique(orders[orders != 0]).tolist():
             order, slots = self.state.orders[key], np.flatnonzero(orders == key)
-            if order.route:
-                count = len(order.route) // 8
+            if count := len(order.route) // POINT_BYTES:
                 first = min(max(int(self._pen_down.progress[slots].min()) - 1, 0), count - 1)
                 first = 0 if comes_round(order) else first
                 progress = self._pen_up.progress[slots]
@@ -234,7 +234,7 @@ class Situation:
         for key in np.unique(orders[orders != 0]).tolist():
             order, slots = self.state.orders[key], np.flatnonzero(orders == key)
             if order.route and order.remainder:
-                last, progress = len(order.route) // 8 - 1, self._pen_up.progress[slots]
+                last, progress = len(order.route) // POINT_BYTES - 1, self._pen_up.progress[slots]
                 found.append(
                     RouteWalk(order, slots, progress, last, self.ground.terrain, self.camera)
                 )

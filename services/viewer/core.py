@@ -64,7 +64,7 @@ class Workspace:
 class Viewer:
     def __init__(self, name: str, size: tuple[int, int]) -> None:
         self.replica, self.vitals = replica.Replica(name, State), Vitals()
-        self.desk: Workspace | None = None
+        self.workspace: Workspace | None = None
         self._size = size
         self._stages: list[debug.Stage] = []
         self._stirred_at = 0.0
@@ -77,33 +77,33 @@ class Viewer:
     def resize(self, size: tuple[int, int]) -> None:
         if size != self._size:
             self._size = size
-            if self.desk:
-                self.desk.session.rig.resize(size)
+            if self.workspace:
+                self.workspace.session.rig.resize(size)
 
     def handle_event(self, event: pygame.Event, now: float) -> None:
         self._stirred_at = now
-        if desk := self._desk_at(now):
-            desk.devices.handle(event)
+        if workspace := self._workspace_at(now):
+            workspace.devices.handle(event)
 
     def handle(self, message: Message, now: float) -> None:
         if not isinstance(message, Pen) or message.source == "window":
             self.vitals.hear(message, now)
         entries = self.replica.handle(message, now)
-        if not (desk := self._desk_at(now)):
+        if not (workspace := self._workspace_at(now)):
             return
-        session = desk.session
+        session = workspace.session
         for entry in entries:
             session.notices.hear(entry, now)
             session.highest_id = max(session.highest_id, int(session.state.ids.max(initial=0)))
         if isinstance(message, Preview):
-            desk.devices.pointer.hear(message)
+            workspace.devices.pointer.hear(message)
         elif isinstance(message, Offer):
             session.offer = message.about
         elif isinstance(message, Treated):
             self._take_stages(message)
         elif isinstance(message, Pen):
-            desk.devices.hear_tablet(message)
-        for feature in desk.devices.pointer.features:
+            workspace.devices.hear_tablet(message)
+        for feature in workspace.devices.pointer.features:
             feature.hear(message, entries)
         if entries or isinstance(message, Preview | Pen):
             self._stirred_at = now
@@ -111,12 +111,12 @@ class Viewer:
     def poll(self, now: float) -> list[Message]:
         """What there is to send."""
         out: list[Message] = []
-        if desk := self._desk_at(now):
-            camera = desk.session.rig.camera
-            desk.devices.poll()
-            if desk.session.rig.camera != camera:
+        if workspace := self._workspace_at(now):
+            camera = workspace.session.rig.camera
+            workspace.devices.poll()
+            if workspace.session.rig.camera != camera:
                 self._stirred_at = now
-            out, desk.session.outbox = desk.session.outbox, []
+            out, workspace.session.outbox = workspace.session.outbox, []
         return [_signed(message) for message in out + self.replica.poll(now)]
 
     def is_lively(self, now: float) -> bool:
@@ -124,7 +124,9 @@ class Viewer:
         state, clock = self.replica.state, self.replica.clock
         if now - self._stirred_at < LIVELY_SECONDS:
             return True
-        if self.desk and any(each.is_lively() for each in self.desk.devices.pointer.features):
+        if self.workspace and any(
+            each.is_lively() for each in self.workspace.devices.pointer.features
+        ):
             return True
         if state is None or clock is None or not clock.rate:
             return False
@@ -134,31 +136,33 @@ class Viewer:
     def draw(self, renderer: "Renderer", size_pixels: tuple[int, int], now: float) -> None:
         renderer.begin(size_pixels)
         trouble = hold_up(self.vitals, self.replica.clock, now)
-        if desk := self._desk_at(now):
-            session = desk.session
-            for feature in desk.devices.pointer.features:
+        if workspace := self._workspace_at(now):
+            session = workspace.session
+            for feature in workspace.devices.pointer.features:
                 feature.begin_frame()
-            renderer.draw_world(session.state, session.rig.camera, session.ticks, _accents(desk))
-            layers = self._layers(desk, renderer.poses.positions, trouble)
+            renderer.draw_world(
+                session.state, session.rig.camera, session.ticks, _accents(workspace)
+            )
+            layers = self._layers(workspace, renderer.poses.positions, trouble)
         else:
             renderer.draw_nothing()
             layers = waiting_layers(self._size, trouble, now)
         renderer.draw_overlay(layers, size_pixels[0] / self._size[0])
 
-    def _desk_at(self, now: float) -> Workspace | None:
-        if self.desk is None and self.replica.state is not None:
+    def _workspace_at(self, now: float) -> Workspace | None:
+        if self.workspace is None and self.replica.state is not None:
             session = Session(self.replica, self._size, now)
-            self.desk, self._stirred_at = Workspace(session, Devices(session)), now
-        if self.desk:
-            self.desk.session.now = now
-        return self.desk
+            self.workspace, self._stirred_at = Workspace(session, Devices(session)), now
+        if self.workspace:
+            self.workspace.session.now = now
+        return self.workspace
 
     def _take_stages(self, treated: Treated) -> None:
         with suppress(ValueError):  # points that are no numbers: keep the stages before
             self._stages = [(name, unpack_floats(points, 2)) for name, points in treated.stages]
 
-    def _layers(self, desk: Workspace, positions: Floats, trouble: str) -> list[Layer]:
-        session, pointer = desk.session, desk.devices.pointer
+    def _layers(self, workspace: Workspace, positions: Floats, trouble: str) -> list[Layer]:
+        session, pointer = workspace.session, workspace.devices.pointer
         layout, hint = pointer.layout, pointer.features.hint
         hint = hud.hint_for(session) if hint is None else hint
         if "debug" not in session.settings.drawers:
@@ -177,7 +181,7 @@ class Viewer:
             *offer_layers(session, layout),
             *hud.toolbar_layers(session, pointer, layout),
             *hud.card_layers(session, layout),
-            *hud.pen_layers(session, pointer, layout, desk.devices.tablet_is_active),
+            *hud.pen_layers(session, pointer, layout, workspace.devices.tablet_is_active),
         ]
 
 
@@ -188,8 +192,8 @@ def _signed(message: Message) -> Message:
     return replace(message, person=WINDOW) if isinstance(message, Submit) else message
 
 
-def _accents(desk: Workspace) -> Accents:
-    session, pointer = desk.session, desk.devices.pointer
+def _accents(workspace: Workspace) -> Accents:
+    session, pointer = workspace.session, workspace.devices.pointer
     cells, highlighted = debug.debug_cells(session), None
     if pointer.brush == "remove":
         highlighted = pointer.rubbed

@@ -66,7 +66,9 @@ class WindowLoop:
             status = self._heartbeat.poll("ready" if self._has_shown_world else "starting", now)
             bus.publish(*viewer.poll(now), *status)
             lively = viewer.is_lively(now)
-            pen_up_at = viewer.desk.devices.pointer.released_at if viewer.desk else -math.inf
+            pen_up_at = (
+                viewer.workspace.devices.pointer.released_at if viewer.workspace else -math.inf
+            )
             turn_seconds = LIVELY_TURN_SECONDS if lively else RESTING_TURN_SECONDS
             if now >= self._pacer.next_frame_at(lively, pen_up_at):
                 self._draw()
@@ -78,12 +80,12 @@ class WindowLoop:
             self._renderer.picture().save(file, "PNG")
 
     def _draw(self) -> None:
-        began, desk = time.monotonic(), self._viewer.desk
+        began, workspace = time.monotonic(), self._viewer.workspace
         self._viewer.draw(self._renderer, self._window.drawable_size, began)
         self._renderer.present()
-        self._window.show_cursor(not (desk and desk.devices.tablet_is_active))
+        self._window.show_cursor(not (workspace and workspace.devices.tablet_is_active))
         self._window.flip()
         ended = time.monotonic()
         self._pacer.drew(began, ended)
         self._viewer.vitals.latency_seconds["viewer"] = ended - began
-        self._has_shown_world = desk is not None
+        self._has_shown_world = workspace is not None

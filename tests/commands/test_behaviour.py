@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from sketchpath.commands.behaviour import app
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.errors import BadInput
 from tests.support.behaviours import forage
 from tests.support.command_line import command
@@ -25,12 +25,12 @@ def scene(tmp_path):
 
 @pytest.mark.parametrize("form", ["text", "xml"])
 def test_the_plaza_s_behaviours_come_back_as_they_went(tmp_path, form):
-    plaza = open_stage("plaza").scene
+    plaza = load_scene("plaza").scene
     files = behaviour("export", "plaza", tmp_path / "out", "--format", form).stdout.splitlines()
     bare = write_scene(tmp_path, ["."], [], kinds={name: {} for name in plaza.kinds})
     behaviour("import", bare, *files)
     assert len(files) == len(plaza.behaviours)
-    assert open_stage(str(bare)).scene.behaviours == plaza.behaviours
+    assert load_scene(str(bare)).scene.behaviours == plaza.behaviours
 
 
 def test_an_import_renames_and_keeps_all_else(scene):
@@ -67,7 +67,7 @@ def test_a_scene_written_elsewhere_finds_its_map_and_its_script_keeps_the_import
     scene.write_text(json.dumps(json.loads(scene.read_text()) | {"script": script}))
     result = behaviour("import", scene, BASK, "--kind", "dog", "--out", tmp_path / "far/new.json")
     assert "looks for 'Mouse', and the scene has none" in result.stderr
-    written = open_stage(str(tmp_path / "far/new.json")).scene
+    written = load_scene(str(tmp_path / "far/new.json")).scene
     assert written.script[0].behaviours == written.behaviours[1:] != []
 
 
@@ -75,4 +75,4 @@ def test_a_bundled_scene_is_imported_into_only_as_a_copy(tmp_path):
     with pytest.raises(BadInput, match="give --out"):
         behaviour("import", "plaza", BASK, "--kind", "dog")
     behaviour("import", "plaza", BASK, "--kind", "dog", "--out", tmp_path / "mine.json")
-    assert open_stage(str(tmp_path / "mine.json")).scene.behaviours[-1].name == "Bask in the sun"
+    assert load_scene(str(tmp_path / "mine.json")).scene.behaviours[-1].name == "Bask in the sun"

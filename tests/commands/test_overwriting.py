@@ -15,7 +15,7 @@ import typer
 from sketchpath.commands.cli import app
 from sketchpath.exports.run_folder import write_folder
 from sketchpath.exports.trajectories import RunHistory
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.bus import Address
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.errors import BadInput
@@ -113,7 +113,7 @@ def test_every_parameter_that_takes_a_path_is_known_to_be_read_or_written():
 
 def leave_a_run(scene):
     """What `run SCENE --out run --record run.mcap --join-file run.join` leaves."""
-    stage = open_stage(scene)
+    stage = load_scene(scene)
     start, inputs = stage.snapshot(), list(stage.inputs)
     write_folder(RunHistory(start), Path("run"), inputs)
     write_join_file(Path("run.join"), NOWHERE, inputs)
@@ -199,7 +199,7 @@ def test_a_real_run_saves_over_its_scene_twice_and_its_outputs_remember_its_file
     for _ in range(2):
         done = sketchpath("run", "ros.json", "--headless", *flags.split())
         assert done.returncode == 0, done.stderr
-    assert open_stage("ros.json").scene.agents[0].at == (1, 1)
+    assert load_scene("ros.json").scene.agents[0].at == (1, 1)
     for source in ("run", "run.mcap"):
         with pytest.raises(BadInput, match="an input file"):
             call(f"export {source} map.pgm")

@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from sketchpath.maps import make_bundled
 from sketchpath.maps.formats import BUNDLED
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.terrain import Surface
 
 MAPS = ["valley", "highlands", "islands"]
@@ -12,7 +12,7 @@ MAPS = ["valley", "highlands", "islands"]
 
 @pytest.mark.parametrize("name", MAPS)
 def test_each_map_has_hills_water_trees_and_a_bridge_that_is_needed(name):
-    terrain = open_stage(name).terrain
+    terrain = load_scene(name).terrain
     assert {Surface.WATER, Surface.TREE, Surface.ROCK, Surface.BRIDGE} <= set(terrain.surface.flat)
     assert np.ptp(terrain.top) > 5
 
@@ -25,13 +25,13 @@ def test_each_map_has_hills_water_trees_and_a_bridge_that_is_needed(name):
 
 @pytest.mark.parametrize("name", MAPS)
 def test_the_files_are_what_the_script_makes(name):
-    made, kept = getattr(make_bundled, name)(), open_stage(name).terrain
+    made, kept = getattr(make_bundled, name)(), load_scene(name).terrain
     assert (made.surface == kept.surface).mean() > 0.999  # processors round differently
     assert np.abs(made.heights - kept.heights).mean() < 0.001
 
 
 def test_the_tour_is_the_demo_with_a_script():
-    demo, tour = open_stage("demo").scene, open_stage("tour").scene
+    demo, tour = load_scene("demo").scene, load_scene("tour").scene
     assert (len(demo.agents), demo.script) == (100, [])
     assert (tour.agents, len(tour.script)) == (demo.agents, 2)
     assert (BUNDLED / "demo.json").read_text() == make_bundled.format_scene(make_bundled.demo())

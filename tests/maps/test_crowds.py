@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from sketchpath.commands.schema import format_schema
-from sketchpath.maps.scenes import Extras, open_stage
+from sketchpath.maps.scenes import Extras, load_scene
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.sources import MapOptions
 from tests.maps.samples import WALLS, npy, plan
@@ -20,7 +20,7 @@ def table(tmp_path):
     def agents(text, encoding="utf-8"):
         (tmp_path / "é a.csv").write_bytes(text.encode(encoding))
         scene = write_scene(tmp_path, FIELD, [], agents_from="é a.csv")
-        return [(agent.id, agent.at) for agent in open_stage(str(scene)).scene.agents]
+        return [(agent.id, agent.at) for agent in load_scene(str(scene)).scene.agents]
 
     return agents
 
@@ -72,13 +72,13 @@ def test_a_scene_whose_agents_have_x_and_y_swapped_says_so(tmp_path):
     for at, ending in ([0, 9], "swapped. All would fit"), ([9, 9], "12 x 5 map"):
         scene.write_text(json.dumps(document | {"agents": [{"id": 1, "at": at}]}))
         with pytest.raises(BadInput, match=rf"agents\[0\].*{ending}$"):
-            open_stage(str(scene))
+            load_scene(str(scene))
 
 
 def test_positions_in_metres_go_by_the_map(tmp_path):
     (tmp_path / "plan").write_bytes(plan(WALLS))
     (tmp_path / "a.csv").write_text("x (m),y (m)\n0.7,0.2\n")
-    stage = open_stage(
+    stage = load_scene(
         str(tmp_path / "plan"), Extras(MapOptions(resolution=0.5), tmp_path / "a.csv")
     )
     assert [agent.at for agent in stage.scene.agents] == [(1, 2)]
@@ -90,7 +90,7 @@ def test_scattering_follows_the_seed_the_loop_and_the_room(tmp_path):
         wishes = [{"count": 1, "kind": "cart"}, {"count": count, "inside": loop}]
         more = {"kinds": {"cart": {"size": 2}}, "scatter": wishes, "seed": seed}
         script = [{"t": 0, "select": [3]}]
-        return open_stage(
+        return load_scene(
             str(write_scene(tmp_path, FIELD, [{"id": 2, "at": [0, 0]}], script, **more))
         ).scene.agents
 
@@ -99,7 +99,7 @@ def test_scattering_follows_the_seed_the_loop_and_the_room(tmp_path):
     assert all(agent.at[0] <= 5 for agent in agents[2:])
     assert agents == scattered(15) != scattered(15, seed=1)
     listed = [{"id": agent.id, "at": agent.at, "kind": agent.kind} for agent in agents]
-    open_stage(str(write_scene(tmp_path, FIELD, listed, kinds={"cart": {"size": 2}})))  # all fit
+    load_scene(str(write_scene(tmp_path, FIELD, listed, kinds={"cart": {"size": 2}})))  # all fit
     with pytest.raises(BadInput, match=r"scatter\[1\]: there is room for \d+ inside the loop"):
         scattered(30)
 
@@ -109,15 +109,15 @@ def test_flags_override_a_scenes_map_options_and_its_mask_is_beside_it(tmp_path)
     (tmp_path / "mask.png").write_bytes(plan(WALLS))
     options = {"height_scale": 3, "mask": "mask.png"}
     (tmp_path / "scene").write_text(json.dumps({"map": "land", "map_options": options}))
-    terrain = open_stage(str(tmp_path / "scene"), Extras(MapOptions(height_scale=5))).terrain
+    terrain = load_scene(str(tmp_path / "scene"), Extras(MapOptions(height_scale=5))).terrain
     assert (terrain.heights.max(), terrain.walkable.tolist()) == (5, (~WALLS).tolist())
 
 
 def test_a_mistyped_key_gets_the_nearest_and_too_many_agents_are_refused(tmp_path):
     with pytest.raises(BadInput, match=r"at map_options: .*did you mean 'water_level'"):
-        open_stage(str(write_scene(tmp_path, FIELD, [], map_options={"waterlevel": 1})))
+        load_scene(str(write_scene(tmp_path, FIELD, [], map_options={"waterlevel": 1})))
     with pytest.raises(BadInput, match="there are 50001, and the limit is 50000"):
-        open_stage(str(write_scene(tmp_path, FIELD, [{}] * 50_001)))
+        load_scene(str(write_scene(tmp_path, FIELD, [{}] * 50_001)))
 
 
 def test_the_published_schema_is_current_and_judges_scenes():

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from sketchpath.maps.agent_table import read_agent_table
 from sketchpath.maps.formats import read_map
 from sketchpath.maps.scenario import read_agents
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.solutions import read_solution
 from sketchpath.maps.writers import writer_for
 from sketchpath.protocol.errors import BadInput
@@ -33,7 +33,7 @@ OTHERS = {
     "scenario": (b"version 1\n0\tm\t5\t3\t0\t0\t3\t1\t4\n", lambda path: read_agents(path, ~WALLS)),
     "steps": (b"0:(0,0),(3,1),\n1:(1,0),(3,1),\n", read_solution),
     "paths": (b"Agent 0: (0,0)->(0,1)->\nAgent 1: (1,3)->\n", read_solution),
-    "scene": (b'{"map": "map.pgm", "scatter": [{"count": 2}]}', lambda path: open_stage(str(path))),
+    "scene": (b'{"map": "map.pgm", "scatter": [{"count": 2}]}', lambda path: load_scene(str(path))),
 }
 SPLINTERS = st.binary(max_size=3) | st.sampled_from(
     [b"-", b"99999999999", b"1e999", b"nan", b'"', b"\n", b",", b"0"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sketchpath.maps.formats import read_map
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.terrain import Surface
 from sketchpath.protocol.errors import BadInput
 from tests.maps.samples import glest
@@ -22,7 +22,7 @@ def test_real_maps_have_the_reference_counts_and_agents_at_the_start(
     terrain = read_map(path := data(f"glest/{name}"))
     assert (terrain.walkable.sum(), (terrain.surface == Surface.WATER).sum()) == (walkable, deep)
     assert terrain.starts[0] == start
-    places = [agent.at for agent in open_stage(str(path)).scene.agents]
+    places = [agent.at for agent in load_scene(str(path)).scene.agents]
     assert np.hypot(*(np.median(places, axis=0) - start)) < 5
 
 

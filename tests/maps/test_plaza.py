@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sketchpath.maps.formats import BUNDLED
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from tests.support.behaviours import doing, run_to
 from tests.support.rig import Rig
 
@@ -11,7 +11,7 @@ from tests.support.rig import Rig
 @pytest.mark.slow
 def test_on_the_plaza_pigeons_feed_dogs_chase_and_strollers_bring_more_food():
     scene = json.loads((BUNDLED / "plaza.json").read_text())
-    rig, seen = Rig(open_stage("plaza").terrain, until=30, **scene), set()
+    rig, seen = Rig(load_scene("plaza").terrain, until=30, **scene), set()
     for second in range(1, 30):
         run_to(rig, second)
         seen |= set(doing(rig.world).values())

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.arrays import unpack_ints
 from sketchpath.protocol.documents import parse_json
 from sketchpath.protocol.errors import BadInput
@@ -16,12 +16,12 @@ FURNISHED = Path(__file__).parent / "furnished.json"
 
 
 def test_the_samples_of_format_1_use_every_step():
-    scripts = [open_stage(str(sample)).scene.script for sample in (SAMPLE, FURNISHED)]
+    scripts = [load_scene(str(sample)).scene.script for sample in (SAMPLE, FURNISHED)]
     assert {step.actions[0] for script in scripts for step in script} == set(ACTIONS)
 
 
 def test_the_sample_with_props_behaviours_and_waypoints_plays_as_written():
-    stage, document = open_stage(str(FURNISHED)), parse_json(FURNISHED.read_text(), FURNISHED)
+    stage, document = load_scene(str(FURNISHED)), parse_json(FURNISHED.read_text(), FURNISHED)
     rig = Rig(stage.terrain, **document)
     outcome, world = rig.run(), rig.world
     assert [entry.refusal for entry in rig.journal if entry.refusal] == []
@@ -32,7 +32,7 @@ def test_the_sample_with_props_behaviours_and_waypoints_plays_as_written():
 
 
 def test_the_sample_of_format_1_plays_as_written():
-    stage, document = open_stage(str(SAMPLE)), parse_json(SAMPLE.read_text(), SAMPLE)
+    stage, document = load_scene(str(SAMPLE)), parse_json(SAMPLE.read_text(), SAMPLE)
     rig = Rig(stage.terrain, **document)
     outcome, world = rig.run(), rig.world
     assert [entry.refusal for entry in rig.journal if entry.refusal] == []

@@ -23,7 +23,7 @@ class RecordedFeed(Core, Protocol):
 
 
 @dataclass(frozen=True)
-class Output:
+class Rerun:
     """One thing that a service sent, then and now. Either is None if it sent nothing."""
 
     label: str
@@ -39,13 +39,13 @@ class Output:
 Result = Callable[[Message], tuple[Hashable, object] | None]
 
 
-def rerun(recording: Recording, core: RecordedFeed, result_of: Result) -> list[Output]:
+def rerun(recording: Recording, core: RecordedFeed, result_of: Result) -> list[Rerun]:
     """The core must be named NAME. Of a result that was repeated, the first counts."""
     recorded, again = dict[Hashable, object](), dict[Hashable, object]()
     for message, is_recorded in _traffic(recording, core):
         if result := result_of(message):
             (recorded if is_recorded else again).setdefault(*result)
-    return [Output(str(key), recorded.get(key), again.get(key)) for key in recorded | again]
+    return [Rerun(str(key), recorded.get(key), again.get(key)) for key in recorded | again]
 
 
 def states_at(stretch: Stretch, positions: Iterable[int]) -> Iterator[State]:

@@ -8,14 +8,14 @@ import psutil
 import pytest
 from PIL import Image
 
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.client import connect
 from sketchpath.protocol.messages import Clock, Offer, Reply, Save
 from sketchpath.services.autosave import unsaved
 from sketchpath.services.autosave.core import Keeper
-from sketchpath.services.autosave.places import Places
+from sketchpath.services.autosave.places import SceneFiles
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
 from tests.support.rig import Rig, block_of
 
@@ -27,9 +27,9 @@ class Desk:
     """A keeper beside a rig, on the scene that `name` opens."""
 
     def __init__(self, name, save=None, drafts=None):
-        stage, self.reports = open_stage(str(name)), []
+        stage, self.reports = load_scene(str(name)), []
         self.rig = Rig(stage.terrain, [], clock="live")
-        places = Places.of(str(name), stage.scene, save, None)
+        places = SceneFiles.of(str(name), stage.scene, save, None)
         self.keeper = Keeper(
             self.rig.start, places, lambda: self.rig.journal, self.reports.append, drafts
         )
@@ -82,7 +82,7 @@ def test_a_bundled_scene_is_saved_in_the_working_folder_with_its_map_by_name(tmp
 def test_a_file_with_a_bundled_maps_name_does_not_take_its_place(tmp_path):
     (tmp_path / "valley").write_text("notes")
     Desk("demo", save=tmp_path / "a.json").save()
-    assert open_stage(str(tmp_path / "a.json")).terrain.width == open_stage("demo").terrain.width
+    assert load_scene(str(tmp_path / "a.json")).terrain.width == load_scene("demo").terrain.width
 
 
 def test_a_scene_finds_its_map_and_mask_from_another_folder_even_after_both_have_moved(tmp_path):
@@ -93,10 +93,10 @@ def test_a_scene_finds_its_map_and_mask_from_another_folder_even_after_both_have
     mask.save(maps / "mask.png")
     options = {"read_as": "height-map", "height_scale": 2, "mask": "mask.png"}
     (maps / "a.json").write_text(json.dumps({"map": "hill.png", "map_options": options}))
-    before = open_stage(str(maps / "a.json")).terrain.to_data()
+    before = load_scene(str(maps / "a.json")).terrain.to_data()
     Desk(maps / "a.json", save=tmp_path / "project/takes/1/b.json").save()
     shutil.move(tmp_path / "project", tmp_path / "moved")
-    assert open_stage(str(tmp_path / "moved/takes/1/b.json")).terrain.to_data() == before
+    assert load_scene(str(tmp_path / "moved/takes/1/b.json")).terrain.to_data() == before
 
 
 def test_a_failed_save_says_why_and_leaves_the_old_file_and_the_draft(source, home, monkeypatch):
@@ -117,7 +117,7 @@ def test_there_is_a_draft_only_while_there_is_unsaved_work(source, home):
     assert not home.exists()
     desk.do(FENCE)
     (draft,) = home.glob("*.unsaved")
-    assert open_stage(str(draft)).scene.script[0].fence.cells == [[9, 9]]
+    assert load_scene(str(draft)).scene.script[0].fence.cells == [[9, 9]]
     desk.save()
     desk.keeper.close(desk.now)
     assert list(home.iterdir()) == []
@@ -135,8 +135,8 @@ def test_work_is_offered_once_and_not_while_its_run_goes_on(source, home):
 
 
 def asking_keeper(source, home):
-    stage, reports = open_stage(str(source)), []
-    places = Places.of(str(source), stage.scene, None, None)
+    stage, reports = load_scene(str(source)), []
+    places = SceneFiles.of(str(source), stage.scene, None, None)
     keeper = Keeper(Rig(stage.terrain, []).start, places, list, reports.append, home, asks=True)
     keeper.handle(Clock(0, 0, 0))
     return keeper, reports
@@ -204,7 +204,7 @@ def test_work_survives_the_killing_of_every_process(source, tmp_path, home):
         wait_for(lambda: "sketchpath run unsaved" in (tmp_path / "log").read_text())
     done = sketchpath("run", "unsaved", "--headless", "--save", tmp_path / "end.json")
     assert done.returncode == 0, done.stderr
-    assert open_stage(str(tmp_path / "end.json")).scene.agents[1].at == (15, 5)
+    assert load_scene(str(tmp_path / "end.json")).scene.agents[1].at == (15, 5)
 
 
 @pytest.mark.slow
@@ -218,7 +218,7 @@ def test_a_headless_run_saves_only_what_is_asked_and_leaves_the_data_folder_alon
     ):
         world.submit(FENCE)
     assert names(tmp_path) == ["take.json", "test.json"]
-    assert open_stage(str(tmp_path / "take.json")).scene.script[0].fence.cells == [[9, 9]]
+    assert load_scene(str(tmp_path / "take.json")).scene.script[0].fence.cells == [[9, 9]]
     assert not (tmp_path / "data").exists()
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sketchpath.bench.avatar_judge import judge, shown
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.arrays import unpack_ints
 from sketchpath.protocol.changes import Cut
 from sketchpath.protocol.commands import Pose
@@ -65,7 +65,7 @@ def test_among_random_props_on_hills_nothing_touches_and_joints_keep_their_limit
 
 @pytest.mark.parametrize("speed", [1.4, 4])
 def test_steered_a_cell_at_a_time_it_passes_the_playground_without_faltering(speed):
-    stage, step_ticks = open_stage("playground"), int(np.ceil(40 / speed))
+    stage, step_ticks = load_scene("playground"), int(np.ceil(40 / speed))
     script = [
         {
             "t": max(n * step_ticks - 4, 0) / 40,

@@ -15,7 +15,7 @@ import psutil
 import pygame
 import pytest
 
-from sketchpath.maps.scenes import LoadedScene, open_stage
+from sketchpath.maps.scenes import LoadedScene, load_scene
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.client import connect
@@ -108,7 +108,7 @@ class Game:
         viewer = next(child for child in self.children if child.cmdline()[-1] == "viewer")
         self.window = self.xdotool("search", "--onlyvisible", "--pid", viewer.pid).split()[0]
         self.xdotool("windowmove", self.window, 0, 0, "windowfocus", self.window)
-        stage = open_stage(scene)
+        stage = load_scene(scene)
         self.rig = OrbitCamera(stage.terrain, SIZE)
         self.rig.open_on(State(stage.snapshot()).positions(0))
 
@@ -238,7 +238,10 @@ class Hand:
         self.viewer, self.now, self.sent, self._held = Viewer("viewer", SIZE), 0.0, [], set()
         self.viewer.handle(Clock(0, 0, 0), 0)
         self.viewer.handle(SnapshotChunk("viewer", 0, 0, 1, pack(state.snapshot())), 0)
-        self.session, self.pointer = self.viewer.desk.session, self.viewer.desk.devices.pointer
+        self.session, self.pointer = (
+            self.viewer.workspace.session,
+            self.viewer.workspace.devices.pointer,
+        )
         self.at = (640, 400)
 
     @property

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Clock, Entry, Health, Stroke, Submit
 from sketchpath.protocol.state import State
@@ -69,7 +69,7 @@ def test_the_debug_view_follows_the_reservation_rule(field):
 @pytest.mark.parametrize("name", ["demo", "highlands", "islands"])
 @pytest.mark.parametrize("size", [(1280, 800), (500, 900)])
 def test_the_opening_camera_shows_every_agent(name, size):
-    stage = open_stage(name)
+    stage = load_scene(name)
     rig, positions = OrbitCamera(stage.terrain, size), State(stage.snapshot()).positions(0)
     rig.open_on(positions)
     shares = to_pixels(rig.camera, positions) / size
@@ -85,7 +85,7 @@ def test_the_pin_of_a_place_below_the_view_is_not_hidden_by_the_toolbar(hand):
 
 
 def test_the_camera_stays_over_the_map_and_out_of_the_hills():
-    terrain, random = open_stage("highlands").terrain, np.random.default_rng(0)
+    terrain, random = load_scene("highlands").terrain, np.random.default_rng(0)
     rig = OrbitCamera(terrain, (1280, 800))
     for _ in range(200):
         rig.pan(*random.normal(size=2))

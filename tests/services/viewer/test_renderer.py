@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 import pytest
 
-from sketchpath.maps.scenes import LoadedScene, open_stage
+from sketchpath.maps.scenes import LoadedScene, load_scene
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol import changes
 from sketchpath.protocol.arrays import pack_floats, pack_ints
@@ -124,7 +124,7 @@ def test_fences_and_edits_show_and_go_under_a_camera_that_stands_still(renderer,
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["valley", "islands"])
 def test_bundled_maps_show_grass_water_and_a_bridge(renderer, name):
-    state = State(open_stage(name).snapshot())
+    state = State(load_scene(name).snapshot())
     rig = rig_for(state, zoom=1)
     y, x = np.median(np.argwhere(rig.terrain.surface == Surface.BRIDGE), axis=0)
     rig.look_at(x, y)

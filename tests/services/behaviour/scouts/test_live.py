@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from sketchpath.maps.scenes import open_stage
+from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.messages import Summon
 from sketchpath.services.behaviour.scouts.schedule import BEAT_TICKS
 from sketchpath.services.behaviour.scouts.survey import Survey
@@ -230,7 +230,7 @@ def test_the_documents_of_a_removed_scout_go_with_it():
 
 
 def race(until=None):
-    stage = open_stage("scouts")
+    stage = load_scene("scouts")
     scene = msgspec.to_builtins(stage.scene)
     agents, script = scene["agents"], scene["script"]
     return Rig(stage.terrain, agents, script, kinds=scene["kinds"], until=until)

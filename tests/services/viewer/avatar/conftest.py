@@ -16,8 +16,13 @@ class LiveHand(Hand):
         self.rig, self.viewer, self._held, self.at = rig, Viewer("viewer", SIZE), set(), (640, 400)
         self.sent, self.trail, self.listens = [], [], LISTENS
         rig.cores["viewer"] = self
-        rig.run_until(lambda: self.viewer.desk and rig.world.tick + self.viewer.replica.clock.rate)
-        self.session, self.pointer = self.viewer.desk.session, self.viewer.desk.devices.pointer
+        rig.run_until(
+            lambda: self.viewer.workspace and rig.world.tick + self.viewer.replica.clock.rate
+        )
+        self.session, self.pointer = (
+            self.viewer.workspace.session,
+            self.viewer.workspace.devices.pointer,
+        )
         self.feature = self.pointer.features[-1]
 
     @property
