@@ -1,5 +1,6 @@
 """The command line: the table of sub-commands, and how failures become exit statuses."""
 
+import logging
 import sys
 import threading
 
@@ -58,6 +59,10 @@ def _say_when_compiling() -> None:
 
 
 def main(arguments: list[str], processes: ProcessTable) -> None:
+    (to_stderr := logging.StreamHandler()).setFormatter(
+        logging.Formatter("sketchpath: %(message)s")
+    )
+    logging.getLogger("sketchpath").addHandler(to_stderr)
     threading.Thread(target=_say_when_compiling, daemon=True).start()
     try:
         app(arguments, prog_name="sketchpath", obj=processes)

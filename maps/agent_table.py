@@ -1,8 +1,12 @@
 """Agents from a CSV file, as spreadsheets save it: columns x and y, and perhaps id and kind."""
 
 import csv
+import io
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +31,7 @@ NOT_IN_A_NAME = re.compile(r"[\W_]|(?<=[xy(\[ _])cells?(?![a-z])")  # as in "x (
 UNNAMED = {2: ["x", "y"], 3: ["id", "x", "y"]}
 NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
 REMARK = re.compile(r"#+(\s|$)")  # but not a spreadsheet's #N/A
+BLANK = ' \t,;|"\n'
 MOST_TITLE_LINES = 30
 Line = tuple[int, str]
 
@@ -41,16 +46,12 @@ class AgentRow:
 
 def read_agent_table(path: Path, units: Units) -> list[AgentRow]:
     text = read_text(path).replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")
-    lines = []
-    for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
-        if match[0].strip(' \t,;|"'):
-            lines.append((number, match[0].strip(" ")))
-        if len(lines) > MAX_AGENTS + MOST_TITLE_LINES:
-            break
-    if not lines:
+    numbered = enumerate(io.StringIO(text), 1)
+    filled = ((number, line.strip(" \n")) for number, line in numbered if line.strip(BLANK))
+    if not (head := list(islice(filled, MOST_TITLE_LINES + 1))):
         raise BadInput(f"{path}: the file is empty")
-    delimiter, roles, body = _layout(lines, path)
-    body = [line for line in body if not REMARK.match(line[1])]
+    delimiter, roles, first, has_header = _layout(text, head, path)
+    body = list(islice(_records(text, first, delimiter, path), has_header, MAX_AGENTS + 2))
     if len(body) > MAX_AGENTS:
         raise BadInput(f"{path}: line {body[MAX_AGENTS][0]}: over the limit of {MAX_AGENTS} agents")
     if not body:
@@ -59,12 +60,41 @@ def read_agent_table(path: Path, units: Units) -> list[AgentRow]:
         raise BadInput(
             f"{path}: x_m and y_m are metres, but the map has none; use x and y, in cells"
         )
-    return [
-        _row(n, _fields(line, delimiter), roles, units, f"{path}: line {n}") for n, line in body
-    ]
+    return [_row(n, fields, roles, units, f"{path}: line {n}") for n, fields in body]
+
+
+def _records(text: str, first: int, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """From the line `first` on, each with the line on which it begins. A field may span lines."""
+    began, taken = 0, list[str]()  # the lines of the record that is being read
+
+    def lines() -> Iterator[str]:
+        nonlocal began
+        for number, line in islice(enumerate(io.StringIO(text), 1), first - 1, None):
+            is_idle = not line.strip(BLANK) or REMARK.match(line.lstrip(" "))
+            if taken or number == first or not is_idle:
+                began = began if taken else number
+                taken.append(
+                    line.replace("\t", " ").strip(" \n") + "\n" if delimiter == " " else line
+                )
+                yield taken[-1]
+        if taken:
+            raise BadInput(f"{path}: line {began}: a quotation mark is opened, and never closed")
+
+    reader = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for fields in reader(lines()):
+            if len(taken) > 1:  # or two stray quotation marks would swallow the rows between them
+                next(reader(taken, strict=True))
+            taken.clear()
+            if delimiter == "\t" and len(fields) == 1:  # an editor made spaces of this row's tabs
+                fields = _fields(fields[0].strip(), " ")
+            yield began, [field.strip() for field in fields]
+    except csv.Error as error:
+        raise BadInput(f"{path}: line {began}: {error}; is a quotation mark left open?") from None
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
+    """Of one line alone, while the delimiter is still being looked for."""
     if delimiter == " ":
         line = line.replace("\t", " ")
     try:
@@ -76,9 +106,10 @@ def _fields(line: str, delimiter: str) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def _layout(lines: list[Line], path: Path) -> tuple[str, list[str], list[Line]]:
-    """The delimiter, each column's role, and the rows. Only words may stand above the header,
-    though they may speak of x and y.
+def _layout(text: str, lines: list[Line], path: Path) -> tuple[str, list[str], int, bool]:
+    """The delimiter, each column's role, the table's first line, and whether that is a header.
+
+    Only words may stand above the header, though they may speak of x and y.
     """
     for index, (number, line) in enumerate(lines[:MOST_TITLE_LINES]):
         below = lines[index + 1][1] if index + 1 < len(lines) else ""
@@ -87,14 +118,15 @@ def _layout(lines: list[Line], path: Path) -> tuple[str, list[str], list[Line]]:
             roles = _roles(fields)
             is_remark = delimiter == " " and not all(roles) and line.startswith("#")
             if _names_a_point(roles) and not (is_remark or _is_header(below)):
+                roles = _roles(next(_records(text, number, delimiter, path))[1])  # all of its lines
                 if twice := [role for role in roles if role and roles.count(role) > 1]:
                     raise BadInput(f"{path}: line {number}: two columns give the {twice[0]}")
-                return delimiter, roles, lines[index + 1 :]
+                return delimiter, roles, number, True
             fields = _trimmed(fields)
             if len(fields) > 1 and all(map(NUMBER.fullmatch, fields)):
                 if index or len(fields) not in UNNAMED:
                     raise BadInput(f"{path}: line {number}: no header above names columns x and y")
-                return delimiter, UNNAMED[len(fields)], lines
+                return delimiter, UNNAMED[len(fields)], number, False
     raise BadInput(f"{path}: line {lines[0][0]}: expected a header that names columns x and y")
 
 

@@ -65,9 +65,8 @@ def is_json(text: str) -> bool:
 def text_head(path: Path) -> str:
     """The first lines of a text file, or nothing for any other file."""
     head = read_bytes(path, rasters.HEAD_BYTES)
-    for torn in range(4):  # the cut may fall inside a character
-        with suppress(BadInput):
-            return decode_text(head[: len(head) - torn], path)
+    with suppress(BadInput):
+        return decode_text(head, path)
     return ""
 
 
@@ -114,11 +113,15 @@ def _read_file(path: Path, options: MapOptions) -> tuple[str, Terrain]:
 
 
 def _read_picture(path: Path, options: MapOptions) -> tuple[str, Terrain]:
-    picture, name = rasters.read_picture(path), options.read_as
+    given, name = msgspec.to_builtins(options).keys(), options.read_as
+    if name is None and given & HEIGHT_OPTIONS:
+        name = "height-map"
+    picture = rasters.read_picture(
+        path, 1 if name == "height-map" else options.pixels_per_cell or 1
+    )
     if name is None:
-        given = msgspec.to_builtins(options).keys()
         is_plan = "pixels_per_cell" in given or floorplan.looks_like_a_plan(picture)
-        name = "floor-plan" if is_plan and not given & HEIGHT_OPTIONS else "height-map"
+        name = "floor-plan" if is_plan else "height-map"
     if name == "floor-plan":
         return name, floorplan.floor_plan(picture, options)
     return name, heightmap.picture_heights(picture, options, path)

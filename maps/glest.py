@@ -12,6 +12,7 @@ from sketchpath.maps.rows import check_size
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.arrays import Bools, Bytes, Floats, Singles
 from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import decode_text
 from sketchpath.protocol.limits import MAX_HEIGHT_CELLS
 from sketchpath.protocol.values import Units
 
@@ -98,7 +99,7 @@ def parse_glest(data: bytes, path: Path) -> Terrain:
         water / UNITS_PER_CELL,
         Units("glest", (UNITS_PER_CELL, UNITS_PER_CELL)),
         tuple((x, y) for x, y in starts.tolist()),
-        {"title": _text(header.title), "author": _text(header.author)},
+        {"title": _text(header.title, path), "author": _text(header.author, path)},
     )
 
 
@@ -143,10 +144,6 @@ def _among(objects: Codes, kinds: tuple[int, ...]) -> Bools:
     return np.asarray(reduce(np.logical_or, (objects == kind for kind in kinds)))
 
 
-def _text(field: bytes) -> str:
-    raw = field.partition(b"\0")[0]
-    try:
-        text = raw.decode()
-    except UnicodeDecodeError:
-        text = raw.decode("latin-1")
+def _text(field: bytes, path: Path) -> str:
+    text = decode_text(field.partition(b"\0")[0], path)
     return "".join(filter(str.isprintable, text)).strip()

@@ -13,6 +13,7 @@ LEGEND = {
     ".": Surface.GRASS,
     "G": Surface.GRASS,
     "S": Surface.SAND,
+    "E": Surface.ROAD,  # where the League of Robot Runners has robots deliver
     "W": Surface.WATER,
     "T": Surface.TREE,
     "@": Surface.WALL,

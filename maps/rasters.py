@@ -1,6 +1,7 @@
 """Pictures and `.npy` arrays as plain grids, whatever their palette, depth or transparency."""
 
 import io
+import math
 import struct
 import tokenize
 import warnings
@@ -20,6 +21,11 @@ from sketchpath.protocol.files import cause_of, read_bytes
 from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
 
 HEAD_BYTES = 2**16
+MOST_PIXELS = 160_000_000  # an A0 sheet at 300 dpi has 139 million
+TOO_MANY_PIXELS = (
+    f"the picture has over {MOST_PIXELS:,} pixels, "
+    f"and a map at most {MAX_MAP_SIDE_CELLS} cells a side"
+)
 NPY = b"\x93NUMPY"
 SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
 PICTURE_FORMATS = ("PNG", "PPM", "JPEG", "GIF", "TIFF", "BMP")
@@ -41,7 +47,7 @@ def is_picture(head: bytes) -> bool:
     return netpbm or head.startswith(SIGNATURES) or (head[:2] == b"BM" and head[6:10] == bytes(4))
 
 
-def read_picture(path: Path) -> Picture:
+def read_picture(path: Path, pixels_per_cell: int = 1) -> Picture:
     """The size is checked before any pixel is read."""
     note_input(path)
     try:
@@ -49,19 +55,29 @@ def read_picture(path: Path) -> Picture:
             warnings.catch_warnings(action="ignore"),
             Image.open(path, formats=PICTURE_FORMATS) as image,
         ):
-            check_size(image.width, image.height, f"{path}: in the header")
+            _check_pixels(image.size, pixels_per_cell, f"{path}: in the header")
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _flattened(image, path)
     except BadInput:
         raise
     except Image.DecompressionBombError:
-        side = MAX_MAP_SIDE_CELLS
-        raise BadInput(f"{path}: in the header: the picture is over {side} x {side}") from None
+        raise BadInput(f"{path}: in the header: {TOO_MANY_PIXELS}") from None
     except UnidentifiedImageError:
         raise BadInput(f"{path}: in the header: not a picture, or a damaged one") from None
     except DAMAGE as error:
         raise BadInput(f"{path}: the picture cannot be read: {cause_of(error)}") from None
+
+
+def _check_pixels(size: tuple[int, int], pixels_per_cell: int, where: str) -> None:
+    if math.prod(size) > MOST_PIXELS:
+        raise BadInput(f"{where}: {TOO_MANY_PIXELS}")
+    width, height = (math.ceil(side / pixels_per_cell) for side in size)
+    try:
+        check_size(width, height, where)
+    except BadInput as error:
+        least = math.ceil(max(size) / MAX_MAP_SIDE_CELLS)
+        raise BadInput(f"{error}; a plan fits with --pixels-per-cell {least} or more") from None
 
 
 def _flattened(image: Image.Image, path: Path) -> Picture:

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import logging
 import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -23,12 +24,14 @@ from sketchpath.protocol.files import read_text, write_atomically
 from sketchpath.protocol.sources import MapOptions, Text
 from sketchpath.protocol.values import Real, Units
 
+log = logging.getLogger("sketchpath")
 DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 KEY_WORD = "image|resolution|origin|negate|occupied_thresh|free_thresh|mode"
 TITLE = re.compile(rf"((?! *({KEY_WORD})\b)[^:{{\n]*\n)+", re.IGNORECASE)  # not a key with no colon
 ORIGIN = re.compile(r"^( *origin *: *\[)([^\]\n]*)", re.MULTILINE | re.IGNORECASE)
+NAN = re.compile(r"[+-]?\.?nan(\(ind\))?", re.IGNORECASE)
 MOST_CHARACTERS = 2**16
-FREE, OCCUPIED = 254, 0  # the shades that map_saver writes
+FREE, OCCUPIED, UNKNOWN = 254, 0, 205  # the shades that map_saver writes
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -45,11 +48,12 @@ class RosDescription(msgspec.Struct):
 def parse_ros(text: str, path: Path, options: MapOptions) -> Terrain:
     about = _description(text, path)
     image = _image_path(about.image, path.parent)
+    side = options.pixels_per_cell or 1
     try:
-        picture = read_picture(image)
+        picture = read_picture(image, side)
     except BadInput as error:
         raise BadInput(f"{path}: at image: {error}") from None
-    side = options.pixels_per_cell or 1
+    _warn_of_unknown_floor(picture, about, path)
     units = picture_units(len(picture.greys), side, about.resolution)
     units = msgspec.structs.replace(units, origin=about.origin[:2], yaw_radians=about.origin[2])
     terrain = Terrain.walled(any_in_blocks(~_free(picture, about), side), units)
@@ -152,6 +156,8 @@ def _check_spelling(keys: set[str], path: Path) -> None:
 
 def _tidied(key: str, value: object) -> object:
     if key == "origin" and isinstance(value, list):
+        if len(value) == 3 and isinstance(value[2], str) and NAN.fullmatch(value[2]):
+            value = [*value[:2], 0.0]  # some savers take the yaw from a quaternion of zeros
         return [_tidied("", number) for number in value]
     if key == "image" or not isinstance(value, str):
         return value
@@ -161,6 +167,20 @@ def _tidied(key: str, value: object) -> object:
         return float(value.replace(",", ".") if DECIMAL_COMMA.fullmatch(value) else value)
     except ValueError:
         return value
+
+
+def _warn_of_unknown_floor(picture: Picture, about: RosDescription, path: Path) -> None:
+    """ROS 2's map_saver writes a threshold under which its own grey for "unknown" reads as free."""
+    grey = Picture(np.array([[UNKNOWN]], np.uint8), None)
+    is_misread = (
+        about.mode == "trinary" and picture.white == grey.white and _free(grey, about).all()
+    )
+    if is_misread and (count := np.count_nonzero(picture.greys == UNKNOWN)):
+        log.warning(
+            "%s: with free_thresh %g, the %s grey pixels that stand for unknown space are floor, "
+            "as in map_server; free_thresh: 0.196 blocks them",
+            *(path, about.free_thresh, f"{count:,}"),
+        )
 
 
 def _free(picture: Picture, about: RosDescription) -> Bools:

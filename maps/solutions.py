@@ -11,7 +11,10 @@ from sketchpath.protocol.files import read_text
 from sketchpath.protocol.limits import MAX_AGENTS
 
 LINE = re.compile(r"(agent\s*)?([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
-POINT = re.compile(r"\s*\(\s*(-?[0-9]{1,9})\s*[,;]\s*(-?[0-9]{1,9})\s*\)\s*(?:[,;]|->)?")
+HEADING = r"(?:[,;]?\s*[XYxy]_[A-Za-z]{4,5}\s*|[,;]\s*)?"  # as in X_PLUS: it only turns the picture
+POINT = re.compile(
+    rf"\s*\(\s*(-?[0-9]{{1,9}})\s*[,;]\s*(-?[0-9]{{1,9}})\s*{HEADING}\)\s*(?:[,;]|->)?"
+)
 MOST_POINTS = 2**27
 
 

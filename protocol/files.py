@@ -1,6 +1,6 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
+import json
 import os
 import secrets
 import tempfile
@@ -35,21 +35,17 @@ def read_text(path: Path) -> str:
 
 
 def decode_text(data: bytes, path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with or without a BOM, with any line ends made `\\n`."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise BadInput(f"{path}: is not a text file")
+    """UTF-8, UTF-16 or Windows-1252, with or without a BOM, with any line ends made `\\n`.
+
+    In any other encoding that extends ASCII, what is ASCII is still read rightly.
+    """
+    from bs4 import UnicodeDammit  # slow to import, and a service reads no text
+
+    encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    if "\0" in text:
+        raise BadInput(f"{path}: is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -1,80 +1,65 @@
-"""A Tiled map as terrain: a tile or an object on its collision layer is a wall."""
+"""A Tiled map as terrain: its wall layers block, and so do solid tiles and objects elsewhere."""
 
-import difflib
-import re
+import logging
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from numpy.typing import NDArray
 
 from sketchpath.maps.rows import check_size
 from sketchpath.maps.terrain import Terrain
-from sketchpath.maps.tiled.document import Chunk, Layer, Shape, TiledDocument, read_template
-from sketchpath.maps.tiled.tiles import occupied
+from sketchpath.maps.tiled.document import Chunk, Layer, TiledDocument
+from sketchpath.maps.tiled.layers import PlacedLayer, flattened, listed, named, usual_walls
+from sketchpath.maps.tiled.layout import Box, SquareLayout, layout_of
+from sketchpath.maps.tiled.objects import ObjectMarker
+from sketchpath.maps.tiled.tiles import TILE_NUMBER, gids_of
+from sketchpath.maps.tiled.tilesets import Tilesets
 from sketchpath.protocol.arrays import Bools
-from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.values import Units
 
-# Tried in turn when no layer is named.
-USUAL_NAMES = (r".*(collision|collid).*", r"(wall|obstacle|solid|block)s?|blocked|blocking")
-SQUARE_GRIDS = ("orthogonal", "isometric", "oblique")
-Placed = tuple[str, Layer]  # a layer under its path through the groups, with their offsets added
+log = logging.getLogger("sketchpath")
+WALLS_PER_FLOOR = 8  # where walls outnumber the painted floor by more, no floor was painted
+Gids = NDArray[np.uint32]
 
 
 def tiled_terrain(document: TiledDocument, wanted: str | None, path: Path) -> Terrain:
-    if document.orientation not in SQUARE_GRIDS:
-        raise BadInput(
-            f"{path}: at orientation: a {document.orientation[:40]} map has no square grid; "
-            f"it must be {' or '.join(SQUARE_GRIDS)}"
-        )
-    layers = list(_flattened(document.layers, "", 0.0, 0.0))
-    left, top, width, height = _extent(document, layers)
-    check_size(width, height, f"{path}: at width and height")
-    blocked = np.zeros((height, width), np.bool_)
-    chosen = _chosen(layers, wanted, path)
-    for name, layer in chosen:
-        if layer.type == "tilelayer":
-            _mark_tiles(blocked, document, layer, (left, top), f"{path}: layer {name!r}")
-        elif layer.objects:
-            _mark_shapes(blocked, document, layer, (left, top), path)
-    terrain = Terrain.walled(
-        blocked, Units("px", _cell_pixels(document), (-0.5 - left, -0.5 - top))
-    )
-    terrain.about["collision_layer"] = ", ".join(name for name, _ in chosen)
+    layers = list(flattened(document.layers, path))
+    layout = layout_of(document, _extent(document, layers), path)
+    walls = named(layers, wanted, path) if wanted else usual_walls(layers)
+    wall_ids, tilesets = set(map(id, walls)), Tilesets(document.tilesets, path)
+    searched = [] if wanted else [e for e in layers if id(e) not in wall_ids and e.is_solid is None]
+
+    tiles = _painted(walls, layout, path)
+    with_tiles = [
+        each for each in searched if _mark_solid_tiles(tiles, each, tilesets, layout, path)
+    ]
+    if document.infinite:
+        tiles |= _margin(tiles, _painted(layers, layout, path))
+    blocked, objects = layout.cells(tiles), ObjectMarker(layout, tilesets, path)
+    for each in walls:
+        objects.mark(blocked, each.layer, every=True)
+    with_objects = [each for each in searched if objects.mark(blocked, each.layer, every=False)]
+
+    found = {
+        "all of": walls,
+        "the solid tiles of": with_tiles,
+        "the solid objects of": with_objects,
+    }
+    taken = "; ".join(f"{what} {listed(where)}" for what, where in found.items() if where)
+    if taken:
+        log.warning("%s: taken as walls: %s", path, taken)
+    else:
+        advice = "name a layer with --collision-layer"
+        log.warning("%s: no walls were found; %s. The map has: %s", path, advice, listed(layers))
+    terrain = Terrain.walled(blocked, layout.units)
+    terrain.about["collision_layer"] = ", ".join(each.name for each in walls)
+    terrain.about["walls"] = taken or "none"
     return terrain
 
 
-def _flattened(layers: list[Layer], group: str, x: float, y: float) -> Iterator[Placed]:
-    for layer in layers:
-        moved = replace(layer, offsetx=layer.offsetx + x, offsety=layer.offsety + y)
-        if layer.type == "group":
-            yield from _flattened(
-                layer.layers, f"{group}{layer.name}/", moved.offsetx, moved.offsety
-            )
-        elif layer.type in ("tilelayer", "objectgroup"):
-            yield group + layer.name, moved
-
-
-def _chosen(layers: list[Placed], wanted: str | None, path: Path) -> list[Placed]:
-    """A group's name stands for all that is in it."""
-    for pattern in [re.escape(wanted.strip())] if wanted else USUAL_NAMES:
-        named = re.compile(f"(.*/)?({pattern})(/.*)?", re.IGNORECASE)
-        if found := [(name, layer) for name, layer in layers if named.fullmatch(name.strip())]:
-            return found
-    names = [name for name, _ in layers]
-    near = difflib.get_close_matches(wanted or "", names, n=1)
-    raise BadInput(
-        f"{path}: at layers: none is called {wanted or 'collision'!r}; "
-        + (f"did you mean {near[0]!r}? " if near else "name one with --collision-layer. ")
-        + f"The map has: {', '.join(map(repr, names[:40])) or 'none'}"
-    )
-
-
-def _extent(document: TiledDocument, layers: list[Placed]) -> tuple[int, int, int, int]:
-    """Left, top, width and height. An infinite map reaches as far as its chunks."""
-    chunks = [chunk for _, layer in layers for chunk in layer.chunks]
+def _extent(document: TiledDocument, layers: list[PlacedLayer]) -> Box:
+    """An infinite map reaches as far as its chunks."""
+    chunks = [chunk for each in layers for chunk in each.layer.chunks]
     if not (document.infinite and chunks):
         return 0, 0, document.width, document.height
     left, top = min(chunk.x for chunk in chunks), min(chunk.y for chunk in chunks)
@@ -82,42 +67,62 @@ def _extent(document: TiledDocument, layers: list[Placed]) -> tuple[int, int, in
     return left, top, right - left, bottom - top
 
 
-def _cell_pixels(document: TiledDocument) -> tuple[float, float]:
-    """An isometric map measures along both of its axes by the tile's height."""
-    isometric = document.orientation == "isometric"
-    return document.tileheight if isometric else document.tilewidth, document.tileheight
-
-
-def _offset_cells(document: TiledDocument, layer: Layer) -> tuple[float, float]:
-    across, down = layer.offsetx / document.tilewidth, layer.offsety / document.tileheight
-    return (down + across, down - across) if document.orientation == "isometric" else (across, down)
-
-
-def _mark_tiles(
-    blocked: Bools, document: TiledDocument, layer: Layer, corner: tuple[int, int], where: str
-) -> None:
-    across, down = _offset_cells(document, layer)
-    size = layer.width or document.width, layer.height or document.height
-    for chunk in (
-        layer.chunks if document.infinite else [Chunk(layer.x, layer.y, *size, layer.data)]
-    ):
+def _chunks(
+    placed: PlacedLayer, layout: SquareLayout, path: Path
+) -> Iterator[tuple[int, int, Gids]]:
+    """Each with the column and the row at which it begins. An object layer has none."""
+    layer, document, where = placed.layer, layout.document, f"{path}: layer {placed.name!r}"
+    across, down = layout.offset_tiles(layer.offsetx, layer.offsety)
+    for chunk in layer.chunks if document.infinite else _as_one_chunk(layer, document):
         check_size(chunk.width, chunk.height, where)
-        x, y = chunk.x - corner[0] + round(across), chunk.y - corner[1] + round(down)
-        tiles = occupied(chunk, layer, where)[max(0, -y) :, max(0, -x) :]
-        under = blocked[max(0, y) :, max(0, x) :][: tiles.shape[0], : tiles.shape[1]]
+        x, y = chunk.x - layout.box[0] + round(across), chunk.y - layout.box[1] + round(down)
+        yield x, y, gids_of(chunk, layer, where)
+
+
+def _as_one_chunk(layer: Layer, document: TiledDocument) -> list[Chunk]:
+    size = layer.width or document.width, layer.height or document.height
+    return [Chunk(layer.x, layer.y, *size, layer.data)] if layer.type == "tilelayer" else []
+
+
+def _painted(layers: list[PlacedLayer], layout: SquareLayout, path: Path) -> Bools:
+    """Where any of these layers has a tile."""
+    painted = np.zeros(layout.box[:1:-1], np.bool_)
+    for x, y, gids in (chunk for each in layers for chunk in _chunks(each, layout, path)):
+        tiles = (gids & TILE_NUMBER != 0)[max(0, -y) :, max(0, -x) :]
+        under = painted[max(0, y) :, max(0, x) :][: tiles.shape[0], : tiles.shape[1]]
         under |= tiles[: under.shape[0], : under.shape[1]]
+    return painted
 
 
-def _mark_shapes(
-    blocked: Bools, document: TiledDocument, layer: Layer, corner: tuple[int, int], path: Path
-) -> None:
-    from sketchpath.maps.tiled.shapes import mark, outline  # shapely is slow to import
+def _mark_solid_tiles(
+    blocked: Bools, placed: PlacedLayer, tilesets: Tilesets, layout: SquareLayout, path: Path
+) -> bool:
+    """Returns whether the layer has any."""
+    found = False
+    for left, top, gids in _chunks(placed, layout, path) if tilesets.solid_numbers else ():
+        rows, columns = np.nonzero(np.isin(gids & TILE_NUMBER, tilesets.solid_numbers))
+        order = np.argsort(solid := gids[rows, columns], kind="stable")
+        kinds, firsts = np.unique(solid[order], return_index=True)
+        for gid, chosen in zip(kinds.tolist(), np.split(order, firsts[1:]), strict=False):
+            for across, down in tilesets.footprint(gid, layout.document):
+                x, y = columns[chosen] + left + across, rows[chosen] + top + down
+                on_map = (x >= 0) & (x < blocked.shape[1]) & (y >= 0) & (y < len(blocked))
+                blocked[y[on_map], x[on_map]] = found = True
+    return found
 
-    (width, height), (across, down) = _cell_pixels(document), _offset_cells(document, layer)
-    to_cells = [1 / width, 0, 0, 1 / height, across - corner[0], down - corner[1]]
-    template, blank = cache(read_template), asdict(Shape())
-    for shape in layer.objects:
-        if shape.template:
-            own = {key: value for key, value in asdict(shape).items() if value != blank[key]}
-            shape = replace(template(path.parent / shape.template), **own)
-        mark(blocked, outline(shape, document.orientation == "isometric"), to_cells)
+
+def _margin(walls: Bools, painted: Bools) -> Bools:
+    """What an infinite map's chunks hold only because they are square: the void around it.
+
+    Where there is no floor, the void cannot be told from a room with an open door. Then the
+    margin is only what lies outside the box around the tiles.
+    """
+    from scipy import ndimage  # slow to import
+
+    if not painted.any():
+        return painted
+    labels = ndimage.label(np.pad(~painted, 1, constant_values=True))[0]
+    void: Bools = (labels == labels[0, 0])[1:-1, 1:-1]
+    if WALLS_PER_FLOOR * np.count_nonzero(~void & ~walls) < np.count_nonzero(walls):
+        void[ndimage.find_objects(painted.view(np.uint8))[0]] = False
+    return void

@@ -1,4 +1,4 @@
-"""Which places of a tile layer hold a tile, in each of Tiled's encodings."""
+"""The tiles of a tile layer, in each of Tiled's encodings."""
 
 import base64
 import io
@@ -10,15 +10,16 @@ import zstandard
 from numpy.typing import NDArray
 
 from sketchpath.maps.tiled.document import Chunk, Layer
-from sketchpath.protocol.arrays import Bools
 from sketchpath.protocol.errors import BadInput
 
 TILE_NUMBER = 0x0FFFFFFF  # the four bits above it flip and turn the tile
+FLIP_ACROSS, FLIP_DOWN, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 TILE_BYTES = 4
 ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
 
-def occupied(chunk: Chunk, layer: Layer, where: str) -> Bools:
+def gids_of(chunk: Chunk, layer: Layer, where: str) -> NDArray[np.uint32]:
+    """Indexed [row, column]. A gid is a tile's number, 0 for none, with its flips."""
     count, text = chunk.width * chunk.height, bytes(chunk.data).strip(b'"[], \t\n')
     if layer.encoding == "csv":
         tiles = _listed(text, where)
@@ -31,7 +32,7 @@ def occupied(chunk: Chunk, layer: Layer, where: str) -> Bools:
             f"{where}: {'more' if len(tiles) > count else f'only {len(tiles)}'} tiles, "
             f"where {chunk.width} x {chunk.height} cells need {count}"
         )
-    return np.asarray(tiles & TILE_NUMBER != 0).reshape(chunk.height, chunk.width)
+    return tiles.reshape(chunk.height, chunk.width)
 
 
 def _listed(text: bytes, where: str) -> NDArray[np.uint32]:

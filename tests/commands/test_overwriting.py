@@ -33,7 +33,7 @@ LINKS = [os.link] if sys.platform == "win32" else [os.link, os.symlink]
 SCENES = {  # each with all the files behind it
     "ros.json": ({"map": "ros.yaml", "agents_from": "a.csv"}, ["ros.yaml", "map.pgm", "a.csv"]),
     "hills.json": ({"map": "h.npy", "map_options": {"mask": "m.png"}}, ["h.npy", "m.png"]),
-    "tiled.json": ({"map": "t.tmx"}, ["t.tmx", "crate.tx"]),
+    "tiled.json": ({"map": "t.tmx"}, ["t.tmx", "crate.tx", "set.tsx", "tiles.png"]),
 }
 # Each parameter that names an output: a command line, and the file that it writes.
 WRITES = {
@@ -82,7 +82,9 @@ def project(tmp_path, monkeypatch):
         "a.csv": b"x,y\n1,1\n",
         "h.npy": samples.npy(np.zeros((3, 5))),
         "m.png": samples.plan(clear),
-        "t.tmx": samples.tmx_of(crate),
+        "t.tmx": samples.tmx_of('<tileset firstgid="1" source="set.tsx"/>' + crate),
+        "set.tsx": b'<tileset><image source="tiles.png"/></tileset>',
+        "tiles.png": samples.plan(clear),
         "crate.tx": b'<template><object width="16" height="8"/></template>',
         "a.scen": b"version 1\n0\tm\t5\t3\t0\t0\t1\t0\t1\n",
         "b.txt": BEHAVIOUR.read_bytes(),

@@ -129,3 +129,29 @@ def test_the_published_schema_is_current_and_judges_scenes():
         validator.validate(json.loads(path.read_text()))
     for fault in {"agnets": []}, {"script": [{"t": 0}]}, {"format": 2}:
         assert not validator.is_valid({"map": "valley", **fault})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,x,y,note\n1,9,0,"see\n7,5,1,this"\n2,2,1,ok\n',
+        'x;y;"a long\r\nheading";id\r\n9;0;"a\r\n\r\n# b\r\n";1\r\n2;1;6" tall;2\r\n',
+        'x,y\n# a remark,"left open\n9,0\n2,1\n',
+    ],
+)
+def test_a_quoted_field_may_span_lines(table, text):
+    assert table(text) == [(1, (9, 0)), (2, (2, 1))]
+
+
+def test_a_quotation_that_never_ends_swallows_no_row(table):
+    with pytest.raises(BadInput, match="line 4: a quotation mark is opened"):
+        table('x,y,note\n1,1,"a\nb"\n2,1,"c\n3,1,d\n')
+    with pytest.raises(BadInput, match=r"line 2: .* left open"):
+        table('x,y,note\n1,1,"a\n2,1,"b\n')
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("山田\u3000太郎", "shift_jis"), ("Ђорђе Ѓ", "cp1251"), ("丂亐", "gbk")]
+)
+def test_the_encoding_of_a_column_that_is_not_read_does_not_matter(table, name, encoding):
+    assert table(f"x,name,y\r\n1,{name},2\r\n", encoding) == [(1, (1, 2))]

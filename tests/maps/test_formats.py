@@ -17,6 +17,7 @@ from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.solutions import read_solution
 from sketchpath.maps.writers import writer_for
 from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import decode_text
 from sketchpath.protocol.values import Units
 from tests.maps import samples
 from tests.maps.samples import WALLS, WRITERS
@@ -131,3 +132,49 @@ def test_a_converted_map_reads_back(read, tmp_path, suffix):
     writer_for(out)(terrain, out)
     assert np.array_equal(read_map(out).walkable, ~WALLS)
     assert read_map(out).units == (terrain.units if suffix in (".terrain", ".yaml") else Units())
+
+
+@pytest.mark.parametrize("text", ["", "1,2", "é", "x,kind\n1,naïve \N{EN DASH} €\n", "\x1b[0m Río"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+)
+def test_even_the_shortest_text_is_decoded_exactly(text, encoding):
+    assert decode_text(text.encode(encoding), "a") == text
+    assert decode_text(("\ufeff" + text).encode("utf-16-be"), "a") == text
+
+
+def test_the_league_of_robot_runners_stations_are_walkable(read):
+    terrain = read(b"type octile\nheight 1\nwidth 4\nmap\nE.S@\n")
+    assert terrain.walkable.tolist() == [[True, True, True, False]]
+
+
+def test_a_solution_may_give_headings(tmp_path):
+    (path := tmp_path / "paths").write_text("0:(0,0,X_PLUS),(3,1),\n1:(1,0,Y_MINUS),(3,2,X_MINUS),")
+    assert read_solution(path).tolist() == [[[0, 0], [3, 1]], [[1, 0], [3, 2]]]
+
+
+@pytest.mark.parametrize("yaw", ["nan", "-nan", ".NaN", "-nan(ind)"])
+def test_a_ros_yaw_that_is_no_number_is_zero(read, tmp_path, yaw):
+    (tmp_path / "map.pgm").write_bytes(MAPS["pgm"])
+    assert read(samples.ROS.replace("0.0]", yaw + "]").encode()).units == read(MAPS["ros"]).units
+    with pytest.raises(BadInput, match="origin"):
+        read(samples.ROS.replace("-2.0", yaw).encode())
+
+
+@pytest.mark.parametrize(("threshold", "walkable"), [("0.196", 1), ("0.25", 3)])
+def test_unknown_pixels_that_become_floor_are_warned_of(
+    read, tmp_path, caplog, threshold, walkable
+):
+    (tmp_path / "map.pgm").write_bytes(samples.picture(np.uint8([[0, 205, 205, 254]]), kind="PPM"))
+    assert read(samples.ROS.replace("0.196", threshold).encode()).walkable.sum() == walkable
+    assert ("free_thresh 0.25, the 2 grey pixels" in caplog.text) == (walkable == 3)
+
+
+def test_pixels_and_cells_are_limited_separately(read, tmp_path):
+    (tmp_path / "map.pgm").write_bytes(wide := samples.plan(np.eye(20, 5000, dtype=bool)))
+    for data in wide, MAPS["ros"]:
+        assert read(data, pixels_per_cell=10).walkable.shape == (2, 500)
+        with pytest.raises(BadInput, match=r"5000 x 20 cells.*--pixels-per-cell 2 or more"):
+            read(data)
+    with pytest.raises(BadInput, match="over 160,000,000 pixels"):
+        read(png_claiming(13_000), pixels_per_cell=10)
