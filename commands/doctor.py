@@ -28,7 +28,7 @@ try:
     with unseen_window((64, 64)) as window:
         import pygame
         from OpenGL import GL
-        from sketchpath.services.viewer.renderer import Renderer
+        from sketchpath.services.viewer.render.renderer import Renderer
         Renderer(window.is_software)
         names = (GL.glGetString(name).decode() for name in (GL.GL_VERSION, GL.GL_RENDERER))
         print(pygame.display.get_driver(), int(window.is_software), ", ".join(names))
