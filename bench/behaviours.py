@@ -27,6 +27,7 @@ from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import Agent
 from sketchpath.services.behaviour.engine import warm_up
 
+PIGEONS_GROWTH = {"forage": 1.2, "flee": 30.0}
 AGENTS, TILES = 1000, 4
 SETTLING_SECONDS, SECONDS = 4, 20
 HITCH_SECONDS = 0.3  # a stop shorter than this, between two steps, is no part of any action
@@ -53,7 +54,13 @@ def tiled_plaza(folder: Path) -> Path:
         for prop in scene.props
     ]
     (folder / "plazas.terrain").write_text(format_terrain(large))
-    scene = replace(scene, map="plazas.terrain", agents=agents, props=props)
+    lessons = [  # the pigeons have been taught what the doves know
+        replace(each, kind="pigeon", growth=PIGEONS_GROWTH[each.name])
+        for each in scene.behaviours
+        if each.name in PIGEONS_GROWTH
+    ]
+    taught = lessons + scene.behaviours
+    scene = replace(scene, map="plazas.terrain", agents=agents, props=props, behaviours=taught)
     (folder / "plazas.json").write_bytes(msgspec.json.encode(scene))
     return folder / "plazas.json"
 

@@ -57,9 +57,12 @@ class Hand:
         while not condition():
             if time.monotonic() > deadline:
                 raise TimeoutError("the stack did not get there")
-            self._bus.publish(*self.replica.poll(time.monotonic()))
-            for message in self._bus.receive(0.02):
-                self.replica.handle(message, time.monotonic())
+            self.poll(0.02)
+
+    def poll(self, seconds: float) -> None:
+        self._bus.publish(*self.replica.poll(time.monotonic()))
+        for message in self._bus.receive(seconds):
+            self.replica.handle(message, time.monotonic())
 
     def rest(self, seconds: float) -> None:
         end = time.monotonic() + seconds

@@ -58,7 +58,7 @@ def running(
     environment = os.environ | UNSEEN | {"SKETCHPATH_HOME": str(folder)}
     with log.open("w") as output:
         launcher = subprocess.Popen(
-            [sys.executable, LAUNCHER, *arguments], stderr=output, env=environment
+            [sys.executable, LAUNCHER, *arguments], stdout=output, stderr=output, env=environment
         )
     try:
         wait_for(lambda: join_file.exists() or launcher.poll() is not None)

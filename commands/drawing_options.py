@@ -15,6 +15,7 @@ from sketchpath.services.common.runtime.setup import Options
 if TYPE_CHECKING:
     from sketchpath.services.autosave.places import SceneFiles
     from sketchpath.services.common.runtime.runfiles import Start
+    from sketchpath.services.common.runtime.web_address import WebAddress
 
 LOOPBACK = "127.0.0.1:0"
 
@@ -24,6 +25,7 @@ class DrawingOptions:
     web_listen: str | None = None
     save: Path | None = None
     save_script: Path | None = None
+    web_address: "WebAddress | None" = None  # of the run that this one follows
 
 
 def _option(*names: str, text: str, metavar: str | None = None) -> Any:
@@ -60,7 +62,7 @@ def attending(
     from sketchpath.services.supervisor.web_link import inviting
 
     with (
-        inviting(drawing.web_listen, folder) as invite,
+        inviting(drawing.web_listen, folder, drawing.web_address) as invite,
         keeping_work(start, places, folder, options) as keep,
     ):
 

@@ -169,6 +169,9 @@ def play(
             scene, extras = str(work.path), None
             if title_of(work.path) != options.title:  # Save must not replace another scene's files
                 drawing = DrawingOptions(drawing.web_listen)
+            drawing = DrawingOptions(
+                drawing.web_listen, drawing.save, drawing.save_script, work.web_address
+            )
             options = replace(options, title=title_of(work.path))
 
 

@@ -25,12 +25,18 @@ TOPICS = (
     Topic(
         "drawing", messages.Drawing, "sketch", "each stroke in a mode that another service reads"
     ),
-    Topic("summon", messages.Summon, "sketch, viewer, simulation", "while a service is needed", 5),
+    Topic(
+        "summon",
+        messages.Summon,
+        "sketch, viewer, input, simulation",
+        "while a service is needed",
+        5,
+    ),
     Topic("preview", messages.Preview, "sketch, formation, behaviour", "each unfinished stroke"),
     Topic("treated", messages.Treated, "sketch", "each drawn route"),
     Topic("save", messages.Save, "viewer, input", "each press of Save"),
     Topic("offer", messages.Offer, "launcher", "2 a second, if there was unsaved work"),
-    Topic("reply", messages.Reply, "viewer", "each tap on the offer"),
+    Topic("reply", messages.Reply, "viewer, input", "each tap on the offer"),
     Topic("export", messages.Export, "viewer", "each press of an Export button"),
     Topic("submit", messages.Submit, "sketch, planner, viewer, clients", "each command", 200),
     Topic("journal", messages.Entry, "simulation", "each change"),

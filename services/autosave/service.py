@@ -16,6 +16,7 @@ from sketchpath.services.autosave.unsaved import Reopen, unsaved_folder
 from sketchpath.services.common.runtime.home import HOME_VARIABLE
 from sketchpath.services.common.runtime.runfiles import Start, read_journal
 from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.common.runtime.web_address import read_web_address
 
 POLL_SECONDS = 0.05
 
@@ -29,7 +30,8 @@ def keeping_work(
     Leaving raises Reopen if the user took up the work of an earlier run.
     """
     live = options.clock != "stepped"
-    drafts = live and (options.window or bool(os.environ.get(HOME_VARIABLE)))
+    attended = options.window or read_web_address(folder) is not None
+    drafts = live and (attended or bool(os.environ.get(HOME_VARIABLE)))
     over, threads = threading.Event(), list[threading.Thread]()
     keepers: list[Keeper] = []
 
@@ -38,7 +40,7 @@ def keeping_work(
             return
         journal = partial(read_journal, folder)
         kept_in = unsaved_folder() if drafts else None
-        asks = options.window and not options.record  # a recording holds one scene
+        asks = attended and not options.record  # a recording holds one scene
         keepers.append(Keeper(start, places, journal, _report, kept_in, asks))
         if live:
             bus = Bus(address, NAME, Keeper.listens)
@@ -59,7 +61,7 @@ def keeping_work(
         for keeper in keepers:
             _end(keeper, places, completed, options.window)
     if keepers and (taken := keepers[0].taken):
-        raise Reopen(taken)
+        raise Reopen(taken, read_web_address(folder))
 
 
 def _end(keeper: Keeper, places: SceneFiles, completed: bool, window: bool) -> None:

@@ -15,6 +15,7 @@ import msgspec
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of, read_text, write_atomically
 from sketchpath.services.common.runtime.home import home_folder
+from sketchpath.services.common.runtime.web_address import WebAddress
 
 LATEST = "unsaved"  # the name by which `run` opens the newest
 MOST_KEPT = 10
@@ -24,8 +25,8 @@ SUFFIX, LOCK, OFFERED = ".unsaved", ".lock", ".offered"
 class Reopen(Exception):
     """The run has ended so that this work can be opened in its place."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, web_address: WebAddress | None = None) -> None:
+        self.path, self.web_address = path, web_address
 
 
 def unsaved_folder() -> Path:

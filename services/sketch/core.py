@@ -9,8 +9,9 @@ from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Message, Preview, Stroke, Treated
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
+from sketchpath.services.common.tools.buttons import READERS
 from sketchpath.services.common.world.ground import Ground
-from sketchpath.services.sketch.drawings import READERS, hand_over
+from sketchpath.services.sketch.drawings import hand_over
 from sketchpath.services.sketch.gestures import ignored, interpret, rule_for, selection_after
 from sketchpath.services.sketch.situation import Moment, Situation
 

@@ -5,10 +5,9 @@ from msgspec.structs import replace
 
 from sketchpath.protocol.arrays import Floats, pack_floats
 from sketchpath.protocol.messages import Drawing, Message, Summon
-from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, Camera
+from sketchpath.protocol.values import Camera
+from sketchpath.services.common.tools.buttons import READERS
 from sketchpath.services.sketch.situation import Situation
-
-READERS = dict.fromkeys(FORMATION_MODES, "formation") | dict.fromkeys(BEHAVIOUR_MODES, "behaviour")
 
 
 def hand_over(situation: Situation) -> list[Message]:

@@ -22,18 +22,23 @@ BLACK_ON_WHITE, PLAIN = "\x1b[30;107m", "\x1b[0m"
 
 
 @contextmanager
-def inviting(listen: str | None, folder: Path) -> Iterator[Callable[[], None]]:
-    """Yields what to call once the page is served. With no `listen`, there is no page."""
+def inviting(
+    listen: str | None, folder: Path, earlier: WebAddress | None = None
+) -> Iterator[Callable[[], None]]:
+    """Yields what to call once the page is served. With no `listen`, there is no page.
+
+    A run that takes another's place keeps its address, so that open pages follow it.
+    """
     if listen is None:
         yield lambda: None
         return
     try:
-        reserved = bound_socket(*_split(listen))
+        reserved = bound_socket(*((earlier.host, earlier.port) if earlier else _split(listen)))
     except (OSError, UnicodeError) as error:
         raise BadInput(f"--web-listen {listen}: cannot listen there: {cause_of(error)}") from None
     with reserved:
         host, port = reserved.getsockname()[:2]
-        address = WebAddress(host, port, secrets.token_urlsafe(TOKEN_BYTES))
+        address = earlier or WebAddress(host, port, secrets.token_urlsafe(TOKEN_BYTES))
         write_web_address(folder, address)
         # Linux lets the server bind beside this socket, which keeps the port between its lives.
         if sys.platform != "linux":

@@ -1,7 +1,7 @@
 """The viewer without window, sockets or clock: events and messages in, frames and messages out."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +24,7 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
+from sketchpath.services.common.documents.mind_reader import MindReader
 from sketchpath.services.common.people import WINDOW
 from sketchpath.services.viewer.features.formations import place_marks
 from sketchpath.services.viewer.input.devices import Devices
@@ -59,6 +60,7 @@ class Workspace:
 
     session: Session
     devices: Devices
+    minds: MindReader = field(default_factory=MindReader)
 
 
 class Viewer:
@@ -94,9 +96,12 @@ class Viewer:
         session = workspace.session
         for entry in entries:
             session.notices.hear(entry, now)
+            session.taught.hear(entry, session.state)
             session.highest_id = max(session.highest_id, int(session.state.ids.max(initial=0)))
         if isinstance(message, Preview):
             workspace.devices.pointer.hear(message)
+        elif isinstance(message, Stroke):
+            session.others_ink.hear(message, session.rig.terrain, now)
         elif isinstance(message, Offer):
             session.offer = message.about
         elif isinstance(message, Treated):
@@ -105,7 +110,7 @@ class Viewer:
             workspace.devices.hear_tablet(message)
         for feature in workspace.devices.pointer.features:
             feature.hear(message, entries)
-        if entries or isinstance(message, Preview | Pen):
+        if entries or isinstance(message, Preview | Pen | Stroke):
             self._stirred_at = now
 
     def poll(self, now: float) -> list[Message]:
@@ -201,6 +206,9 @@ def _accents(workspace: Workspace) -> Accents:
         cells.append(debug.squares(session.rig.terrain, pointer.painted, 0.45, palette.SELECTED))
     elif pointer.preview and pointer.preview.gesture == "select":
         highlighted = pointer.preview.agents
+    elif session.settings.mode == "behaviour" and session.taught.names(WINDOW):
+        doers = session.taught.doers(WINDOW, session.state, workspace.minds.minds(session.state))
+        highlighted = session.state.ids[doers].tolist()
     if pointer.preview and pointer.preview.places:
         cells.append(place_marks(session.rig.terrain, unpack_ints(pointer.preview.places, 3)))
     bands = session.settings.shows("heights")

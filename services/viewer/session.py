@@ -9,7 +9,9 @@ from sketchpath.protocol.messages import Message
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Mode, Staging, Tool
+from sketchpath.services.common.documents.just_taught import JustTaught
 from sketchpath.services.common.runtime.notices import Notices
+from sketchpath.services.common.strokes.others_ink import OthersInk
 from sketchpath.services.common.tools.buttons import Brush as Brush
 from sketchpath.services.common.tools.rows import Drawer
 from sketchpath.services.viewer.input.orbit import OrbitCamera
@@ -48,6 +50,7 @@ class Session:
         self.replica, self.now = replica, now
         self.settings, self.notices = ToolSettings(), Notices()
         self.outbox: list[Message] = []
+        self.others_ink, self.taught = OthersInk(), JustTaught(self.state)
         self.shift_held = False
         self.offer = ""  # the unsaved work that the user is being asked about
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id

@@ -9,7 +9,7 @@ from tests.support.rig import Rig
 
 
 @pytest.mark.slow
-def test_on_the_plaza_pigeons_feed_dogs_chase_and_strollers_bring_more_food():
+def test_on_the_plaza_doves_feed_dogs_chase_and_strollers_bring_more_food():
     scene = json.loads((BUNDLED / "plaza.json").read_text())
     rig, seen = Rig(load_scene("plaza").terrain, until=30, **scene), set()
     for second in range(1, 30):

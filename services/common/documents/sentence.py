@@ -120,6 +120,7 @@ class Mark(NamedTuple):
     y: float
     size: int
     noun: str
+    agent: int | None = None  # none for a prop
 
 
 def key_of(person: int) -> str:
@@ -207,7 +208,7 @@ def marks_of(state: State, tick: float, person: int = WINDOW) -> list[Mark]:
         elif thing and not thing.is_prop:
             for slot in state.slots([thing.id]).tolist():
                 x, y, _ = positions[slot].tolist()
-                marks.append(Mark(role, x, y, int(state.sizes[slot]), thing.noun))
+                marks.append(Mark(role, x, y, int(state.sizes[slot]), thing.noun, thing.id))
     return marks
 
 

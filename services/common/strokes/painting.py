@@ -13,23 +13,29 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Agent
 from sketchpath.services.common.strokes.continuity import arc_lengths, resample
 
-Brush = Literal["spawn", "remove", "block", "unblock"]
+Brush = Literal["spawn", "scatter", "remove", "block", "unblock"]
 
 RUBBER_PIXELS = 14.0
 SPACING_CELLS, MOST_POINTS = 0.4, 100_000
+CANDIDATES_EACH = 30
 AROUND = np.array([(x - 1, y - 1) for x, y in np.ndindex(3, 3)])
 NOTHING_PAINTED = {
     "spawn": "There is no free ground there",
+    "scatter": "There is no free ground inside that loop",
     "remove": "There is no agent there",
     "block": "There is no open ground there",
     "unblock": "There is nothing to clear there",
 }
 
 
-def cells_painted(state: State, terrain: Terrain, brush: Brush, line: Floats) -> Ints:
-    """The cells under a line of (x, y) points that this brush would change."""
+def cells_painted(
+    state: State, terrain: Terrain, brush: Brush, line: Floats, count: int = 0
+) -> Ints:
+    """The cells that this brush would change along a line of (x, y), or `count` inside it."""
     if not len(line):
         return np.zeros((0, 2), np.int32)
+    if brush == "scatter":
+        return _scattered(state, terrain, line, count)
     cells = np.rint(_spaced(line, SPACING_CELLS, MOST_POINTS)).astype(np.int32)
     return changed_by(state, terrain, brush, cells)
 
@@ -55,14 +61,14 @@ def rubbed(shown: Floats, sizes: Ints, line: Floats) -> Bools:
     return near
 
 
-def spawn_on(cells: Ints, state: State, highest_id: int) -> commands.Spawn:
+def spawn_on(cells: Ints, state: State, highest_id: int, kind: str = "") -> commands.Spawn:
     """Ids follow on from the highest ever seen, so that a new agent never takes a dead one's."""
     first, count = max(highest_id, int(state.ids.max(initial=0))) + 1, len(cells)
     ids = np.arange(first, first + count)
     if first + count > MAX_AGENT_ID:
         ids = np.setdiff1d(np.arange(len(state.ids) + count), state.ids)[:count]
     rows = np.column_stack([ids, cells]).tolist()
-    return commands.Spawn([Agent(agent, (x, y)) for agent, x, y in rows])
+    return commands.Spawn([Agent(agent, (x, y), kind or None) for agent, x, y in rows])
 
 
 def footprints(corners: Ints, sizes: Ints) -> Ints:
@@ -70,6 +76,21 @@ def footprints(corners: Ints, sizes: Ints) -> Ints:
     side = int(sizes.max(initial=1))
     parts = [corners[sizes > max(offset)] + offset for offset in np.ndindex(side, side)]
     return np.concatenate(parts).astype(np.int32)
+
+
+def _scattered(state: State, terrain: Terrain, loop: Floats, count: int) -> Ints:
+    """Of a huge loop only some cells are tried, since the window does this as it is drawn."""
+    from sketchpath.maps.polygons import cells_inside  # shapely is slow to import
+
+    cells = cells_inside(_spaced(loop, 1.0, most=400), terrain.width, terrain.height)
+    tried = _luckiest(cells, CANDIDATES_EACH * count)
+    return _luckiest(changed_by(state, terrain, "spawn", tried), count)
+
+
+def _luckiest(cells: Ints, count: int) -> Ints:
+    """A cell's luck never changes, so the preview stays calm while the loop grows."""
+    luck = np.sin(cells @ (12.9898, 78.233)) * 43758.5453 % 1
+    return np.asarray(cells[np.argsort(luck)[:count]])
 
 
 def _spaced(line: Floats, spacing: float, most: int) -> Floats:

@@ -11,7 +11,7 @@ from typing import Literal
 from sketchpath.protocol import commands
 from sketchpath.protocol.state import State
 from sketchpath.protocol.stored import documents_of
-from sketchpath.protocol.values import TICKS_PER_SECOND, Mode
+from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES, TICKS_PER_SECOND, Mode
 from sketchpath.protocol.waypoints import Waypoints, read_waypoints
 from sketchpath.services.common import people
 from sketchpath.services.common.documents.sentence import sentence_in
@@ -20,6 +20,8 @@ from sketchpath.services.common.tools.rows import Drawer
 Brush = Literal["spawn", "scatter", "remove", "block", "unblock", "prop"]
 Question = Callable[[State, int], object]  # about the state, for a person
 
+# The services that read these modes' strokes. Each is summoned when its mode is chosen.
+READERS = dict.fromkeys(FORMATION_MODES, "formation") | dict.fromkeys(BEHAVIOUR_MODES, "behaviour")
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 WAITS_SECONDS = (0.0, 1.0, 2.0, 5.0, 10.0, 30.0)
 STEP_TICKS = TICKS_PER_SECOND // 4

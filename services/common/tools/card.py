@@ -1,8 +1,9 @@
 """What the gesture card says."""
 
+import math
 from typing import NamedTuple
 
-from sketchpath.services.common.tools.icons import Line, arc, line
+from sketchpath.services.common.tools.icons import CROSS, Line, arc, line
 
 
 class CardEntry(NamedTuple):
@@ -53,6 +54,13 @@ ENTRIES = (
     CardEntry("Steer", ("Press Steer, then hold the pen", "where the agent should go."),
           [arc(56, 12, 1.5), arc(56, 12, 9)], [line(32, 40, 46, 24)], line(26, 47), True),
 )
+SIGNS: dict[str, list[Line]] = {  # of Teach, on a grid of 24 by 24
+    "To, from": [line(1, 12, 23, 12, 16, 6, 23, 12, 16, 18)],
+    "Wander": [[(n, 12 - 6 * math.sin(n * 0.55)) for n in range(1, 24)]],
+    "Destroy": CROSS,
+    "Group": [arc(12, 12, 8.5)],
+    "Finish": [line(3, 13, 9, 19, 22, 4)],
+}
 WINDOW_CONTROLS = (
     ("", "Pen", "Mouse", "Keys"),
     ("Pan", "hover at an edge, or tap the minimap", "middle button, drag", "W A S D, arrows"),

@@ -1,13 +1,15 @@
 """What a page may send: one JSON object a WebSocket message, told apart by `type`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.messages import PenSample
 from sketchpath.protocol.values import Camera, Point, Tool, Wire
 from sketchpath.services.common.strokes.painting import Brush
+from sketchpath.services.input.web.tools import BUTTONS
 
 
 class _Request(Wire, frozen=True, tag=str.lower):
@@ -33,22 +35,26 @@ class Paint(_Request, frozen=True):
     brush: Brush
     line: Annotated[list[Point], Meta(min_length=1)]
     pixels_per_cell: Annotated[float, Meta(gt=0, le=1e4)]
+    count: Annotated[int, Meta(ge=1, le=MAX_AGENTS)] = 25  # of agents to scatter
+    kind: Annotated[str, Meta(max_length=64)] = ""
 
 
 class Press(_Request, frozen=True):
-    """A button that acts at once."""
+    """A button of the table of tools."""
 
-    button: Literal["undo", "redo", "stop", "pause", "step", "restart", "save", "all"]
+    button: str
+    store: bool = False  # for a numbered group
 
-
-class Speed(_Request, frozen=True):
-    speed: Annotated[float, Meta(ge=0.01, le=100)]
-
-
-class GroupRequest(_Request, frozen=True):
-    number: Annotated[int, Meta(ge=0, le=9)]
-    store: bool = False
+    def __post_init__(self) -> None:
+        if self.button not in BUTTONS:
+            raise ValueError("the page has no such button")
 
 
-Request = Next | Draw | Paint | Press | Speed | GroupRequest
+class Answer(_Request, frozen=True):
+    """To the offer of unsaved work."""
+
+    take: bool
+
+
+Request = Next | Draw | Paint | Press | Answer
 DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)

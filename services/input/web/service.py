@@ -16,12 +16,14 @@ from sketchpath.protocol.bus import Bus
 from sketchpath.services.common.runtime.setup import Setup
 from sketchpath.services.common.runtime.web_address import WebAddress, bound_socket
 from sketchpath.services.input.web import requests, site
-from sketchpath.services.input.web.core import Pages, Visitor
+from sketchpath.services.input.web.core import Pages
+from sketchpath.services.input.web.visitors import Visitor
 
 POLL_SECONDS, IDLE_POLL_SECONDS = 0.01, 0.05
 MOST_VISITORS = 16
 MOST_REQUEST_BYTES = 2**20
 PING_SECONDS = 10.0
+REPLACED = 4000  # the close code by which a page learns that a copy of it has taken its place
 
 
 class Server:
@@ -57,8 +59,9 @@ class Server:
             while True:
                 for message in self._bus.receive(0):
                     self._pages.handle(message, time.monotonic())
-                self._bus.publish(*self._pages.replica.poll(time.monotonic()))
-                await asyncio.sleep(POLL_SECONDS if self._pages.visitors else IDLE_POLL_SECONDS)
+                self._bus.publish(*self._pages.poll(time.monotonic()))
+                is_visited = self._pages.visitors.present
+                await asyncio.sleep(POLL_SECONDS if is_visited else IDLE_POLL_SECONDS)
 
     async def _answer(self, _: ServerConnection, request: Request) -> Response | None:
         """None lets the request become a WebSocket."""
@@ -66,8 +69,12 @@ class Server:
         if refusal := site.refusal(request, self._token):
             return refusal
         if path == site.SOCKET:
-            full = len(self._pages.visitors) >= MOST_VISITORS
-            return site.text(HTTPStatus.SERVICE_UNAVAILABLE, "Too many pages.") if full else None
+            visitors, (claim, key) = self._pages.visitors, site.claim_of(request)
+            is_back = claim in visitors.present and visitors.owns(claim, key)
+            if state and (is_back or len(visitors.present) < MOST_VISITORS):
+                return None
+            why = "Too many pages." if state else "The run has not begun."
+            return site.text(HTTPStatus.SERVICE_UNAVAILABLE, why)
         if path == site.MAP_PICTURE and state:
             self._picture = self._picture or asyncio.ensure_future(
                 asyncio.to_thread(site.map_picture, state.terrain)
@@ -76,7 +83,9 @@ class Server:
         return site.page_file(path)
 
     async def _visit(self, connection: ServerConnection) -> None:
-        visitor = self._pages.arrive()
+        assert connection.request is not None
+        visitor, messages = self._pages.arrive(*site.claim_of(connection.request))
+        self._bus.publish(*messages)
         showing = asyncio.create_task(self._show(connection, visitor))
         try:
             with suppress(ConnectionClosed):
@@ -87,11 +96,12 @@ class Server:
             await connection.close(CloseCode.INVALID_DATA, ascii(str(error))[1:-1][:100])
         finally:
             showing.cancel()
-            self._bus.publish(*self._pages.leave(visitor))
+            self._bus.publish(*self._pages.leave(visitor, time.monotonic()))
 
     async def _show(self, connection: ServerConnection, visitor: Visitor) -> None:
         with suppress(ConnectionClosed):
-            while True:
+            while not visitor.is_replaced:
                 if frame := self._pages.frame(visitor, time.monotonic()):
                     await connection.send(frame.decode())
                 await asyncio.sleep(POLL_SECONDS)
+            await connection.close(REPLACED)

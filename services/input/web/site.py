@@ -35,6 +35,13 @@ def path_of(request: Request) -> str:
     return request.path.partition("?")[0]
 
 
+def claim_of(request: Request) -> tuple[int, str]:
+    """Who the page was before, or 0; and its key."""
+    query = parse_qs(request.path.partition("?")[2])
+    person, key = (query.get(name, [""])[0] for name in ("person", "key"))
+    return int(person) if person.isdecimal() and len(person) < 10 else 0, key[:64]
+
+
 def refusal(request: Request, token: str) -> Response | None:
     """Scripts and styles are the same in every copy of Sketchpath; all else needs the token."""
     if path_of(request).endswith((".js", ".css")):

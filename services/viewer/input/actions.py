@@ -10,7 +10,6 @@ import msgspec
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Export, Save, Summon
-from sketchpath.protocol.values import BEHAVIOUR_MODES, FORMATION_MODES
 from sketchpath.services.common.people import WINDOW, selected_by
 from sketchpath.services.common.tools import buttons
 from sketchpath.services.common.tools.buttons import BUTTONS, EXPORTS, after, paintable_kinds
@@ -72,8 +71,7 @@ def _run(does: buttons.Does | None, s: Session) -> None:
         case buttons.SetsMode(mode, drawer):
             settings.mode, settings.brush, settings.save_as = mode, None, None
             settings.drawers |= {drawer} if drawer else set()
-            if mode in (*FORMATION_MODES, *BEHAVIOUR_MODES):  # so that it is up for the stroke
-                s.outbox.append(Summon("formation" if mode in FORMATION_MODES else "behaviour"))
+            s.outbox += [Summon(buttons.READERS[mode])] if mode in buttons.READERS else []
         case buttons.TakesBrush(brush):
             settings.brush = None if settings.brush == brush else brush
         case buttons.Switches(field):

@@ -1,17 +1,12 @@
-"""The brushes under the window's camera, and scattering agents inside a loop."""
+"""The brushes under the window's camera."""
 
 import numpy as np
-from msgspec.structs import replace
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Floats, Ints, pack_ints
 from sketchpath.services.common.strokes import painting
 from sketchpath.services.common.strokes.camera import to_pixels
-from sketchpath.services.viewer.render.polylines import resampled
 from sketchpath.services.viewer.session import Brush, Session
-
-CANDIDATES_EACH = 30
-NOTHING_PAINTED = painting.NOTHING_PAINTED | {"scatter": "There is no free ground inside that loop"}
 
 
 def painted_cells(session: Session, brush: Brush, ground: Floats) -> Ints:
@@ -19,27 +14,7 @@ def painted_cells(session: Session, brush: Brush, ground: Floats) -> Ints:
     terrain, state = session.rig.terrain, session.state
     line = ground[~np.isnan(ground[:, 0]), :2]
     assert brush != "prop"  # its presses never become ink
-    if brush != "scatter":
-        return painting.cells_painted(state, terrain, brush, line)
-    if not len(line):
-        return np.zeros((0, 2), np.int32)
-    free = painting.changed_by(state, terrain, "spawn", _sample_inside(session, line))
-    return _luckiest(free, session.settings.scatter_count)
-
-
-def _sample_inside(session: Session, loop: Floats) -> Ints:
-    """Of a huge loop only some cells, since this is worked out again as the loop is drawn."""
-    from sketchpath.maps.polygons import cells_inside  # shapely is slow to import
-
-    terrain = session.rig.terrain
-    cells = cells_inside(resampled(loop, 1.0, most=400), terrain.width, terrain.height)
-    return _luckiest(cells, CANDIDATES_EACH * session.settings.scatter_count)
-
-
-def _luckiest(cells: Ints, count: int) -> Ints:
-    """A cell's luck never changes, so the preview stays calm while the loop grows."""
-    luck = np.sin(cells @ (12.9898, 78.233)) * 43758.5453 % 1
-    return np.asarray(cells[np.argsort(luck)[:count]])
+    return painting.cells_painted(state, terrain, brush, line, session.settings.scatter_count)
 
 
 def rubbed_agents(session: Session, pixels: Floats) -> list[int]:
@@ -57,7 +32,6 @@ def rubbed_agents(session: Session, pixels: Floats) -> list[int]:
 def paint_command(session: Session, brush: Brush, cells: Ints) -> commands.Command:
     if brush in ("block", "unblock"):
         return commands.Block(pack_ints(cells), closed=brush == "block")
-    spawn = painting.spawn_on(cells, session.state, session.highest_id)
+    spawn = painting.spawn_on(cells, session.state, session.highest_id, session.settings.kind)
     session.highest_id = spawn.agents[-1].id
-    kind = session.settings.kind or None
-    return commands.Spawn([replace(agent, kind=kind) for agent in spawn.agents]) if kind else spawn
+    return spawn

@@ -10,6 +10,7 @@ from sketchpath.protocol.commands import Remove
 from sketchpath.protocol.messages import Pen, PenSample, Preview
 from sketchpath.protocol.values import DRAWING_SECONDS, Tool
 from sketchpath.services.common.documents.sentence import takes_more
+from sketchpath.services.common.strokes.painting import NOTHING_PAINTED
 from sketchpath.services.viewer.features.feature import Grip
 from sketchpath.services.viewer.features.registry import Features
 from sketchpath.services.viewer.input import brushes
@@ -168,7 +169,7 @@ class Pointer:
     def _finish_painting(self, brush: Brush) -> None:
         session = self._session
         if not len(self.rubbed if brush == "remove" else self.painted):
-            session.notices.say(brushes.NOTHING_PAINTED[brush], session.now)
+            session.notices.say(NOTHING_PAINTED[brush], session.now)
         elif brush == "remove":
             session.replica.submit(Remove(self.rubbed))
         else:

@@ -5,7 +5,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
-from sketchpath.services.common.people import WINDOW
+from sketchpath.services.common.people import WINDOW, colour_of
 from sketchpath.services.common.runtime.notices import count_of
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.common.tools import hints
@@ -28,7 +28,12 @@ def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
     inks, camera = [*pointer.earlier], session.rig.camera
     if pointer.ink and (pointer.hold == "stroke" or pointer.brush or lingers):
         inks.append(pointer.ink)
-    lines = (outlined(ink.pixels(camera), INK_PIXELS * scale, palette.HIGHLIGHTED) for ink in inks)
+    lines = [
+        outlined(to_pixels(camera, line), INK_PIXELS * scale, colour_of(person))
+        for person, seen in session.others_ink.seen_by(WINDOW, session.now).items()
+        for line in seen.lines
+    ]
+    lines += [outlined(ink.pixels(camera), INK_PIXELS * scale, palette.HIGHLIGHTED) for ink in inks]
     return [layer for line in lines for layer in line]
 
 

@@ -1,180 +1,144 @@
 // Drawing the world on the canvas. Units are cells. Whatever a colour says, a shape says too.
 
-const style = getComputedStyle(document.documentElement);
-const colour = (name) => style.getPropertyValue(`--${name}`);
-const KINDS = 5;
-const LEAST_AGENT_PIXELS = 3;
+/** @import { Pen } from "./pen.js" */
+/** @import { Order, Point } from "./types" */
+/** @import { View } from "./view.js" */
+import { drawCrowd, drawDoings } from "./crowd.js";
+import { Painter } from "./painter.js";
+import { chevron, chevrons, disc, line, squares } from "./paths.js";
+import { settings } from "./settings.js";
+import { colourOf, placeOf, world } from "./world.js";
+
 const GOAL_RING_CELLS = 1.1;
-const LEAST_BREAK_CELLS = 1.6;
-const FOOD_CELLS = 0.22;
-// For each role in a sentence: its ring's colour, and how many cells it lies outside the footprint.
-const RINGS = { group: ["group", 0.65], subject: ["selected", 0.35], target: ["trouble", 0.35], tapped: ["highlighted", 0.1] };
-const CHEVRON_PIXELS = 44;
+const FOOD_CELLS = 0.2;
+const MOST_NAMED_WAYPOINTS = 200;
+// For each role in a sentence: its ring's colour, and how many pixels it lies outside the footprint.
+/** @type {Record<string, [string, number]>} */
+const RINGS = { group: ["group", 13], subject: ["you", 8], target: ["trouble", 8], tapped: ["highlighted", 5] };
 
-export function draw(canvas, view, world, ink, earlier) {
-  const context = canvas.getContext("2d");
-  const density = canvas.width / view.width;
-  context.resetTransform();
-  context.clearRect(0, 0, canvas.width, canvas.height);
-  if (!world.map) return;
-  const [left, top] = view.toPixel(0, 0);
-  context.setTransform(view.scale * density, 0, 0, view.scale * density, left * density, top * density);
-  context.lineCap = context.lineJoin = "round";
-  const painter = new Painter(context, 1 / view.scale);
-  drawGround(painter, world);
-  world.fences.forEach((fence) => drawFence(painter, fence));
-  world.orders.forEach((order, index) => drawOrder(painter, order, ...world.walks[index]));
-  drawPlaces(painter, [...world.places, ...(world.preview?.places ?? [])]);
-  drawFood(painter, world.food);
-  drawSentence(painter, world);
-  drawCrowd(painter, world);
-  world.notices.filter((notice) => notice.at).forEach((notice) => drawMark(painter, notice));
-  for (const cells of earlier) painter.edged(line(cells), "highlighted", 3);
-  if (ink) painter.edged(line(ink.cells), ink.brush ? "selected" : "highlighted", ink.brush ? 7 : 3);
-}
-
-class Painter {
-  constructor(context, pixel) {
-    Object.assign(this, { context, pixel });
-  }
-
-  fill(path, name, opacity = 1) {
-    Object.assign(this.context, { fillStyle: colour(name), globalAlpha: opacity });
-    this.context.fill(path);
-  }
-
-  stroke(path, name, pixels, opacity = 1, dashPixels = []) {
-    const lineWidth = pixels * this.pixel;
-    Object.assign(this.context, { strokeStyle: colour(name), lineWidth, globalAlpha: opacity });
-    this.context.setLineDash(dashPixels.map((length) => length * this.pixel));
-    this.context.stroke(path);
-  }
-
-  // With a dark edge, so that it shows on any ground.
-  edged(path, name, pixels, opacity = 1, dashPixels = []) {
-    this.stroke(path, "panel", pixels + 2.5, opacity * 0.8, dashPixels);
-    this.stroke(path, name, pixels, opacity, dashPixels);
-  }
-}
-
-function line(points, path = new Path2D()) {
-  if (points.length) path.moveTo(...points[0]);
-  for (const point of points) path.lineTo(...point);
-  return path;
-}
-
-// A remainder's points, which break off as services/common/strokes/stretches.py says.
-function stretches(points) {
-  const path = new Path2D();
-  const step = (to) => Math.hypot(...points[to].map((each, axis) => each - points[to - 1][axis]));
-  points.forEach((point, index) => {
-    const breaks = index > 1 && step(index - 1) === 0 && step(index) > LEAST_BREAK_CELLS;
-    path[breaks ? "moveTo" : "lineTo"](...point);
+/** @param {HTMLCanvasElement} canvas @param {View} view @param {Pen} pen
+ * @param {[number, number] | null} pointer where a pen or a mouse hovers */
+export function draw(canvas, view, pen, pointer) {
+  const painter = new Painter(canvas, view);
+  drawGround(painter);
+  world.orders.forEach((order, index) => {
+    drawOrder(painter, order, world.walks[index][0], world.walks[index][1]);
   });
-  return path;
+  const places = [...world.places, ...(world.preview?.places ?? [])];
+  for (const role of [0, 1]) {
+    painter.fill(
+      squares(
+        places.filter((place) => Math.min(place[2], 1) === role),
+        0.72,
+      ),
+      `role-${role}`,
+      0.85,
+    );
+  }
+  drawFood(painter);
+  drawWaypoints(painter);
+  drawCrowd(painter);
+  drawLessons(painter);
+  drawDoings(painter, pen.ink || world.sentence.is_begun ? null : pointer);
+  for (const { at, trouble } of world.notices) if (at) drawMark(painter, at, trouble);
+  for (const [person, points] of world.inks) painter.edged(line(points), colourOf(person), 3);
+  for (const cells of pen.earlier) painter.edged(line(cells), colourOf(world.you), 3);
+  if (pen.ink) painter.edged(line(pen.ink.cells), colourOf(world.you), pen.ink.brush ? 7 : 3);
 }
 
-function disc(x, y, radius, path = new Path2D()) {
-  path.moveTo(x + radius, y);
-  path.arc(x, y, radius, 0, 2 * Math.PI);
-  return path;
-}
-
-function drawGround(painter, { map, picture, edits }) {
+/** @param {Painter} painter */
+function drawGround(painter) {
+  const { map, picture, edits, fences } = world;
   painter.context.globalAlpha = 1;
-  if (picture) painter.context.drawImage(picture, -0.5, -0.5, map.width, map.height);
+  if (map && picture) painter.context.drawImage(picture, -0.5, -0.5, map.width, map.height);
   painter.fill(edits.opened, "opened");
-  const boulders = new Path2D();
-  for (const [x, y] of edits.closed) boulders.rect(x - 0.45, y - 0.45, 0.9, 0.9);
-  painter.stroke(boulders, "panel", 2);
-  painter.fill(boulders, "boulder");
-}
-
-function drawFence(painter, { cells, outline, closed }) {
-  const rail = line(outline);
-  if (closed) rail.closePath();
-  painter.fill(cells, "fence", 0.42);
-  painter.stroke(rail, "fence", 4);
-  painter.stroke(rail, "fence", 9, 1, [0, 16]);
-  painter.stroke(rail, "text", 3.5, 1, [0, 16]);
-}
-
-function drawOrder(painter, { route, remainder, area, border }, behind, selected) {
-  const name = selected ? "selected" : "text";
-  painter.fill(area, "area", 0.35);
-  painter.edged(border, name, 2);
-  painter.edged(stretches(remainder), "text", 3, 0.55, [2, 9]);
-  if (!route.length) return;
-  painter.stroke(line(route.slice(0, behind)), name, 3, 0.35);
-  const ahead = route.slice(Math.max(behind - 1, 0));
-  const ring = Math.max(GOAL_RING_CELLS, 7 * painter.pixel);
-  const path = disc(...route[route.length - 1], ring, line(ahead));
-  addChevrons(path, ahead, painter.pixel);
-  painter.edged(path, name, 3);
-}
-
-// Counted from the end, so that they stay in place while the route is walked.
-function addChevrons(path, points, pixel) {
-  let since = 0;
-  for (let at = points.length - 1; at > 0; at--) {
-    const [x, y] = points[at];
-    const [dx, dy] = [x - points[at - 1][0], y - points[at - 1][1]];
-    const length = Math.hypot(dx, dy);
-    since += length;
-    if (since < CHEVRON_PIXELS * pixel || !length) continue;
-    const [u, v] = [(5 * pixel * dx) / length, (5 * pixel * dy) / length];
-    line([[x - u - v, y - v + u], [x, y], [x - u + v, y - v - u]], path);
-    since = 0;
+  painter.stroke(edits.closed, "panel", 2);
+  painter.fill(edits.closed, "boulder");
+  for (const { cells, rail } of fences) {
+    painter.fill(cells, "fence", 0.42);
+    painter.stroke(rail, "fence", 4);
+    painter.stroke(rail, "fence", 9, 1, [0, 16]);
+    painter.stroke(rail, "text", 3.5, 1, [0, 16]);
   }
 }
 
-function drawPlaces(painter, places) {
-  const marks = [new Path2D(), new Path2D()];
-  for (const [x, y, role] of places) marks[role ? 1 : 0].rect(x - 0.36, y - 0.36, 0.72, 0.72);
-  marks.forEach((path, role) => painter.fill(path, `role-${role}`, 0.85));
+/** A route has the colour of whoever gave it, and is thinner while none of its agents is selected.
+ * @param {Painter} painter @param {Order} order @param {number} behind @param {number} holder */
+function drawOrder(painter, order, behind, holder) {
+  const { route, remainder, area, person } = order;
+  const [name, pixels] = [person || holder ? colourOf(person || holder) : "text", holder ? 3.5 : 2];
+  if (area) {
+    painter.fill(area[0], "area", 0.35);
+    painter.edged(area[1], name, 2);
+  }
+  if (remainder) painter.edged(remainder, "text", 3, 0.55, [2, 9]);
+  if (!route.length) return;
+  const pixel = painter.pixel;
+  if (order.drawn?.behind !== behind || order.drawn.pixel !== pixel) {
+    const [left, goal] = [route.slice(Math.max(behind - 1, 0)), route[route.length - 1]];
+    const ahead = disc(goal[0], goal[1], Math.max(GOAL_RING_CELLS, 7 * pixel), line(left));
+    order.drawn = { behind, pixel, walked: line(route.slice(0, behind)), ahead: chevrons(left, pixel, ahead) };
+  }
+  painter.stroke(order.drawn.walked, name, pixels, 0.35);
+  painter.edged(order.drawn.ahead, name, pixels);
 }
 
-function drawFood(painter, food) {
+/** @param {Painter} painter */
+function drawFood(painter) {
   const crumbs = new Path2D();
-  for (const [x, y] of food) disc(x, y, Math.max(FOOD_CELLS, 2 * painter.pixel), crumbs);
+  for (const at of world.food) disc(at[0], at[1], Math.max(FOOD_CELLS, 2 * painter.pixel), crumbs);
   painter.stroke(crumbs, "panel", 2);
   painter.fill(crumbs, "food");
 }
 
-function drawSentence(painter, { ink, marks }) {
-  for (const points of ink) painter.edged(line(points), "text", 3);
-  for (const [role, x, y, size] of marks) painter.edged(disc(x, y, size / 2 + RINGS[role][1]), RINGS[role][0], 3);
-}
-
-function drawCrowd(painter, { crowd, positions, preview, roles }) {
-  const lit = new Set(preview?.gesture === "select" ? preview.agents : []);
-  const bodies = Array.from({ length: KINDS + 2 }, () => new Path2D());
-  const [selected, highlighted, crosses] = [new Path2D(), new Path2D(), new Path2D()];
-  crowd.forEach((agent, slot) => {
-    const [x, y] = positions[slot];
-    const radius = Math.max(agent.size / 2 - 0.14, LEAST_AGENT_PIXELS * painter.pixel);
-    disc(x, y, radius, bodies[roles[slot] >= 0 ? KINDS + roles[slot] : agent.kind % KINDS]);
-    if (agent.selected) disc(x, y, radius + 3 * painter.pixel, selected);
-    if (lit.has(agent.id)) disc(x, y, radius + 5 * painter.pixel, highlighted);
-    if (agent.stuck) {
-      line([[x - radius, y - radius], [x + radius, y + radius]], crosses);
-      line([[x - radius, y + radius], [x + radius, y - radius]], crosses);
+/** @param {Painter} painter */
+function drawWaypoints(painter) {
+  const { points, links } = world.waypoints;
+  if (settings.mode === "waypoints") {
+    const known = new Set(links.map(([from, to]) => from * points.length + to));
+    const [both, single] = [new Path2D(), new Path2D()];
+    for (const [from, to] of links) {
+      const [start, end] = [points[from], points[to]].map(([x, y]) => [x, y]);
+      const isMutual = known.has(to * points.length + from);
+      if (!isMutual || from < to) line([start, end], isMutual ? both : single);
+      if (!isMutual)
+        chevron(
+          start,
+          [0, 1].map((axis) => 0.4 * start[axis] + 0.6 * end[axis]),
+          painter.pixel,
+          single,
+        );
     }
-  });
-  for (const [path, name] of [[highlighted, "highlighted"], [selected, "selected"]]) {
-    painter.stroke(path, "panel", 2, 0.8);
-    painter.fill(path, name);
+    painter.stroke(both, "text", 1.5, 0.6);
+    painter.edged(single, "area", 2);
   }
-  bodies.forEach((path, kind) => {
-    painter.stroke(path, "panel", 2);
-    painter.fill(path, kind < KINDS ? `kind-${kind}` : `role-${kind - KINDS}`);
-  });
-  painter.stroke(crosses, "text", 4.5);
-  painter.stroke(crosses, "trouble", 2.5);
+  const pins = new Path2D();
+  for (const [x, y] of points) disc(x, y, 3 * painter.pixel, pins);
+  painter.edged(pins, "text", 2);
+  if (points.length <= MOST_NAMED_WAYPOINTS) for (const [x, y, name] of points) painter.label(name, x, y, 0);
 }
 
-function drawMark(painter, { at, trouble }) {
-  const rings = disc(...at, 18 * painter.pixel, disc(...at, 9 * painter.pixel));
+/** One's own lesson has a colour for each role, and names; another's is all in their colour.
+ * @param {Painter} painter */
+function drawLessons(painter) {
+  for (const [person, ink, marks] of world.lessons) {
+    const [isOurs, theirs] = [person === world.you, colourOf(person)];
+    for (const points of ink) painter.edged(line(points), theirs, 3, isOurs ? 1 : 0.6);
+    for (const [role, x, y, size, noun, agent] of marks) {
+      const slot = world.crowd.findIndex(({ id }) => id === agent);
+      const at = slot < 0 ? [x, y] : placeOf(slot);
+      const [name, margin] = RINGS[role];
+      const pixels = size / 2 / painter.pixel + margin;
+      painter.edged(disc(at[0], at[1], pixels * painter.pixel), isOurs && name !== "you" ? name : theirs, 2.5);
+      const isNamed = role !== "group" && (role !== "tapped" || marks.every((m) => m[5] !== agent || m[0] === role));
+      if (isOurs && isNamed) painter.label(noun, at[0], at[1], pixels + 12);
+    }
+  }
+}
+
+/** @param {Painter} painter @param {Point} at @param {boolean} trouble */
+function drawMark(painter, at, trouble) {
+  const rings = disc(at[0], at[1], 18 * painter.pixel, disc(at[0], at[1], 9 * painter.pixel));
   painter.stroke(rings, trouble ? "text" : "panel", 6);
   painter.stroke(rings, trouble ? "trouble" : "text", 3);
 }

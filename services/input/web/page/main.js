@@ -1,77 +1,144 @@
 // The pen page: it joins the link, the pointers, the toolbar and the canvas.
 
-import { actionsFor, settings } from "./actions.js";
+/** @import { Pixel } from "./types" */
+import { actionsFor } from "./actions.js";
+import { makeCard } from "./card.js";
+import { element, onPress } from "./dom.js";
 import { draw } from "./draw.js";
 import { Fingers } from "./fingers.js";
+import { showLegend } from "./legend.js";
 import { Link } from "./link.js";
 import { Pen } from "./pen.js";
+import { identity, recall, remember, settings } from "./settings.js";
 import { Teaching } from "./teaching.js";
 import { Toolbar } from "./toolbar.js";
 import { View } from "./view.js";
-import { showWords } from "./words.js";
-import { takeFrame, world } from "./world.js";
+import { say, showWords } from "./words.js";
+import { colourOf, placeOf, selection, takeFrame, world } from "./world.js";
 
 const MIDDLE_BUTTON = 4;
 const WHEEL_FACTOR = 1.0015; // for each pixel scrolled
 const WHEEL_LINE_PIXELS = 33;
-const PAN_PIXELS = 60;
-const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-const POINTER_EVENTS = ["pointerdown", "pointermove", "pointerup", "pointercancel"];
+const ZOOM_FACTOR = 1.4;
+/** @type {Record<string, Pixel>} */
+const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+const POINTER_EVENTS = /** @type {const} */ (["pointerdown", "pointermove", "pointerup", "pointercancel"]);
+const MOVING_PARTS = ["positions", "poses", "walks", "inks", "seconds"]; // no control shows these
 
-const canvas = document.getElementById("map");
-const toolbarElement = document.getElementById("toolbar");
-export const view = new View();
-const link = new Link(onFrame, onLinkChange);
-const pen = new Pen(link, view, settings, changed);
-const fingers = new Fingers(view, pen);
-const teaching = new Teaching(link, view, pen, (event) => fingers.isPalm(event), changed);
-const actions = actionsFor(link, world, { zoom, find }, teaching);
-const toolbar = new Toolbar(toolbarElement, actions, (event) => fingers.isPalm(event), changed);
-let isMapStale = false;
-let isRequested = false;
+const canvas = /** @type {HTMLCanvasElement} */ (element("map"));
+export const view = Object.assign(new View(), recall());
+export const link = new Link(onFrame, onLinkChange);
+const pen = new Pen(link, view, changed);
+const fingers = new Fingers(view, pen, (text) => say(text, changed));
+let controls = /** @type {{toolbar: Toolbar, teaching: Teaching} | null} */ (null);
+let hover = /** @type {Pixel | null} */ (null);
+let fittedFor = "";
+const stale = { map: false, controls: false, isRequested: false };
 
-function changed(touchesMap = true) {
-  isMapStale ||= touchesMap;
-  if (isRequested) return;
-  isRequested = true;
-  requestAnimationFrame(() => {
-    if (isMapStale) draw(canvas, view, world, pen.ink, pen.earlier);
-    isRequested = isMapStale = false;
-    toolbar.update();
-    teaching.update(world);
-    showWords(world, link.isUp, pen.ink);
-  });
+function changed(touchesControls = true, touchesMap = true) {
+  stale.map ||= touchesMap;
+  stale.controls ||= touchesControls;
+  if (!stale.isRequested) requestAnimationFrame(show);
+  stale.isRequested = true;
 }
 
-function onFrame(frame) {
-  const isFirst = !world.map;
-  takeFrame(frame);
-  if (isFirst) {
-    view.map = world.map;
-    document.title = `${world.title} · Sketchpath`;
-    find();
+function show() {
+  stale.isRequested = false;
+  if (!controls) return;
+  showWords(link.isUp, pen.ink);
+  if (stale.controls) {
+    controls.toolbar.update();
+    controls.teaching.update();
+    showLegend();
+    element("card").hidden = !settings.card;
+    keepFitted();
   }
-  changed(Object.keys(frame).some((name) => name !== "seconds"));
+  if (stale.map) draw(canvas, view, pen, hover);
+  stale.map = stale.controls = false;
 }
 
-function onLinkChange(isUp) {
-  pen.cancel();
-  if (isUp && !world.picture) {
-    const picture = new Image();
-    picture.onload = () => changed(Boolean((world.picture = picture)));
-    picture.src = `map.png${location.search}`;
-  }
-  changed();
+// Teach's panels and a turned screen change the free room. A view that was chosen stays as it is.
+function keepFitted() {
+  const layout = `${view.map.hash} ${view.width} ${view.height} ${settings.mode === "behaviour"}`;
+  if (layout === fittedFor || view.isChosen || settings.more || pen.ink) return;
+  fittedFor = layout;
+  frame([]);
 }
 
+/** @param {number[]} slots with none, everyone */
+function frame(slots) {
+  view.frame((slots.length ? slots : [...world.crowd.keys()]).map(placeOf), element("stage").getBoundingClientRect());
+  stale.map = true;
+}
+
+function find() {
+  frame(selection());
+  view.isChosen = true;
+}
+
+/** @param {number} factor @param {Pixel} at */
 function zoom(factor, at = [view.width / 2, view.height / 2]) {
   view.move(at, at, factor);
   changed();
 }
 
-function find() {
-  const selected = world.positions.filter((_, slot) => world.crowd[slot].selected);
-  view.frame(selected.length ? selected : world.positions, view.height - toolbarElement.offsetTop);
+function makeControls() {
+  const teaching = new Teaching(link, view, pen, fingers.isPalm, changed);
+  const actions = actionsFor(link, {
+    cancel: { run: () => teaching.say({ cancel: true }) },
+    destroy: { run: () => teaching.say({ destroy: true }) },
+    closer: { run: () => zoom(ZOOM_FACTOR) },
+    farther: { run: () => zoom(1 / ZOOM_FACTOR) },
+    find: { run: find },
+  });
+  onPress(element("take"), fingers.isPalm, () => link.send({ type: "answer", take: true }));
+  onPress(element("decline"), fingers.isPalm, () => link.send({ type: "answer", take: false }));
+  makeCard();
+  // The card is closed by a press that began on it, and not by the click that ends the one on Help.
+  onPress(element("card"), fingers.isPalm, () => {
+    settings.card = false;
+    changed();
+  });
+  return { teaching, toolbar: new Toolbar(actions, fingers.isPalm, changed) };
+}
+
+/** @param {Record<string, unknown>} parts */
+function onFrame(parts) {
+  takeFrame(parts);
+  if (parts.map && world.map) begin(world.map);
+  const names = Object.keys(parts);
+  const touchesControls = names.some((name) => !MOVING_PARTS.includes(name));
+  changed(
+    touchesControls,
+    names.some((name) => name !== "seconds"),
+  );
+}
+
+/** With each connection's first frame. @param {View["map"]} map */
+function begin(map) {
+  if (map.hash !== view.map.hash) {
+    world.picture = null;
+    view.isChosen = false;
+  }
+  view.map = map;
+  identity.person = world.you;
+  if (!world.kinds.some((kind) => kind.name === settings.kind)) settings.kind = "";
+  remember(view);
+  document.title = `${world.title} · Sketchpath`;
+  document.body.style.setProperty("--you", colourOf(world.you));
+  controls ??= makeControls();
+  if (world.picture) return;
+  const picture = new Image();
+  picture.onload = () => {
+    world.picture = picture;
+    changed();
+  };
+  picture.src = `map.png${location.search}&map=${map.hash}`;
+}
+
+function onLinkChange() {
+  pen.cancel();
+  changed();
 }
 
 function resize() {
@@ -82,26 +149,32 @@ function resize() {
   changed();
 }
 
+/** @param {PointerEvent} event */
 function onPointer(event) {
   const wasBusy = Boolean(pen.ink);
-  const isDrag = event.pointerType === "mouse" && event.buttons & MIDDLE_BUTTON;
+  const isDrag = event.pointerType === "mouse" && Boolean(event.buttons & MIDDLE_BUTTON);
   if (event.type === "pointerdown" && event.isTrusted) canvas.setPointerCapture(event.pointerId);
   if (event.pointerType === "touch") fingers.handle(event);
   else if (event.type === "pointercancel") pen.cancel();
   else if (isDrag && !wasBusy) view.move([0, 0], [event.movementX, event.movementY]);
   else pen.handle(event);
-  if (wasBusy || pen.ink || isDrag || fingers.down.size) changed();
+  hover = event.pointerType === "touch" ? null : [event.clientX, event.clientY];
+  if (wasBusy || pen.ink || isDrag || fingers.down.size || world.behaviours?.length)
+    changed(event.type !== "pointermove");
 }
 
+/** @param {KeyboardEvent} event */
 function onKey(event) {
-  const arrow = ARROWS[event.key];
-  if (event.key === "Escape") pen.cancel();
-  else if (arrow) view.move([0, 0], arrow.map((sign) => sign * PAN_PIXELS));
-  else if (!toolbar.pressKey(event)) return;
+  if (event.key === "Escape") {
+    pen.cancel();
+    Object.assign(settings, { card: false, more: false, animation: null });
+  } else if (ARROWS[event.key] && !settings.card) view.move([0, 0], ARROWS[event.key]);
+  else if (!controls?.toolbar.pressKey(event)) return;
   event.preventDefault();
   changed();
 }
 
+/** @param {WheelEvent} event */
 function onWheel(event) {
   event.preventDefault();
   const pixels = event.deltaY * (event.deltaMode ? WHEEL_LINE_PIXELS : 1);
@@ -112,6 +185,10 @@ for (const type of POINTER_EVENTS) {
   canvas.addEventListener(type, onPointer);
   addEventListener(type, (event) => event.pointerType === "pen" && fingers.notePen(event), true);
 }
+canvas.addEventListener("pointerleave", () => {
+  hover = null;
+  changed(false);
+});
 // On an iPad these would otherwise start Scribble, a magnifier, or the browser's own zoom.
 for (const type of ["touchstart", "touchmove", "gesturestart", "contextmenu"]) {
   canvas.addEventListener(type, (event) => event.preventDefault(), { passive: false });
@@ -119,9 +196,7 @@ for (const type of ["touchstart", "touchmove", "gesturestart", "contextmenu"]) {
 canvas.addEventListener("wheel", onWheel, { passive: false });
 addEventListener("keydown", onKey);
 addEventListener("resize", resize);
-addEventListener("blur", () => {
-  pen.cancel();
-  changed();
-});
-toolbar.update();
+addEventListener("blur", onLinkChange);
+// A phone may end a hidden page without a word.
+for (const type of ["pagehide", "visibilitychange"]) addEventListener(type, () => remember(view));
 resize();

@@ -1,19 +1,26 @@
-// The pen, or a mouse: strokes go to Sketchpath sample by sample, and a brush's line when it ends.
+// Whatever draws: a pen, a mouse or a finger. Strokes go to Sketchpath sample by sample, and a
+// brush's line when it ends.
 
+/** @import { Link } from "./link.js" */
+/** @import { Ink, Pixel, Sample } from "./types" */
+/** @import { View } from "./view.js" */
+import { settings } from "./settings.js";
 import { world } from "./world.js";
 
-const TIP = 1, BARREL = 2, SECOND_BARREL = 4, ERASER = 32; // bits of PointerEvent.buttons
+const [TIP, BARREL, SECOND_BARREL, ERASER] = [1, 2, 4, 32]; // bits of PointerEvent.buttons
 const REPEAT_MS = 100; // a pen held still goes on saying so: it may be a long press
-const MANY_STROKE_MODES = ["shape", "template"];
-const DRAWING_MS = 1000; // in those, a lift this long ends the drawing
+const DRAWING_MS = 1000; // where strokes add up, a lift this long ends the drawing
 const MOST_PAINTED_POINTS = 10000;
 
-// A pen's barrel button also counts as "down" in hover. With the tip down, it is a right click.
+/** A pen's barrel button also counts as "down" in hover. With the tip down, it is a right click.
+ * @param {PointerEvent} event */
 function touches({ buttons, pointerType, pressure }) {
-  return Boolean(buttons & (TIP | ERASER) || (buttons & BARREL && (pointerType === "mouse" || pressure > 0)));
+  const isRightClick = buttons & BARREL && (pointerType === "mouse" || pressure > 0);
+  return Boolean(pointerType === "touch" || buttons & (TIP | ERASER) || isRightClick);
 }
 
-function sampleOf(event, contact) {
+/** @param {PointerEvent} event @param {boolean} contact @returns {Sample} */
+export function sampleOf(event, contact) {
   return {
     x: event.clientX,
     y: event.clientY,
@@ -27,70 +34,82 @@ function sampleOf(event, contact) {
 }
 
 export class Pen {
-  constructor(link, view, settings, changed) {
-    Object.assign(this, { link, view, settings, changed });
-    this.earlier = []; // the finished strokes of a drawing that may get more
-    this.pause = null;
-    this.ink = null; // the stroke under way
-    this.spent = null; // the pointer whose stroke was cancelled, until it is lifted
+  earlier = /** @type {Pixel[][]} */ ([]); // the finished strokes of a drawing that may get more
+  pause = 0;
+  ink = /** @type {Ink | null} */ (null); // the stroke under way
+  spent = /** @type {number | null} */ (null); // the pointer whose stroke was cancelled, until it lifts
+
+  /** @param {Link} link @param {View} view @param {() => void} changed */
+  constructor(link, view, changed) {
+    this.link = link;
+    this.view = view;
+    this.changed = changed;
     setInterval(() => this.repeat(), REPEAT_MS);
   }
 
+  /** @param {PointerEvent} event */
   handle(event) {
     const contact = event.type !== "pointerup" && touches(event);
     if (this.spent === event.pointerId && contact && event.type !== "pointerdown") return;
     this.spent = null;
     if (!this.ink && contact && this.link.isUp) this.begin(event);
-    if (this.ink?.pointer !== event.pointerId) return;
+    const ink = this.ink;
+    if (ink?.pointer !== event.pointerId) return;
     // A move with nothing pressed means that the release was lost, somewhere along the way.
     const lost = !contact && event.type !== "pointerup";
     // getCoalescedEvents exists only in a secure context, which a page from the LAN is not.
-    const merged = event.type === "pointermove" && event.getCoalescedEvents?.();
+    const merged = event.type === "pointermove" ? event.getCoalescedEvents?.() : null;
     const samples = (merged?.length ? merged : [event]).map((each) => sampleOf(each, contact));
-    this.add(lost ? [{ ...this.ink.last, contact: false }] : samples);
-    if (!contact) this.finish();
+    this.add(ink, lost ? [{ ...ink.last, contact: false }] : samples);
+    if (!contact) this.finish(ink);
   }
 
   cancel() {
     if (!this.ink && !this.earlier.length) return;
-    if (!this.ink?.brush) this.link.send({ type: "draw", camera: this.view.camera, samples: [], cancel: true });
+    if (!this.ink?.brush) this.link.send({ type: "draw", ...this.view.report([], "pen"), cancel: true });
     clearTimeout(this.pause);
     this.earlier = [];
     this.spent = this.ink?.pointer ?? null;
     this.ink = null;
   }
 
+  /** @param {PointerEvent} event */
   begin(event) {
-    const { mode, add, lookahead_cells, staging, detail, close, save_as, animation } = this.settings;
+    const { mode, lookahead_cells, detail, close, save_as } = settings;
     clearTimeout(this.pause);
-    let brush = event.buttons & BARREL ? null : this.settings.brush;
+    let brush = event.buttons & BARREL ? null : settings.brush;
     if (event.buttons & ERASER) brush = brush === "block" || brush === "unblock" ? "unblock" : "remove";
-    const tool = { mode, add: add || event.shiftKey, lookahead_cells, staging: { ...staging }, detail, close, save_as };
-    if (animation && mode === "behaviour") tool.animation = animation;
-    this.settings.animation = null;
-    this.ink = { pointer: event.pointerId, brush, tool, cells: [], last: null, sentMs: 0 };
+    const [add, staging] = [settings.add || event.shiftKey, { ...settings.staging }];
+    const animation = mode === "behaviour" ? settings.animation : null;
+    const tool = { mode, add, lookahead_cells, staging, detail, close, save_as, animation };
+    Object.assign(settings, { animation: null, more: false });
+    const last = sampleOf(event, true);
+    this.ink = { pointer: event.pointerId, device: event.pointerType, brush, tool, cells: [], last, sentMs: 0 };
   }
 
-  add(samples) {
-    const { ink, view } = this;
-    ink.cells.push(...samples.map(({ x, y }) => view.toCell(x, y)));
+  /** @param {Ink} ink @param {Sample[]} samples */
+  add(ink, samples) {
+    ink.cells.push(...samples.map(({ x, y }) => this.view.toCell(x, y)));
     ink.last = samples[samples.length - 1];
     ink.sentMs = performance.now();
-    if (!ink.brush) this.link.send({ type: "draw", camera: view.camera, samples, tool: ink.tool });
+    if (!ink.brush) this.link.send({ type: "draw", ...this.view.report(samples, ink.device), tool: ink.tool });
   }
 
   repeat() {
-    const now = performance.now();
-    if (this.ink && now - this.ink.sentMs >= REPEAT_MS) this.add([{ ...this.ink.last, seconds: now / 1000 }]);
+    const [ink, now] = [this.ink, performance.now()];
+    if (ink && now - ink.sentMs >= REPEAT_MS) this.add(ink, [{ ...ink.last, seconds: now / 1000 }]);
   }
 
-  finish() {
-    const { brush, cells } = this.ink;
-    const stride = Math.ceil(cells.length / MOST_PAINTED_POINTS);
-    const line = cells.filter((_, index) => index % stride === 0);
-    if (brush) this.link.send({ type: "paint", brush, line, pixels_per_cell: this.view.scale });
-    const { mode } = this.ink.tool;
-    const takesMore = !brush && (MANY_STROKE_MODES.includes(mode) || (mode === "behaviour" && world.sentence.awaits_icon));
+  /** @param {Ink} ink */
+  finish({ brush, cells, tool }) {
+    if (brush) {
+      const stride = Math.ceil(cells.length / MOST_PAINTED_POINTS);
+      const line = cells.filter((_, index) => index % stride === 0);
+      const { scatter_count: count, kind } = settings;
+      this.link.send({ type: "paint", brush, line, pixels_per_cell: this.view.scale, count, kind });
+    }
+    const isIcon = tool.mode === "behaviour" && world.sentence.awaits_icon;
+    const takesMore = !brush && (isIcon || world.tools.many_stroke_modes.includes(tool.mode));
     this.earlier = takesMore ? [...this.earlier, cells] : [];
     if (takesMore) this.pause = setTimeout(() => this.endDrawing(), DRAWING_MS);
     this.ink = null;
@@ -98,7 +117,7 @@ export class Pen {
 
   endDrawing() {
     this.earlier = [];
-    this.settings.save_as = null;
+    settings.save_as = null;
     this.changed();
   }
 }

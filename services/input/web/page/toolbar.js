@@ -1,76 +1,80 @@
-// The toolbar's buttons.
+// The toolbar's buttons, in the rows that the table of tools gives.
 
-import { ROWS, settings } from "./actions.js";
-import { ICONS } from "./icons.js";
+/** @import { Action, Groups } from "./types" */
+import { element, make, onPress, picture, setText } from "./dom.js";
+import { settings } from "./settings.js";
+import { world } from "./world.js";
 
-const SVG = "http://www.w3.org/2000/svg";
-
-function box(className, children) {
-  const element = Object.assign(document.createElement("div"), { className });
-  element.append(...children);
-  return element;
-}
-
-export function icon(path) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", path);
-  return svg;
-}
-
-export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}
+const SMALL_SCREEN = matchMedia("(max-width: 700px), (max-height: 560px)"); // as in style.css
+const ADDING = ["spawn", "scatter"];
 
 export class Toolbar {
-  constructor(element, actions, isPalm, onPress) {
-    Object.assign(this, { actions, isPalm, onPress });
-    this.buttons = Object.fromEntries(actions.map((action) => [action.name, this.buttonFor(action)]));
-    this.rows = Object.entries(ROWS).map(([name, groups]) => {
-      const boxes = groups.map((names) => box("group", names.map((each) => this.buttons[each])));
-      return [name, element.appendChild(box("row", boxes))];
-    });
+  laidOut = "";
+
+  /** @param {Record<string, Required<Action>>} actions
+   * @param {(event: PointerEvent) => boolean} isPalm @param {() => void} changed */
+  constructor(actions, isPalm, changed) {
+    this.actions = actions;
+    this.changed = changed;
+    this.buttons = new Map(
+      Object.entries(world.tools.buttons).map(([name, { label, tip, icon, key }]) => {
+        const properties = { id: name.replace(" ", "-"), title: key ? `${tip} (${key})` : tip };
+        const button = make("button", properties, icon ? picture({ icon }) : make("b", {}), make("span", {}, label));
+        onPress(button, isPalm, () => this.run(name));
+        return [name, button];
+      }),
+    );
   }
 
-  buttonFor(action) {
-    const button = Object.assign(document.createElement("button"), { id: action.name, title: action.tip });
-    const label = Object.assign(document.createElement("span"), { textContent: action.label });
-    button.append(action.value ? document.createElement("b") : icon(ICONS[action.name]), label);
-    // Browsers make no click while a palm is down elsewhere, so a press is read from the pointer.
-    let pressedBy = null;
-    const isMeant = (event) => event.button === 0 && !(event.pointerType === "touch" && this.isPalm(event));
-    button.onpointerdown = (event) => (pressedBy = isMeant(event) ? event.pointerId : null);
-    button.onpointerleave = () => (pressedBy = null);
-    button.onpointermove = (event) => {
-      if (event.pointerType === "touch" && event.pointerId === pressedBy && this.isPalm(event)) pressedBy = null;
-    };
-    button.onpointerup = (event) => pressedBy === event.pointerId && isMeant(event) && this.run(action);
-    button.onclick = (event) => (event.detail === 0 && !event.pointerType ? this.run(action) : button.blur());
-    return button;
+  /** @param {string} name */
+  run(name) {
+    if (!this.actions[name].isPossible()) return;
+    // What takes the pen or opens a row needs the room; the clock's buttons are pressed again and again.
+    if (name !== "more" && world.tools.buttons[name].does.type !== "Submits") settings.more = false;
+    this.actions[name].run();
+    this.changed();
   }
 
-  run(action) {
-    if (action.isPossible?.() ?? true) action.run();
-    this.onPress();
-  }
-
-  // Returns whether the key is one of ours.
+  /** Returns whether the key is one of ours. @param {KeyboardEvent} event */
   pressKey({ key, ctrlKey, metaKey, altKey, shiftKey, target }) {
-    let name = (ctrlKey || metaKey ? "ctrl+" : "") + key.toLowerCase();
-    if (name === "ctrl+z" && shiftKey) name = "ctrl+y";
-    const action = this.actions.find((each) => each.key === name);
-    if (!action || altKey || (key === " " && target instanceof HTMLButtonElement)) return false;
-    this.run(action);
+    const control = ctrlKey || metaKey;
+    const spelt = (control ? `ctrl+${shiftKey ? "shift+" : ""}` : "") + (key === " " ? "space" : key.toLowerCase());
+    // Ctrl+R reloads a page, and must not restart everyone's run.
+    const name = spelt === "ctrl+r" ? null : ({ "+": "closer", "-": "farther" }[spelt] ?? world.tools.keys[spelt]);
+    if (!name || altKey || (key === " " && target instanceof HTMLButtonElement)) return false;
+    this.run(name);
     return true;
   }
 
+  /** From the bottom up. @returns {Groups[]} */
+  rows() {
+    const { main, short, drawers, modes } = world.tools;
+    const rest = main.map((names) => names.filter((name) => !short.flat().includes(name)));
+    if (SMALL_SCREEN.matches && settings.more) return [short, rest.filter((names) => names.length)];
+    const isAdding = ADDING.includes(settings.brush ?? "");
+    const drawer = drawers[settings.drawer ?? ""];
+    // A lesson can be cancelled from any mode.
+    const pending = world.sentence.is_begun ? [["cancel"]] : undefined;
+    const tool = isAdding ? drawers.crowd : (modes[settings.mode] ?? pending);
+    return [SMALL_SCREEN.matches ? short : main, tool, drawer].filter(Boolean);
+  }
+
   update() {
-    for (const { name, isOn, isPossible, value } of this.actions) {
-      const button = this.buttons[name];
-      if (isOn) button.setAttribute("aria-pressed", Boolean(isOn()));
-      if (isPossible) button.disabled = !isPossible();
-      if (value) setText(button.firstChild, value());
+    const rows = this.rows();
+    /** @param {string} name */
+    const buttonOf = (name) => /** @type {HTMLButtonElement} */ (this.buttons.get(name));
+    if (this.laidOut !== JSON.stringify(rows)) {
+      this.laidOut = JSON.stringify(rows);
+      /** @param {string[]} names */
+      const groupOf = (names) => make("div", { className: "group" }, ...names.map(buttonOf));
+      element("toolbar").replaceChildren(...rows.map((row) => make("div", { className: "row" }, ...row.map(groupOf))));
     }
-    for (const [name, row] of this.rows) row.hidden = name !== "main" && name !== settings.drawer && name !== settings.mode;
+    for (const name of rows.flat(2)) {
+      const [button, action] = [buttonOf(name), this.actions[name]];
+      const pressed = String(Boolean(action.isOn()));
+      if (button.getAttribute("aria-pressed") !== pressed) button.setAttribute("aria-pressed", pressed);
+      if (button.disabled === Boolean(action.isPossible())) button.disabled = !button.disabled;
+      if (action.face()) setText(button.children[0], action.face());
+    }
   }
 }

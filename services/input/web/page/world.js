@@ -1,87 +1,104 @@
 // What the page knows of the run: the parts of frames (see frames.py), unpacked.
 
+/** @import { Order, World } from "./types" */
+import { border, line, squares, stretches } from "./paths.js";
+
+const WINDOW = 1;
+
+// The first frame has every part, and nothing reads the others until there is a map.
+export const world = /** @type {World} */ ({ map: null, picture: null });
+
+/** @param {string} base64 */
 function bytes(base64) {
   const text = atob(base64);
   const found = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) found[at] = text.charCodeAt(at);
-  return found.buffer;
+  return found;
 }
 
+/** @template {Int32Array | Float32Array} T @param {T} flat @param {number} columns */
 function rows(flat, columns) {
-  const count = flat.length / columns;
-  return Array.from({ length: count }, (_, row) => flat.subarray(row * columns, (row + 1) * columns));
+  /** @param {number} row */
+  const rowAt = (row) => /** @type {T} */ (flat.subarray(row * columns, (row + 1) * columns));
+  return Array.from({ length: flat.length / columns }, (_, row) => rowAt(row));
 }
 
-const ints = (base64, columns) => rows(new Int32Array(bytes(base64)), columns);
-const points = (base64) => rows(new Float32Array(bytes(base64)), 2);
+/** @param {string} base64 */
+const ints = (base64) => new Int32Array(bytes(base64).buffer);
+/** @param {string} base64 */
+const floats = (base64) => new Float32Array(bytes(base64).buffer);
+/** @param {string} base64 */
+const points = (base64) => rows(floats(base64), 2);
 
-function squares(cells) {
-  const path = new Path2D();
-  for (const [x, y] of cells) path.rect(x - 0.5, y - 0.5, 1, 1);
-  return path;
+/** @typedef {{id: number, person: number, route: string, remainder: string, area: string}} PackedOrder */
+
+/** An order never changes, so those that are known keep their shapes. @param {PackedOrder[]} part */
+function ordersOf(part) {
+  const known = new Map(world.orders?.map((order) => [order.id, order]));
+  return part.map((order) => known.get(order.id) ?? orderOf(order));
 }
 
-// The sides of these cells that face no other of them.
-function border(cells) {
-  const inside = new Set(cells.map(([x, y]) => `${x},${y}`));
-  const path = new Path2D();
-  for (const [x, y] of cells) {
-    for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) {
-      if (inside.has(`${x + dx},${y + dy}`)) continue;
-      path.moveTo(x + (dx - dy) / 2, y + (dy - dx) / 2);
-      path.lineTo(x + (dx + dy) / 2, y + (dy + dx) / 2);
-    }
-  }
-  return path;
+/** @param {PackedOrder} order @returns {Order} */
+function orderOf({ id, person, route, remainder, area }) {
+  const cells = rows(ints(area), 2);
+  return {
+    id,
+    person,
+    route: points(route),
+    remainder: remainder ? stretches(points(remainder)) : null,
+    area: area ? [squares(cells), border(cells)] : null,
+  };
 }
 
+/** @type {{[Name in keyof World]?: (part: any) => World[Name]}} */
 const UNPACK = {
-  crowd: (part) =>
-    ints(part, 5).map(([id, kind, size, selected, stuck]) => ({ id, kind, size, selected, stuck })),
-  positions: points,
-  roles: (part) => new Int32Array(bytes(part)),
-  places: (part) => ints(part, 3),
-  preview: (part) => part && { ...part, places: ints(part.places, 3) },
-  walks: (part) => ints(part, 2),
+  crowd: (part) => rows(ints(part), 4).map((row) => ({ id: row[0], kind: row[1], selected: row[2], stuck: row[3] })),
+  positions: floats,
+  poses: bytes,
+  roles: ints,
+  doing: ints,
+  lit: ints,
+  places: (part) => rows(ints(part), 3),
+  preview: (part) => part && { ...part, places: rows(ints(part.places), 3) },
+  walks: (part) => rows(ints(part), 2),
+  orders: ordersOf,
+  waypoints: (part) => ({ ...part, links: rows(ints(part.links), 2) }),
+  inks: (/** @type {[number, string][]} */ part) => part.map(([person, ink]) => [person, points(ink)]),
   edits(part) {
-    const cells = ints(part, 3);
-    return { closed: cells.filter((cell) => cell[2]), opened: squares(cells.filter((cell) => !cell[2])) };
+    const cells = rows(ints(part), 3);
+    return {
+      closed: squares(
+        cells.filter((cell) => cell[2]),
+        0.9,
+      ),
+      opened: squares(cells.filter((cell) => !cell[2])),
+    };
   },
-  fences: (part) =>
-    part.map((fence) => ({ ...fence, cells: squares(ints(fence.cells, 2)), outline: points(fence.outline) })),
-  orders: (part) =>
-    part.map((order) => ({
-      route: points(order.route),
-      remainder: points(order.remainder),
-      area: squares(ints(order.area, 2)),
-      border: border(ints(order.area, 2)),
-    })),
+  fences: (/** @type {{cells: string, outline: string, closed: boolean}[]} */ part) =>
+    part.map((fence) => {
+      const rail = line(points(fence.outline));
+      if (fence.closed) rail.closePath();
+      return { cells: squares(rows(ints(fence.cells), 2)), rail };
+    }),
 };
 
-export const world = {
-  map: null,
-  picture: null,
-  title: "",
-  seconds: 0,
-  crowd: [],
-  positions: [],
-  edits: UNPACK.edits(""),
-  roles: [],
-  places: [],
-  fences: [],
-  orders: [],
-  walks: [],
-  groups: [],
-  food: [],
-  behaviours: [],
-  sentence: { hint: "", awaits_icon: false, is_begun: false, editing: null },
-  ink: [],
-  marks: [],
-  notices: [],
-  preview: null,
-  controls: { paused: false, speed: 1, undoable: 0, redoable: 0, finished: false },
-};
-
+/** @param {Record<string, unknown>} frame */
 export function takeFrame(frame) {
-  for (const [name, part] of Object.entries(frame)) world[name] = UNPACK[name] ? UNPACK[name](part) : part;
+  if (frame.map) world.orders = []; // a new connection, perhaps to a new run whose ids begin again
+  for (const [name, part] of Object.entries(frame)) {
+    const unpack = UNPACK[/** @type {keyof World} */ (name)];
+    Reflect.set(world, name, unpack ? unpack(part) : part);
+  }
 }
+
+/** @param {number} person */
+export function colourOf(person) {
+  const [windows, ...pages] = world.tools.colours;
+  return person <= WINDOW ? windows : pages[(person - WINDOW - 1) % pages.length];
+}
+
+/** @param {number} slot @returns {[number, number]} */
+export const placeOf = (slot) => [world.positions[2 * slot], world.positions[2 * slot + 1]];
+
+/** The slots of this person's selection. */
+export const selection = () => world.crowd.flatMap((agent, slot) => (agent.selected === world.you ? [slot] : []));

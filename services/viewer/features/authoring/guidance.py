@@ -1,6 +1,5 @@
 """What helps one through a sentence: a legend of the signs, and the stages taught so far."""
 
-import math
 from dataclasses import dataclass
 
 from PIL import Image
@@ -9,10 +8,10 @@ from sketchpath.protocol.state import State
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.documents.minds import behaviours_of, summary
 from sketchpath.services.common.documents.sentence import sentence_in
+from sketchpath.services.common.tools.card import SIGNS
 from sketchpath.services.viewer.features.authoring.panels import (
     GAP,
     TILE_WIDTH,
-    Lines,
     cut,
     tiles_in,
 )
@@ -24,14 +23,6 @@ from sketchpath.services.viewer.ui.widgets import PANEL_ALPHA, Label, Sheet
 PITCH, MARGIN, TEXT_SIZE = 30, 6, 13
 MOST_LINES = 3
 
-# On a grid of 24 by 24.
-SIGNS: dict[str, Lines] = {
-    "To, from": (((1, 12), (23, 12), (16, 6), (23, 12), (16, 18)),),
-    "Wander": (tuple((n, 12 - 6 * math.sin(n * 0.55)) for n in range(1, 24)),),
-    "Destroy": (((5, 5), (19, 19)), ((19, 5), (5, 19))),
-    "Group": (tuple((12 + 9 * math.cos(n / 3), 12 + 8 * math.sin(n / 3)) for n in range(20)),),
-    "Finish": (((3, 13), (9, 19), (22, 4)),),
-}
 LEGEND_HEIGHT = PITCH * len(SIGNS) + 2 * MARGIN
 
 
@@ -42,7 +33,7 @@ class Legend:
         sheet.fill(palette.PANEL, 10, PANEL_ALPHA)
         for place, (meaning, lines) in enumerate(SIGNS.items()):
             top = MARGIN + place * PITCH
-            sheet.lines([list(line) for line in lines], (10, top + 3), palette.DIM_TEXT, 1.6)
+            sheet.lines(lines, (10, top + 3), palette.DIM_TEXT, 1.6)
             sheet.text(meaning, (42, top + PITCH / 2), 12, palette.DIM_TEXT)
         return sheet.image
 

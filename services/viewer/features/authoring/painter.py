@@ -5,7 +5,8 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.state import State
 from sketchpath.services.common.art import palette
-from sketchpath.services.common.documents.sentence import DOCUMENT, ink_of, marks_of
+from sketchpath.services.common.documents.sentence import ink_of, marks_of, sentences_in
+from sketchpath.services.common.people import WINDOW, colour_of
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.render.painter import Frame, Painter
@@ -29,7 +30,7 @@ LABEL_CELLS = 1.5  # above the feet
 class AuthoringPainter(Painter):
     @classmethod
     def is_wanted(cls, state: State, accents: Accents) -> bool:
-        return DOCUMENT in state.documents
+        return bool(sentences_in(state.documents))
 
     def layers(self, frame: Frame) -> list[Layer]:
         camera = frame.view.camera
@@ -39,9 +40,13 @@ class AuthoringPainter(Painter):
             pixels = to_pixels(camera, on_ground(frame.terrain, line))
             layers.extend(outlined(pixels, INK_PIXELS * scale, colour))
 
-        for line in ink_of(frame.state, frame.ticks):
-            draw(resampled(np.array(line), INK_SPACING_CELLS, MOST_INK_POINTS), palette.TEXT)
-        for role, x, y, size, noun in marks_of(frame.state, frame.ticks):
+        for person in sentences_in(frame.state.documents):
+            colour = palette.TEXT if person == WINDOW else colour_of(person)
+            for line in ink_of(frame.state, frame.ticks, person):
+                draw(resampled(np.array(line), INK_SPACING_CELLS, MOST_INK_POINTS), colour)
+            for mark in marks_of(frame.state, frame.ticks, person) if person != WINDOW else ():
+                draw(circle(mark.x, mark.y, mark.size / 2 + RINGS[mark.role][1]), colour)
+        for role, x, y, size, noun, _ in marks_of(frame.state, frame.ticks):
             colour, margin = RINGS[role]
             draw(circle(x, y, size / 2 + margin), colour)
             if role in ("subject", "target"):

@@ -1,9 +1,9 @@
 """The panel of the selected agent's mind."""
 
+from sketchpath.services.common.documents.mind_reader import MindReader
 from sketchpath.services.common.documents.minds import behaviours_of
 from sketchpath.services.viewer.features.creatures.fans import watched_slot
 from sketchpath.services.viewer.features.creatures.panel import MindPanel, panel_of
-from sketchpath.services.viewer.features.creatures.reader import MindReader
 from sketchpath.services.viewer.features.feature import Feature
 from sketchpath.services.viewer.session import Session
 from sketchpath.services.viewer.ui.layers import Layer, Sprite

@@ -9,7 +9,7 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.documents import minds
-from sketchpath.services.viewer.features.creatures.reader import FLY, MindReader
+from sketchpath.services.common.documents.mind_reader import FLY, MindReader
 from sketchpath.services.viewer.render.poses import FigurePoses
 
 # In which about two thirds of a turn, of a change of animation and of a take-off are made.

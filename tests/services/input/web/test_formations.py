@@ -11,7 +11,7 @@ from tests.support.rig import circle
 def test_a_pen_draws_a_previewed_shape_whose_roles_show(tab, run):
     run.client.submit(commands.Remove(run.state.ids.tolist()))
     run.client.submit(commands.Spawn([Agent(n, (4 + n % 6, 4 + n // 6)) for n in range(30)]))
-    run.client.submit(commands.Select(list(range(30))))
+    tab.select(range(30))
     tab.click("formation", "shape")
     stroke = circle(20, 14, 7)[::3]
     tab.press(stroke)

@@ -86,7 +86,7 @@ def test_the_first_frame_has_everything_and_the_next_only_the_news(run):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "text", ["", "[1", '{"type": "éh"}', '{"type": "speed", "speed": 0}', b"\xff\xfe"]
+    "text", ["", "[1", '{"type": "éh"}', '{"type": "press", "button": "debug"}', b"\xff\xfe"]
 )
 def test_a_bad_request_closes_only_its_own_socket(run, text):
     with open_socket(run) as good, open_socket(run) as bad:
