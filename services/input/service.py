@@ -14,6 +14,7 @@ from sketchpath.services.common.runtime.web_address import read_web_address
 from sketchpath.services.input.core import Input
 
 RESCAN_SECONDS = 1.0
+SWITCH_SECONDS = 0.0005  # a stroke waits this long for the page's thread, at each call to a socket
 
 
 def main(setup: Setup) -> None:
@@ -24,6 +25,7 @@ def main(setup: Setup) -> None:
         if address := read_web_address(Path(setup.folder)):
             from sketchpath.services.input.web.service import Server
 
+            sys.setswitchinterval(SWITCH_SECONDS)
             _in_a_thread(Server(setup, address).run)
         return core
 

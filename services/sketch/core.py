@@ -3,7 +3,9 @@
 A stroke's sender repeats it until the journal has it, so nothing here needs to survive.
 """
 
+import math
 from collections import OrderedDict
+from contextlib import suppress
 
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Message, Preview, Stroke, Treated
@@ -17,6 +19,7 @@ from sketchpath.services.sketch.situation import Moment, Situation
 
 REMEMBERED_STROKES = 256  # others may finish many while one person draws one
 IDLE_SECONDS = 0.1
+PREVIEW_SECONDS = 0.03  # between any two: however many people draw, a finished stroke finds us free
 
 StrokeKey = tuple[str, str, float]
 
@@ -29,6 +32,7 @@ class Sketch:
         self._ground: Ground | None = None
         self._pen_downs: OrderedDict[StrokeKey, Moment] = OrderedDict()
         self._unfinished: dict[str, Stroke] = {}  # by source; only the latest is worth a preview
+        self._previewed = -math.inf
         self._answered: tuple[Stroke, list[Message]] | None = None
 
     @property
@@ -36,7 +40,8 @@ class Sketch:
         return self._ground is not None
 
     def patience_seconds(self, now: float) -> float:
-        return IDLE_SECONDS
+        due = self._previewed + PREVIEW_SECONDS - now
+        return max(due, 0.0) if self._unfinished else IDLE_SECONDS
 
     def handle(self, message: Message, now: float) -> list[Message]:
         self.replica.handle(message, now)
@@ -59,19 +64,20 @@ class Sketch:
         return self._answered[1]
 
     def poll(self, now: float) -> list[Message]:
-        out, strokes, self._unfinished = self.replica.poll(now), self._unfinished.values(), {}
-        for stroke in strokes:
-            try:
-                situation = self._situation(stroke, now)
-            except ValueError:
-                continue
-            if stroke.tool.mode in READERS:
-                out += hand_over(situation)
-                continue
-            rule = rule_for(situation)
-            agents = selection_after(rule, situation)
-            out.append(Preview(stroke.source, stroke.number, rule.gesture, agents))
+        out = self.replica.poll(now)
+        if self._unfinished and now - self._previewed >= PREVIEW_SECONDS:
+            self._previewed = now
+            with suppress(ValueError):  # a malformed stroke is answered once it is whole
+                out += self._preview(self._unfinished.pop(next(iter(self._unfinished))), now)
         return out
+
+    def _preview(self, stroke: Stroke, now: float) -> list[Message]:
+        situation = self._situation(stroke, now)
+        if stroke.tool.mode in READERS:
+            return hand_over(situation)
+        rule = rule_for(situation)
+        agents = selection_after(rule, situation)
+        return [Preview(stroke.source, stroke.number, rule.gesture, agents)]
 
     def _answer(self, stroke: Stroke, now: float) -> list[Message]:
         try:

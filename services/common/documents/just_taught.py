@@ -32,7 +32,8 @@ class JustTaught:
 
     def doers(self, person: int, state: State, minds: Minds) -> Bools:
         """By slot."""
-        keys = self._keys.get(person, set())
+        if not (keys := self._keys.get(person)):
+            return np.zeros(len(state.ids), np.bool_)
         numbers = [number for number, each in enumerate(minds.behaviours) if each.key in keys]
         is_free = state.agents["phase"] == IDLE
         return np.asarray(np.isin(minds.table[:, BEHAVIOUR], numbers) & is_free)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from sketchpath.maps.raycast import cast
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats, unpack_floats
 from sketchpath.protocol.messages import Stroke
+from sketchpath.protocol.values import Camera
 from sketchpath.services.common.people import NOBODY
 from sketchpath.services.common.strokes.camera import rays
 
@@ -24,26 +26,28 @@ class SeenStroke:
 
     @cached_property
     def lines(self) -> list[Floats]:
-        """(x, y, z). What lies off the map is left out."""
+        """(x, y). What the window draws off the map is left out."""
         stroke = self.stroke
         try:
             pixels = unpack_floats(stroke.pixels, 2)
         except ValueError:
             return []
-        kept = np.unique(np.linspace(0, len(pixels) - 1, min(MOST_POINTS, len(pixels))).round())
-        kept, points = kept.astype(np.int64), np.full((len(kept), 3), np.nan)
-        under = np.searchsorted([first for first, _ in stroke.cameras], kept, "right") - 1
-        for number in np.unique(under[under >= 0]).tolist():
-            camera, ours = stroke.cameras[number][1], under == number
-            origins, directions = rays(camera, pixels[kept[ours]])
-            if (camera.pitch_degrees, camera.field_of_view_degrees) == (90, 0):  # as a page's is
-                points[ours] = np.column_stack(
-                    [origins[:, :2], self.terrain.top_at(*origins[:, :2].T)]
-                )
-            else:
-                points[ours] = cast(self.terrain, origins, directions)
-        parts = np.split(points, np.searchsorted(kept, sorted(stroke.breaks)))
+        kept = np.arange(len(pixels))[:: -(len(pixels) // MOST_POINTS + 1)][::-1]
+        points = np.full((len(kept), 2), np.nan)
+        bounds = np.searchsorted(kept, [*(first for first, _ in stroke.cameras), len(pixels)])
+        for (_, camera), (first, end) in zip(stroke.cameras, pairwise(bounds), strict=True):
+            if first < end:
+                points[first:end] = self._under(camera, pixels[kept[first:end]])
+        parts = (
+            np.split(points, np.searchsorted(kept, stroke.breaks)) if stroke.breaks else [points]
+        )
         return [line for part in parts if len(line := part[~np.isnan(part[:, 0])])]
+
+    def _under(self, camera: Camera, pixels: Floats) -> Floats:
+        if (camera.pitch_degrees, camera.yaw_degrees, camera.field_of_view_degrees) != (90, 0, 0):
+            return cast(self.terrain, *rays(camera, pixels))[:, :2]
+        centred = pixels - (camera.width_pixels / 2, camera.height_pixels / 2)  # as a page looks
+        return centred * (camera.distance / camera.height_pixels) + (camera.x, camera.y)
 
 
 class OthersInk:

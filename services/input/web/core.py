@@ -146,9 +146,7 @@ class Pages:
                 for notice in visitor.notices.current(now)
             ],
             "inks": [
-                (person, pack_floats(line[:, :2]))
-                for person, seen in inks.items()
-                for line in seen.lines
+                (person, pack_floats(line)) for person, seen in inks.items() for line in seen.lines
             ],
             "people": [(each, people.name_of(each)) for each in sorted(self.visitors.present)],
             "offer": self._offer,

@@ -11,6 +11,12 @@ from sketchpath.services.common.tools import buttons, card, rows
 from sketchpath.services.common.tools.icons import ICONS, Line
 
 BUTTONS = {name: each for name, each in buttons.BUTTONS.items() if each.only != "window"}
+PLAIN = buttons.Button("", "")
+ASKING = {  # those whose look depends on the state
+    name
+    for name, each in BUTTONS.items()
+    if (each.is_possible, each.is_on, each.face) != (PLAIN.is_possible, PLAIN.is_on, None)
+}
 
 
 def css(colour: palette.Colour) -> str:
@@ -45,6 +51,7 @@ def faces(state: State, person: int) -> dict[str, tuple[bool, bool, str]]:
             button.face(state) if button.face else "",
         )
         for name, button in BUTTONS.items()
+        if name in ASKING
     }
 
 

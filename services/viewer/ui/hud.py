@@ -29,7 +29,9 @@ def ink_layers(session: Session, pointer: Pointer, scale: float) -> list[Layer]:
     if pointer.ink and (pointer.hold == "stroke" or pointer.brush or lingers):
         inks.append(pointer.ink)
     lines = [
-        outlined(to_pixels(camera, line), INK_PIXELS * scale, colour_of(person))
+        outlined(
+            to_pixels(camera, on_ground(seen.terrain, line)), INK_PIXELS * scale, colour_of(person)
+        )
         for person, seen in session.others_ink.seen_by(WINDOW, session.now).items()
         for line in seen.lines
     ]

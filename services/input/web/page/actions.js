@@ -92,11 +92,12 @@ export function actionsFor(link, own) {
   const entries = Object.entries(world.tools.buttons).map(([button, { does }]) => {
     const tell = (store = false) => link.send({ type: "press", button, store });
     const action = own[button] ?? OWN[button] ?? actionOf(does, tell);
+    const told = () => world.faces[button] ?? [true, false, ""];
     const whole = {
       run: action.run,
-      isPossible: () => world.faces[button][0] || action.isPossible?.(),
-      isOn: () => world.faces[button][1] || action.isOn?.(),
-      face: () => world.faces[button][2] || (action.face?.() ?? ""),
+      isPossible: () => told()[0] || action.isPossible?.(),
+      isOn: () => told()[1] || action.isOn?.(),
+      face: () => told()[2] || (action.face?.() ?? ""),
     };
     return [button, whole];
   });

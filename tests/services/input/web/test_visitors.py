@@ -1,14 +1,21 @@
 """Who is who at the pages, with the server's core in one process."""
 
+import base64
 import json
 
+import numpy as np
 import pytest
 
-from sketchpath.protocol.messages import PenSample
-from sketchpath.protocol.values import Tool
+from sketchpath.protocol.arrays import unpack_floats
+from sketchpath.protocol.messages import Pen, PenSample
+from sketchpath.protocol.values import Camera, Tool
 from sketchpath.services.common.documents.sentence import sentences_in
-from sketchpath.services.common.people import PAGE_NAMES, name_of
-from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
+from sketchpath.services.common.people import PAGE_NAMES, WINDOW, name_of
+from sketchpath.services.common.strokes.camera import (
+    SCRIPT_CAMERA,
+    SCRIPT_PIXELS_PER_CELL,
+    to_pixels,
+)
 from sketchpath.services.common.tools import buttons, rows
 from sketchpath.services.common.tools.icons import ICONS
 from sketchpath.services.input.web import core, requests, tools
@@ -68,3 +75,18 @@ def test_every_button_of_the_page_is_in_a_row_and_has_an_icon_or_a_face():
     for name, button in tools.BUTTONS.items():
         has_face = button.face or isinstance(button.does, buttons.Dials) or name == "kind"
         assert (name in ICONS) != bool(has_face), name
+
+
+def test_pages_see_the_windows_ink_on_the_ground_but_not_their_own(rig):
+    pages, camera = rig.cores["pages"], Camera(10, 6, 0, 30, 800, 600, 40, 50, 40)
+    (a, _), (b, _) = pages.arrive(), pages.arrive()
+    cells = np.array([(8.0, 5, 0), (12, 7, 0)])
+    tilted = [PenSample(x, y, 0, True) for x, y in to_pixels(camera, cells).tolist()]
+    above = [PenSample(x, y, 0, True) for x, y, _ in (cells * SCRIPT_PIXELS_PER_CELL).tolist()]
+    rig.publish(Pen("window", camera, tilted, Tool(person=WINDOW)))
+    rig.publish(*pages.take(a, requests.Draw(SCRIPT_CAMERA, above), rig.now))
+    rig.turn(), rig.turn()
+    seen = [dict(json.loads(pages.frame(each, rig.now))["inks"]) for each in (a, b)]
+    assert [sorted(each) for each in seen] == [[WINDOW], [WINDOW, a.person]]
+    for line in seen[1].values():
+        assert unpack_floats(base64.b64decode(line), 2) == pytest.approx(cells[:, :2], abs=0.05)
