@@ -29,6 +29,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.messages import Submit
 from sketchpath.protocol.plans import DEPART
+from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Agent
 from sketchpath.services.common.strokes.camera import SCRIPT_CAMERA, SCRIPT_PIXELS_PER_CELL
 
@@ -125,6 +126,9 @@ async def direct(hand: Hand, address: str, page: int, strokes: int) -> list[floa
         walking = slots[plans.end[slots] - plans.first[slots] > 1]
         return list(plans.rows[plans.first[walking] + 1, DEPART].tolist())
 
+    def is_planned() -> bool:
+        return bool((hand.state.agents["phase"][hand.state.slots(ids)] != UNPLANNED).all())
+
     place = f"ws{site.removeprefix('http')}/socket?{query}"
     async with connect(place, origin=Origin(site), proxy=None, max_size=None) as socket:
         person = json.loads(await socket.recv())["you"]
@@ -138,6 +142,7 @@ async def direct(hand: Hand, address: str, page: int, strokes: int) -> list[floa
             await until(departures)
             ahead = (min(departures()) - hand.ticks()) / TICKS_PER_SECOND
             found.append(time.monotonic() - lifted + max(ahead, 0))
+            await until(is_planned)  # or removing them would void a batch that others are in
         taking.cancel()
     return found
 

@@ -10,9 +10,10 @@ from sketchpath.protocol.behaviours import Alternative, Behaviour, Stage, behavi
 from sketchpath.protocol.commands import Undo
 from sketchpath.protocol.messages import Entry, Pen, Submit
 from sketchpath.protocol.stored import documents_of
-from sketchpath.protocol.values import Document
+from sketchpath.protocol.values import Document, Tool
 from sketchpath.services.common.documents.behaviour_files.files import read_behaviours
 from sketchpath.services.common.documents.sentence import DOCUMENT, sentence_in
+from sketchpath.services.common.people import WINDOW
 from sketchpath.services.common.tools.rows import MODE_ROWS
 from sketchpath.services.viewer.features.authoring.exchange import take_in
 from sketchpath.services.viewer.features.authoring.guidance import legend_in, taught_so_far
@@ -205,3 +206,11 @@ def test_the_simulation_takes_an_import_and_undo_takes_it_back():
         rig.run_until(lambda k=kinds: [b.kind for b in behaviours_in(rig.world.documents)] == k)
         assert [each.kind for each in behaviours_in(rig.world.documents)] == kinds
         assert DOCUMENT not in rig.world.documents
+
+
+def test_use_up_can_be_pressed_only_where_it_applies(hand):
+    hand.tap("behaviour", "destroy")
+    assert not tools_of(hand)
+    begin(hand, may_destroy=True)
+    hand.tap("destroy")
+    assert tools_of(hand) == [Tool("behaviour", person=WINDOW, destroy=True)]
