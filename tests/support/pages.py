@@ -80,7 +80,7 @@ class Page:
         browser.value("window.first = JSON.stringify([settings, view])")
 
     def attach(self):
-        self.until("location.protocol === 'http:' && document.readyState === 'complete'")
+        self.until("!!document.getElementById('path')")
         for module, names in (("world", "world"), ("main", "view, link"), ("settings", "settings")):
             exposed = f"({{ {names} }}) => void Object.assign(window, {{ {names} }})"
             self.browser.value(f"import('/{module}.js').then({exposed})")

@@ -19,6 +19,7 @@ import { colourOf, placeOf, selection, takeFrame, world } from "./world.js";
 const MIDDLE_BUTTON = 4;
 const WHEEL_FACTOR = 1.0015; // for each pixel scrolled
 const WHEEL_LINE_PIXELS = 33;
+const PICTURE_RETRY_MS = 1000;
 const ZOOM_FACTOR = 1.4;
 /** @type {Record<string, Pixel>} */
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
@@ -127,8 +128,13 @@ function begin(map) {
   document.title = `${world.title} · Sketchpath`;
   document.body.style.setProperty("--you", colourOf(world.you));
   controls ??= makeControls();
-  if (world.picture) return;
+  if (!world.picture) loadPicture(map);
+}
+
+/** @param {View["map"]} map */
+function loadPicture(map) {
   const picture = new Image();
+  picture.onerror = () => setTimeout(() => link.isUp && view.map === map && loadPicture(map), PICTURE_RETRY_MS);
   picture.onload = () => {
     world.picture = picture;
     changed();

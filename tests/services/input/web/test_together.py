@@ -106,3 +106,16 @@ def test_a_reload_and_a_lost_connection_keep_the_person_the_settings_and_the_vie
     assert (page.browser.value(kept), page.selection) == (before, [1, 2])
     assert page.command("undo") == commands.Undo()
     assert not run.state.person(page.person).undoable
+
+
+@pytest.mark.parametrize("name", ["pen.js", "map.png"])
+def test_a_file_that_fails_to_load_is_asked_for_again(visit, run, name):
+    page = visit()
+    page.browser.call("Network.setBlockedURLs", urls=[f"*/{name}*"])
+    page.browser.value("location.reload()")
+    run.wait(
+        lambda: page.browser.call("Page.enable") or page.browser.heard("Network.loadingFailed")
+    )
+    page.browser.call("Network.setBlockedURLs", urls=[])
+    page.attach()
+    assert page.draw(TOP).gesture == "select"
