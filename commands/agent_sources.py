@@ -87,7 +87,9 @@ def play_solution(
     last_tick = None if until is None else round(until * TICKS_PER_SECOND)
     start, entries = solution_run(terrain, _paths(terrain.walkable, sources), last_tick)
     if options.window:
-        with tempfile.TemporaryDirectory(prefix="sketchpath-") as folder:
+        with tempfile.TemporaryDirectory(
+            prefix="sketchpath-", ignore_cleanup_errors=True
+        ) as folder:
             write_recording(start, entries, recording := Path(folder) / "solution.mcap")
             with (
                 Stack(table, Path(folder), replace(options, replay=str(recording))) as stack,

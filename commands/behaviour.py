@@ -1,6 +1,5 @@
 """`sketchpath behaviour`: a scene's behaviours, to and from files of their own."""
 
-import io
 import json
 import os
 import sys
@@ -35,12 +34,6 @@ KIND_ADVICE = 'say which is meant with --kind "{}=KIND"'
 class BehaviourFormat(StrEnum):
     text = "text"
     xml = "xml"
-
-
-@app.callback()
-def _print_any_name() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @app.command("list")

@@ -1,5 +1,6 @@
 """The command line: the table of sub-commands, and how failures become exit statuses."""
 
+import io
 import logging
 import sys
 import threading
@@ -20,6 +21,7 @@ from sketchpath.commands.run import run
 from sketchpath.commands.schema import schema
 from sketchpath.commands.solve import solve
 from sketchpath.commands.status import status
+from sketchpath.protocol._windows import IS_WINDOWS
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.services.common.jit.compiling import HAS_BEGUN
 from sketchpath.services.supervisor.children import ProcessTable, say
@@ -58,7 +60,18 @@ def _say_when_compiling() -> None:
         say("compiling; only a first start does")
 
 
+def _print_any_name() -> None:
+    """Windows gives a pipe or a file a code page that lacks most letters, and spoils JSON."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            errors = (
+                "backslashreplace" if stream.errors == "strict" or IS_WINDOWS else stream.errors
+            )
+            stream.reconfigure(encoding="utf-8" if IS_WINDOWS else None, errors=errors)
+
+
 def main(arguments: list[str], processes: ProcessTable) -> None:
+    _print_any_name()
     (to_stderr := logging.StreamHandler()).setFormatter(
         logging.Formatter("sketchpath: %(message)s")
     )

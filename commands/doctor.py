@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -15,8 +14,8 @@ import typer
 
 from sketchpath.commands.flags import AsJson
 from sketchpath.exports.formats import EXTRAS, missing_extra
-from sketchpath.protocol.errors import JobFailed
-from sketchpath.protocol.files import cause_of
+from sketchpath.protocol.errors import BadInput, JobFailed
+from sketchpath.protocol.files import cause_of, check_writable
 
 PROBE_SECONDS, TRIAL_SECONDS = 60, 300
 # A broken graphics driver can take its process with it, so it is tried in another.
@@ -81,8 +80,9 @@ def _attempt(seconds: float, *words: object) -> tuple[bool, str]:
     try:
         done = subprocess.run(
             [sys.executable, "-P", *map(str, words)],
-            env=os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1"},
+            env=os.environ | {"PYGAME_HIDE_SUPPORT_PROMPT": "1", "PYTHONIOENCODING": "utf-8"},
             capture_output=True,
+            encoding="utf-8",
             errors="replace",
             timeout=seconds,
         )
@@ -144,9 +144,9 @@ def kernel_cache() -> Finding:
 
     folder = wanted_cache_folder()
     try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        detail = f"every start compiles, since {folder} cannot be written: {cause_of(error)}"
+        check_writable(folder / "trial")
+    except BadInput as error:
+        detail = f"every start compiles, since {folder}{str(error).rpartition('trial:')[2]}"
         return Finding("planner cache", "limited", detail, "set SKETCHPATH_CACHE to another folder")
     files = list(folder.glob("kernels/**/*.nb[ci]"))
     unsound = {path for path in files if not is_sound(path)}

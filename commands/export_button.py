@@ -85,13 +85,16 @@ class Exporter:
     def _write(self, kind: str, tick: int, out: Path) -> str:
         """Returns what to tell the user."""
         try:
-            with tempfile.TemporaryDirectory(prefix="sketchpath-") as scratch:
+            with tempfile.TemporaryDirectory(
+                prefix="sketchpath-", ignore_cleanup_errors=True
+            ) as scratch:
                 source = self.source(Path(scratch), tick)
                 words = [self.launcher, "export", source, out, "--format", kind]
                 done = subprocess.run(
                     [sys.executable, "-P", *map(str, words)],
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
+                    encoding="utf-8",
                     errors="replace",
                 )
         except (OSError, BadInput) as error:

@@ -19,6 +19,7 @@ from sketchpath.commands.joined import is_join_file
 from sketchpath.exports.run_folder import folder_outputs, write_folder
 from sketchpath.protocol._inputs import noting_inputs
 from sketchpath.protocol._overwriting import Output, check_outputs
+from sketchpath.protocol._windows import once_closed
 from sketchpath.protocol.bus import Address
 from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.joining import write_join_file
@@ -198,8 +199,8 @@ def _play(
     check_outputs(outputs + places.outputs, read)
     listen = Listen.parse(options.listen) if options.listen else None
     if join_file and join_file.is_file():
-        join_file.unlink()  # an earlier run's would look as if this one were ready
-    with tempfile.TemporaryDirectory(prefix="sketchpath-") as name:
+        once_closed(join_file.unlink)  # an earlier run's would look as if this one were ready
+    with tempfile.TemporaryDirectory(prefix="sketchpath-", ignore_cleanup_errors=True) as name:
         folder, snapshot, failure = Path(name), loaded.snapshot(), None
         write_start(folder, start := Start(snapshot, loaded.scene.script, inputs))
         with (

@@ -1,5 +1,6 @@
 """`schema`: the JSON Schema of scene files."""
 
+import inspect
 import json
 
 import msgspec
@@ -14,6 +15,8 @@ def schema() -> None:
 
 def format_schema() -> str:
     parts = msgspec.json.schema(Scene)["$defs"]
+    for part in (part for part in parts.values() if "description" in part):
+        part["description"] = inspect.cleandoc(part["description"])  # msgspec 0.22 keeps indents
     scene = parts.pop("Scene")
     scene["properties"]["$schema"] = {"type": "string"}
     scene["properties"]["format"] |= {"minimum": 1, "maximum": FORMAT}

@@ -3,13 +3,13 @@
 import json
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from ._inputs import note_input
+from ._windows import IS_WINDOWS, once_closed
 from .errors import BadInput
 from .limits import MAX_FILE_BYTES
 
@@ -55,7 +55,7 @@ def write_atomically(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     A pipe or a device is written to as it is: putting a file in its place would destroy it.
     """
     target = Path(os.path.realpath(path))  # a link stays a link
-    draft = target.parent / f".{secrets.token_hex(4)}.part"
+    draft = _draft_in(target.parent)
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         if path.exists() and not path.is_file():
@@ -68,11 +68,15 @@ def write_atomically(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            once_closed(lambda: draft.replace(target))
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(4)}.part"
 
 
 def check_writable(path: Path) -> None:
@@ -83,7 +87,11 @@ def check_writable(path: Path) -> None:
         if path.exists() and not path.is_file():
             return
         path.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path.parent).close()
+        # Not by tempfile, which on Windows tries other names for ever in a folder that is barred.
+        (trial := _draft_in(path.parent)).touch(exist_ok=False)
+        once_closed(trial.unlink)
+        if IS_WINDOWS and path.is_file():
+            once_closed(lambda: path.open("r+b").close())  # a spreadsheet holds what it shows
     except OSError as error:
         raise BadInput(f"{path}: cannot be written: {cause_of(error)}") from None
 

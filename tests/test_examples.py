@@ -17,7 +17,7 @@ from PIL import Image
 from tests.support.machine import need_opengl
 from tests.support.processes import LAUNCHER, PATIENCE_SECONDS, ROOT
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs sh")]
 
 
 def follow(name, tmp_path):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from sketchpath.protocol._windows import once_closed
 from sketchpath.protocol.codec import pack, unpack
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of
@@ -27,7 +28,7 @@ class McapWriter:
         through = None
         try:
             if self._earlier.exists():  # the last recorder died in the middle of copying
-                self._earlier.replace(self._path)
+                once_closed(lambda: self._earlier.replace(self._path))
             if self._path.is_file() and self._path.stat().st_size:
                 with suppress(BadInput):
                     through = read_run(self._path).stretches[-1].sequence
@@ -64,7 +65,7 @@ class McapWriter:
 
     def _continue(self) -> None:
         """By copying: MCAP cannot be appended to, as its index covers the whole file."""
-        self._path.replace(self._earlier)
+        once_closed(lambda: self._path.replace(self._earlier))
         try:
             writer = self._begin()
             for record in Recording(self._earlier):
@@ -74,7 +75,7 @@ class McapWriter:
             self._let_go()
             self._earlier.replace(self._path)
             raise
-        self._earlier.unlink()
+        once_closed(self._earlier.unlink)
 
     def _attempt(self, action: Callable[..., None], *arguments: Record) -> None:
         try:

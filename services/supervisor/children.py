@@ -65,7 +65,7 @@ class ChildProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=ENVIRONMENT | dict(os.environ),
+            env=ENVIRONMENT | dict(os.environ) | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
             bufsize=0,
         )
         assert self._process.stdin is not None
@@ -88,7 +88,7 @@ class ChildProcess:
         """With its children: on Windows, an environment's python.exe starts the real one."""
         try:
             process = psutil.Process(self.pid)
-            return sum(sum(one.cpu_times()[:2]) for one in (process, *process.children()))
+            return sum(map(_cpu_seconds, (process, *process.children())))
         except psutil.Error:
             return 0.0
 
@@ -101,6 +101,10 @@ class ChildProcess:
             return False
 
     def kill(self) -> None:
+        if psutil.WINDOWS and self._process.poll() is None:
+            with suppress(psutil.Error):  # an environment's python.exe only starts the real one
+                for real in psutil.Process(self.pid).children():
+                    real.kill()
         self._process.kill()
         self.ask_to_end()
         self._process.wait()
@@ -125,6 +129,13 @@ class ChildProcess:
                 say(line, f"[{self.setup.role}]")
 
 
+def _cpu_seconds(process: psutil.Process) -> float:
+    """On Windows it falls when a thread ends: Wine tells only the times of threads truly."""
+    if psutil.WINDOWS:
+        return float(sum(each.user_time + each.system_time for each in process.threads()))
+    return float(sum(process.cpu_times()[:2]))
+
+
 def say(line: str, mark: str = "sketchpath:") -> None:
     """One write for a line, so that threads' lines do not mix. A closed log stops nothing."""
     with suppress(OSError):
@@ -134,18 +145,28 @@ def say(line: str, mark: str = "sketchpath:") -> None:
 
 def be_child(table: ProcessTable, role: str) -> None:
     # Ctrl-C reaches the whole process group; the launcher alone decides what follows.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for name in {"SIGINT", "SIGBREAK"} & set(dir(signal)):
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
     setup = msgspec.json.decode(sys.stdin.buffer.readline(), type=Setup)
     process = next(process for process in table.processes if process.role == role)
     if sys.platform == "linux":  # one that is stopped must wake up to see its pipe close
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGCONT)
-    threading.Thread(target=_end_with_the_launcher, args=(process,), daemon=True).start()
+    pipe = _take_standard_input()
+    threading.Thread(target=_end_with_the_launcher, args=(process, pipe), daemon=True).start()
     gc.set_threshold(YOUNG_OBJECTS)
     importlib.import_module(f"sketchpath.{process.module}").main(setup)
 
 
-def _end_with_the_launcher(process: Process) -> None:
-    while os.read(sys.stdin.fileno(), 4096):
+def _take_standard_input() -> int:
+    """On Windows a library that is being loaded looks at it, and waits for a read to end."""
+    pipe, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    return pipe
+
+
+def _end_with_the_launcher(process: Process, pipe: int) -> None:
+    while os.read(pipe, 4096):
         pass
     if process.tidies:
         LEAVE.set()

@@ -70,7 +70,7 @@ class Restarter:
         before, self._sample = self._sample, (now, self.child.cpu_seconds())
         if before is None or self.child.is_kept_waiting():
             return False
-        return self._sample[1] - before[1] < LEAST_WORK_SHARE * (now - before[0])
+        return abs(self._sample[1] - before[1]) < LEAST_WORK_SHARE * (now - before[0])
 
     def _fail(self, how: str, now: float) -> str:
         self.child.kill()

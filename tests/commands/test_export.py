@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import shutil
 import stat
 import subprocess
@@ -26,6 +25,7 @@ SAMPLE = Path(__file__).parent / "run-format-1"
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
 def test_a_folder_is_repeatable_stands_alone_and_exports_as_its_recording_does(tmp_path):
     script = [{"t": 0, "order": {"agents": "all", "goal": [7, 2]}}]
     scene = write_scene(tmp_path, ["." * 9] * 5, [], script)
@@ -46,8 +46,9 @@ def test_a_folder_is_repeatable_stands_alone_and_exports_as_its_recording_does(t
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_a_stored_folder_still_exports_and_shows_progress_on_a_terminal(tmp_path):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     words = [*LAUNCHER, "export", SAMPLE, tmp_path / "a.csv"]
     subprocess.run(words, stderr=theirs, env=os.environ | {"TERM": "xterm"}, check=True)
     assert b"Writing agents" in os.read(ours, 65536)
@@ -80,6 +81,7 @@ def test_a_missing_extra_is_named_with_its_remedy(monkeypatch):
         FORMATS["mp4"].writer()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs named pipes")
 def test_a_pipe_and_a_link_are_written_through_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     (link := tmp_path / "link").symlink_to("file")

@@ -1,7 +1,6 @@
 import dataclasses
 
 import numpy as np
-import pedpy
 import pytest
 
 from sketchpath.exports.trajectories import write_run
@@ -43,6 +42,7 @@ def test_positions_and_headings_are_in_the_maps_units_and_axes(export, tmp_path)
 
 
 def test_pedpy_loads_its_text_in_metres(export, busy_run):
+    pedpy = pytest.importorskip("pedpy")  # .ci/lowest cannot have it
     loaded = pedpy.load_trajectory(trajectory_file=export("a.txt", "--fps", 25, "--cell-size", 0.4))
     assert (loaded.frame_rate, loaded.data.id.nunique()) == (25, 22)
     end = loaded.data[loaded.data.id == 1].iloc[-1]

@@ -6,6 +6,7 @@ and run the third as machine code.
 
 import io
 import os
+import secrets
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -31,7 +32,9 @@ def cache_folder() -> Path:
     folder = wanted_cache_folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not by tempfile, which on Windows tries other names for ever in a folder that is barred.
+        (trial := folder / f".{secrets.token_hex(4)}").touch()
+        trial.unlink()
     except OSError:
         return Path(tempfile.mkdtemp(prefix="sketchpath-kernels-"))
     return folder / "kernels"

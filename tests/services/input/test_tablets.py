@@ -7,6 +7,8 @@ import struct
 
 import pytest
 
+pytest.importorskip("fcntl", reason="tablets are read on Linux only")
+
 from sketchpath.services.input import evdev, tablets
 from sketchpath.services.input.evdev import Axis, DeviceDescription
 from sketchpath.services.input.tablets import EVENT, Tablets
