@@ -128,7 +128,7 @@ def test_an_option_that_does_not_apply_is_not_passed_over(read):
 @pytest.mark.parametrize("suffix", [".map", ".terrain", ".png", ".yaml"])
 def test_a_converted_map_reads_back(read, tmp_path, suffix):
     (tmp_path / "map.pgm").write_bytes(MAPS["pgm"])
-    terrain, out = read(MAPS["ros"]), tmp_path / f"é: out{suffix}"
+    terrain, out = read(MAPS["ros"]), tmp_path / f"é #1 out{suffix}"
     writer_for(out)(terrain, out)
     assert np.array_equal(read_map(out).walkable, ~WALLS)
     assert read_map(out).units == (terrain.units if suffix in (".terrain", ".yaml") else Units())
