@@ -85,13 +85,3 @@ export function bodyPicture(body, pose, colour, facesLeft, pixels) {
     context.fill(outline);
   });
 }
-
-/** The disc behind one who is selected or lit up. @param {string} colour @param {number} pixels */
-export function discPicture(colour, pixels) {
-  return cached(`disc ${colour}`, pixels, (context) => {
-    Object.assign(context, { fillStyle: colour, strokeStyle: EDGE, lineWidth: 1 });
-    context.arc(0, 0, GRID / 2 + 1, 0, 2 * Math.PI);
-    context.fill();
-    context.stroke();
-  });
-}

@@ -1,12 +1,13 @@
 // Drawing the agents: a disc behind those who are chosen, a body each, and what some are doing.
 
 /** @import { Painter } from "./painter.js" */
-import { bodyPicture, discPicture, PICTURE_SHARE, spanOf } from "./bodies.js";
+import { bodyPicture, PICTURE_SHARE, spanOf } from "./bodies.js";
 import { colour } from "./painter.js";
 import { line } from "./paths.js";
 import { colourOf, placeOf, selection, world } from "./world.js";
 
 const TURNING_CELLS = 0.15; // it faces the other way once it has gone this far back
+const DOT_CELLS = 0.01; // some browsers draw nothing for a line of no length
 const ROLES = 3; // none, and the two in a formation
 
 let seen = { crowd: /** @type {typeof world.crowd} */ ([]), farthest: new Float32Array(), left: new Uint8Array() };
@@ -37,7 +38,8 @@ export function drawCrowd(painter) {
   /** @type {number[]} */
   const inSight = [];
   for (let slot = 0; slot < crowd.length; slot++) {
-    const [x, y] = [positions[2 * slot], positions[2 * slot + 1]];
+    const x = positions[2 * slot];
+    const y = positions[2 * slot + 1];
     if (x > left - 2 && x < right + 2 && y > top - 2 && y < bottom + 2) inSight.push(slot);
   }
   /** @param {HTMLCanvasElement} picture @param {number} slot @param {number} pixels */
@@ -47,13 +49,17 @@ export function drawCrowd(painter) {
   };
   /** @param {Iterable<number>} slots @param {string} fill @param {number} margin in pixels */
   const discs = (slots, fill, margin) => {
-    /** @type {HTMLCanvasElement[]} */
-    const pictures = [];
+    // As dots of a thick line: two cheap calls each, where a picture or an arc costs several times more.
+    /** @type {Path2D[]} */
+    const dots = [];
     for (const slot of slots) {
-      const kind = crowd[slot].kind;
-      pictures[kind] ??= discPicture(fill, (spans[kind] + margin) * density);
-      stamp(pictures[kind], slot, spans[kind] + margin);
+      dots[crowd[slot].kind] ??= new Path2D();
+      dots[crowd[slot].kind].moveTo(positions[2 * slot], positions[2 * slot + 1]);
+      dots[crowd[slot].kind].lineTo(positions[2 * slot] + DOT_CELLS, positions[2 * slot + 1]);
     }
+    dots.forEach((path, kind) => {
+      painter.edged(path, fill, spans[kind] + margin);
+    });
   };
   context.globalAlpha = 1;
   discs(world.lit, colour("lit"), 10);
