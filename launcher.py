@@ -33,6 +33,7 @@ def main() -> None:
             Process("formation", "services.formation.service", on_demand=True),
             Process("behaviour", "services.behaviour.service", on_demand=True, busy_seconds=180),
             Process("avatar", "services.avatar.service", on_demand=True, busy_seconds=180),
+            Process("director", "engine.director", on_demand=True, busy_seconds=180),
             Process("recorder", "services.recorder.service", lambda run: run.record, tidies=True),
             Process("player", "services.player.service", lambda run: run.replay),
         ),

@@ -1,42 +1,130 @@
 """The window's Export buttons: the launcher hands the run so far to an `export` of its own."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from sketchpath.exports.formats import FORMATS
+from msgspec.structs import replace
+
+from sketchpath.exports.formats import FORMATS, OPTIONS
+from sketchpath.exports.progress import VARIABLE as PROGRESS_VARIABLE
 from sketchpath.exports.progress import tell
 from sketchpath.protocol.bus import Address, Bus
+from sketchpath.protocol.codec import unpack
 from sketchpath.protocol.errors import BadInput
-from sketchpath.protocol.messages import Clock, Export
+from sketchpath.protocol.files import read_bytes
+from sketchpath.protocol.messages import Clock, Export, Exporting, Message
 from sketchpath.protocol.replica import LISTENS, Replica
 from sketchpath.protocol.state import State
 from sketchpath.services.common.runtime.announcer import Announcer
 
-NAME = "exporter"
-POLL_SECONDS = 0.05
-# Given a scratch folder and the tick that the window shows, what `export` is to read.
-Source = Callable[[Path, int], Path]
+NAME, CANCEL = "exporter", "cancel"
+POLL_SECONDS, PROGRESS_SECONDS = 0.05, 0.2
+# Given a scratch folder, the tick that the window shows and its request, what `export` is to read.
+Source = Callable[[Path, int, Export], Path]
 
 
 def run_so_far(folder: Path) -> Source:
-    """Of the live run that keeps its files in this folder."""
+    """Of the live run that keeps its files in this folder, or of its time line's take."""
 
-    def copy(scratch: Path, tick: int) -> Path:
+    def copy(scratch: Path, tick: int, request: Export) -> Path:
         from sketchpath.exports.journal import NAME as JOURNAL
         from sketchpath.exports.journal import write_journal
         from sketchpath.services.common.runtime.runfiles import read_journal, read_start
+        from sketchpath.services.common.shots.take import FILE, Take
 
-        write_journal(read_start(folder).snapshot, read_journal(folder), tick, scratch / JOURNAL)
+        start = read_start(folder).snapshot
+        if request.take and start.terrain:
+            take = unpack(read_bytes(folder / FILE), Take, trusted=True)
+            start = replace(take.start(start.terrain), cameras=request.cameras)
+            write_journal(start, take.entries, take.last_tick, scratch / JOURNAL)
+        else:
+            write_journal(start, read_journal(folder), tick, scratch / JOURNAL)
         return scratch
 
     return copy
+
+
+def flags_of(request: Export) -> list[str]:
+    """Those that its format heeds."""
+    flags = {"--clean": ""} if request.clean else {}
+    flags |= {"--walk": ""} if request.walk else {}
+    if request.camera:
+        flags["--camera"] = f"={request.camera}"
+    elif (key := request.view) and key.at:
+        numbers = *key.at, key.distance, key.yaw, key.pitch, key.height
+        flags["--view"] = "=" + ",".join(map(str, numbers))
+    return [flag + value for flag, value in flags.items() if request.format in OPTIONS[flag]]
+
+
+class ExportJob:
+    """One `export` in a process of its own. Its files appear only when they are whole."""
+
+    def __init__(
+        self, launcher: Path, source: Callable[[Path], Path], out: Path, flags: list[str]
+    ) -> None:
+        self.out, self.share, self.outcome = out, 0.0, ""
+        self._cancelled = threading.Event()
+        self._process: subprocess.Popen[str] | None = None
+        self.thread = threading.Thread(target=self._run, args=(launcher, source, flags))
+        self.thread.start()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        if self._process:
+            self._process.kill()
+
+    def _run(self, launcher: Path, source: Callable[[Path], Path], flags: list[str]) -> None:
+        scratch = partial(tempfile.TemporaryDirectory, ignore_cleanup_errors=True)
+        try:
+            with (
+                scratch(prefix="sketchpath-") as read,
+                scratch(prefix=".", dir=self.out.parent) as made,
+            ):
+                draft = Path(made) / self.out.name
+                words = [str(launcher), "export", str(source(Path(read))), str(draft), *flags]
+                self.outcome = self._export(words, draft, Path(read) / "errors")
+        except (OSError, BadInput) as error:
+            self.outcome = f"Not exported: {error}"
+        tell(self.outcome[0].lower() + self.outcome[1:])
+
+    def _export(self, words: list[str], draft: Path, errors: Path) -> str:
+        """Returns what to tell the user."""
+        with (
+            errors.open("wb") as log,
+            subprocess.Popen(
+                [sys.executable, "-P", *words],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=os.environ | {PROGRESS_VARIABLE: "1"},
+                encoding="utf-8",
+                errors="replace",
+            ) as self._process,
+        ):
+            if self._cancelled.is_set():
+                self._process.kill()
+            for line in self._process.stdout or ():
+                with suppress(ValueError):
+                    self.share = float(line)
+        if self._cancelled.is_set():
+            return f"The export of {self.out.name} was cancelled"
+        *remarks, last = errors.read_text("utf-8", "replace").strip().split("\n")
+        print(*remarks, sep="\n", end="\n" * bool(remarks), file=sys.stderr, flush=True)
+        if self._process.returncode:
+            cause = last.removeprefix("sketchpath: ").removeprefix(f"{draft}: ")
+            return f"Not exported: {cause or 'it was interrupted'}"
+        for file in draft.parent.iterdir():
+            file.replace(self.out.parent / file.name)
+        return f"Exported as {self.out.name} in {self.out.parent}"
 
 
 @dataclass
@@ -49,62 +137,61 @@ class Exporter:
     over: threading.Event
 
     def serve(self, bus: Bus, address: Address) -> None:
-        tick, number, waiting = 0, 0, list[str]()
+        waiting: dict[str, tuple[int, Export]] = {}
+        tick = number = 0
         with bus:
             while waiting or not self.over.is_set():
-                for message in bus.receive(0 if waiting else POLL_SECONDS):
-                    if isinstance(message, Clock):
-                        tick = int(message.ticks)
-                    elif isinstance(message, Export) and message.format in FORMATS.keys() - waiting:
-                        waiting.append(message.format)
+                tick, _ = _hear(bus.receive(0 if waiting else POLL_SECONDS), tick, waiting)
                 if waiting:
                     number += 1
-                    self._export(waiting.pop(0), tick, address, f"{NAME}-{number}")
+                    job = self._begin(*waiting.pop(next(iter(waiting))))
+                    for _ in self._attend(job, address, f"{NAME}-{number}"):
+                        tick, is_cancelled = _hear(bus.receive(0), tick, waiting)
+                        if is_cancelled:
+                            job.cancel()
 
-    def _export(self, kind: str, tick: int, address: Address, name: str) -> None:
+    def _begin(self, tick: int, request: Export) -> ExportJob:
         from sketchpath.services.autosave.places import unused
 
+        kind = request.format
         out = unused(Path.cwd() / f"{self.title}-{kind}", *FORMATS[kind].suffixes)
-        replica, announcer = Replica(name, State), Announcer(name)
-        announcer.say(f"Exporting {out.name}")
-        work = threading.Thread(target=lambda: announcer.say(self._write(kind, tick, out)))
-        work.start()
+        flags = ["--format", kind, *flags_of(request)]
+        return ExportJob(self.launcher, lambda to: self.source(to, tick, request), out, flags)
+
+    def _attend(self, job: ExportJob, address: Address, name: str) -> Iterator[None]:
+        """Yields now and then, until the window has been told of the end."""
+        replica, announcer, is_told = Replica(name, State), Announcer(name), False
+        title = job.out.name.encode(errors="replace").decode()
         with Bus(address, name, LISTENS) as bus:
-            # Until the window has been told of both the start and the end.
-            while not self.over.is_set() and not (
-                replica.state and replica.state.applied.get(name) == 2
-            ):
-                for message in bus.receive(POLL_SECONDS):
+            while not (self.over.is_set() or (replica.state and replica.state.applied.get(name))):
+                for message in bus.receive(PROGRESS_SECONDS):
                     replica.handle(message, time.monotonic())
+                if not (is_told or job.thread.is_alive()):
+                    is_told = True
+                    announcer.say(job.outcome or "Not exported: it failed")
                 now = time.monotonic()
                 bus.publish(*replica.poll(now), *announcer.poll(replica.state, replica.clock, now))
-        if work.is_alive():
-            tell(f"finishing {out}")
-        work.join()
+                bus.publish(Exporting("" if is_told else title, job.share))
+                yield
+        if job.thread.is_alive():
+            tell(f"finishing {job.out}")
+        job.thread.join()
 
-    def _write(self, kind: str, tick: int, out: Path) -> str:
-        """Returns what to tell the user."""
-        try:
-            with tempfile.TemporaryDirectory(
-                prefix="sketchpath-", ignore_cleanup_errors=True
-            ) as scratch:
-                source = self.source(Path(scratch), tick)
-                words = [self.launcher, "export", source, out, "--format", kind]
-                done = subprocess.run(
-                    [sys.executable, "-P", *map(str, words)],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    encoding="utf-8",
-                    errors="replace",
-                )
-        except (OSError, BadInput) as error:
-            tell(f"not exported: {error}")
-            return f"Not exported: {error}"
-        print(done.stderr, end="", file=sys.stderr, flush=True)
-        if done.returncode == 0:
-            return f"Exported as {out.name} in {out.parent}"
-        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("sketchpath: ")
-        return f"Not exported: {cause.removeprefix(f'{out}: ') or 'it was interrupted'}"
+
+def _hear(
+    messages: Iterable[Message], tick: int, waiting: dict[str, tuple[int, Export]]
+) -> tuple[int, bool]:
+    """Returns the window's tick, and whether Cancel was pressed."""
+    is_cancelled = False
+    for message in messages:
+        if isinstance(message, Clock):
+            tick = int(message.ticks)
+        elif isinstance(message, Export) and message.format == CANCEL:
+            waiting.clear()
+            is_cancelled = True
+        elif isinstance(message, Export) and message.format in FORMATS:
+            waiting[message.format] = tick, message
+    return tick, is_cancelled
 
 
 @contextmanager

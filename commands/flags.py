@@ -54,9 +54,12 @@ def map_flags(
     invert: Annotated[
         bool, Option("--invert", help="Obstacles are white.", rich_help_panel="Reading the map")
     ] = False,
-    resolution: Annotated[float | None, _reading("METRES", "The size of a pixel.")] = None,
+    resolution: Annotated[
+        float | None, _reading("METRES", "The size of a pixel, or of a mesh's cell.")
+    ] = None,
     pixels_per_cell: Annotated[int | None, _reading("N", "Make N x N pixels one cell.")] = None,
     collision_layer: Annotated[str | None, _reading("NAME", "A Tiled map's obstacles.")] = None,
+    up: Annotated[str | None, _reading("AXIS", "A mesh's vertical: y, or z.")] = None,
 ) -> MapOptions:
     given = {
         "read_as": read_as,
@@ -68,6 +71,7 @@ def map_flags(
         "resolution": resolution,
         "pixels_per_cell": pixels_per_cell,
         "collision_layer": collision_layer,
+        "up": up,
     }
     try:
         return msgspec.convert(given, MapOptions)

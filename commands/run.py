@@ -1,5 +1,6 @@
 """`run`: the full stack on a scene or a map."""
 
+import dataclasses
 import math
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from sketchpath.commands.export_button import exporting, run_so_far
 from sketchpath.commands.flags import reads_a_map
 from sketchpath.commands.joined import is_join_file
 from sketchpath.exports.run_folder import folder_outputs, write_folder
+from sketchpath.maps.stock_kinds import with_stock_kinds
 from sketchpath.protocol._inputs import noting_inputs
 from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol._windows import once_closed
@@ -26,7 +28,7 @@ from sketchpath.protocol.joining import write_join_file
 from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.messages import Clock
 from sketchpath.protocol.sources import MapOptions
-from sketchpath.services.autosave.unsaved import Reopen, resolve_latest, title_of
+from sketchpath.services.autosave.unsaved import Reopen, is_unsaved, resolve_latest, title_of
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.recorder.claim import claimed, recording_outputs
 from sketchpath.services.supervisor.children import ProcessTable
@@ -167,8 +169,11 @@ def play(
         try:
             return _play(table, scene, options, join_file, keep_history, drawing, extras, outputs)
         except Reopen as work:
-            scene, extras = str(work.path), None
-            if title_of(work.path) != options.title:  # Save must not replace another scene's files
+            from sketchpath.maps.scenes import Extras
+
+            scene, extras = str(work.path), Extras(empty=work.is_empty)
+            # Save must not replace another scene's files.
+            if title_of(work.path) != options.title or not is_unsaved(work.path):
                 drawing = DrawingOptions(drawing.web_listen)
             drawing = DrawingOptions(
                 drawing.web_listen, drawing.save, drawing.save_script, work.web_address
@@ -192,6 +197,9 @@ def _play(
 
     with noting_inputs() as read:
         loaded = load_scene(scene, extras)
+    if options.window:
+        kinds = with_stock_kinds(loaded.scene.kinds)
+        loaded = dataclasses.replace(loaded, scene=replace(loaded.scene, kinds=kinds))
     places, inputs = (
         SceneFiles.of(scene, loaded.scene, drawing.save, drawing.save_script),
         list(loaded.inputs),

@@ -70,7 +70,7 @@ def _name(kind: types.Type, met: list[types.StructType]) -> str:
             return " or ".join(_name(one, met) for one in kind.types)
         case types.LiteralType():
             return " or ".join(f"`{msgspec.json.encode(value).decode()}`" for value in kind.values)
-        case types.ListType():
+        case types.ListType() | types.VarTupleType():
             return f"array of {_name(kind.item_type, met)}"
         case types.TupleType():
             return f"[{', '.join(_name(one, met) for one in kind.item_types)}]"

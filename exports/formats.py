@@ -13,7 +13,10 @@ from sketchpath.protocol.errors import BadInput, JobFailed
 if TYPE_CHECKING:
     from sketchpath.exports.run import Run
 
-EXTRAS = {"gltf": "pygltflib", "video": "av"}  # each with the package that it installs
+EXTRAS = {
+    "gltf": "pygltflib",
+    "video": "av",
+}  # the package that each needs, which an install may lack
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ OPTIONS = {  # each with the formats that heed it
     "--smooth": (*_TIMED, "tracks", *_VIDEOS),
     "--size": _VIDEOS,
     "--speed": _VIDEOS,
+    "--camera": ("gltf", *_VIDEOS),
+    "--view": ("gltf", *_VIDEOS),
+    "--clean": ("gltf", *_VIDEOS),
+    "--walk": ("gltf",),
 }
 
 
@@ -73,6 +80,4 @@ def missing_extra(extra: str) -> str:
     package = EXTRAS[extra]
     if importlib.util.find_spec(package):
         return ""
-    return (
-        f"the extra sketchpath[{extra}]; install it with: {sys.executable} -m pip install {package}"
-    )
+    return f"the package {package}; install it with: {sys.executable} -m pip install {package}"

@@ -16,6 +16,7 @@ from sketchpath.exports.trajectories import RunHistory
 from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.maps.units import in_metres
 from sketchpath.protocol import changes
+from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol.arrays import Bools, Floats, unpack_ints
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import read_bytes
@@ -37,6 +38,10 @@ class ExportSettings:
     until_seconds: float | None = None
     size_pixels: Size | None = None
     speed: float = 1.0
+    from_seconds: float = 0.0
+    camera: str | CameraTrack | None = None  # the name of one of the run's, or another
+    clean: bool = False
+    walk: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,14 @@ class Run:
             tick = max(whole.start.tick, min(tick, whole.tick))
             entries = [entry for entry in whole.journal if entry.tick <= tick]
             self.history = history_until(whole.start, entries, tick)
-        self.first_seconds = self.history.start.tick / TICKS_PER_SECOND
+        self.first_seconds = max(self.history.start.tick / TICKS_PER_SECOND, settings.from_seconds)
         self.last_seconds = self.history.tick / TICKS_PER_SECOND
+        if self.first_seconds > self.last_seconds:
+            raise BadInput(
+                f"--from {settings.from_seconds:g}: the run ends at {self.last_seconds:g} s"
+            )
+        self.history.cameras = whole.cameras
+        self.camera = _camera(whole.cameras, settings.camera)
         self.terrain = Terrain.from_data(self.history.terrain)
         units, metres = self.terrain.units, settings.cell_metres
         self.units = units if metres is None else in_metres(units, metres)
@@ -86,9 +97,10 @@ class Run:
         for agent, kind in np.concatenate(births).tolist():
             numbers[agent].append(kind)
         return [
-            Life(agent, kinds[kind][0], kinds[kind][1], track)
+            Life(agent, kinds[kind][0], kinds[kind][1], _since(self.first_seconds, track))
             for agent, tracks in self.history.lives().items()
             for kind, track in zip(numbers[agent], tracks, strict=True)
+            if track[-1, 0] >= self.first_seconds
         ]
 
     @cached_property
@@ -103,6 +115,7 @@ class Run:
                     lives += [PropLife(*standing.pop(key), seconds) for key in change.removed]
                     standing.update((prop.id, (prop, seconds)) for prop in change.placed)
         lives += [PropLife(*rest, math.inf) for rest in standing.values()]
+        lives = [life for life in lives if life.gone_seconds >= self.first_seconds]
         return sorted(lives, key=lambda life: life.prop.id)
 
     def lives(self, job: str) -> Iterator[Life]:
@@ -144,6 +157,22 @@ class Run:
         x, y = np.concatenate(parts).T
         cells[y, x] = True
         return cells
+
+
+def _camera(tracks: list[CameraTrack], wanted: str | CameraTrack | None) -> CameraTrack | None:
+    if not isinstance(wanted, str):
+        return wanted
+    if wanted not in (named := {track.name: track for track in tracks}):
+        others = f"it has {', '.join(named)}" if named else "its scene has no cameras"
+        raise BadInput(f"--camera {wanted}: the run has no such camera; {others}")
+    return named[wanted]
+
+
+def _since(seconds: float, track: Floats) -> Floats:
+    if track[0, 0] >= seconds:
+        return track
+    first = [np.interp(seconds, track[:, 0], column) for column in track.T]
+    return np.vstack([first, track[track[:, 0] > seconds]])
 
 
 def history_until(start: Snapshot, entries: list[Entry], tick: int) -> RunHistory:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from sketchpath.maps import floorplan, glest, heightmap, movingai, rasters
+from sketchpath.maps import floorplan, glest, heightmap, mesh_files, movingai, rasters
+from sketchpath.maps.mesh import mesh_terrain
 from sketchpath.maps.native import terrain_from_json
 from sketchpath.maps.rows import check_size
 from sketchpath.maps.terrain import Terrain
@@ -22,6 +23,7 @@ BUNDLED = Path(__file__).parent / "bundled"
 MAP_SUFFIX, SCENE_SUFFIX = ".terrain", ".json"
 AS_IT_IS = MapOptions()
 HEIGHT_OPTIONS = {"height_scale", "water_level", "max_slope", "mask"}
+MESH_OPTIONS = {"resolution", "max_slope", "water_level", "up"}
 OPTIONS = {
     "movingai": set[str](),
     "sketchpath": set[str](),
@@ -30,9 +32,10 @@ OPTIONS = {
     "floor-plan": {"read_as", "invert", "resolution", "pixels_per_cell"},
     "ros": {"pixels_per_cell"},
     "tiled": {"collision_layer"},
+    **dict.fromkeys(("glb", "gltf", "obj"), MESH_OPTIONS),
 }
 ROS_KEY = re.compile(r"""^[\s{]*["']?(image|resolution|free_thresh)["']?\s*:""", re.M | re.I)
-KNOWN = "MovingAI, Glest, Tiled, ROS YAML, a picture, .npy or .terrain"
+KNOWN = "MovingAI, Glest, Tiled, ROS YAML, a picture, a mesh, .npy or .terrain"
 
 
 def locate(name: str, folder: Path = Path(), suffixes: tuple[str, ...] = (MAP_SUFFIX,)) -> Path:
@@ -100,7 +103,11 @@ def _read_file(path: Path, options: MapOptions) -> tuple[str, Terrain]:
     if glest.is_glest(head):
         glest.parse_header(head, path)
         return "glest", glest.parse_glest(read_bytes(path), path)
+    if head.startswith(mesh_files.GLB):
+        return "glb", mesh_terrain(path, "glb", options)
     start = text_head(path)
+    if start and not is_json(start) and mesh_files.is_obj(start, path):
+        return "obj", mesh_terrain(path, "obj", options)
     if head and not start:
         raise BadInput(f"{path}: byte 0: is not a map in a known format ({KNOWN})")
     if start.lstrip().startswith("<") and not movingai.is_movingai(start):
@@ -146,6 +153,8 @@ def _read_text_map(text: str, path: Path, options: MapOptions) -> tuple[str, Ter
     if movingai.is_movingai(text):
         return "movingai", movingai.parse_map(text, path)
     is_xml, keys = start.startswith("<"), top_level(text, path) if is_json(start) else {}
+    if mesh_files.GLTF_KEY in keys:
+        return "gltf", mesh_terrain(path, "gltf", options)
     _check_claim(keys, path)
     if is_xml or "layers" in keys:
         from sketchpath.maps.tiled import collision, document

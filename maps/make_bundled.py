@@ -170,7 +170,11 @@ def tour() -> dict[str, Any]:
     lasso = np.stack([53 + 12 * np.cos(turn), 69 + 11 * np.sin(turn)], axis=1)
     way = curve([(59, 65), (64, 62), (72, 61.5), (81, 61.5), (91, 60), (97, 55), (94, 49)], 60)
     strokes = (0, lasso), (0.5, way)
-    return demo() | {"script": [{"t": t, "stroke": xy.round(2).tolist()} for t, xy in strokes]}
+    hint = "Watch: a script circles the crowd and draws its way over the bridge"
+    return demo() | {
+        "hint": hint,
+        "script": [{"t": t, "stroke": xy.round(2).tolist()} for t, xy in strokes],
+    }
 
 
 def format_scene(scene: dict[str, Any]) -> str:

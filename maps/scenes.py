@@ -38,6 +38,7 @@ from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import Agent, Cell, Kind
 
 AGENTS_ON_A_BARE_MAP = 40
+MAP_KEYS = {"surface", "layers", "asset"}  # of .terrain, Tiled and glTF
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class LoadedScene:
         data, kinds = self.terrain.to_data(), {DEFAULT_KIND: Kind(), **self.scene.kinds}
         state = State(Snapshot(hash_terrain(data), data, kinds, self.scene.seed))
         state.change(births(self.terrain, kinds, self.scene.agents))
+        state.cameras, state.hint = self.scene.cameras, self.scene.hint
         state.change(Furnished(numbered(self.scene.props, ())))
         for document in documents_of(self.scene.behaviours or None, self.scene.waypoints):
             state.change(Written(document))
@@ -77,6 +79,7 @@ class Extras:
     map_options: MapOptions = AS_IT_IS
     agents_from: Path | None = None
     scatter: int | None = None
+    empty: bool = False  # a bare map gets no agents of its own
 
 
 def load_scene(name: str, extras: Extras | None = None) -> LoadedScene:
@@ -103,7 +106,7 @@ def _open(name: str, extras: Extras) -> LoadedScene:
     if document is None and not terrain.walkable.any():
         raise BadInput(f"{path}: no cell of the map is walkable")
     agents = _all_agents(scene, terrain, extras, path)
-    if document is None and not agents:
+    if document is None and not (agents or extras.empty):
         cells = loose_group(terrain, AGENTS_ON_A_BARE_MAP)
         agents = [Agent(number, cell) for number, cell in enumerate(cells, start=1)]
     scene = replace(scene, agents=agents, map_options=options, agents_from=None, scatter=[])
@@ -123,7 +126,7 @@ def _scene_document(path: Path) -> object | None:
         return None
     text = read_text(path)
     keys = top_level(text, path)
-    if "map" not in keys and ({"surface", "layers"} & keys.keys() or path.suffix == MAP_SUFFIX):
+    if "map" not in keys and (MAP_KEYS & keys.keys() or path.suffix == MAP_SUFFIX):
         return None
     with suppress(DecodeError):  # counted before they are read; the full check names other faults
         if (count := len(decode(keys.get("agents", b"[]"), type=list[Raw]))) > MAX_AGENTS:

@@ -6,7 +6,20 @@ from msgspec import Meta
 
 from .errands import Errands
 from .props import Prop
-from .values import Agent, AgentId, Cell, Count, Document, Event, Name, Placement, Staging, Wire
+from .values import (
+    Agent,
+    AgentId,
+    Cell,
+    Count,
+    Document,
+    Event,
+    Marks,
+    Name,
+    Placement,
+    Speed,
+    Staging,
+    Wire,
+)
 
 
 class _Command(Wire, frozen=True, tag=str.lower):
@@ -33,6 +46,8 @@ class Assignment(Wire, frozen=True):
     resume: bytes = b""
     placement: Placement | None = None  # with this, neither a route nor an area is needed
     document: str = ""
+    speed: Speed | None = None  # nobody walks faster
+    marks: Marks = ()
 
 
 class Assign(_Command, frozen=True):
@@ -173,7 +188,20 @@ class Pace(_Command, frozen=True):
 
 
 class Restart(_Command, frozen=True):
-    """Go back to time zero, and give every command again at the time that it was given."""
+    """Go back to time zero, and give every command again at the time that it was given.
+
+    A clock that is paused stays paused.
+    """
+
+
+class Revise(_Command, frozen=True):
+    """From the window's time line: this script replaces all commands, given or still to come.
+
+    The run goes to one of its moments, and pauses. No guest may send it.
+    """
+
+    script: bytes  # the msgpack of the steps, in order of time, none of them a stroke
+    moment: bytes  # the msgpack of a `Snapshot` without its terrain
 
 
 class Finish(_Command, frozen=True):
@@ -208,6 +236,7 @@ Command = (
     | Group
     | Pace
     | Restart
+    | Revise
     | Finish
     | Propose
 )

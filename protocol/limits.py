@@ -8,6 +8,7 @@ MAX_AGENT_ID = 2**31 - 1
 MAX_AGENT_SIZE_CELLS = 3
 MIN_SPEED, MAX_SPEED = 0.1, 40.0  # cells a second; a step takes at least one tick
 MAX_ROUTE_POINTS = 100_000
+MAX_MARKS = 64  # of one order
 MAX_SECONDS = 10_000_000.0  # ticks are 32-bit
 MAX_REGION_CELLS = 2**20  # of one area, fence or edit
 MAX_DOCUMENTS, MAX_DOCUMENT_BYTES = 1024, 2**20

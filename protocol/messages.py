@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from ._cameras import CameraKey, CameraTrack
 from .changes import Change
 from .commands import Command, Propose
 from .limits import MAX_STROKES
@@ -148,9 +149,38 @@ class Treated(Wire, frozen=True):
 
 
 class Save(Wire, frozen=True):
-    """Asks the launcher to save the scene where it was told to at the start."""
+    """Asks the launcher to save the shot."""
 
     sender: Name
+    path: str = ""  # from now on, in place of where it would have gone
+
+
+class Open(Wire, frozen=True):
+    """Asks the launcher to end this run, and to begin one on another scene or map."""
+
+    sender: Name
+    path: str
+    empty: bool = False  # a map gets no agents
+
+
+class Retake(Wire, frozen=True):
+    """Asks `director` to play a shot to its end. It is repeated until the take is there."""
+
+    sender: Name
+    revision: Count
+    script: bytes | None  # as in `Revise`; with none, all that the run has done or has to do
+    last_order: Count = 0  # the take's orders have later ids
+    least_ticks: Count = 0
+
+
+class Taken(Wire, frozen=True):
+    """How far a take has got."""
+
+    receiver: Name
+    revision: Count
+    seconds: Real = 0.0
+    file: str = ""  # once it is whole
+    failure: str = ""
 
 
 class Offer(Wire, frozen=True):
@@ -170,7 +200,20 @@ class Export(Wire, frozen=True):
     """Asks the launcher to write the run so far in one of `export`'s formats, to a new file."""
 
     sender: Name
-    format: Name
+    format: Name  # or "cancel", which stops the exports under way
+    camera: str = ""  # the name of the one to film with
+    view: CameraKey | None = None  # with no camera, a video has this view
+    clean: bool = False
+    walk: bool = False
+    take: bool = False  # the time line's latest take, in place of the run so far
+    cameras: list[CameraTrack] = []  # of that take
+
+
+class Exporting(Wire, frozen=True):
+    """How far an export has got."""
+
+    name: str  # of the file; empty once it is over
+    share: Real = 0.0
 
 
 class Submit(Wire, frozen=True):
@@ -287,6 +330,10 @@ Message = (
     | Preview
     | Treated
     | Save
+    | Open
+    | Retake
+    | Taken
+    | Exporting
     | Offer
     | Reply
     | Export

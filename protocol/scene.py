@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from ._cameras import CameraTracks
 from .behaviours import Behaviour, Behaviours
 from .documents import convert
 from .errors import BadInput
@@ -24,11 +25,13 @@ from .values import (
     Cell,
     Count,
     Kind,
+    Marks,
     Mode,
     Name,
     Point,
     Real,
     Seconds,
+    Speed,
     Staging,
     Value,
 )
@@ -68,6 +71,8 @@ class ScriptedOrder(Value, frozen=True):
     ranks: list[Cell] = []  # for each of `places`, its offset from the centre while marching
     facing: Real = 0.0
     document: Name | None = None
+    speed: Speed | None = None  # nobody walks faster
+    marks: Marks = ()
 
     @property
     def is_under_way(self) -> bool:
@@ -165,6 +170,8 @@ class Scene(Value, frozen=True):
     props: Props = []
     behaviours: Behaviours = []
     waypoints: Waypoints | None = None
+    cameras: CameraTracks = []
+    hint: Annotated[str, Meta(max_length=200)] = ""  # the window shows it until work begins
 
 
 def scene_from_json(document: Any, path: Path) -> Scene:
@@ -174,6 +181,9 @@ def scene_from_json(document: Any, path: Path) -> Scene:
     scene = convert(document, Scene, path, FORMAT)
     _check_props(scene.props, f"{path}: at props")
     _check_behaviours(scene, scene.behaviours, f"{path}: at behaviours")
+    names = [camera.name for camera in scene.cameras]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise BadInput(f"{path}: at cameras: two have the name {repeated!r}")
     if scene.agents_from or scene.scatter:  # the script may name agents that are still to come
         _check_agents(scene, scene.agents, "agents", {}, path)
     else:
@@ -199,6 +209,8 @@ def check_ids(scene: Scene, path: Path) -> None:
         known.update(dict.fromkeys(step.remove or [], ""))
         if step.person:  # who may undo it
             known.update((agent.id, "") for agent in step.spawn or [])
+    for index, camera in enumerate(scene.cameras):
+        _check_known(camera.follow, known, f"{path}: at cameras[{index}].follow")
 
 
 def _check_agents(
@@ -256,6 +268,8 @@ def _check_order(order: ScriptedOrder, where: str) -> None:
     if sum(target is not None for target in targets) not in ((0, 1) if order.places else (1,)):
         raise BadInput(f"{where}: an order has one of path, goal, area and cells")
     _check_runs(order.cells or [], where)
+    if order.marks and not (order.path or order.goal):
+        raise BadInput(f"{where}.marks: marks lie on a path, or on the way to a goal")
     if not order.is_under_way:
         return
     if order.agents == "all":

@@ -5,6 +5,7 @@ import hashlib
 import msgspec
 
 from . import changes
+from ._cameras import CameraTrack
 from .codec import pack
 from .errands import Errands
 from .props import Prop
@@ -39,13 +40,19 @@ class Snapshot(Wire, frozen=True):
     poses: list[tuple[Count, bytes]] = []
     barred: bytes = b""  # int32 (x, y, x, y)
     people: list[changes.Person] = []
+    cameras: list[CameraTrack] = []
+    hint: str = ""
 
 
 # Recordings hold digests made without these fields, so each counts only where it is in use.
 UNHASHED_DEFAULTS = {
-    Snapshot: ("props", "errands", "steered", "poses", "barred", "people"),
-    Kind: ("body", "navigation", "sight"),
-    Order: ("person",),
+    Snapshot: ("props", "errands", "steered", "poses", "barred", "people", "cameras", "hint"),
+    Kind: ("body", "navigation", "sight", "colour"),
+    Order: (
+        "speed",
+        "marks",
+        "person",
+    ),
 }
 
 

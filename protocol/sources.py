@@ -22,6 +22,7 @@ class MapOptions(Value, frozen=True, omit_defaults=True):
     resolution: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = None  # metres a pixel
     pixels_per_cell: Annotated[int, Meta(ge=1, le=256)] | None = None
     collision_layer: Text | None = None
+    up: Literal["y", "z"] | None = None  # a mesh's vertical axis
 
 
 class Scatter(Value, frozen=True):

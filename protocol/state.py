@@ -73,6 +73,7 @@ class State:
         self.steered = dict(snapshot.steered)  # by agent: whether it walks backwards
         self.poses = {agent: keyframes.unpack_keys(keys) for agent, keys in snapshot.poses}
         self.barred = unpack_ints(snapshot.barred, 4)  # the moves that no humanoid's pose fits
+        self.cameras, self.hint = snapshot.cameras, snapshot.hint
         self._kind_sizes = np.array([kind.size for kind in self.kinds.values()], np.int32)
 
     @property
@@ -142,6 +143,8 @@ class State:
         return Snapshot(
             terrain_hash=self.terrain_hash,
             terrain=self.terrain,
+            cameras=self.cameras,
+            hint=self.hint,
             kinds=self.kinds,
             seed=self.seed,
             sequence=self.sequence,

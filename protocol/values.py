@@ -64,6 +64,7 @@ class Kind(Value, frozen=True):
     body: Build = "figure"  # how it looks; a humanoid's body also avoids props
     navigation: Navigation | None = None  # with one, it is a scout and finds its own way
     sight: Annotated[float, Meta(ge=1.5, le=64)] = 1.5  # how far a scout sees
+    colour: Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$", max_length=7)] | None = None
 
     def __post_init__(self) -> None:
         if self.body == "humanoid" and (self.size, self.moves) != (1, "walk"):
@@ -87,6 +88,17 @@ class Staging(Value, frozen=True):
     keep_together: bool = False  # all walk at the pace of the slowest
     keep_spread: bool = False  # a wide crowd walks in parallel lanes
     patrol: bool = False  # the route repeats
+
+
+class Mark(Value, frozen=True):
+    """The first of a group passes this point of its route at `t`, in seconds of the run."""
+
+    at: Point
+    t: Seconds
+
+
+Marks = Annotated[tuple[Mark, ...], Meta(max_length=limits.MAX_MARKS)]
+Speed = Annotated[float, Meta(ge=limits.MIN_SPEED, le=limits.MAX_SPEED)]  # in cells a second
 
 
 class Document(Wire, frozen=True):
@@ -121,6 +133,8 @@ class Order(Wire, frozen=True):
     document: str = ""  # the key of the one that it belongs to
     given_tick: Count = 0  # when its group was first given it; this seeds its staging
     person: Count = 0  # who gave it
+    speed: Speed | None = None  # nobody walks faster
+    marks: Marks = ()
 
 
 class Fence(Wire, frozen=True):

@@ -1,11 +1,13 @@
 """A glTF document under construction, and the change from cells to its axes."""
 
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 import pygltflib as gl
 from numpy.typing import NDArray
 
+from sketchpath.exports.frames import ROUNDING
 from sketchpath.maps.units import axes_of, to_units
 from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.errors import JobFailed
@@ -33,7 +35,9 @@ class Axes:
 
 
 class Builder:
-    def __init__(self) -> None:
+    def __init__(self, zero_seconds: float = 0.0) -> None:
+        """The animation begins at this time of the run."""
+        self._zero_seconds = zero_seconds
         asset = gl.Asset(generator="Sketchpath")
         self.document = gl.GLTF2(asset=asset, scene=0, scenes=[gl.Scene(name="run", nodes=[])])
         self._blob = bytearray()
@@ -52,8 +56,18 @@ class Builder:
         skin = gl.Skin(name=name, inverseBindMatrices=accessor, skeleton=joints[0], joints=joints)
         return _append(self.document.skins, skin)
 
-    def material(self, name: str, png: bytes | None = None) -> int:
-        surface = gl.PbrMetallicRoughness(metallicFactor=0.0, roughnessFactor=1.0)
+    def material(
+        self,
+        name: str,
+        png: bytes | None = None,
+        colour: Sequence[float] = (1, 1, 1),
+        roughness: float = 1.0,
+    ) -> int:
+        surface = gl.PbrMetallicRoughness(
+            baseColorFactor=[*map(float, colour), 1.0],
+            metallicFactor=0.0,
+            roughnessFactor=roughness,
+        )
         if png is not None:
             document, edge = self.document, gl.CLAMP_TO_EDGE
             image = gl.Image(name=name, mimeType="image/png", bufferView=self._view(png, None))
@@ -63,30 +77,60 @@ class Builder:
         material = gl.Material(name=name, pbrMetallicRoughness=surface, alphaCutoff=None)
         return _append(self.document.materials, material)
 
+    def camera(self, name: str, radians: float, aspect: float, near: float, far: float) -> int:
+        lens = gl.Perspective(aspectRatio=aspect, yfov=radians, znear=near, zfar=far)
+        camera = gl.Camera(name=name, type="perspective", perspective=lens)
+        return _append(self.document.cameras, camera)
+
     def mesh(self, name: str, material: int, triangles: Longs, **attributes: NDArray[Any]) -> int:
-        numbers = {}
-        for key, values in attributes.items():
-            stored = values if values.dtype == np.uint8 else values.astype("<f4")
-            numbers[key] = self._accessor(stored, self._view(stored.tobytes(), gl.ARRAY_BUFFER))
+        return self.mesh_of(name, [self.primitive(material, triangles, [], **attributes)])
+
+    def mesh_of(self, name: str, primitives: list[gl.Primitive]) -> int:
+        return _append(self.document.meshes, gl.Mesh(name=name, primitives=primitives))
+
+    def primitive(
+        self, material: int, triangles: Longs, targets: list[Floats], **attributes: NDArray[Any]
+    ) -> gl.Primitive:
+        """Each of `targets` has a shift for every vertex."""
         corners = triangles.astype("<u4").reshape(-1, 1)
-        indices = self._accessor(corners, self._view(corners.tobytes(), gl.ELEMENT_ARRAY_BUFFER))
-        primitive = gl.Primitive(
-            attributes=gl.Attributes(**numbers), indices=indices, material=material
+        return gl.Primitive(
+            attributes=gl.Attributes(**{k: self._attribute(v) for k, v in attributes.items()}),
+            indices=self._accessor(corners, self._view(corners.tobytes(), gl.ELEMENT_ARRAY_BUFFER)),
+            material=material,
+            targets=[{"POSITION": self._attribute(shifts)} for shifts in targets],
         )
-        return _append(self.document.meshes, gl.Mesh(name=name, primitives=[primitive]))
+
+    def _attribute(self, values: NDArray[Any]) -> int:
+        stored = values if values.dtype == np.uint8 else values.astype("<f4")
+        return self._accessor(stored, self._view(stored.tobytes(), gl.ARRAY_BUFFER))
 
     def animate(self, node: int, what: str, seconds: Floats, values: Floats, how: str) -> None:
         """Of keys that 32 bits cannot tell apart in time, the last counts."""
         if not self.document.animations:
             self.document.animations.append(gl.Animation(name="run"))
-        times, animation = seconds.astype("<f4"), self.document.animations[0]
+        times, animation = (
+            (seconds - self._zero_seconds).clip(0).astype("<f4"),
+            self.document.animations[0],
+        )
         distinct = np.r_[np.diff(times) > 0, True]
-        keys, outputs = self._key(times[distinct, None]), self._key(values[distinct].astype("<f4"))
+        values = values[distinct].astype("<f4")
+        keys = self._key(times[distinct, None])
+        outputs = self._key(values.reshape(-1, 1) if what == "weights" else values)
         sampler = gl.AnimationSampler(input=keys, output=outputs, interpolation=how)
         target = gl.AnimationChannelTarget(node=node, path=what)
         animation.channels.append(
             gl.AnimationChannel(sampler=_append(animation.samplers, sampler), target=target)
         )
+
+    def animate_changes(self, node: int, what: str, seconds: Floats, values: Floats) -> None:
+        """The node takes the first value. A constant gets no channel, and a rest no keys."""
+        if what == "rotation":
+            values = the_short_way(values)
+        setattr(self.document.nodes[node], what, values[0].tolist())
+        changes = np.abs(np.diff(values, axis=0)).max(axis=1) > ROUNDING
+        if changes.any():
+            kept = np.r_[True, changes[1:] | changes[:-1], True]
+            self.animate(node, what, seconds[kept], values[kept], "LINEAR")
 
     def write(self, file: BinaryIO) -> None:
         keys = self._keys or bytes(4)  # a view may not be empty
@@ -123,6 +167,12 @@ class Builder:
             max=values.max(axis=0).tolist(),
         )
         return _append(self.document.accessors, accessor)
+
+
+def the_short_way(turns: Floats) -> Floats:
+    """A quaternion and its negative are one turn, but not every reader takes the short way."""
+    is_flipped = np.r_[False, (turns[1:] * turns[:-1]).sum(axis=1) < 0]
+    return np.asarray(turns * np.cumprod(np.where(is_flipped, -1, 1))[:, None])
 
 
 def _append(items: list[Any], item: object) -> int:

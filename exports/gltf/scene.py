@@ -7,7 +7,9 @@ import numpy as np
 
 from sketchpath.exports.frames import ROUNDING, directions_at, frame_rate, frames_of, positions_at
 from sketchpath.exports.gltf.builder import Axes, Builder
-from sketchpath.exports.gltf.scenery import add_scenery, add_standing, dyed
+from sketchpath.exports.gltf.cameras import add_cameras
+from sketchpath.exports.gltf.figures import add_figure, can_walk, stride_keys
+from sketchpath.exports.gltf.scenery import add_scenery, add_standing, linear
 from sketchpath.exports.gltf.skeleton import add_body, add_skeleton
 from sketchpath.exports.motion import Poses, shown_poses
 from sketchpath.exports.run import Life, Run
@@ -15,22 +17,22 @@ from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.keyframes import NO_KEYS, TICK
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.art import models, palette
-from sketchpath.services.common.art.meshes import POINT
+from sketchpath.services.common.art import palette
+from sketchpath.services.common.art.dyes import colours_of
 from sketchpath.services.common.humanoid.kinematics import Bodies
 from sketchpath.services.viewer.features.avatar.furniture import food_mesh, solid_mesh
-from sketchpath.services.viewer.features.creatures.bodies import body_name, resting_mesh
 
 TURN_SECONDS = 0.15
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))
 
 
 def write_gltf(run: Run, path: Path) -> None:
-    builder, axes = Builder(), Axes(run.units)
+    builder, axes = Builder(run.settings.from_seconds), Axes(run.units)
     paint = builder.material("paint")
     add_scenery(builder, run, axes, paint)
     _add_props(builder, run, axes, paint)
     _add_agents(builder, run, axes, paint)
+    add_cameras(builder, run, axes)
     with write_atomically(path) as file:
         builder.write(file)
 
@@ -53,23 +55,26 @@ def _add_props(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
 def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
     fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
     poses = shown_poses(run) if any(life.is_humanoid for life in run.planned_lives) else {}
-    figures: dict[str, int] = {}
+    kinds: dict[str, tuple[int, int]] = {}
     for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):
         for count, life in enumerate(lives, 1):
-            if life.kind_name not in figures:
-                figures[life.kind_name] = _add_figure(builder, run, life, paint)
+            if life.kind_name not in kinds:
+                kinds[life.kind_name] = _add_kind(builder, run, life, paint)
+            parent, mesh = kinds[life.kind_name]
             extras = {"id": agent, "kind": life.kind_name or "default"}
-            node = builder.node(name=_name("agent", agent, count), extras=extras)
+            node = builder.node(parent, name=_name("agent", agent, count), extras=extras)
             # Frames would cut a humanoid's corners, and take it through props.
             track = _keys(
                 _at_frames(life.track, fps, run) if fps and not life.is_humanoid else life.track
             )
             _move(builder, node, track, axes)
             if life.is_humanoid:
-                add_skeleton(builder, node, figures[life.kind_name], _during(life, poses), axes)
+                add_skeleton(builder, node, mesh, _during(life, poses), axes)
             else:
-                builder.document.nodes[node].mesh = figures[life.kind_name]
+                builder.document.nodes[node].mesh = mesh
                 _turn(builder, node, track, axes)
+                if run.settings.walk and can_walk(life.kind):
+                    builder.animate(node, "weights", *stride_keys(life.track, agent), "LINEAR")
             _hide_outside(builder, node, life.track[[0, -1], 0].tolist(), run)
 
 
@@ -84,18 +89,15 @@ def _during(life: Life, poses: dict[int, Poses]) -> Poses:
     return own.take(np.flatnonzero((born <= ticks) & (ticks <= ended)))
 
 
-def _add_figure(builder: Builder, run: Run, life: Life, paint: int) -> int:
-    dye = palette.KINDS[list(run.history.kinds).index(life.kind_name) % len(palette.KINDS)]
+def _add_kind(builder: Builder, run: Run, life: Life, paint: int) -> tuple[int, int]:
+    """The node that its agents stand under, and their mesh."""
+    kinds, name = run.history.kinds, life.kind_name or "default"
+    dye = np.array(palette.unit(colours_of(kinds)[list(kinds).index(life.kind_name)]))
+    materials = builder.material(name, colour=linear(dye).tolist()), paint
     if life.is_humanoid:
-        return add_body(builder, life.kind_name or "humanoid", dye, paint)
-    name = models.model_name(life.kind)
-    mesh = models.figure(name, models.FINE)
-    if life.kind.body != "figure" and (animal := body_name(life.kind)):
-        mesh = resting_mesh(animal)
-    points = mesh.vertices[:, POINT][:, [1, 2, 0]] * life.kind.size * min(run.units.cell_size)
-    return builder.mesh(
-        life.kind_name or name, paint, mesh.triangles, POSITION=points, COLOR_0=dyed(mesh, dye)
-    )
+        return builder.node(name=name), add_body(builder, name, materials)
+    walks, cell = run.settings.walk and can_walk(life.kind), min(run.units.cell_size)
+    return builder.node(name=name), add_figure(builder, name, life.kind, cell, materials, walks)
 
 
 def _at_frames(track: Floats, fps: float, run: Run) -> Floats:

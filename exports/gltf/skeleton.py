@@ -4,15 +4,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from sketchpath.exports.frames import ROUNDING
-from sketchpath.exports.gltf.builder import Axes, Builder
-from sketchpath.exports.gltf.scenery import dyed
+from sketchpath.exports.gltf.builder import Axes, Builder, the_short_way
+from sketchpath.exports.gltf.figures import add_dyed
 from sketchpath.exports.motion import Poses
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.keyframes import TICK
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art.meshes import NORMAL, POINT, join
 from sketchpath.services.common.art.models import FINE
-from sketchpath.services.common.art.palette import Colour
 from sketchpath.services.common.humanoid.kinematics import Bodies, local_rotations, pelvis_positions
 from sketchpath.services.common.humanoid.skeleton import JOINTS, PELVIS
 from sketchpath.services.viewer.features.avatar.figure import joint_meshes
@@ -21,7 +20,7 @@ from sketchpath.services.viewer.features.avatar.figure import joint_meshes
 TO_GLTF = np.array([(0.0, -1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)])
 
 
-def add_body(builder: Builder, name: str, dye: Colour, paint: int) -> int:
+def add_body(builder: Builder, name: str, materials: tuple[int, int]) -> int:
     """The mesh, at rest. Each vertex follows one joint."""
     parts = [
         mesh.moved(place)
@@ -29,13 +28,14 @@ def add_body(builder: Builder, name: str, dye: Colour, paint: int) -> int:
     ]
     mesh, owners = join(*parts), np.repeat(range(len(parts)), [len(p.vertices) for p in parts])
     first_only = np.array([1, 0, 0, 0])
-    return builder.mesh(
+    return add_dyed(
+        builder,
         name,
-        paint,
-        mesh.triangles[:, ::-1],
+        mesh._replace(triangles=mesh.triangles[:, ::-1]),
+        materials,
+        [],
         POSITION=mesh.vertices[:, POINT] @ TO_GLTF.T,
         NORMAL=mesh.vertices[:, NORMAL] @ TO_GLTF.T,
-        COLOR_0=dyed(mesh, dye),
         JOINTS_0=np.outer(owners, first_only).astype(np.uint8),
         WEIGHTS_0=np.tile(first_only * 1.0, (len(owners), 1)),
     )
@@ -79,10 +79,7 @@ def _animate(builder: Builder, joints: list[int], poses: Bodies) -> None:
     _add_channel(builder, joints[PELVIS], "translation", seconds, hips)
     rotations = TO_GLTF @ local_rotations(poses) @ TO_GLTF.T
     for number, node in enumerate(joints):
-        turns = Rotation.from_matrix(rotations[:, number]).as_quat()
-        # A quaternion and its negative are one turn, but not every reader takes the short way.
-        is_flipped = (turns[1:] * turns[:-1]).sum(axis=1) < 0
-        turns[1:] *= np.cumprod(np.where(is_flipped, -1, 1))[:, None]
+        turns = the_short_way(Rotation.from_matrix(rotations[:, number]).as_quat())
         _add_channel(builder, node, "rotation", seconds, turns)
 
 

@@ -4,20 +4,30 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 
+from sketchpath.maps.scenes import load_scene
+from sketchpath.protocol._overwriting import Output, check_outputs
+from sketchpath.protocol.commands import Finish
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import write_atomically
-from sketchpath.protocol.messages import Clock, Entry, Message, Reply, Save
+from sketchpath.protocol.messages import Clock, Entry, Message, Open, Reply, Save, Submit
+from sketchpath.protocol.replica import RESEND_SECONDS
 from sketchpath.services.autosave import unsaved
 from sketchpath.services.autosave.ledger import Ledger
 from sketchpath.services.autosave.offer import Question
 from sketchpath.services.autosave.places import SceneFiles
-from sketchpath.services.autosave.scenes import format_scene, scene_as_played, scene_now
+from sketchpath.services.autosave.scenes import (
+    format_scene,
+    is_saved_shot,
+    scene_as_played,
+    scene_now,
+)
 from sketchpath.services.common.runtime.announcer import Announcer
+from sketchpath.services.common.runtime.recent import note_recent
 from sketchpath.services.common.runtime.runfiles import Start
 
-NAME = "keeper"
+NAME, OPENER = "keeper", "opener"
 DRAFT_SECONDS = 0.5  # at least, between drafts while commands keep coming
-REFRESH_SECONDS = 5.0  # between drafts while agents only walk on
+RETRY_SECONDS = 5.0  # after a draft could not be written
 REOPEN = f"sketchpath run {unsaved.LATEST}"
 
 
@@ -27,7 +37,7 @@ class Keeper:
     With `asks`, earlier work is offered as a question for the window, and otherwise in a notice.
     """
 
-    listens: tuple[type[Message], ...] = (Save, Reply, Clock, Entry)
+    listens: tuple[type[Message], ...] = (Save, Open, Reply, Clock, Entry)
 
     def __init__(
         self,
@@ -41,9 +51,11 @@ class Keeper:
         self._ledger, self._places = Ledger(start), places
         self._journal, self._report = journal, report
         self._announcer, self._clock = Announcer(NAME), Clock(0, 0, 0, waiting_for=[NAME])
-        self._files: tuple[Path, Path] | None = None
+        self._files: tuple[Path | None, Path] | None = None
+        self.opened: Open | None = None  # what this run ends for
+        self._finish_sent = -RESEND_SECONDS
         self._saved_through = 0  # journal positions
-        self._drafted_through, self._drafted_tick, self._drafted_when = 0, 0, -REFRESH_SECONDS
+        self._drafted_through, self._drafted_when = 0, -RETRY_SECONDS
         self._draft = unsaved.Draft(drafts, places.title) if drafts else None
         self._draft_failed = False
         self._drafts, self._asks = drafts, asks
@@ -67,9 +79,17 @@ class Keeper:
                 ledger.tick = max(int(message.ticks), ledger.state.tick)
         elif isinstance(message, Save):
             try:
-                self.save()
+                self.catch_up()
+                self._save_as(Path(message.path)) if message.path else self.save()
             except BadInput as error:
                 self._say(f"Not saved: {error}")
+        elif isinstance(message, Open):
+            try:
+                self._open(message)
+            except BadInput as error:
+                self._say(
+                    f"Not opened: {str(error).replace(message.path, Path(message.path).name)}"
+                )
         elif isinstance(message, Reply) and self._question:
             try:
                 self._question.answer(message.take)
@@ -81,14 +101,13 @@ class Keeper:
         if self._drafts and not self._clock.waiting_for:  # so a start that fails uses up no offer
             self._offer(self._drafts)
             self._drafts = None
+            self._note_recent(self._places.source if self._places.is_users else None)
         fresh_work = ledger.worked_at > self._drafted_through and since >= DRAFT_SECONDS
-        moved_on = (ledger.state.sequence, ledger.tick) != (
-            self._drafted_through,
-            self._drafted_tick,
-        )
-        if fresh_work or (moved_on and since >= REFRESH_SECONDS):
+        if fresh_work or (self._draft_failed and since >= RETRY_SECONDS):
             self._write_draft(now)
         asked = self._question.poll(now) if self._question else []
+        if self.opened and now - self._finish_sent >= RESEND_SECONDS:
+            self._finish_sent, asked = now, [Submit(OPENER, 1, Finish())]
         return asked + self._announcer.poll(ledger.state, self._clock, now)
 
     def catch_up(self) -> None:
@@ -97,13 +116,13 @@ class Keeper:
 
     def save(self, scene: bool = True, script: bool = True) -> None:
         """Raises BadInput, and then the draft stays."""
-        files = self._files or self._places.choose()
+        files = self._files or self._places.choose(is_saved_shot)
         written = []
         for wanted, path, make in (
             (scene, files[0], scene_now),
             (script, files[1], scene_as_played),
         ):
-            if wanted:
+            if wanted and path:
                 with write_atomically(path) as file:
                     file.write(format_scene(make(self._ledger, self._places.blank_scene(path))))
                 self._files = files
@@ -112,7 +131,25 @@ class Keeper:
         if self._draft:
             self._draft.discard()
         self._report("saved " + " and ".join(map(str, written)))
-        self._announcer.say(f"Saved as {_briefly(written[0])}")
+        self._announcer.say(f"Saved as {_briefly(written[-1])}")
+        self._note_recent(written[-1])
+
+    def _save_as(self, path: Path) -> None:
+        opened = None if self._places.source == self._places.map else self._places.source
+        check_outputs([Output(path, "the shot", may_replace=opened)], self._ledger.start.inputs)
+        self._files = self._places.scene if self._places.scene != path else None, path
+        self.save()
+
+    def _open(self, request: Open) -> None:
+        """It is read first, so that a file which does not open ends nothing."""
+        if not self._asks:
+            raise BadInput("this run is being recorded, and a recording holds one scene")
+        load_scene(request.path)
+        self.opened = request
+
+    def _note_recent(self, path: Path | None) -> None:
+        if path and self._asks:
+            note_recent(path)
 
     def close(self, now: float, aloud: bool = True) -> None:
         """Work that is unsaved at a proper end is kept just as after a crash."""
@@ -126,14 +163,13 @@ class Keeper:
         ledger = self._ledger
         if self._draft is None or ledger.worked_at <= self._saved_through:
             return False
-        walking = ledger.tick != self._drafted_tick and not ledger.state.is_idle(self._drafted_tick)
-        stale = ledger.state.sequence != self._drafted_through or walking or self._draft_failed
-        self._drafted_through, self._drafted_tick = ledger.state.sequence, ledger.tick
+        stale = ledger.state.sequence != self._drafted_through or self._draft_failed
+        self._drafted_through = ledger.state.sequence
         self._drafted_when = now
         try:
             if stale:
                 blank = self._places.blank_scene(self._draft.path)
-                self._draft.write(format_scene(scene_now(ledger, blank)))
+                self._draft.write(format_scene(scene_as_played(ledger, blank)))
             self._draft_failed = False
         except BadInput as error:
             if not self._draft_failed:

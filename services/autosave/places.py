@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,12 +44,24 @@ class SceneFiles:
         name = title_of(self.source) if is_unsaved(self.source) else self.source.stem
         return re.sub(r"(-saved(-\d+)?)?(\.script)?$", "", name, count=1) or "scene"
 
-    def choose(self) -> tuple[Path, Path]:
-        """The scene's file and the script's. A name that was not asked for is a new one."""
-        ours = self.source.parent == BUNDLED.resolve() or is_unsaved(self.source)
-        folder = Path.cwd() if ours else self.source.parent
-        scene = self.scene or unused(folder / f"{self.title}-saved", SCENE_SUFFIX, SCRIPT_SUFFIX)
-        return scene, self.script or unused(scene.with_suffix(""), SCRIPT_SUFFIX)
+    @property
+    def is_users(self) -> bool:
+        """Whether what was opened is a file of the user's own."""
+        return not (self.source.parent == BUNDLED.resolve() or is_unsaved(self.source))
+
+    def choose(self, is_saved_shot: Callable[[Path], bool]) -> tuple[Path | None, Path]:
+        """The file for this moment as a scene, if one was asked for, and the whole shot's.
+
+        A shot that Save wrote is saved in place. Any other name that was not asked for is new.
+        """
+        if self.script or self.scene:
+            return self.scene, self.script or unused(
+                Path(self.scene or "").with_suffix(""), SCRIPT_SUFFIX
+            )
+        if self.is_users and self.source != self.map and is_saved_shot(self.source):
+            return None, self.source
+        folder = self.source.parent if self.is_users else Path.cwd()
+        return None, unused(folder / f"{self.title}-saved", SCENE_SUFFIX, SCRIPT_SUFFIX)
 
     def blank_scene(self, file: Path) -> Scene:
         """One that finds this map, and reads it the same way, from `file`."""

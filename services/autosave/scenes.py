@@ -1,6 +1,9 @@
 """A run as a scene: how things stand now, or how they began with all that was done since."""
 
 import json
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -8,15 +11,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from sketchpath.maps.placement import passable
+from sketchpath.maps.stock_kinds import STOCK_KINDS
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import commands, stored
+from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol._targets import Area, Escape, target_of
 from sketchpath.protocol.arrays import Ints, pack_ints
+from sketchpath.protocol.errors import BadInput
+from sketchpath.protocol.files import read_bytes
 from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
 from sketchpath.protocol.scene import FORMAT, Scene, Step
 from sketchpath.protocol.state import DEFAULT_KIND, IDLE, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell, Order
-from sketchpath.services.autosave.ledger import Ledger, Timed
+from sketchpath.services.autosave.ledger import Ledger
 from sketchpath.services.common.script.writing import (
     step_of,
     with_fences_renumbered,
@@ -33,17 +40,31 @@ def scene_now(ledger: Ledger, blank: Scene) -> Scene:
     setting = [*_terrain_edits(state, cleared), *_fences(state), *_orders(state, tick, rows)]
     steps = [step_of(0, command, state.terrain) for command in (*setting, *_selections(state))]
     numbers = {fence: number for number, fence in enumerate(sorted(state.fences), start=1)}
-    for step in _with_steps_to_come(ledger, ledger.to_replay):
+    for step in ledger.script(past=False):
         step = replace(step, t=max(0.0, round(step.t - tick / TICKS_PER_SECOND, 6)))
         steps.append(with_fences_renumbered(step, numbers, state.last_fence))
-    return _scene(state, blank, [agent for agent in agents if agent not in cleared], steps)
+    scene = _scene(state, blank, [agent for agent in agents if agent not in cleared], steps)
+    return replace(scene, cameras=[_from(tick / TICKS_PER_SECOND, each) for each in scene.cameras])
+
+
+def _from(seconds: float, track: CameraTrack) -> CameraTrack:
+    """With that time as zero. Of the keys before it, the latest stays."""
+    keys = sorted(track.keys, key=lambda key: key.t)
+    shifted = {max(0.0, round(key.t - seconds, 6)): key for key in keys}
+    return replace(track, keys=[replace(key, t=t) for t, key in shifted.items()])
 
 
 def scene_as_played(ledger: Ledger, blank: Scene) -> Scene:
     """The start, and every command at its time. Strokes appear as the orders that they made."""
     start = State(ledger.start.snapshot)
-    steps = _with_steps_to_come(ledger, ledger.given + ledger.to_replay)
-    return _scene(start, blank, _agents(start, start.plans.last_rows()), steps)
+    start.cameras, steps = ledger.state.cameras, ledger.script()
+    agents = _agents(start, start.plans.last_rows())
+    # Those whom a person placed at time zero belong to the scene, unless an undo may mean them.
+    is_final = not any(step.undo for step in steps)
+    leading = takewhile(lambda step: not (step.t or step.unblock or step.remove), steps)
+    placed = [step for step in leading if is_final and step.spawn and step.person]
+    agents += [agent for step in placed for agent in step.spawn or []]
+    return _scene(start, blank, agents, [step for step in steps if step not in placed])
 
 
 def format_scene(scene: Scene) -> bytes:
@@ -55,6 +76,16 @@ def format_scene(scene: Scene) -> bytes:
             text = "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
         lines.append(f'  "{key}": {text}')
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def is_saved_shot(path: Path) -> bool:
+    """Whether the file is just as `format_scene` writes it, so that no hand's work is in it."""
+    with suppress(BadInput, msgspec.DecodeError, UnicodeError, RecursionError):
+        scene = msgspec.json.decode(data := read_bytes(path), type=Scene)
+        return format_scene(scene) == data and not (
+            scene.scatter or scene.agents_from or scene.hint
+        )
+    return False
 
 
 def _plain(value: Any) -> Any:
@@ -70,24 +101,42 @@ def _plain(value: Any) -> Any:
         }
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _scene(state: State, blank: Scene, agents: list[Agent], steps: list[Step]) -> Scene:
-    kinds = {name: kind for name, kind in state.kinds.items() if name != DEFAULT_KIND}
     script = without_strangers(steps, (agent.id for agent in agents))
     held: dict[str, Any] = {
         "props": list(state.props.values()),
         "behaviours": [],
         "waypoints": None,
+        "cameras": _cameras(state.cameras, agents, script),
     }
     held |= stored.contents_of(state.documents)
+    taught = [*held["behaviours"], *(each for step in script for each in step.behaviours or [])]
+    used = {agent.kind for agent in agents + [new for step in script for new in step.spawn or []]}
+    used |= {
+        name for name in STOCK_KINDS if f'"{name}"'.encode() in msgspec.json.encode(taught).lower()
+    }
+    kinds = {
+        name: kind
+        for name, kind in state.kinds.items()
+        if name != DEFAULT_KIND and (name in used or kind != STOCK_KINDS.get(name))
+    }
     return replace(blank, seed=state.seed, kinds=kinds, agents=agents, script=script, **held)
 
 
-def _with_steps_to_come(ledger: Ledger, timed: list[Timed]) -> list[Step]:
-    steps = [step_of(tick, what, ledger.state.terrain, person) for tick, what, person in timed]
-    return sorted(steps + ledger.steps_to_come(), key=lambda step: step.t)
+def _cameras(
+    tracks: list[CameraTrack], agents: list[Agent], steps: list[Step]
+) -> list[CameraTrack]:
+    """A scene refuses a camera that follows an agent whom it does not have."""
+    known = {agent.id for agent in agents + [new for step in steps for new in step.spawn or []]}
+    kept = []
+    for track in tracks:
+        follow = [agent for agent in track.follow if agent in known]
+        if follow or (track.keys and all(key.at for key in track.keys)):
+            kept.append(replace(track, follow=follow))
+    return kept
 
 
 def _nearest_rows(state: State, tick: int) -> Ints:
@@ -145,6 +194,12 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
                     state.ids[ours].tolist(),
                     *details,
                     resume=pack_ints(standings[ours]),
+                    speed=order.speed,
+                    marks=tuple(
+                        replace(mark, t=round(mark.t - tick / TICKS_PER_SECOND, 6))
+                        for mark in order.marks
+                        if mark.t * TICKS_PER_SECOND > tick
+                    ),
                     placement=order.placement,
                     document=order.document,
                 )

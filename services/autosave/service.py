@@ -27,7 +27,7 @@ def keeping_work(
 ) -> Iterator[Callable[[Address], None]]:
     """Yields what to call once the stack is ready. A headless run saves at its end, if asked.
 
-    Leaving raises Reopen if the user took up the work of an earlier run.
+    Leaving raises Reopen if the user opened a file, or the work of an earlier run.
     """
     live = options.clock != "stepped"
     attended = options.window or read_web_address(folder) is not None
@@ -62,6 +62,8 @@ def keeping_work(
             _end(keeper, places, completed, options.window)
     if keepers and (taken := keepers[0].taken):
         raise Reopen(taken, read_web_address(folder))
+    if keepers and (opened := keepers[0].opened):
+        raise Reopen(Path(opened.path), read_web_address(folder), opened.empty)
 
 
 def _end(keeper: Keeper, places: SceneFiles, completed: bool, window: bool) -> None:

@@ -25,8 +25,11 @@ SUFFIX, LOCK, OFFERED = ".unsaved", ".lock", ".offered"
 class Reopen(Exception):
     """The run has ended so that this work can be opened in its place."""
 
-    def __init__(self, path: Path, web_address: WebAddress | None = None) -> None:
+    def __init__(
+        self, path: Path, web_address: WebAddress | None = None, is_empty: bool = False
+    ) -> None:
         self.path, self.web_address = path, web_address
+        self.is_empty = is_empty  # it is a map, which is to get no agents
 
 
 def unsaved_folder() -> Path:
@@ -38,7 +41,7 @@ def is_unsaved(path: Path) -> bool:
 
 
 def title_of(path: Path) -> str:
-    return path.stem.rpartition(".")[0]
+    return path.stem.rpartition(".")[0] if is_unsaved(path) else path.stem
 
 
 def resolve_latest(name: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from sketchpath.maps.stock_kinds import STOCK_KINDS
 from sketchpath.protocol.changes import Restarted
 from sketchpath.protocol.commands import Act, Store
 from sketchpath.protocol.messages import Done, Drawing, Message, Preview, Submit, Turn
@@ -36,7 +37,9 @@ class Parts:
     @classmethod
     def of(cls, state: State) -> "Parts":
         ground = Ground(state)
-        if any(kind.navigation for kind in state.kinds.values()):
+        if any(
+            kind.navigation and kind != STOCK_KINDS.get(name) for name, kind in state.kinds.items()
+        ):
             warm_up_scouts()  # the clock waits for this at the start, and not in mid-race
         return cls(state, Author(ground), Scouts(ground), Engine(ground))
 

@@ -42,6 +42,7 @@ from sketchpath.services.simulation.backlog import Backlog
 from sketchpath.services.simulation.checkpoints import Checkpoints
 from sketchpath.services.simulation.orders import only_patrols_are_left
 from sketchpath.services.simulation.recovery import opening_of, recover
+from sketchpath.services.simulation.replaying import giving_way
 from sketchpath.services.simulation.roster import Roster
 from sketchpath.services.simulation.turns import Turns, owners_in
 
@@ -115,6 +116,7 @@ class Simulation:
             step = self._next_action()
             if not isinstance(step, Submit):
                 return out, step
+            step = giving_way(step, int(self._ticks), self.rules.world, self.rules.history)
             out += self._submit(step, now)
         return out, None
 
@@ -252,8 +254,8 @@ class Simulation:
                 self._turns.spare_planner(entry.sequence)
             case commands.Pace(paused=True, step_ticks=ticks):
                 self._ticks = self._later_by(ticks)
-            case commands.Restart():
-                self._ticks, self._horizon_tick = 0.0, STANDING
+            case commands.Restart() | commands.Revise():
+                self._ticks, self._horizon_tick = float(entry.tick), STANDING
             case _:
                 return
         self._clock_sent = None, 0.0

@@ -38,6 +38,7 @@ class History(Stacks):
 
     given: list[Given] = []
     to_replay: list[Given] = []  # the same, from before a restart
+    drawn: list[Count] = []  # the ids of the orders that people have given since then
     pages: list[tuple[Count, Stacks]] = []  # by person; the one who acted last is last
 
     def note(self, transaction: Transaction, given: Given) -> None:

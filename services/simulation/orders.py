@@ -55,6 +55,8 @@ def check_assignments(
             area=pack_ints(area),
             remainder=pack_floats(unpack_floats(assignment.remainder, 2)),
             staging=assignment.staging,
+            speed=assignment.speed or (amended.speed if amended else None),
+            marks=assignment.marks or (amended.marks if amended else ()),
             ground_version=world.ground_version,
             placement=assignment.placement,
             document=assignment.document,

@@ -3,14 +3,13 @@
 import msgspec
 import numpy as np
 
-from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol import commands, stored
 from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
-from sketchpath.protocol.codec import pack
-from sketchpath.protocol.commands import is_unasked
-from sketchpath.protocol.messages import REPLAY, Entry, Submit
+from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Submit
 from sketchpath.protocol.state import Snapshot
 from sketchpath.protocol.values import Agent, Event, Fence
 from sketchpath.services.common.people import NOBODY
+from sketchpath.services.common.script.writing import is_a_step
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import (
     acceptance,
@@ -19,6 +18,7 @@ from sketchpath.services.simulation import (
     furnishing,
     orders,
     posing,
+    replaying,
     resuming,
     selecting,
     spawning,
@@ -34,8 +34,6 @@ from sketchpath.services.simulation.mementos import (
     memento_of_stored,
 )
 from sketchpath.services.simulation.transaction import Refused, Transaction
-
-NOT_REPLAYED = commands.Propose, commands.Pace, commands.Restart, commands.Finish
 
 
 class Rules:
@@ -58,18 +56,20 @@ class Rules:
         world, refusal = self.world, ""
         world.tick = tick
         transaction = Transaction(world, submit.command if submit else None)
+        if submit and submit.sender == REPLAY:
+            del self.history.to_replay[:1]
         if submit is None:
             posing.stop_the_unposed(transaction)
             orders.note_arrivals(transaction)
         elif submit.command is not None:
-            if submit.sender == REPLAY:
-                del self.history.to_replay[:1]
-            self._person = submit.person
+            self._person, last_order = submit.person, world.last_order
             try:
                 self._carry_out(transaction, submit.command)
-                if not (isinstance(submit.command, NOT_REPLAYED) or is_unasked(submit.command)):
+                if is_a_step(submit.command):
                     asked = commands.as_asked(submit.command)
                     self.history.note(transaction, Given(tick, asked, submit.person))
+                    if submit.person != NOBODY and submit.sender not in (SCRIPT, REPLAY):
+                        self.history.drawn += range(last_order + 1, world.last_order + 1)
             except (Refused, ValueError) as error:
                 if transaction.changes:
                     raise
@@ -125,7 +125,9 @@ class Rules:
             case commands.Pace():
                 transaction.set_controls(paused=command.paused, speed=command.speed)
             case commands.Restart():
-                self._restart(transaction)
+                self.history = replaying.restart(transaction, self.history, self._start)
+            case commands.Revise():
+                self.history = replaying.revise(transaction, command)
             case commands.Finish():
                 transaction.set_controls(finished=True)
 
@@ -180,21 +182,6 @@ class Rules:
         if self._person != NOBODY and len(cells):
             self._record(transaction, memento_of_cells(self.world, cells))
         terrain_changes.set_cells(transaction, cells, command.closed)
-
-    def _restart(self, transaction: Transaction) -> None:
-        world, history = self.world, self.history
-        commands_again = sorted(history.given + history.to_replay, key=lambda given: given.tick)
-        self.history = History(to_replay=commands_again)
-        snapshot = msgspec.structs.replace(
-            self._start,
-            terrain=None,
-            sequence=world.sequence,
-            ground_version=world.ground_version + 1,
-            last_order=world.last_order,
-            controls=changes.Controls(speed=world.controls.speed),
-            applied=list(world.applied.items()),
-        )
-        transaction.add(changes.Restarted(pack(snapshot)))
 
     def _stop(self, transaction: Transaction, agents: list[int]) -> None:
         if len(slots := np.unique(self.world.slots(agents))):

@@ -1,5 +1,7 @@
 """On the stepped clock, the services that decide things answer each journal position in turn."""
 
+import numpy as np
+
 from sketchpath.protocol.messages import Done, Turn
 from sketchpath.protocol.state import State
 
@@ -9,7 +11,8 @@ TURN_ORDER = ("behaviour", "formation", "planner", "avatar")
 def owners_in(state: State) -> list[str]:
     """The services that the state needs besides those that always run."""
     owners = {document.owner for document in state.documents.values()}
-    if any(kind.navigation for kind in state.kinds.values()):
+    scouts = [kind.navigation is not None for kind in state.kinds.values()]
+    if any(scouts) and np.array(scouts)[state.agents["kind"]].any():
         owners.add("behaviour")
     needs_poses = state.steered or any(prop.is_solid for prop in state.props.values())
     if needs_poses and len(state.humanoids):

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from sketchpath.protocol.codec import BadMessage, WrongVersion, decode
-from sketchpath.protocol.commands import Pace
+from sketchpath.protocol.commands import Pace, Revise
 from sketchpath.protocol.limits import MAX_GUEST_FRAME_BYTES
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Health, Message, Submit
 from sketchpath.protocol.topics import BY_MESSAGE
@@ -64,5 +64,7 @@ def _judge(frames: Sequence[bytes]) -> tuple[str, float]:
 def _is_allowed(message: Message) -> bool:
     if isinstance(message, Health) and not (message.remote and message.role in GUEST_ROLES):
         return False
+    if isinstance(message, Submit) and isinstance(message.command, Revise):
+        return False  # it holds a whole state, which the simulation takes on trust
     is_insider = INSIDERS.fullmatch(getattr(message, "sender", ""))
     return BY_MESSAGE[type(message)].guest_rate > 0 and not is_insider

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sketchpath.protocol import replica
 from sketchpath.protocol.arrays import Floats, unpack_floats, unpack_ints
 from sketchpath.protocol.messages import (
+    Exporting,
     Health,
     Message,
     Offer,
@@ -18,6 +19,7 @@ from sketchpath.protocol.messages import (
     Preview,
     Stroke,
     Submit,
+    Taken,
     Treated,
 )
 from sketchpath.protocol.plans import ARRIVE
@@ -42,8 +44,10 @@ if TYPE_CHECKING:  # importing it needs OpenGL
 
 LISTENS: tuple[type[Message], ...] = (
     *replica.LISTENS,
+    Exporting,
     Health,
     Offer,
+    Taken,
     Pen,
     Preview,
     Stroke,
@@ -121,7 +125,9 @@ class Viewer:
             workspace.devices.poll()
             if workspace.session.rig.camera != camera:
                 self._stirred_at = now
-            out, workspace.session.outbox = workspace.session.outbox, []
+            session = workspace.session
+            if not (session.editor and session.editor.is_winding):  # a stroke waits for its moment
+                out, session.outbox = session.outbox, []
         return [_signed(message) for message in out + self.replica.poll(now)]
 
     def is_lively(self, now: float) -> bool:

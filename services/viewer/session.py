@@ -1,10 +1,12 @@
 """What the window knows and what the user has set, shared by its controls and its display."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sketchpath.maps.terrain import Terrain
+from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol.changes import Controls
+from sketchpath.protocol.commands import Command
 from sketchpath.protocol.messages import Message
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.state import State
@@ -15,6 +17,9 @@ from sketchpath.services.common.strokes.others_ink import OthersInk
 from sketchpath.services.common.tools.buttons import Brush as Brush
 from sketchpath.services.common.tools.rows import Drawer
 from sketchpath.services.viewer.input.orbit import OrbitCamera
+
+if TYPE_CHECKING:
+    from sketchpath.services.viewer.features.timeline.editor import ShotEditor
 
 DebugLayer = Literal["heights", "occupied", "stages", "reserved"]
 
@@ -35,7 +40,7 @@ class ToolSettings:
     last_saved: str = ""
     storing: bool = False  # the next group number stores the selection
     card: bool = False
-    drawers: set[Drawer] = field(default_factory=set)  # the toolbar's open rows
+    drawers: set[Drawer] = field(default_factory=set)  # the open row, and perhaps "debug"
     debug_layers: set[DebugLayer] = field(default_factory=lambda: {"occupied", "stages"})
     reserved_ahead_seconds: float = 1.0
 
@@ -48,10 +53,12 @@ class Session:
 
     def __init__(self, replica: Replica[State], size: tuple[int, int], now: float) -> None:
         self.replica, self.now = replica, now
+        self.editor: ShotEditor | None = None  # while the time line is open
         self.settings, self.notices = ToolSettings(), Notices()
         self.outbox: list[Message] = []
         self.others_ink, self.taught = OthersInk(), JustTaught(self.state)
-        self.shift_held = False
+        self.shift_held = self.is_pen_busy = False
+        self.camera = ""  # the name of the one that is looked through
         self.offer = ""  # the unsaved work that the user is being asked about
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id
         self.rig = OrbitCamera(Terrain.from_data(self.state.terrain), size)
@@ -60,7 +67,17 @@ class Session:
     @property
     def state(self) -> State:
         assert self.replica.state is not None
-        return self.replica.state
+        return self.editor.state if self.editor else self.replica.state
+
+    @property
+    def cameras(self) -> list[CameraTrack]:
+        return self.editor.shot.cameras if self.editor else self.state.cameras
+
+    def submit(self, command: Command) -> None:
+        """At the moment that is shown."""
+        if self.editor:
+            self.editor.hold()
+        self.replica.submit(command)
 
     @property
     def controls(self) -> Controls:
@@ -68,7 +85,7 @@ class Session:
 
     @property
     def ticks(self) -> float:
-        return self.replica.ticks(self.now)
+        return self.editor.ticks if self.editor else self.replica.ticks(self.now)
 
     @property
     def tool(self) -> Tool:

@@ -77,7 +77,7 @@ def test_bad_usage_is_named_and_writes_nothing(tmp_path, words, cause):
 
 def test_a_missing_extra_is_named_with_its_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(JobFailed, match=r"sketchpath\[video\].*pip install av"):
+    with pytest.raises(JobFailed, match=r"the package av.*pip install av"):
         FORMATS["mp4"].writer()
 
 

@@ -42,6 +42,11 @@ def values(file, number):
     )
 
 
+def of_mesh(file, mesh, attribute):
+    parts = file.meshes[mesh].primitives
+    return np.vstack([values(file, getattr(part.attributes, attribute)) for part in parts])
+
+
 def keys(file, name, what):
     animation = file.animations[0]
     for channel in animation.channels:
@@ -76,7 +81,14 @@ def test_so_does_a_hilly_map_in_turned_metres_on_which_nothing_happens(export, t
 def test_each_agent_has_a_named_node_that_follows_its_track_and_faces_its_way(export, busy_run):
     file, tracks = pygltflib.GLTF2.load(export("a.glb")), busy_run[1].tracks
     names = {node.name for node in file.nodes}
-    assert names == {"terrain", "obstacles", "fences", *(f"agent_{agent}" for agent in tracks)}
+    assert names == {
+        "terrain",
+        "obstacles",
+        "fences",
+        "default",
+        "cart",
+        *(f"agent_{agent}" for agent in tracks),
+    }
     for agent, track in tracks.items():
         level = keys(file, f"agent_{agent}", "translation")[:, [0, 1, 3]]
         assert np.allclose(positions(level, track[1:-1, 0]), track[1:-1, 1:3], atol=1e-4)
@@ -94,8 +106,9 @@ def test_a_dog_is_long_and_a_plain_figure_is_tall(export, tmp_path):
     write_run(play(["..."], agents, [], kinds={"dog": {"body": "dog"}}).history, tmp_path / "run")
     file = pygltflib.GLTF2.load(path := export("a.glb", source=tmp_path / "run"))
     dog, figure = (
-        np.ptp(values(file, file.meshes[node.mesh].primitives[0].attributes.POSITION), axis=0)
-        for node in file.nodes[-2:]
+        np.ptp(of_mesh(file, node.mesh, "POSITION"), axis=0)
+        for node in file.nodes
+        if node.name.startswith("agent")
     )
     assert (dog.argmax(), figure.argmax()) == (2, 1)
     assert_valid(path)

@@ -15,7 +15,7 @@ from sketchpath.protocol.values import TICKS_PER_SECOND, Units
 from sketchpath.services.common.humanoid.kinematics import joint_frames
 from sketchpath.services.common.humanoid.shown import Display
 from sketchpath.services.common.humanoid.skeleton import JOINTS
-from tests.exports.test_gltf import assert_valid, keys, values
+from tests.exports.test_gltf import assert_valid, keys, of_mesh, values
 from tests.support.processes import sketchpath, write_scene
 from tests.support.rig import open_ground, play, terrain_of
 
@@ -43,14 +43,8 @@ class Player:
             keyed = values(file, sampler.input)[:, 0], values(file, sampler.output)
             self.channels[channel.target.node, channel.target.path] = keyed
         (body,) = (node for node in file.nodes if node.skin is not None)
-        self.skin, attributes = (
-            file.skins[body.skin],
-            file.meshes[body.mesh].primitives[0].attributes,
-        )
-        self.points, self.owners = (
-            values(file, attributes.POSITION),
-            values(file, attributes.JOINTS_0)[:, 0],
-        )
+        self.skin, self.points = file.skins[body.skin], of_mesh(file, body.mesh, "POSITION")
+        self.owners = of_mesh(file, body.mesh, "JOINTS_0")[:, 0]
 
     def matrix(self, node, seconds):
         def current(what, default):

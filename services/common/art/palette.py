@@ -7,6 +7,7 @@ cones. Whatever a colour says, a shape or a word says as well.
 Colour = tuple[int, int, int]
 
 BACKDROP = (30, 38, 54)
+ZENITH, HORIZON, PLAIN = (88, 146, 220), (216, 228, 236), (128, 150, 146)  # beyond the map
 PANEL = (22, 28, 41)
 BUTTON = (40, 49, 68)
 TEXT = (244, 246, 250)

@@ -6,12 +6,15 @@ import numpy as np
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Ints, pack_floats, pack_ints
+from sketchpath.protocol.codec import unpack
 from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS
 from sketchpath.protocol.messages import SCRIPT, Cue, Submit
 from sketchpath.protocol.scene import Agents, ScriptedFence, ScriptedOrder, Step
 from sketchpath.protocol.state import State
 from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import TICKS_PER_SECOND, Document, Placement, Point, Staging, Tool
+
+ALL_STEPS = 2**31 - 1  # as the number of the latest step: none is left to play
 
 
 def ticks_of(seconds: float) -> int:
@@ -45,6 +48,12 @@ class Script:
         tool = Tool(mode, step.add, step.lookahead, step.staging, *shaping, person=step.person)
         breaks = np.cumsum([len(stroke) for stroke in step.strokes or []])[:-1].tolist()
         return Cue(number, pack_floats(points), tool, step.hold, ticks_of(step.t), breaks)
+
+
+def timed_commands(script: bytes, state: State) -> list[tuple[int, commands.Command, int]]:
+    """Those of `Revise.script`, each after its tick and before its person."""
+    steps = unpack(script, list[Step], trusted=True)
+    return [(ticks_of(step.t), _command(step, state), step.person) for step in steps]
 
 
 def _command(step: Step, state: State) -> commands.Command:
@@ -92,6 +101,8 @@ def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> command
         remainder=pack_floats(order.remainder),
         staging=order.staging or staging,
         shared_points=order.shared,
+        speed=order.speed,
+        marks=order.marks,
         resume=_standing(order, agents) if order.is_under_way else b"",
         placement=Placement(pack_ints(order.places), pack_ints(order.ranks), order.facing)
         if order.places

@@ -19,6 +19,12 @@ from sketchpath.protocol.scene import (
 from sketchpath.protocol.values import TICKS_PER_SECOND, Point, TerrainData
 
 FARTHEST_CELLS = 1e9  # what a scene may hold
+UNSCRIPTED = commands.Pace, commands.Restart, commands.Revise, commands.Finish
+
+
+def is_a_step(command: commands.Command) -> bool:
+    """Whether it is given again after a restart, and saved in a script."""
+    return not (isinstance(command, UNSCRIPTED) or commands.is_unasked(command))
 
 
 def step_of(tick: int, command: commands.Command, terrain: TerrainData, person: int = 0) -> Step:
@@ -80,6 +86,8 @@ def _order(assignment: commands.Assignment, terrain: TerrainData) -> ScriptedOrd
         cells=None if route or assignment.placement else _runs(assignment.area, terrain),
         remainder=_points(assignment.remainder),
         shared=assignment.shared_points,
+        speed=assignment.speed,
+        marks=assignment.marks,
         document=assignment.document or None,
     )
     if placement := assignment.placement:
@@ -135,7 +143,7 @@ def without_strangers(steps: Iterable[Step], agents: Iterable[int]) -> list[Step
         certain.difference_update(step.remove or [])
         alive.difference_update([] if step.person else step.remove or [])
         if step.orders:
-            orders = [order for each in step.orders if (order := _narrowed(each, alive)).agents]
+            orders = [order for each in step.orders if (order := narrowed(each, alive)).agents]
             step = replace(step, order=orders[0] if len(orders) == 1 else orders or None)
         if step.actions:
             kept.append(step)
@@ -146,13 +154,13 @@ def _among(agents: Agents, alive: set[int]) -> Agents:
     return agents if agents == "all" else [agent for agent in agents if agent in alive]
 
 
-def _narrowed(order: ScriptedOrder, alive: set[int]) -> ScriptedOrder:
+def narrowed(order: ScriptedOrder, alive: set[int]) -> ScriptedOrder:
     if order.agents == "all":
         return order
     places = [place for place, agent in enumerate(order.agents) if agent in alive]
     columns = {"agents": order.agents, "progress": order.progress, "wait": order.wait}
-    narrowed = {name: [column[at] for at in places] for name, column in columns.items() if column}
-    return replace(order, arrived=_among(order.arrived, alive), **narrowed)
+    kept = {name: [column[at] for at in places] for name, column in columns.items() if column}
+    return replace(order, arrived=_among(order.arrived, alive), **kept)
 
 
 def with_fences_renumbered(step: Step, numbers: Mapping[int, int], last_fence: int) -> Step:

@@ -33,8 +33,8 @@ EXPORTS = {  # by `export`'s name for the format: its button's face, its label, 
     "scen": ("SCEN", "Goals", "Starts and goals as a MovingAI scenario"),
     "tracks": ("PNG", "Tracks", "A picture of the tracks"),
     "heatmap": ("PNG", "Waiting", "A heat map of waiting"),
-    "mp4": ("MP4", "Video", "The run so far as a video"),
-    "gif": ("GIF", "Clip", "The run so far as an animated picture"),
+    "mp4": ("MP4", "Video", "A video, from the chosen camera or this view"),
+    "gif": ("GIF", "Clip", "The same as an animated picture"),
 }
 
 
@@ -197,11 +197,11 @@ BUTTONS: dict[str, Button] = {
     "restart": Button("Restart", "Play everything again from the start",
                       _always(commands.Restart()), "ctrl+r"),
 
-    "staging": Button("Staging", "How the next order is carried out", Opens("staging")),
+    "staging": Button("Staging", "How the order is carried out", Opens("staging")),
     "groups": Button("Groups", "Numbered groups", Opens("groups")),
     "view": Button("View", "Camera buttons", Opens("view")),
-    "save": Button("Save", "Save the scene", key="ctrl+s"),
-    "export": _windows("Export", "Write the run so far to a file", Opens("export")),
+    "save": Button("Save", "Save the whole shot", key="ctrl+s"),
+    "export": _windows("Export", "Write the run so far, or the time line's shot", Opens("export")),
     "debug": _windows("Debug", "What the services see", Opens("debug"), "f3"),
     "help": Button("Help", "Gestures and keys", Switches("card"), "?"),
     "more": Button("More", "All the other tools", Switches("more"), only="page"),

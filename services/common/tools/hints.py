@@ -33,6 +33,9 @@ def hint_for(tool: str, state: State, person: int) -> str:
         return MORE_WAYPOINTS if has_waypoints(state) else FIRST_WAYPOINT
     if tool != "path":
         return HINTS.get(tool, "")
+    is_untouched = not (state.person(person).undoable or len(state.selection_of(person)))
+    if state.hint and is_untouched:
+        return state.hint
     if not len(state.ids):
         return "Choose Add on the toolbar, and put down some agents"
     ours = state.person(person)

@@ -2,7 +2,19 @@
 
 from typing import Literal
 
-Drawer = Literal["formation", "staging", "groups", "view", "debug", "crowd", "export", "build"]
+Drawer = Literal[
+    "formation",
+    "staging",
+    "groups",
+    "view",
+    "debug",
+    "crowd",
+    "export",
+    "build",
+    "file",
+    "tools",
+    "clock",
+]
 Groups = tuple[tuple[str, ...], ...]
 MAIN_ROW: Groups = (
     ("path", "fence", "area", "formation"),

@@ -9,7 +9,8 @@ from sketchpath.protocol.arrays import Floats, Longs, pack_floats, pack_ints
 from sketchpath.protocol.state import IDLE, STUCK, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Order
 from sketchpath.protocol.waypoints import name_of, read_waypoints
-from sketchpath.services.common.art import models, palette
+from sketchpath.services.common.art import models
+from sketchpath.services.common.art.dyes import colours_of
 from sketchpath.services.common.documents import minds
 from sketchpath.services.common.documents.just_taught import JustTaught
 from sketchpath.services.common.documents.mind_reader import MindReader
@@ -114,7 +115,7 @@ def _scene(state: State) -> Parts:
             "name": name,
             "body": _body(kind),
             "size": kind.size,
-            "colour": tools.css(palette.KINDS[number % len(palette.KINDS)]),
+            "colour": tools.css(colours_of(state.kinds)[number]),
             "is_paintable": name in paintable,
         }
         for number, (name, kind) in enumerate(state.kinds.items())

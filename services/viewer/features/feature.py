@@ -65,8 +65,9 @@ class Feature:
         """Esc, with no stroke under way. Returns whether it was used up."""
         return False
 
-    def drop_file(self, path: Path) -> None:
-        """A file was dropped on the window."""
+    def drop_file(self, path: Path) -> bool:
+        """A file was dropped on the window. Returns whether it was used up."""
+        return False
 
     def let_go(self) -> None:
         """The focus was lost, and keys that are held will not be heard to lift."""

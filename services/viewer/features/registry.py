@@ -8,13 +8,20 @@ from sketchpath.services.viewer.features.authoring.feature import AuthoringFeatu
 from sketchpath.services.viewer.features.avatar.feature import AvatarFeature
 from sketchpath.services.viewer.features.creatures.feature import CreaturesFeature
 from sketchpath.services.viewer.features.feature import Feature, Grip
+from sketchpath.services.viewer.features.files.feature import FilesFeature
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
-from sketchpath.services.viewer.input.actions import ACTIONS
+from sketchpath.services.viewer.features.timeline.feature import TimelineFeature
+from sketchpath.services.viewer.features.timing.feature import TimingFeature
+from sketchpath.services.viewer.input.actions import ACTIONS, open_row
 from sketchpath.services.viewer.session import Session
+from sketchpath.services.viewer.ui.rows import BRINGING_ROWS
 from sketchpath.services.viewer.ui.toolbar import ToolbarLayout
 
 # The earlier ones are asked first, and their panels lie on top.
 FEATURES: tuple[type[Feature], ...] = (
+    FilesFeature,
+    TimelineFeature,
+    TimingFeature,
     AuthoringFeature,
     CreaturesFeature,
     ScoutsFeature,
@@ -25,9 +32,17 @@ FEATURES: tuple[type[Feature], ...] = (
 class Features(list[Feature]):
     def __init__(self, session: Session) -> None:
         super().__init__(kind(session) for kind in FEATURES)
+        self._session = session
         own = {name: action for feature in self for name, action in feature.actions().items()}
         self.actions = ACTIONS | own
         self.keys = KEYS | {action.key: name for name, action in own.items() if action.key}
+
+    def run(self, name: str) -> Grip | None:
+        """What a button does. One that is dragged takes the pen."""
+        done = self.actions[name].run(self._session)
+        if name in BRINGING_ROWS:
+            open_row(self._session, None)
+        return done if isinstance(done, Grip) else None
 
     @property
     def rows(self) -> tuple[Groups, ...]:

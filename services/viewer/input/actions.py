@@ -9,18 +9,19 @@ from typing import TypeVar
 import msgspec
 
 from sketchpath.protocol import commands
-from sketchpath.protocol.messages import Export, Save, Summon
+from sketchpath.protocol.messages import Save, Summon
 from sketchpath.services.common.people import WINDOW, selected_by
 from sketchpath.services.common.tools import buttons
-from sketchpath.services.common.tools.buttons import BUTTONS, EXPORTS, after, paintable_kinds
-from sketchpath.services.common.tools.icons import Line
-from sketchpath.services.common.tools.rows import MODE_ROWS
+from sketchpath.services.common.tools.buttons import BUTTONS, after, paintable_kinds
+from sketchpath.services.common.tools.icons import ICONS, Line, arc, line
+from sketchpath.services.common.tools.rows import MODE_ROWS, Drawer
 from sketchpath.services.viewer.features.formations import begin_naming
 from sketchpath.services.viewer.session import DebugLayer, Session
+from sketchpath.services.viewer.ui.rows import PARENTS
 
 T = TypeVar("T")
 Run = Callable[[Session], object]
-FACE_CHARACTERS = 5
+FACE_CHARACTERS = 9
 ZOOM_FACTOR, TURN_DEGREES, TILT_DEGREES = 1.4, 30.0, 11.0
 RESERVED_STEP_SECONDS = 0.5
 DEBUG_LAYERS: tuple[DebugLayer, ...] = "heights", "occupied", "stages", "reserved"
@@ -58,8 +59,24 @@ def action_of(name: str, run: Run | None = None) -> UiAction:
     return action
 
 
+def opening(drawer: Drawer, label: str, tip: str, icon: Sequence[Line]) -> UiAction:
+    """A button of the window's own that opens a row."""
+    does = buttons.Opens(drawer)
+    return UiAction(label, tip, partial(_run, does), is_on=partial(_is_on, does), icon=icon)
+
+
+def open_row(s: Session, drawer: Drawer | None, pressed: Drawer | None = None) -> None:
+    """It takes the place of any other. The debug view stays on beneath it."""
+    kept = s.settings.drawers & {"debug"} - {pressed}
+    s.settings.drawers = kept | {drawer} if drawer else kept
+
+
+def _is_open(drawer: Drawer, s: Session) -> bool:
+    return any(drawer in (each, PARENTS.get(each)) for each in s.settings.drawers)
+
+
 def use_group(s: Session, number: int, store: bool) -> None:
-    s.replica.submit(commands.Group(number, store))
+    s.submit(commands.Group(number, store))
     s.settings.storing = False
     if store:
         s.notices.say(f"The selection is now group {number}", s.now)
@@ -70,7 +87,8 @@ def _run(does: buttons.Does | None, s: Session) -> None:
     match does:
         case buttons.SetsMode(mode, drawer):
             settings.mode, settings.brush, settings.save_as = mode, None, None
-            settings.drawers |= {drawer} if drawer else set()
+            if drawer:
+                open_row(s, drawer)
             s.outbox += [Summon(buttons.READERS[mode])] if mode in buttons.READERS else []
         case buttons.TakesBrush(brush):
             settings.brush = None if settings.brush == brush else brush
@@ -80,13 +98,16 @@ def _run(does: buttons.Does | None, s: Session) -> None:
             _set(s, field, after(choices, _setting(s, field)))
             settings.brush = does.brush or settings.brush
         case buttons.Opens(drawer, mode):
-            _flip(settings.drawers, drawer)
+            closed = set(settings.drawers) if _is_open(drawer, s) else set()
+            open_row(s, None if closed else drawer, drawer)
             if mode and drawer in settings.drawers:
                 _run(buttons.SetsMode(mode), s)
-            elif BUTTONS[settings.mode].does == buttons.SetsMode(settings.mode, drawer):
+            elif any(
+                BUTTONS[settings.mode].does == buttons.SetsMode(settings.mode, d) for d in closed
+            ):
                 _run(buttons.SetsMode("path"), s)
         case buttons.Submits(command):
-            s.replica.submit(command(s.state, WINDOW))
+            s.submit(command(s.state, WINDOW))
         case buttons.Recalls(number):
             use_group(s, number, settings.storing)
 
@@ -98,7 +119,7 @@ def _is_on(does: buttons.Does | None, s: Session) -> bool:
         case buttons.Switches(field) | buttons.Dials(field, lights=True):
             return bool(_setting(s, field))
         case buttons.Opens(drawer):
-            return drawer in s.settings.drawers
+            return _is_open(drawer, s)
     return False
 
 
@@ -120,10 +141,6 @@ def _flip(members: set[T], member: T) -> None:
 def _debug_layer(name: DebugLayer) -> UiAction:
     action = action_of(name, lambda s: _flip(s.settings.debug_layers, name))
     return replace(action, is_on=lambda s: s.settings.shows(name))
-
-
-def _export(name: str, s: Session) -> None:
-    s.outbox.append(Export(s.replica.name, name))
 
 
 def _kind(s: Session) -> None:
@@ -153,7 +170,6 @@ RUNS: dict[str, Run] = {
     "find": _find,
     "earlier": partial(_look_ahead, -RESERVED_STEP_SECONDS),
     "later": partial(_look_ahead, RESERVED_STEP_SECONDS),
-    **{f"export {name}": partial(_export, name) for name in EXPORTS},
 }
 OF_MODES = {name for row in MODE_ROWS.values() for group in row for name in group}  # features' own
 ACTIONS: dict[str, UiAction] = {
@@ -164,6 +180,15 @@ ACTIONS: dict[str, UiAction] = {
     },
     **{name: action_of(name, run) for name, run in RUNS.items()},
     **{name: _debug_layer(name) for name in DEBUG_LAYERS},
+    "tools": replace(
+        opening("tools", "Tools", "Fences, areas, formations, teaching, steering", ICONS["more"]),
+        is_on=lambda s: (
+            _is_open("tools", s) or (s.settings.mode != "path" and not s.settings.brush)
+        ),
+    ),
+    "clock": opening(
+        "clock", "Clock", "Restart, step and speed", [arc(12, 12, 9), line(12, 7, 12, 12, 16, 14)]
+    ),
     "learn": replace(
         action_of("learn", lambda s: begin_naming(s, False)), is_on=lambda s: s.settings.save_as
     ),

@@ -49,8 +49,7 @@ class Devices:
             case pygame.MOUSEWHEEL:
                 self._session.rig.zoom(WHEEL_FACTOR**event.precise_y, self._mouse)
             case pygame.DROPFILE:
-                for feature in self.pointer.features:
-                    feature.drop_file(Path(event.file))
+                any(feature.drop_file(Path(event.file)) for feature in self.pointer.features)
             case _ if not self.tablet_is_active:
                 self._handle_mouse(event)
 
@@ -197,4 +196,4 @@ class Devices:
     def _run(self, key: str) -> None:
         features = self.pointer.features
         if key in features.keys:
-            features.actions[features.keys[key]].run(self._session)
+            features.run(features.keys[key])

@@ -10,13 +10,13 @@ from sketchpath.maps.raycast import cast
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import Camera
+from sketchpath.services.common.shots.cameras import FIELD_OF_VIEW_DEGREES, above_ground
 from sketchpath.services.common.strokes.camera import axes, eye, rays, to_pixels
 from sketchpath.services.viewer.render.view import View
 
-FIELD_OF_VIEW_DEGREES = 32.0
 OPENING_YAW_DEGREES, OPENING_PITCH_DEGREES = 18.0, 46.0
 FLAT_PITCH_DEGREES = 58.0  # a grid map has no hills to show, and narrow ways to look into
-LOWEST_PITCH_DEGREES = 24.0  # keeps the horizon out of sight
+LOWEST_PITCH_DEGREES = 0.0
 NEAREST_CELLS, OPENING_CELLS = 8.0, 74.0
 FRAMED_SHARE, WHOLE_MAP_SHARE = (0.7, 0.7), (0.92, 0.78)  # of the window: clear of the toolbar
 CLEARANCE_CELLS = 3.0
@@ -153,10 +153,7 @@ class OrbitCamera:
         """Keep looking at the map, and keep the eye out of the hills."""
         x = min(max(self.camera.x, 0.0), self.terrain.width - 1.0)
         y = min(max(self.camera.y, 0.0), self.terrain.height - 1.0)
-        self.camera = replace(self.camera, x=x, y=y)
-        east, south, height = eye(self.camera).tolist()
-        if (lack := float(self.terrain.top_at(east, south)) + CLEARANCE_CELLS - height) > 0:
-            self.camera = replace(self.camera, z=self.camera.z + lack)
+        self.camera = above_ground(replace(self.camera, x=x, y=y), self.terrain)
 
 
 def _frames(camera: Camera, points: Floats, share: tuple[float, float]) -> bool:

@@ -47,7 +47,7 @@ class Pointer:
     def layout(self) -> ToolbarLayout:
         camera, terrain = self._session.rig.camera, self._session.rig.terrain
         drawers = frozenset(self._session.settings.drawers)
-        if self._session.settings.brush in ("spawn", "scatter"):
+        if self._session.settings.brush in ("spawn", "scatter", "remove") and drawers <= {"debug"}:
             drawers = drawers.union(["crowd"])
         size = camera.width_pixels, camera.height_pixels
         return lay_out(size, drawers, (terrain.width, terrain.height), self.features.rows)
@@ -79,6 +79,7 @@ class Pointer:
             self._forward(sample)
         if not sample.contact:
             self._release()
+        self._session.is_pen_busy = self.hold is not None
 
     def poll(self) -> None:
         session = self._session
@@ -110,11 +111,13 @@ class Pointer:
 
     def _press(self, sample: PenSample) -> Hold:
         session, layout = self._session, self.layout
-        action = self.features.actions.get(layout.button_at(sample.x, sample.y) or "")
+        action = self.features.actions.get(name := layout.button_at(sample.x, sample.y) or "")
         if session.settings.card:
             session.settings.card = False
         elif action and action.is_possible(session):
-            action.run(session)
+            if grip := self.features.run(name):
+                self._grip = grip
+                return "grip"
         elif offer.press(session, layout, sample.x, sample.y):
             return "spent"
         elif layout.minimap.holds(sample.x, sample.y):

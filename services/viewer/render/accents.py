@@ -12,4 +12,5 @@ class Accents:
     height_bands: bool = False
     finished_routes: bool = False  # also those that everyone has walked, and none faded
     cells: Floats | None = None  # rows of x, y, z, half the width, and RGBA
+    clean: bool = False  # only what a film shows: no rings, routes, areas or workings
     features: Sequence[object] = ()  # the window's, for their painters

@@ -8,10 +8,12 @@ from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.state import STUCK, State
 from sketchpath.services.common.art import models, palette
+from sketchpath.services.common.art.dyes import colours_of
 from sketchpath.services.common.people import FIRST_PAGE, WINDOW
 from sketchpath.services.common.world.roles import NO_ROLE, places_to_fill, roles_of
 from sketchpath.services.viewer.features.formations import ROLE_DYES, place_marks
 from sketchpath.services.viewer.render import gl
+from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.render.view import View
 
@@ -26,7 +28,6 @@ RINGS = np.array(
     + [(*palette.unit(c), 1) for c in (palette.TROUBLE, palette.SELECTED, palette.HIGHLIGHTED)]
     + [(*palette.unit(colour), 1) for colour in palette.PEOPLE.values()]
 )
-DYES = np.array([palette.unit(colour) for colour in palette.KINDS])
 
 
 class CrowdRenderer:
@@ -37,6 +38,7 @@ class CrowdRenderer:
         self._cell_program = gl.Program("spot", defines=["SQUARE"])
         self._spots = gl.Batch.square((4, 4))
         self._figures: dict[tuple[str, int], gl.Batch] = {}
+        self._colours: tuple[object, Floats] = None, np.zeros((0, 3))  # of these kinds
         self._dyed: tuple[State, int, Floats, Floats] | None = None
 
     def draw_cells(self, view: View, cells: Floats) -> None:
@@ -50,12 +52,12 @@ class CrowdRenderer:
         state: State,
         terrain: Terrain,
         poses: FigurePoses,
-        highlighted: Sequence[int] | None,
+        accents: Accents,
         taken: Bools,
     ) -> tuple[Longs, Floats]:
         """Returns the slots in sight and their colours. Kinds that are `taken` get no figure.
 
-        While some are `highlighted`, as the selection to be, only they have rings.
+        While some are highlighted, as the selection to be, only they have rings.
         """
         seen = np.flatnonzero(view.sees(poses.positions, REACH_CELLS))
         kinds, places = state.agents["kind"][seen], poses.positions[seen]
@@ -64,11 +66,10 @@ class CrowdRenderer:
         figures = np.column_stack(
             [places, scales, np.cos(headings), np.sin(headings), poses.strides[seen]]
         )
-        dyes, marks = self._dyes_and_marks(state, terrain)
+        dyes, marks = self._dyes_and_marks(state, terrain, accents.clean)
+        rings = _rings(state, accents.highlighted)[seen] * (not accents.clean)
         figures = np.hstack([figures, dyes[seen]])
-        spots = np.column_stack(
-            [places, scales * RING_CELLS, RINGS[_rings(state, highlighted)[seen]]]
-        )
+        spots = np.column_stack([places, scales * RING_CELLS, RINGS[rings]])
         names = np.array([models.model_name(kind) for kind in state.kinds.values()])
         if "bird" in names:
             aloft = (names == "bird")[kinds]
@@ -86,12 +87,14 @@ class CrowdRenderer:
             self._batch(name, grade).draw_each(figures[(own & (names == name))[kinds]])
         return seen, dyes[seen]
 
-    def _dyes_and_marks(self, state: State, terrain: Terrain) -> tuple[Floats, Floats]:
+    def _dyes_and_marks(self, state: State, terrain: Terrain, clean: bool) -> tuple[Floats, Floats]:
         """In a formation an agent has its role's colour, as have the places still to be filled."""
-        if not state.documents:
-            return DYES[state.agents["kind"] % len(DYES)], np.zeros((0, 8))
+        if self._colours[0] is not state.kinds:
+            self._colours = state.kinds, np.array(colours_of(state.kinds)) / 255
+        if clean or not state.documents:
+            return self._colours[1][state.agents["kind"]], np.zeros((0, 8))
         if self._dyed is None or self._dyed[:2] != (state, state.sequence):
-            dyes, roles = DYES[state.agents["kind"] % len(DYES)], roles_of(state)
+            dyes, roles = self._colours[1][state.agents["kind"]], roles_of(state)
             dyes[roles != NO_ROLE] = ROLE_DYES[roles[roles != NO_ROLE]]
             self._dyed = state, state.sequence, dyes, place_marks(terrain, places_to_fill(state))
         return self._dyed[2:]

@@ -56,7 +56,8 @@ class Painter:
     @classmethod
     def is_wanted(cls, state: State, accents: Accents) -> bool:
         """Asked in every frame."""
-        return any(kind.body in cls.bodies for kind in state.kinds.values())
+        ours = [kind.body in cls.bodies for kind in state.kinds.values()]
+        return any(ours) and bool(np.array(ours)[state.agents["kind"]].any())
 
     def takes(self, state: State) -> Bools:
         """By kind, whether it draws those agents."""

@@ -23,6 +23,7 @@ from sketchpath.services.viewer.render.painter import Frame, Painter
 from sketchpath.services.viewer.render.poses import FigurePoses
 from sketchpath.services.viewer.render.routes import Routes, orders_to_show
 from sketchpath.services.viewer.render.scenery import Scenery
+from sketchpath.services.viewer.render.sky import Sky
 from sketchpath.services.viewer.render.targets import Offscreen, Target, WindowCopy
 from sketchpath.services.viewer.render.view import View
 from sketchpath.services.viewer.ui.layers import Layer
@@ -47,6 +48,7 @@ class Renderer:
         self.poses = FigurePoses()
         self._thrifty = thrifty
         self._crowd, self._routes, self._overlay = CrowdRenderer(thrifty), Routes(), Overlay()
+        self._sky = Sky()
         self._painters: dict[type[Painter], Painter] = {}
         self._scenery: Scenery | None = None
         self._terrain_hash = ""
@@ -77,15 +79,16 @@ class Renderer:
         if self._view is None or self._view.camera != camera:
             self._view = View(camera)
         view, scenery = self._view, self.scenery_of(state)
-        orders = orders_to_show(state, accents.finished_routes)
+        orders = [] if accents.clean else orders_to_show(state, accents.finished_routes)
         self.poses.update(state, ticks)
         areas = [order for order in orders if isinstance(target_of(order), Area)]
         scenery.update(state, areas, accents.height_bands)
         self._routes.update(scenery.terrain, orders)
-        self._draw_scenery(scenery, view, seconds)
+        self._draw_scenery(scenery, view, seconds, accents.clean)
         frame = Frame(state, ticks, view, self.poses, scenery, self._crowd, accents)
         painters = [self._painter(kind) for kind in PAINTERS if kind.is_wanted(state, accents)]
-        for painter in painters:
+        annotating = [] if accents.clean else painters
+        for painter in annotating:
             gl.set_pass("decal")
             painter.draw_ground(frame)
         gl.set_pass("decal")
@@ -94,7 +97,7 @@ class Renderer:
         progress = None if accents.finished_routes else self.poses.progress
         self._routes.draw(view, state, progress, seconds)
         self._draw_solids(frame, painters)
-        if layers := [layer for painter in painters for layer in painter.layers(frame)]:
+        if layers := [layer for painter in annotating for layer in painter.layers(frame)]:
             self.draw_overlay(layers, self._canvas.size[0] / camera.width_pixels)
 
     def draw_overlay(self, layers: Sequence[Layer], density: float) -> None:
@@ -126,7 +129,7 @@ class Renderer:
         state, shares = frame.state, [painter.takes(frame.state) for painter in painters]
         taken = reduce(np.logical_or, shares, np.zeros(len(state.kinds), np.bool_))
         seen, dyes = self._crowd.draw(
-            frame.view, state, frame.terrain, self.poses, frame.accents.highlighted, taken
+            frame.view, state, frame.terrain, self.poses, frame.accents, taken
         )
         for painter, kinds in zip(painters, shares, strict=True):
             own = kinds[state.agents["kind"][seen]]
@@ -140,14 +143,15 @@ class Renderer:
         self._canvas.copy_to(self._spare)
         return self._spare
 
-    def _draw_scenery(self, scenery: Scenery, view: View, seconds: float) -> None:
+    def _draw_scenery(self, scenery: Scenery, view: View, seconds: float, steady: bool) -> None:
         seen = view.camera, self._terrain_hash, scenery.version
         moved = self._last_seen is not None and self._last_seen[0] != view.camera
         if seen == self._kept:
             self._spare.mirror_to(self._canvas)
         else:
-            self._canvas.clear(palette.BACKDROP)
-            scenery.draw(view, seconds, hurried=self._thrifty and moved)
+            self._canvas.clear(palette.PLAIN)
+            scenery.draw(view, seconds, hurried=self._thrifty and moved and not steady)
+            self._sky.draw(view)
             if self._thrifty and seen == self._last_seen:
                 self._canvas.mirror_to(self._spare)
                 self._canvas.bind()

@@ -5,6 +5,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
+from sketchpath.services.common.art.dyes import colours_of
 from sketchpath.services.common.people import WINDOW, colour_of
 from sketchpath.services.common.runtime.notices import count_of
 from sketchpath.services.common.strokes.camera import to_pixels
@@ -16,7 +17,7 @@ from sketchpath.services.viewer.ui import card
 from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined, polyline, segments
 from sketchpath.services.viewer.ui.scrubber import is_replay
 from sketchpath.services.viewer.ui.toolbar import MARGIN, ToolbarLayout
-from sketchpath.services.viewer.ui.widgets import ButtonRow, Face, Label, MapPicture
+from sketchpath.services.viewer.ui.widgets import ButtonRow, Face, Label, MapPicture, text_width
 
 INK_PIXELS, INK_LINGERS_SECONDS = 1.9, 0.25  # until the route is there to take its place
 PIN_PIXELS = 56  # its height
@@ -95,9 +96,11 @@ def minimap_layers(session: Session, layout: ToolbarLayout, positions: Floats) -
     # A crowd covers few of the minimap's pixels, and one dot will do for each pair of them.
     spots = np.rint(shown(positions) / 2) @ (1, 1j) * 2
     selected = session.state.agents["selected"] == WINDOW
-    for chosen, colour in ((~selected, palette.KINDS[0]), (selected, palette.SELECTED)):
+    kinds, colours = session.state.agents["kind"], colours_of(session.state.kinds)
+    groups = [(kinds == kind, colours[kind], 1.6) for kind in np.unique(kinds).tolist()]
+    for chosen, colour, radius in ((selected, palette.SELECTED, 3.0), *groups):
         dots = np.unique(spots[chosen]).view(np.float64).reshape(-1, 2)
-        layers.append(segments(dots, dots, 1.6 * scale, colour))
+        layers.append(segments(dots, dots, radius * scale, colour))
     window = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], np.float64)
     window *= rig.camera.width_pixels, rig.camera.height_pixels
     return [*layers, polyline(shown(rig.on_level(window)), 0.7 * scale, palette.HIGHLIGHTED)]
@@ -113,7 +116,8 @@ def message_layers(session: Session, layout: ToolbarLayout, hint: str) -> list[L
     if middle < 520 * scale:  # no room beside the clock
         top += 36 * scale
     if hint:
-        layers.append(Sprite(Label(hint, 19), middle, top, scale, MIDDLE_TOP))
+        size = min(19, int(19 * (2 * middle / scale - 60) / text_width(hint, 19, scale)))
+        layers.append(Sprite(Label(hint, size), middle, top, scale, MIDDLE_TOP))
         top += 46 * scale
     for notice in session.notices.current(session.now):
         ground = palette.TROUBLE if notice.is_trouble else palette.PANEL
@@ -160,6 +164,8 @@ def _mark(x: float, y: float, colour: palette.Colour, scale: float) -> list[Laye
 def _status(session: Session) -> str:
     minutes, seconds = divmod(int(session.ticks / TICKS_PER_SECOND), 60)
     parts = [f"{minutes}:{seconds:02}" + " paused" * session.controls.paused]
+    if session.editor:
+        parts = [f"{session.ticks / TICKS_PER_SECOND:.2f} s"]
     parts.append(count_of(len(session.state.ids), "agent"))
     if selected := len(session.state.selection):
         parts.append(f"{selected:,} selected")

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sketchpath.services.common.tools.buttons import BUTTONS
-from sketchpath.services.common.tools.rows import DRAWERS, MAIN_ROW, Drawer, Groups
+from sketchpath.services.common.tools.rows import Drawer, Groups
+from sketchpath.services.viewer.ui.rows import MAIN_ROW, further_row
 
 # In design pixels, which `scale` turns into the window's.
 BUTTON, GROUP_GAP, PADDING, MARGIN, MINIMAP = 52, 8, 4, 10, 168
@@ -42,6 +43,7 @@ class ToolbarLayout:
     minimap: Box
     left_panel: Box  # room for panels: under the clock or the minimap, and clear of every row
     right_panel: Box
+    ceiling: float  # the top of the further row, whether or not one is open
 
     def button_at(self, x: float, y: float) -> str | None:
         return next((name for name, box in self.buttons.items() if box.holds(x, y)), None)
@@ -65,8 +67,7 @@ def lay_out(
     """`cells` is the map's width and height. Rows stack up from the bottom edge."""
     scale, rows, buttons = scale_for(size), list[ToolbarRow](), {}
     room, height = size[0] / scale - 2 * MARGIN, (BUTTON + 2 * PADDING) * scale
-    opened = (groups for name, groups in DRAWERS.items() if name in drawers)
-    for groups in (MAIN_ROW, *opened, *further):
+    for groups in filter(None, (MAIN_ROW, further_row(drawers, further))):
         for offsets in reversed(_wrap(groups, room)):
             width = (max(offsets.values()) + BUTTON + PADDING) * scale
             top = (
@@ -75,6 +76,8 @@ def lay_out(
             rows.append(ToolbarRow(box := Box((size[0] - width) / 2, top, width, height), offsets))
             for name, offset in offsets.items():
                 buttons[name] = Box(box.left + offset * scale, top, BUTTON * scale, height)
+    main_top = rows[len(_wrap(MAIN_ROW, room)) - 1].box.top
+    ceiling = min(rows[-1].box.top, main_top - PADDING * scale - height) - PADDING * scale
     side = min(MINIMAP * scale, size[1] / 4)
     width, height = (max(side * count / max(cells), 8) for count in cells)
     margin = MARGIN * scale
@@ -88,7 +91,7 @@ def lay_out(
             (size[0] - margin - width, 2 * margin + height),
         )
     )
-    return ToolbarLayout(scale, rows, buttons, minimap, left, right)
+    return ToolbarLayout(scale, rows, buttons, minimap, left, right, ceiling)
 
 
 def _wrap(groups: Groups, room: float) -> list[dict[str, int]]:

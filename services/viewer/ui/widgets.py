@@ -159,7 +159,8 @@ def _paint_button(face: Face, scale: float) -> Image.Image:
     sheet.fill(palette.SELECTED if face.on else ground, 10, inset=1.5)
     ink = palette.PANEL if face.on else palette.TEXT if face.possible else palette.DISABLED
     if face.value:
-        sheet.text(face.value, (middle, 21), 17, ink, "mm")
+        size = min(17.0, 17 * (BUTTON - 8) / text_width(face.value, 17, scale))
+        sheet.text(face.value, (middle, 21), size, ink, "mm")
     else:
         sheet.lines([list(line) for line in face.icon] or ICONS[face.name], (middle - 12, 9), ink)
     size = 11 if text_width(face.label, 11, scale) < BUTTON - 9 else 10

@@ -66,10 +66,9 @@ def test_a_run_saves_under_one_new_name_and_never_over_another_file(source):
     for _ in range(2):
         assert desk.save() == [f"Saved as test-saved.json in {source.parent}"]
     Desk(source.with_name("test-saved.json")).save()
-    assert names(source.parent) == [
-        *(f"test-saved{number}{kind}.json" for number in ("-2", "") for kind in ("", ".script")),
-        "test.json",
-    ]
+    assert names(source.parent) == ["test-saved.json", "test.json"]  # saved in place
+    Desk(source).save()
+    assert names(source.parent) == ["test-saved-2.json", "test-saved.json", "test.json"]
     assert source.read_bytes() == before
 
 
@@ -117,7 +116,7 @@ def test_there_is_a_draft_only_while_there_is_unsaved_work(source, home):
     assert not home.exists()
     desk.do(FENCE)
     (draft,) = home.glob("*.unsaved")
-    assert load_scene(str(draft)).scene.script[0].fence.cells == [[9, 9]]
+    assert load_scene(str(draft)).scene.script[-1].fence.cells == [[9, 9]]
     desk.save()
     desk.keeper.close(desk.now)
     assert list(home.iterdir()) == []

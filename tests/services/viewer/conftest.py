@@ -29,6 +29,7 @@ from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.core import Viewer
 from sketchpath.services.viewer.input.orbit import OrbitCamera
 from sketchpath.services.viewer.render.polylines import on_ground, resampled
+from sketchpath.services.viewer.ui.rows import DRAWERS
 from sketchpath.services.viewer.ui.toolbar import lay_out
 from sketchpath.services.viewer.window import NoWindow, unseen_window
 
@@ -76,6 +77,13 @@ def gl_context():
             yield window
     except NoWindow as error:
         skip_unless_ci(str(error))
+
+
+def way_to(name):
+    """The buttons that lead from the main row to this one."""
+    drawer = next((key for key, groups in DRAWERS.items() if name in sum(groups, ())), None)
+    opener = "spawn" if drawer == "crowd" else drawer
+    return [*way_to(opener), opener] if opener else []
 
 
 def by_the_hand(entry):
@@ -169,6 +177,12 @@ class Game:
         cells = terrain.width, terrain.height
         box = lay_out(size, frozenset(drawers), cells, further).buttons[name]
         self.xdotool("mousemove", *map(round, box.centre), "click", 1)
+
+    def choose(self, name):
+        """A button of a row that is not open."""
+        way = [*way_to(name), name]
+        for number, each in enumerate(way):
+            self.tap(each, *({"spawn": "crowd"}.get(row, row) for row in way[:number][-1:]))
 
     def rest(self):
         """Where everyone is, once at rest."""
@@ -291,7 +305,12 @@ class Hand:
         self.up(button)
 
     def tap(self, *names):
+        """As a user would: first the buttons that open its row, if it is not in sight."""
         for name in names:
+            if name not in self.pointer.layout.buttons:
+                if "file" in way_to(name) or "tools" in way_to(name):
+                    self.session.settings.drawers &= {"debug"}
+                self.tap(way_to(name)[-1])
             self.drag(self.pointer.layout.buttons[name].centre)
 
     def key(self, key, mod=0, unicode="", seconds=0.0):

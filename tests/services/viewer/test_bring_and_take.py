@@ -31,7 +31,7 @@ def test_a_path_drawn_on_a_glest_map_is_exported_from_the_toolbar(play, tmp_path
     assert game.draw(circle(8, 12, 7.5)) == "select"
     assert game.draw([(10, 12), (25, 12)]) == "path"
     game.wait(lambda: game.client.positions()[1][0] > 14)
-    game.tap("export")
+    game.choose("export")
     box = lay_out((1280, 800), frozenset(["export"]), (32, 32)).buttons["export csv"]
     game.xdotool("mousemove", *map(round, box.centre), "click", 1)
     game.wait(

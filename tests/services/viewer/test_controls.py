@@ -10,9 +10,9 @@ from sketchpath.protocol.changes import Controls, Died
 from sketchpath.protocol.messages import Entry, Pen, PenSample, Preview, Save
 from sketchpath.protocol.values import Camera, Staging, Tool
 from sketchpath.services.common.people import WINDOW
-from sketchpath.services.common.tools.rows import DRAWERS
 from sketchpath.services.viewer.input.actions import ACTIONS
 from sketchpath.services.viewer.ui import hud
+from sketchpath.services.viewer.ui.rows import DRAWERS
 from sketchpath.services.viewer.ui.toolbar import lay_out
 
 TABLET = Camera(0, 0, 0, 1, 1, 1)
@@ -183,6 +183,7 @@ def test_a_tablet_works_the_toolbar_but_not_while_another_window_has_the_focus(h
         for contact in (True, False):
             tablet(hand, *hand.pointer.layout.buttons[name].centre, contact)
 
+    tap("tools")
     tap("fence")
     hand.event(pygame.WINDOWFOCUSLOST)
     tap("area")

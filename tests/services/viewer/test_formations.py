@@ -26,7 +26,7 @@ def test_the_form_button_opens_the_modes_and_has_the_service_started(hand):
     tool = tools_of(hand)[-1]
     assert (tool.mode, tool.close, tool.detail) == ("shape", True, 0.75)
     assert Summon("formation") in hand.sent
-    hand.tap("formation")
+    hand.tap("tools")
     assert hand.session.settings.mode == "path"
 
 
@@ -55,7 +55,7 @@ def test_escape_between_strokes_drops_the_drawing(hand):
 @pytest.mark.slow
 def test_a_mouse_draws_previews_and_saves_formations_in_a_real_window(play):
     game = play({"agents": block_of(27, 18, 6, 30), "script": [{"t": 0, "select": "all"}]})
-    game.tap("formation")
+    game.choose("formation")
     game.press(circle(30, 19, 6)[::3])
     game.wait(lambda: any(len(preview.places) == 30 * 12 for preview in game.previews))
     assert game.journalled(lambda: game.xdotool("mouseup", 1)).submit.gesture == "formation"

@@ -112,7 +112,7 @@ def test_fences_areas_and_going_to_a_place_in_a_resized_window(play):
     game.tap("spawn")
     game.journalled(lambda: (game.press([(20, 5), (24, 5)]), game.xdotool("mouseup", 1)))
     assert len(game.client.state.ids) == 9
-    restart = game.journalled(lambda: game.tap("restart"))
+    restart = game.journalled(lambda: game.choose("restart"))
     assert not restart.refusal
     assert game.wait(
         lambda: any(e.tick == 0 and e.sequence >= restart.sequence for e in game.entries)

@@ -85,9 +85,10 @@ class AuthoringFeature(Feature):
         is_armed = self._armed and self._is_teaching and not self.session.settings.brush
         return f"Tap where to drop {self._armed}" if is_armed else None
 
-    def drop_file(self, path: Path) -> None:
+    def drop_file(self, path: Path) -> bool:
         if not scrubber.is_replay(self.session):
             self._dropped.append(path)
+        return True
 
     def poll(self) -> None:
         """Files come one by one, and each import must build on the one before."""

@@ -12,9 +12,11 @@ from sketchpath.services.common.documents.scouting import (
     scout_slots,
     unsqueezed,
 )
+from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.features.scouts import marks
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature, Shown
 from sketchpath.services.viewer.features.scouts.marks import Canvas
+from sketchpath.services.viewer.features.scouts.names import name_layers
 from sketchpath.services.viewer.features.scouts.reading import (
     ScoutReader,
     analyst,
@@ -23,13 +25,13 @@ from sketchpath.services.viewer.features.scouts.reading import (
 )
 from sketchpath.services.viewer.render.accents import Accents
 from sketchpath.services.viewer.render.painter import Frame, Painter, Tint
-from sketchpath.services.viewer.ui.layers import Layer, Sprite, outlined, pinned
-from sketchpath.services.viewer.ui.widgets import Label, text_width
+from sketchpath.services.viewer.ui.layers import Layer, outlined
+from sketchpath.services.viewer.ui.widgets import Label
 
 FOG, FOG_ALPHA, FOG_LIFT_CELLS = (16, 20, 32), 190, 3.5  # it lies over walls and trees too
 MOST_SHARING_SIGHT = 32  # of the selected scouts
-MOST_NAMED, NAME_HEIGHT_CELLS = 40, 1.7
-NAME_SIZE, NAME_PITCH_PIXELS = 11, 21
+MOST_NAMED, FIGURE_CELLS = 40, 1.5
+NAME_SIZE = 11
 
 
 class ScoutsPainter(Painter):
@@ -41,7 +43,7 @@ class ScoutsPainter(Painter):
 
     @classmethod
     def is_wanted(cls, state: State, accents: Accents) -> bool:
-        return DOCUMENT in state.documents or any(kind.navigation for kind in state.kinds.values())
+        return DOCUMENT in state.documents or bool(len(scout_slots(state)))
 
     def draw_ground(self, frame: Frame) -> None:
         shown, selected = _shown(frame), selected_scouts(frame.state)[:MOST_SHARING_SIGHT]
@@ -138,19 +140,16 @@ def _canvas(frame: Frame, slot: int) -> Canvas:
 
 
 def _names(frame: Frame) -> list[Layer]:
-    """Those that would overlap are stacked."""
-    state, selected, sprites = frame.state, selected_scouts(frame.state), list[Sprite]()
-    slots, boxes = scout_slots(state).tolist(), list[tuple[float, float, float]]()
-    for slot in (slots if len(slots) <= MOST_NAMED else selected)[:MOST_NAMED]:
-        kind, colours = state.kind_of(slot), (palette.SELECTED, palette.PANEL)
-        label = Label(str(kind.navigation), NAME_SIZE, *(colours if slot in selected else ()))
-        above = frame.poses.positions[slot] + (0, 0, NAME_HEIGHT_CELLS * kind.size)
-        for sprite in pinned(label, frame.view.camera, above):
-            assert isinstance(sprite, Sprite)
-            x, y, half = sprite.x, sprite.y, text_width(label.text, NAME_SIZE, 1) / 2 + NAME_SIZE
-            for left, right, bottom in sorted(boxes, key=lambda box: -box[2]):
-                if left < x + half and x - half < right and abs(bottom - y) < NAME_PITCH_PIXELS:
-                    y = bottom - NAME_PITCH_PIXELS
-            boxes.append((x - half, x + half, y))
-            sprites.append(sprite._replace(y=y))
-    return list(sprites)
+    state, selected, camera = frame.state, selected_scouts(frame.state), frame.view.camera
+    scouts, names = scout_slots(state).tolist(), list(state.kinds)
+    named = list(dict.fromkeys(selected + scouts * (len(scouts) <= MOST_NAMED)))[:MOST_NAMED]
+    lit = palette.SELECTED, palette.PANEL
+    labels = [
+        Label(names[state.agents["kind"][slot]], NAME_SIZE, *(lit if slot in selected else ()))
+        for slot in named
+    ]
+    slots = np.r_[named, np.setdiff1d(np.arange(len(state.ids)), named)].astype(np.intp)
+    feet = frame.poses.positions[slots]
+    heads = feet + np.outer(state.sizes[slots], (0, 0, FIGURE_CELLS))
+    size = np.array([camera.width_pixels, camera.height_pixels])
+    return name_layers(labels, to_pixels(camera, heads), to_pixels(camera, feet), size)

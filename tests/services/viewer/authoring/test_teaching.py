@@ -175,7 +175,7 @@ def test_a_mouse_teaches_forage_in_a_real_window_saves_it_and_deletes_it(play, t
     def drag(animation, cell):
         draw([tiles_in(layout)[animation].centre, *game.pixels([cell]).tolist()])
 
-    game.tap("behaviour")
+    game.choose("behaviour")
     for stroke in ([pigeon], [pigeon], [food], *arrow(pigeon, food)):
         assert game.draw(stroke) == "behaviour"
     drag("walk", (27, 20))

@@ -27,9 +27,9 @@ def place_and_save_a_door(game, saved):
         game.xdotool("mouseup", 1)
 
     game.journalled(drag, gives(commands.Place))
-    game.tap("save")
+    game.choose("save")
     game.wait(saved.exists)
-    game.tap("build")
+    game.tap("file")
     return json.loads(saved.read_text())["props"][-1]
 
 
@@ -50,7 +50,7 @@ def test_a_prop_is_saved_and_the_hero_is_steered_by_keys_pen_and_path_and_ducks(
         )
         return game.rest()[0]
 
-    game.tap("follow")
+    game.choose("follow")
     game.journalled(lambda: game.xdotool("mousemove", *game.pixels([(4, 10)])[0], "click", 1))
     x, y = hold(("keydown", "w"), ("keyup", "w"), lambda x: x > 9.5)  # under the first lintel
     assert y == 10

@@ -174,7 +174,7 @@ def test_a_mouse_places_links_and_clears_waypoints_in_a_real_window(play):
     def placed():
         return read_waypoints(game.client.state.documents)
 
-    game.tap("waypoints")
+    game.choose("waypoints")
     assert [game.draw([point]) for point in ((24, 16), (36, 16))] == ["waypoints"] * 2
     game.draw([(36, 16), (24, 16)])
     assert (placed().points, placed().one_way) == ([(24, 16), (36, 16)], [("B", "A")])

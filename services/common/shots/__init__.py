@@ -1,0 +1,1 @@
+"""A shot: its cameras, its timed commands, and the take that playing them gives."""

@@ -1,0 +1,1 @@
+"""The time line: scrubbing and revising a shot, and its cameras."""
