@@ -19,6 +19,7 @@ from sketchpath.commands.replay import replay
 from sketchpath.commands.route import route
 from sketchpath.commands.run import run
 from sketchpath.commands.schema import schema
+from sketchpath.commands.serve import serve
 from sketchpath.commands.solve import solve
 from sketchpath.commands.status import status
 from sketchpath.protocol._windows import IS_WINDOWS
@@ -32,6 +33,7 @@ app = typer.Typer(
     help="Draw on 3D terrain, and crowds go the way that was drawn. With no command: the demo.",
 )
 app.command()(run)
+app.command()(serve)
 app.command()(planner)
 app.command()(status)
 app.command()(replay)
