@@ -62,7 +62,9 @@ def flags_of(request: Export) -> list[str]:
     elif (key := request.view) and key.at:
         numbers = *key.at, key.distance, key.yaw, key.pitch, key.height
         flags["--view"] = "=" + ",".join(map(str, numbers))
-    return [flag + value for flag, value in flags.items() if request.format in OPTIONS[flag]]
+    span = [f"--from={request.from_seconds}"]
+    span += [f"--until={request.until_seconds}"] * (request.until_seconds is not None)
+    return span + [flag + text for flag, text in flags.items() if request.format in OPTIONS[flag]]
 
 
 class ExportJob:

@@ -207,6 +207,8 @@ class Export(Wire, frozen=True):
     walk: bool = False
     take: bool = False  # the time line's latest take, in place of the run so far
     cameras: list[CameraTrack] = []  # of that take
+    from_seconds: Real = 0.0
+    until_seconds: Real | None = None
 
 
 class Exporting(Wire, frozen=True):

@@ -50,10 +50,10 @@ class Builder:
         (self.document.scenes[0].nodes if parent is None else nodes[parent].children).append(number)
         return number
 
-    def skin(self, name: str, joints: list[int], inverse_binds: Floats) -> int:
+    def skin(self, name: str, joints: list[int], inverse_binds: Floats, root: int) -> int:
         matrices = inverse_binds.astype("<f4").reshape(-1, 16)
         accessor = self._accessor(matrices, self._view(matrices.tobytes(), None))
-        skin = gl.Skin(name=name, inverseBindMatrices=accessor, skeleton=joints[0], joints=joints)
+        skin = gl.Skin(name=name, inverseBindMatrices=accessor, skeleton=root, joints=joints)
         return _append(self.document.skins, skin)
 
     def material(
@@ -167,6 +167,18 @@ class Builder:
             max=values.max(axis=0).tolist(),
         )
         return _append(self.document.accessors, accessor)
+
+
+def telling_rows(seconds: Floats, values: Floats, tolerance: float) -> Longs:
+    """Straight lines between these rows miss no other by more than the tolerance."""
+    kept = np.unique([0, len(seconds) - 1])
+    while True:
+        lines = [np.interp(seconds, seconds[kept], column[kept]) for column in values.T]
+        errors = np.abs(values.T - lines).max(axis=0)
+        worst = np.repeat(np.maximum.reduceat(errors, kept), np.diff(kept, append=len(errors)))
+        if not len(added := np.flatnonzero((errors == worst) & (errors > tolerance))):
+            return kept
+        kept = np.union1d(kept, added)
 
 
 def the_short_way(turns: Floats) -> Floats:

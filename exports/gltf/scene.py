@@ -16,6 +16,7 @@ from sketchpath.exports.run import Life, Run
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.keyframes import NO_KEYS, TICK
+from sketchpath.protocol.props import Prop
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.art.dyes import colours_of
@@ -23,6 +24,7 @@ from sketchpath.services.common.humanoid.kinematics import Bodies
 from sketchpath.services.viewer.features.avatar.furniture import food_mesh, solid_mesh
 
 TURN_SECONDS = 0.15
+MOST_ARMATURES, NEAR_CELLS = 24, 3.0
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))
 
 
@@ -55,6 +57,8 @@ def _add_props(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
 def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
     fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
     poses = shown_poses(run) if any(life.is_humanoid for life in run.planned_lives) else {}
+    is_a_crowd = sum(life.is_humanoid for life in run.planned_lives) > MOST_ARMATURES
+    props = [life.prop for life in run.prop_lives if life.prop.is_solid]
     kinds: dict[str, tuple[int, int]] = {}
     for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):
         for count, life in enumerate(lives, 1):
@@ -69,13 +73,21 @@ def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
             )
             _move(builder, node, track, axes)
             if life.is_humanoid:
-                add_skeleton(builder, node, mesh, _during(life, poses), axes)
+                crowd = parent if is_a_crowd else None
+                exact = not is_a_crowd or _comes_near(life, props)
+                add_skeleton(builder, node, mesh, _during(life, poses), axes, crowd, exact)
             else:
                 builder.document.nodes[node].mesh = mesh
                 _turn(builder, node, track, axes)
                 if run.settings.walk and can_walk(life.kind):
                     builder.animate(node, "weights", *stride_keys(life.track, agent), "LINEAR")
             _hide_outside(builder, node, life.track[[0, -1], 0].tolist(), run)
+
+
+def _comes_near(life: Life, props: list[Prop]) -> bool:
+    low, high = life.track[:, 1:3].min(axis=0), life.track[:, 1:3].max(axis=0)
+    gaps = (np.abs(np.clip(prop.at, low, high) - prop.at).max() - prop.length for prop in props)
+    return any(gap < NEAR_CELLS for gap in gaps)
 
 
 def _name(sort: str, number: int, life: int) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from sketchpath.exports.frames import ROUNDING
-from sketchpath.exports.gltf.builder import Axes, Builder, the_short_way
+from sketchpath.exports.gltf.builder import Axes, Builder, telling_rows, the_short_way
 from sketchpath.exports.gltf.figures import add_dyed
 from sketchpath.exports.motion import Poses
 from sketchpath.protocol.arrays import Floats
@@ -18,6 +18,7 @@ from sketchpath.services.viewer.features.avatar.figure import joint_meshes
 
 # From forward, right and up to glTF's left, up and forward. It mirrors, as `Axes` does.
 TO_GLTF = np.array([(0.0, -1.0, 0.0), (0.0, 0.0, 1.0), (1.0, 0.0, 0.0)])
+LOOSE = 0.025  # in cells, or of a quaternion's parts: about 3 degrees
 
 
 def add_body(builder: Builder, name: str, materials: tuple[int, int]) -> int:
@@ -41,8 +42,14 @@ def add_body(builder: Builder, name: str, materials: tuple[int, int]) -> int:
     )
 
 
-def add_skeleton(builder: Builder, root: int, mesh: int, poses: Poses, axes: Axes) -> None:
-    """Below `root`, which carries it along. The heading is the pelvis's."""
+def add_skeleton(
+    builder: Builder, root: int, mesh: int, poses: Poses, axes: Axes, crowd: int | None, exact: bool
+) -> None:
+    """Below `root`, which carries it along. The heading is the pelvis's.
+
+    Skins with one `crowd` as their skeleton become one armature in Blender. For each armature it
+    evaluates the whole scene twice, so its time grows with the square of their number.
+    """
     name, (along, across) = builder.document.nodes[root].name, axes.units.cell_size
     half_yaw = float(axes.yaws(np.array([(1.0, 0.0)]))[0]) / 2
     rig = builder.node(
@@ -55,12 +62,19 @@ def add_skeleton(builder: Builder, root: int, mesh: int, poses: Poses, axes: Axe
     for joint in JOINTS:
         parent = joints[joint.parent] if joints else rig
         offset = (TO_GLTF @ joint.offset).tolist()
-        joints.append(builder.node(parent, name=joint.name, translation=offset))
+        joints.append(
+            builder.node(
+                parent,
+                name=joint.name if crowd is None else f"{name}_{joint.name}",
+                translation=offset,
+            )
+        )
     unbind = np.tile(np.eye(4), (len(JOINTS), 1, 1))
     unbind[:, 3, :3] = -_rest_places() @ TO_GLTF.T  # glTF stores a matrix column by column
-    builder.node(name=f"{name}_body", mesh=mesh, skin=builder.skin(name, joints, unbind))
+    skin = builder.skin(name, joints, unbind, joints[0] if crowd is None else crowd)
+    builder.node(name=f"{name}_body", mesh=mesh, skin=skin)
     if len(poses.bodies.ids):
-        _animate(builder, joints, poses.bodies)
+        _animate(builder, joints, poses.bodies, exact)
     if poses.touching.any():
         _hide_while_touching(builder, joints[PELVIS], poses)
 
@@ -73,18 +87,24 @@ def _hide_while_touching(builder: Builder, pelvis: int, poses: Poses) -> None:
     builder.animate(pelvis, "scale", seconds, np.outer(~is_hidden[changes], np.ones(3)), "STEP")
 
 
-def _animate(builder: Builder, joints: list[int], poses: Bodies) -> None:
+def _animate(builder: Builder, joints: list[int], poses: Bodies, exact: bool) -> None:
     seconds = poses.keys[:, TICK] / TICKS_PER_SECOND
     hips = (pelvis_positions(poses) - poses.roots) @ TO_GLTF.T
-    _add_channel(builder, joints[PELVIS], "translation", seconds, hips)
+    _add_channel(builder, joints[PELVIS], "translation", seconds, hips, exact)
     rotations = TO_GLTF @ local_rotations(poses) @ TO_GLTF.T
     for number, node in enumerate(joints):
         turns = the_short_way(Rotation.from_matrix(rotations[:, number]).as_quat())
-        _add_channel(builder, node, "rotation", seconds, turns)
+        _add_channel(builder, node, "rotation", seconds, turns, exact)
 
 
-def _add_channel(builder: Builder, node: int, what: str, seconds: Floats, values: Floats) -> None:
-    """Without the keys in the middle of a rest."""
+def _add_channel(
+    builder: Builder, node: int, what: str, seconds: Floats, values: Floats, exact: bool
+) -> None:
+    """Without the keys in the middle of a rest. Unless `exact`, without any that hardly show."""
+    if not exact:
+        rows = telling_rows(seconds, values, LOOSE)
+        builder.animate_changes(node, what, seconds[rows], values[rows])
+        return
     kept = np.ones(len(values), np.bool_)
     changes = np.abs(np.diff(values, axis=0)).max(axis=1) > ROUNDING
     kept[1:-1] = changes[1:] | changes[:-1]

@@ -17,7 +17,7 @@ from sketchpath.services.common.humanoid.shown import Display
 from sketchpath.services.common.humanoid.skeleton import JOINTS
 from tests.exports.test_gltf import assert_valid, keys, of_mesh, values
 from tests.support.processes import sketchpath, write_scene
-from tests.support.rig import open_ground, play, terrain_of
+from tests.support.rig import block_of, open_ground, play, terrain_of
 
 pytestmark = pytest.mark.slow
 
@@ -126,3 +126,14 @@ def test_a_recording_gives_the_same_skeleton_as_a_folder(export, tmp_path):
     folder, recording = (export(f"{n}.glb", source=tmp_path / n) for n in ("run", "a.mcap"))
     assert folder.read_bytes() == recording.read_bytes()
     assert np.abs(keys(pygltflib.GLTF2.load(folder), "waist", "rotation")[:, 1]).max() > 0.3
+
+
+@pytest.mark.slow
+def test_a_crowd_of_humanoids_shares_one_skeleton_root(export, tmp_path):
+    script = [{"t": 0, "order": {"agents": "all", "goal": [9, 3]}}]
+    agents = block_of(1, 1, 5, 25, kind="person")
+    write_run(play(open_ground(14, 8), agents, script, kinds=KINDS).history, tmp_path / "run")
+    file = pygltflib.GLTF2.load(path := export("a.glb", "--until", 2, source=tmp_path / "run"))
+    assert [file.nodes[skin.skeleton].name for skin in file.skins] == ["person"] * 25
+    assert len({node.name for node in file.nodes}) == len(file.nodes)
+    assert_valid(path)

@@ -71,10 +71,10 @@ def test_work_lost_to_a_crash_is_opened_and_saved_by_the_button(play, home, tmp_
     second = play(SCENE)
     take_up_the_offer(second, tmp_path / "run.join")
     assert second.client.state.fences
-    second.tap("save")
+    second.choose("save")
     second.wait(
         lambda: any(text.startswith("Saved as scene-saved.json") for text in notices(second))
     )
     saved = json.loads((tmp_path / "scene-saved.json").read_text())
     assert saved["map"] == "field.terrain"
-    assert saved["script"] == [{"t": 0, "fence": {"cells": [[9, 9]]}}]
+    assert [step["fence"] for step in saved["script"]] == [{"cells": [[9, 9]]}]

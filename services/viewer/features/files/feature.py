@@ -99,7 +99,8 @@ class FilesFeature(Feature):
             key = key_of(s.rig.camera, s.rig.terrain, 0.0)
             camera = s.camera if any(track.name == s.camera for track in s.cameras) else ""
             filming = camera, key, self._clean, self._walk, s.editor is not None, s.cameras
-            s.outbox.append(Export(s.replica.name, name, *filming))
+            span = (s.editor.from_seconds, s.editor.until_seconds) if s.editor else (0.0, None)
+            s.outbox.append(Export(s.replica.name, name, *filming, *span))
 
         return replace(
             action_of(f"export {name}", run),

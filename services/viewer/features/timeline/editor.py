@@ -48,6 +48,8 @@ class ShotEditor:
         self.chosen: Step | None = None  # tapped on the time line, or just written or changed
         self.taking_seconds: float | None = 0.0  # how far the next take has got
         self.failure = ""
+        self.from_seconds = 0.0  # of what is exported
+        self.until_seconds: float | None = None
         self._player: TakePlayer | None = None
         self._outcomes: dict[int, tuple[Step, StepOutcome]] = {}  # by the step's identity
         self._early: list[Entry] = []  # heard before the first take
@@ -101,6 +103,16 @@ class ShotEditor:
 
     def seek(self, ticks: float) -> None:
         self.ticks, self.is_playing = float(round(min(max(ticks, 0), self.last_tick))), False
+
+    def switch_start(self) -> None:
+        self.from_seconds = 0.0 if self.from_seconds == self.seconds else self.seconds
+        if self.until_seconds is not None and self.until_seconds <= self.from_seconds:
+            self.until_seconds = None
+
+    def switch_end(self) -> None:
+        self.until_seconds = None if self.seconds in (0, self.until_seconds) else self.seconds
+        if self.until_seconds is not None and self.until_seconds <= self.from_seconds:
+            self.from_seconds = 0.0
 
     def play(self) -> None:
         self.is_playing, self._polled_at = True, self._session.now
@@ -202,6 +214,8 @@ class ShotEditor:
         return self._wound is not None and self._wound[1] is shot
 
     def _write(self, command: commands.Command | None, tick: int, person: int) -> None:
+        if isinstance(command, commands.Restart | commands.Pace | commands.Undo | commands.Redo):
+            self._wound = None  # someone else has moved the simulation; it is put back
         if command is None or not is_a_step(command):
             return
         if isinstance(command, commands.Select | commands.Undo | commands.Redo):

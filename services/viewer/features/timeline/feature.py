@@ -18,7 +18,7 @@ from sketchpath.services.common.script.playing import ticks_of
 from sketchpath.services.common.shots.edits import agents_of
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.common.tools.buttons import SPEEDS, STEP_TICKS, after
-from sketchpath.services.common.tools.icons import CROSS, ICONS, arc, line
+from sketchpath.services.common.tools.icons import CROSS, ICONS, arc, line, mirrored
 from sketchpath.services.common.tools.rows import Groups
 from sketchpath.services.viewer.features.feature import Feature, Grip
 from sketchpath.services.viewer.features.timeline import panel
@@ -36,6 +36,7 @@ from sketchpath.services.viewer.ui.widgets import Label
 
 ROW: Groups = (
     ("restart", "step", "speed"),
+    ("start here", "end here"),
     ("redraw", "delete order"),
     ("camera", "new camera", "camera key", "camera follows", "camera name", "delete camera"),
 )
@@ -43,6 +44,7 @@ TAP_PIXELS, SNAP_DIGITS = 4.0, 1  # a drag goes by tenths of a second
 BARS = [line(3, 6, 14, 6), line(8, 12, 21, 12), line(5, 18, 16, 18)]
 CAMERA = [line(2, 7, 15, 7, 15, 18, 2, 18, 2, 7), line(15, 11, 22, 7, 22, 18, 15, 14)]
 PLUS = [line(8.5, 10, 8.5, 15), line(6, 12.5, 11, 12.5)]
+BRACKET = [line(12, 4, 6, 4, 6, 20, 12, 20), line(11, 12, 20, 12)]
 NAME = [line(5, 20, 12, 4, 19, 20), line(8, 14, 16, 14)]
 
 
@@ -138,6 +140,11 @@ class TimelineFeature(Feature):
         return self._clock_actions() | {
             "timeline": UiAction("Timeline", "Scrub and revise the shot, and set its cameras",
                                  self._switch, "g", lambda s: s.editor, _can_open, icon=BARS),
+            "start here": of_shot("Start", "Exports begin at this time; press again to undo that",
+                                  ShotEditor.switch_start, BRACKET, on=lambda e: e.from_seconds),
+            "end here": of_shot("End", "Exports end at this time; press again to undo that",
+                                ShotEditor.switch_end, mirrored(BRACKET),
+                                on=lambda e: e.until_seconds),
             "redraw": of_shot("Redraw", "Draw the chosen order again", self._redraw, ICONS["path"],
                               lambda e: e.chosen and e.chosen.orders, lambda e: e.redrawn),
             "delete order": of_shot("Delete", "Take the chosen bar out of the shot",
@@ -326,6 +333,7 @@ class TimelineFeature(Feature):
             return []
         at, drag = self.geometry(layout), self._drag
         layers = self._chosen_route(editor, at.scale) + panel.ruler_layers(at)
+        layers += panel.range_layers(at, editor.from_seconds, editor.until_seconds)
 
         def shown(held: object, seconds: float) -> float:
             return drag.moved if drag and drag.held is held and drag.moved is not None else seconds

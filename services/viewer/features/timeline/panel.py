@@ -20,7 +20,7 @@ from sketchpath.services.viewer.ui.toolbar import MARGIN, Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import PANEL_ALPHA, Sheet, text_width
 
 # In design pixels.
-RULER, KEYS, LANE, LANES, SIDE, FOOT = 26, 14, 22, 4, 20, 6
+RULER, KEYS, LANE, LANES, SIDE, FOOT = 26, 14, 22, 3, 20, 4
 HEIGHT = RULER + KEYS + LANES * LANE + FOOT
 REACH, TEXT_SIZE, LEAST_TICK_GAP = 8, 12, 44
 MOST_LANES = 16  # beyond LANES they grow thinner, and beyond these they are shared
@@ -179,6 +179,16 @@ def dot_layers(at: Geometry, times: list[float], y: float, colour: palette.Colou
     return [
         segments(dots, dots, 6.5 * at.scale, palette.PANEL),
         segments(dots, dots, 5 * at.scale, colour),
+    ]
+
+
+def range_layers(at: Geometry, first: float, last: float | None) -> list[Layer]:
+    """The part that is exported, as a line under the ruler."""
+    if not first and last is None:
+        return []
+    y, end = at.box.top + (RULER - 4) * at.scale, min(last or at.seconds, at.seconds)
+    return [
+        polyline(np.array([(at.x_of(first), y), (at.x_of(end), y)]), 2 * at.scale, palette.SELECTED)
     ]
 
 

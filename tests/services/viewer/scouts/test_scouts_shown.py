@@ -11,6 +11,7 @@ from sketchpath.services.behaviour.scouts.mind import Mind, new_notes, observe_a
 from sketchpath.services.common.documents.scouting import NOWHERE, terrain_values
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature
+from sketchpath.services.viewer.features.scouts.names import name_layers
 from sketchpath.services.viewer.features.scouts.pictures import Costs, HopTable, ScoutFigure
 from sketchpath.services.viewer.features.scouts.reading import ScoutReader
 from sketchpath.services.viewer.input.orbit import OrbitCamera
@@ -181,3 +182,16 @@ def test_a_mouse_places_links_and_clears_waypoints_in_a_real_window(play):
     game.journalled(lambda: game.tap("points_clear", further=(row,)))
     assert placed().points == []
     game.wait(lambda: game.tap("points_auto", further=(row,)) or placed().points)
+
+
+def test_names_stay_by_their_figures_and_cover_neither_a_figure_nor_each_other():
+    feet = np.array([(300 + 30 * (n % 4), 300 + 40 * (n // 4)) for n in range(8)], float)
+    labels = [Label(f"scout {n}", 11) for n in range(8)]
+    _, *sprites = name_layers(labels, feet - (0, 24), feet, np.array([800, 600]))
+    places = np.array([(sprite.x, sprite.y) for sprite in sprites])
+    assert len(places) == 8
+    assert np.hypot(*(places - feet).T).max() < 120
+    assert (np.abs(places[:, None] - (feet - (0, 12))) >= (34, 23)).any(axis=2).all()
+    assert (
+        (np.abs(places[:, None] - places) >= (54, 23)).any(axis=2) | np.eye(8, dtype=bool)
+    ).all()

@@ -1,8 +1,11 @@
+import msgspec
 import pygame
 import pytest
 
 from sketchpath.maps.formats import BUNDLED
 from sketchpath.maps.scenes import load_scene
+from sketchpath.maps.stock_kinds import with_stock_kinds
+from sketchpath.protocol.values import Kind
 from sketchpath.services.viewer.features.files.feature import FilesFeature
 from sketchpath.services.viewer.ui.rows import DRAWERS
 from sketchpath.services.viewer.ui.toolbar import lay_out
@@ -72,3 +75,17 @@ def test_there_are_fourteen_buttons_and_one_further_row_and_none_moves():
 def test_each_bundled_scene_but_the_demo_has_a_hint_of_its_own():
     hints = {path.stem: load_scene(path.stem).scene.hint for path in BUNDLED.glob("*.json")}
     assert [name for name, hint in hints.items() if not hint] == ["demo"]
+
+
+def test_a_scout_can_be_added_to_any_scene_and_only_the_kinds_in_use_are_saved(studio):
+    kinds = msgspec.to_builtins(with_stock_kinds({"red": Kind(), "blue": Kind()}))
+    hand = studio(kinds=kinds)
+    hand.press("pause", "spawn", "kind", "kind", "kind")
+    hand.draw((20, 15))
+    hand.press("path", "pause")
+    hand.draw((20, 15))
+    hand.drag(hand.over(30, 15), button=3)
+    hand.wait(5)
+    assert hand.session.state.positions(hand.session.ticks)[-1, 0] == 30
+    hand.press("save")
+    assert list(load_scene("scene-saved.json").scene.kinds) == ["red", "blue", "scout"]

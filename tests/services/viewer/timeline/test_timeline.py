@@ -1,10 +1,16 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 import sketchpath
+from sketchpath.commands.export_button import ExportJob, flags_of, run_so_far
+from sketchpath.exports.run import open_history
 from sketchpath.maps.scenes import load_scene
-from sketchpath.protocol.messages import Export
+from sketchpath.protocol.commands import Restart
+from sketchpath.protocol.messages import Export, Exporting
 from sketchpath.services.viewer.features.timing.arrivals import labels_of_shot, labels_of_state
+from tests.services.viewer.conftest import LAUNCHER
 
 REDS, BLUES = [1, 2, 3, 4], [11, 12, 13, 14]
 RED_GOES = {"t": 0, "order": {"agents": REDS, "path": [[6, 8], [30, 8]]}}
@@ -172,9 +178,32 @@ def test_a_camera_is_keyed_from_the_view_named_looked_through_and_saved(hand):
         for field in "x", "y", "z", "distance", "yaw_degrees", "pitch_degrees":
             assert getattr(hand.camera, field) == pytest.approx(getattr(view, field), abs=0.02)
     hand.rig.overhear = (Export,)
-    hand.press("save", "export mp4")
+    hand.press("end here", "save", "export mp4")
     (camera,) = load_scene(str(hand.folder / "scene-saved.json")).scene.cameras
     assert (camera.name, [key.pitch for key in camera.keys]) == ("low", [0, 10])
-    assert [(asked.camera, asked.take, asked.clean) for asked in hand.rig.heard] == [
-        ("low", True, True)
-    ]
+    (asked,) = hand.rig.heard
+    assert flags_of(asked) == ["--from=0.0", "--until=10.0", "--clean", "--camera=low"]
+    export = run_so_far(hand.folder / "run")(hand.folder / "take", 0, asked)
+    history = open_history(export)
+    assert (history.start.tick, history.tick, history.cameras) == (0, 800, [camera])
+
+
+def test_the_shot_is_put_back_when_someone_else_restarts_the_run(hand):
+    hand.scrub(5)
+    before = x_of(hand, REDS)
+    hand.rig.submit(Restart())
+    hand.settle()
+    assert (hand.rig.world.tick, x_of(hand, REDS)) == (200, before)
+
+
+@pytest.mark.slow
+def test_an_export_shows_its_progress_and_leaves_nothing_when_cancelled(hand):
+    hand.rig.publish(Exporting("a.mp4", 0.25))
+    hand.wait()
+    assert hand.pointer.features.hint == "Exporting a.mp4: 25%"
+    (out := hand.folder / "out").mkdir()
+    source = partial(run_so_far(hand.folder / "run"), tick=0, request=Export("a", "mp4", take=True))
+    job = ExportJob(LAUNCHER, source, out / "a.mp4", [])
+    job.cancel()
+    job.thread.join()
+    assert (job.outcome, list(out.iterdir())) == ("The export of a.mp4 was cancelled", [])
