@@ -6,7 +6,8 @@ from pathlib import Path
 from sketchpath.maps.formats import MAP_SUFFIX
 from sketchpath.maps.native import format_terrain
 from sketchpath.maps.terrain import Terrain
-from sketchpath.protocol._overwriting import Output, check_outputs
+from sketchpath.protocol._overwriting import Output, check_outputs, starts_with
+from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import read_bytes, write_atomically
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.scene import Scene
@@ -21,6 +22,8 @@ def save_scene(file: Path, opening: Opening, ticks: float, source: SceneFiles | 
     """Where the map's own file is not known, the map is written beside the scene."""
     outputs = replace(source, scene=file).outputs if source else [Output(file, "the scene")]
     check_outputs(outputs, opening.inputs)
+    if file.is_file() and starts_with(b"\x89MCAP")(file):  # perhaps this very run's
+        raise BadInput(f"{file}: writing the scene would overwrite a recording")
     ledger = Ledger(Start(opening.snapshot, opening.script))
     ledger.tick = max(ledger.tick, round(ticks))
     blank = source.blank_scene(file) if source else Scene(_write_map(file, ledger.state).name)

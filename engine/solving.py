@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sketchpath.engine.grids import walkable_of
-from sketchpath.protocol._arguments import duration, typed
+from sketchpath.protocol._arguments import duration, numbers, typed
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.limits import MAX_AGENTS, MAX_SECONDS
@@ -61,7 +61,7 @@ def solve(
 
 def _cells(given: ArrayLike, what: str, free: Bools) -> Ints:
     try:
-        found = np.asarray(given, np.float64)
+        found = numbers(given)
     except (ValueError, TypeError, OverflowError):
         found = np.zeros(1)
     if not found.size:

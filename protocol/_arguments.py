@@ -1,21 +1,24 @@
 """Arguments as callers give them (lists, tuples, numpy values), checked and made plain."""
 
+from collections.abc import Iterator, Mapping, Set
 from numbers import Real
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
+from .arrays import Floats
 from .errors import BadInput, JobFailed
 
 T = TypeVar("T")
 
 
-class NotInScene(BadInput, JobFailed):
-    """An argument names a kind, cell or fence that the scene lacks.
+class Refused(BadInput, JobFailed):
+    """A command does not fit the scene. It is wrong input and a failed job, so both catch it."""
 
-    It is wrong input, and also what the simulation would refuse, so either handler catches it.
-    """
+
+class NotInScene(Refused):
+    """An argument names a kind, cell or fence that the scene lacks."""
 
 
 def typed(given: object, into: type[T], what: str) -> T:
@@ -35,9 +38,19 @@ def duration(given: object, what: str, most: float) -> float:
     return found
 
 
+def numbers(given: object) -> Floats:
+    """As an array, also from a set, `zip` or a generator. Raises TypeError or ValueError."""
+    found = np.asarray(list(given) if isinstance(given, Iterator | Set) else given)
+    if found.dtype.kind == "c":
+        raise TypeError("complex numbers")
+    return found.astype(np.float64, copy=False)
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     if hasattr(value, "__iter__") and not isinstance(value, str):
         return list(value)
     raise TypeError(f"a value of type {type(value).__name__} does not belong here")

@@ -84,7 +84,9 @@ class Calls(ABC):
         known = self._known(ids)
         staging = None if staging is None else typed(staging, Staging, "staging")
         if goals is None:
-            self._command(requests.order(self.state.terrain, known, path, goal, area, staging))
+            command = requests.order(self.state.terrain, known, path, goal, area, staging)
+            if known:
+                self._command(command)
         elif not (path is None and goal is None and area is None):
             raise BadInput("goals: an order with a goal for each has no path, goal or area")
         elif known or not _is_empty(goals):

@@ -25,6 +25,8 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str]) -> No
     read, written = {identity(Path(path)): path for path in inputs}, dict[Hashable, Output]()
     for output in outputs:
         path, what, is_earlier, may_replace = output
+        if "\0" in str(path):
+            raise BadInput(f"{str(path)!r}: cannot be written: its name holds a null character")
         if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
             continue  # a pipe or a device holds nothing to lose, and a folder is refused below
         file = identity(path)

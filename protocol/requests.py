@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from . import changes, commands
+from . import _arguments, changes, commands
 from .arrays import Floats, Ints, Longs, pack_floats, pack_ints
 from .codec import BadMessage, decode, encode
 from .errors import BadInput
@@ -88,7 +88,10 @@ def check(message: Message) -> None:
 
 def ids(given: Iterable[int]) -> list[int]:
     try:
-        return list(map(operator.index, given.tolist() if type(given) is np.ndarray else given))
+        named = list(given.tolist() if type(given) is np.ndarray else given)
+        if not {bool, np.bool_}.isdisjoint(map(type, named)):
+            raise BadInput("ids: give whole numbers, not true and false; `ids[mask]` picks them")
+        return list(map(operator.index, named))
     except TypeError:
         raise BadInput("ids: give a list of whole numbers") from None
 
@@ -96,7 +99,7 @@ def ids(given: Iterable[int]) -> list[int]:
 def points(given: object, what: str, most: int) -> Floats:
     """Rows of (x, y). A third number, such as a position's z, is passed over."""
     try:
-        found = np.asarray(given, np.float64)
+        found = _arguments.numbers(given)
     except (ValueError, TypeError, OverflowError):
         found = np.zeros(0)
     if found.ndim != 2 or found.shape[1] not in (2, 3) or not 1 <= len(found) <= most:

@@ -150,6 +150,11 @@ def test_spawn_gives_free_ids_and_a_refusal_is_raised_with_its_reason(world):
         (lambda world: world.step(math.nan), "step: give seconds"),
         (lambda world: world.wait_until_idle("soon"), "timeout"),
         (lambda world: world.save(None), "path"),
+        (lambda world: world.save("a\0b"), "cannot be written"),
+        (lambda world: world.order(world.ids > 0, goal=(9, 9)), "ids: .* not true and false"),
+        (lambda world: world.remove([np.True_]), "ids: .* not true and false"),
+        (lambda world: world.order([1], goal=np.array([1j, 1])), "goal"),
+        (lambda world: world.order([], goal=5), "goal"),
     ],
 )
 def test_a_bad_argument_is_refused_before_it_is_sent(world, call, words):
@@ -157,6 +162,30 @@ def test_a_bad_argument_is_refused_before_it_is_sent(world, call, words):
     with pytest.raises(BadInput, match=words):
         call(world)
     assert (world.state.digest(), world.time) == before
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda world: world.spawn([(9, 9), (9, 9)]), r"another agent is at \[9, 9\]"),
+        (lambda world: world.spawn([(9, 9)], ids=[1]), "already an agent with the id 1"),
+        (lambda world: world.place([Prop("beam", (800, 4))]), "off the map"),
+        (lambda world: world.unplace([77]), "no such prop"),
+    ],
+)
+def test_what_the_simulation_refuses_is_bad_input_too(world, call, words):
+    with pytest.raises(BadInput, match=words):
+        call(world)
+    assert (world.ids.tolist(), world.state.props) == ([1, 2, 3], {})
+
+
+def test_points_may_come_from_any_iterable_and_an_order_may_name_nobody(world):
+    new = world.spawn(zip([9, 10], [9, 9], strict=True)) + world.spawn({(11, 9)})
+    world.order(world.ids[world.xy[:, 0] > 30], goal=(1, 1))
+    assert world.is_idle()
+    world.order(new, goals=((x, 12) for x in range(9, 12)))
+    world.wait_until_idle(PATIENCE_SECONDS)
+    assert [world.positions()[key][:2] for key in new] == [(9, 12), (10, 12), (11, 12)]
 
 
 def test_each_agent_goes_to_a_goal_of_its_own(world):
