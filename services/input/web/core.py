@@ -112,7 +112,7 @@ class Pages:
                 visitor.notices.say(painting.NOTHING_PAINTED[request.brush], now)
             case requests.Press():
                 return self._press(visitor, request, state, now)
-            case requests.Answer(take):
+            case requests.OfferReply(take):
                 return [Reply(self.replica.name, take)]
         return []
 

@@ -50,11 +50,11 @@ class Press(_Request, frozen=True):
             raise ValueError("the page has no such button")
 
 
-class Answer(_Request, frozen=True):
+class OfferReply(_Request, frozen=True, tag="answer"):
     """To the offer of unsaved work."""
 
     take: bool
 
 
-Request = Next | Draw | Paint | Press | Answer
+Request = Next | Draw | Paint | Press | OfferReply
 DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)

@@ -17,7 +17,7 @@ from sketchpath.services.viewer.features.authoring import exchange, guidance
 from sketchpath.services.viewer.features.authoring.panels import (
     GAP,
     ListRow,
-    Tile,
+    PaletteTile,
     page_of,
     rows_in,
     tiles_in,
@@ -104,13 +104,13 @@ class AuthoringFeature(Feature):
             return []
         scale, samples = layout.scale, self._trail.samples
         layers: list[Layer] = [
-            Sprite(Tile(each, each == self._armed, box.width / scale - GAP), *box[:2], scale)
+            Sprite(PaletteTile(each, each == self._armed, box.width / scale - GAP), *box[:2], scale)
             for each, box in tiles_in(layout).items()
         ]
         layers += [Sprite(row, box.left, box.top, scale) for row, box in self._rows(layout)]
         layers += guidance.layers_for(self.session.state, layout)
         if samples and self._dragged:
-            ghost = Tile(self._dragged, is_lit=True)
+            ghost = PaletteTile(self._dragged, is_lit=True)
             return [*layers, Sprite(ghost, samples[-1].x, samples[-1].y, scale, (0.0, 1.0))]
         inks = [[(each.x, each.y) for each in samples]] if samples else []
         if (loose := self._sentence.loose) and loose.icon and loose.is_fresh(self.session.ticks):

@@ -41,7 +41,7 @@ UNDRAWN: Lines = (((0, 0), (1, 0), (1, 1), (0, 1), (0, 0)),)  # for one that cam
 
 
 @dataclass(frozen=True)
-class Tile:
+class PaletteTile:
     animation: Animation
     is_lit: bool = False
     width: float = TILE_WIDTH  # a square one has no room for its name
