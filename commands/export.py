@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 from typer import Argument, Option
 
+from sketchpath.commands.replay import fail_if_damaged
 from sketchpath.exports.formats import FORMATS, OPTIONS, format_for
 from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol._overwriting import Output, check_outputs
@@ -70,7 +71,8 @@ def export(
     write = FORMATS[name].writer()
     outputs = ros_outputs(out) if name == "keepout" else [Output(out, "the export")]
     check_outputs(outputs, files_behind(source))
-    run = Run(open_history(source), settings)
+    damaged_at: list[int] = []
+    run = Run(open_history(source, damaged_at), settings)
     given = {
         "--cell-size": cell_size,
         "--fps": fps,
@@ -87,6 +89,7 @@ def export(
             tell(f"{flag} does not apply to the format {name}, and is passed over")
     write(run, out)
     tell(f"wrote {' and '.join(str(output.path) for output in outputs)}")
+    fail_if_damaged(source, damaged_at)
 
 
 def _check_range(flag: str, value: float | None, least: float, most: float) -> None:

@@ -10,10 +10,11 @@ from sketchpath.protocol._overwriting import Output, check_outputs
 from sketchpath.protocol.codec import pack
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import cause_of, write_atomically
-from sketchpath.protocol.messages import Clock, Done, Message
+from sketchpath.protocol.messages import Clock, Done, Entry, Message
 from sketchpath.protocol.opening import Opening
-from sketchpath.protocol.recording import OPENING, Record, Recording, RecordingWriter
+from sketchpath.protocol.recording import OPENING, SPARE, Record, Recording, RecordingWriter
 from sketchpath.protocol.topics import BY_MESSAGE
+from sketchpath.services.recorder.core import bytes_between_spares
 from sketchpath.services.recorder.mcap_writer import McapWriter
 
 FLUSH_SECONDS = 0.5
@@ -43,11 +44,21 @@ class WorldRecorder:
         self._clock: Clock | None = None
         self._is_closed = False
         self._write(OPENING, pack(opening))
+        self.add_spare(opening)
         self._writer.flush()
+
+    @property
+    def is_spare_due(self) -> bool:
+        return self._bytes_to_spare <= 0
+
+    def add_spare(self, opening: Opening) -> None:
+        self._write(SPARE, data := pack(opening))
+        self._bytes_to_spare = bytes_between_spares(data)
 
     def add(self, message: Message) -> None:
         if not isinstance(message, Done):
-            self._write(BY_MESSAGE[type(message)].name, pack(message))
+            self._write(BY_MESSAGE[type(message)].name, data := pack(message))
+            self._bytes_to_spare -= len(data) * isinstance(message, Entry)
 
     def tell_time(self, sequence: int, ticks: float) -> None:
         self._clock = Clock(sequence, ticks, 0, stepped=True, external=True)

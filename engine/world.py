@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from sketchpath.engine.cores import Cores
 from sketchpath.engine.scenes import scene_of
+from sketchpath.protocol._arguments import Refused, typed
 from sketchpath.protocol._calls import IDLE_STEP_SECONDS, Calls
 from sketchpath.protocol._inputs import names_of, noting_inputs
 from sketchpath.protocol.errors import BadInput, JobFailed
@@ -49,8 +50,7 @@ class World(Calls):
     `map_options` says how to read the map. `kinds` adds to the scene's kinds, and `seed` replaces
     its seed. `record` names an MCAP file, which may exist already only with `overwrite`.
 
-    A wrong argument raises BadInput, and a command that the simulation refuses raises JobFailed.
-    Neither changes anything. A world is for one thread at a time.
+    A wrong argument raises BadInput, and changes nothing. A world is for one thread at a time.
     """
 
     def __init__(
@@ -75,6 +75,7 @@ class World(Calls):
         if record is not None:
             from sketchpath.engine import recording
 
+            overwrite = typed(overwrite, bool, "overwrite")
             self._recorder = recording.WorldRecorder(record, overwrite, self._opening())
             weakref.finalize(self, self._recorder.close)
 
@@ -109,7 +110,7 @@ class World(Calls):
         number = self._open_state().applied.get(NAME, 0) + 1
         entry = self._cores.send(replace(message, number=number))
         if entry.refusal:
-            raise JobFailed(entry.refusal)
+            raise Refused(entry.refusal)
         if self._cores.simulation.is_stepping:  # the command was `Pace`
             self._advance(0)
         return entry
@@ -119,6 +120,8 @@ class World(Calls):
         self._cores.step(ticks)
         if self._recorder:
             self._recorder.tell_time(self.state.sequence, self._clock_ticks())
+            if self._recorder.is_spare_due:
+                self._recorder.add_spare(self._opening())
 
     def _pass_time(self, most_seconds: float) -> None:
         self.step(IDLE_STEP_SECONDS)

@@ -181,8 +181,8 @@ def history_until(start: Snapshot, entries: list[Entry], tick: int) -> RunHistor
     return history
 
 
-def open_history(source: Path) -> RunHistory:
-    """`source` is a folder that `--out` wrote, or a recording."""
+def open_history(source: Path, damaged_at: list[int] | None = None) -> RunHistory:
+    """`source` is a folder that `--out` wrote, or a recording. Its damage goes in `damaged_at`."""
     if source.is_dir():
         if not (source / journal.NAME).exists():
             raise BadInput(f"{source}: has no {journal.NAME}; give a folder that `run --out` wrote")
@@ -196,6 +196,8 @@ def open_history(source: Path) -> RunHistory:
     from sketchpath.protocol.recording import journal_of, read_run
 
     recorded = read_run(source)
+    if damaged_at is not None:
+        damaged_at += recorded.damaged_at
     try:
         history = RunHistory(*journal_of(recorded.stretches[0]))
     except (ValueError, LookupError, AssertionError) as error:

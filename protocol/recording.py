@@ -71,9 +71,13 @@ class RecordingWriter:
 
     def add(self, record: Record) -> None:
         topic, time, data = record
+        if topic == SPARE:
+            self.flush()  # damage takes a whole chunk, so a spare has one to itself
         if topic not in self._channels:
             self._channels[topic] = self._writer.register_channel(topic, "msgpack", schema_id=0)
         self._writer.add_message(self._channels[topic], time, data, time)
+        if topic == SPARE:
+            self.flush()
 
     def flush(self) -> None:
         self._writer.flush()  # type: ignore[no-untyped-call]

@@ -18,6 +18,10 @@ BEHIND = "the recorder fell behind"
 SPARE_AFTER_BYTES, SPARE_AFTER_OPENINGS = 2**17, 8
 
 
+def bytes_between_spares(opening: bytes) -> int:
+    return max(SPARE_AFTER_BYTES, SPARE_AFTER_OPENINGS * len(opening))
+
+
 class Recorder:
     def __init__(self, name: str, through: int | None = None) -> None:
         """`through` is the journal position that the file has reached, if it is being continued."""
@@ -76,7 +80,7 @@ class Recorder:
         return added
 
     def _open(self, data: bytes) -> list[tuple[str, bytes]]:
-        self._bytes_to_spare = max(SPARE_AFTER_BYTES, SPARE_AFTER_OPENINGS * len(data))
+        self._bytes_to_spare = bytes_between_spares(data)
         if self._awaits_spare:
             self._awaits_spare = False
             return [(SPARE, data)]
@@ -85,4 +89,4 @@ class Recorder:
             return []
         self._through = sequence
         gaps = [] if before is None else [(GAP, pack(Gap(BEHIND, sequence - before)))]
-        return [*gaps, (OPENING, data)]
+        return [*gaps, (OPENING, data), (SPARE, data)]

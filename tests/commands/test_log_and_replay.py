@@ -17,6 +17,7 @@ from sketchpath.protocol.keyframes import WAIST
 from sketchpath.protocol.messages import Digest, Pen, PenSample, Submit
 from sketchpath.protocol.recording import (
     OPENING,
+    SPARE,
     Recording,
     RecordingWriter,
     read_journal,
@@ -243,7 +244,7 @@ def test_rubbish_that_was_on_the_bus_spoils_no_recording(stepped, tmp_path):
         writer = RecordingWriter(file)
         for record in Recording(stepped / "run.mcap"):
             writer.add(record)
-            if record.topic != OPENING:
+            if record.topic not in (OPENING, SPARE):  # these never travel on the bus
                 writer.add(record._replace(data=b"\x92\x01\x80 rubbish"))
         writer.finish()
     assert replayed(path, tmp_path) == outputs(stepped)
@@ -269,8 +270,8 @@ def test_every_command_says_that_a_recording_is_damaged_and_fails(stepped, tmp_p
     data = bytearray((stepped / "run.mcap").read_bytes())
     data[data.rindex(b"\x28\xb5\x2f\xfd") + 20] ^= 1  # in the last chunk
     (path := tmp_path / "flipped.mcap").write_bytes(data)
-    for words in ("log verify", "log info", "log show", "replay --headless"):
-        done = command(*words.split(), path)
+    for words in ("log verify", "log info", "log show", "replay --headless", "export"):
+        done = command(*words.split(), path, *[tmp_path / "tracks.csv"] * (words == "export"))
         assert (done.returncode, "is damaged at byte" in done.stderr) == (1, True)
         assert "cut short" not in done.stderr + done.stdout
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -219,6 +220,33 @@ def test_a_recording_that_was_never_closed_replays_and_verifies(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_scene_is_not_saved_over_the_recording(tmp_path):
+    with World(FIELD, record=tmp_path / "run") as world:
+        world.spawn([(1, 1)])
+        with pytest.raises(BadInput, match="overwrite a recording"):
+            world.save(tmp_path / "run")
+    assert len(read_journal(tmp_path / "run")[1]) == 1
+
+
+@pytest.mark.parametrize("is_restored", [False, True])
+@pytest.mark.parametrize("chunk", [0, 1, 2])
+def test_a_damaged_recording_is_read_on_from_a_spare_opening(tmp_path, chunk, is_restored):
+    cells = np.argwhere(FIELD)[:200, ::-1]
+    with World(FIELD, record=(path := tmp_path / "run.mcap")) as world:
+        if is_restored:
+            world.restore(world.snapshot())
+        for _ in range(60):
+            world.remove(world.spawn(cells))
+            world.step(0.1)
+    data = bytearray(path.read_bytes())
+    data[[found.end() for found in re.finditer(rb"\x28\xb5\x2f\xfd", data)][chunk] + 20] ^= 1
+    path.write_bytes(data)
+    run = read_run(path)
+    assert (len(run.damaged_at), run.stretches[-1].sequence) == (1, world.state.sequence)
+    if chunk == 0:  # only the first opening is lost, and it has a copy
+        assert len(run.stretches[0].entries) == world.state.sequence
+
+
 def test_only_what_is_used_is_loaded():
     program = """
 import sys
