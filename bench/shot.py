@@ -6,6 +6,7 @@ headless run of the same shot. Blender is the `blender` on the path, or the Pyth
 `./run bench shot PYTHON`, which must have `bpy`.
 """
 
+import json
 import shutil
 import statistics
 import subprocess
@@ -121,8 +122,24 @@ def _importing(folder: Path, python: str | None) -> Iterable[Figure]:
         print("skipped: the import needs blender, or a Python with bpy")
         return
     blender = [python, "-c", IMPORT] if python else ["blender", "-b", "--python-expr", IMPORT, "--"]
-    for name, flags in ("sliding", []), ("walking", ["--walk"]):
-        _command("export", folder / "run", path := folder / f"{name}.glb", *flags)
+    scene = json.loads(SHOT.read_text("utf-8"))
+    scene["kinds"] = {name: {"body": "humanoid"} for name in scene["kinds"]}
+    (folder / "jointed.json").write_text(json.dumps(scene))
+    _command(
+        "run",
+        folder / "jointed.json",
+        "--headless",
+        "--until",
+        SECONDS,
+        "--out",
+        folder / "jointed",
+    )
+    for name, run, flags in (
+        ("sliding", "run", []),
+        ("walking", "run", ["--walk"]),
+        ("humanoids", "jointed", []),
+    ):
+        _command("export", folder / run, path := folder / f"{name}.glb", *flags)
         said = subprocess.run([*blender, str(path)], capture_output=True, text=True, check=True)
         version, text = said.stdout.rpartition("imported ")[2].split()[:2]
         what, seconds = f"import into Blender {version}, {name}", float(text)

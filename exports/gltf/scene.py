@@ -24,7 +24,7 @@ from sketchpath.services.common.humanoid.kinematics import Bodies
 from sketchpath.services.viewer.features.avatar.furniture import food_mesh, solid_mesh
 
 TURN_SECONDS = 0.15
-MOST_ARMATURES, NEAR_CELLS = 24, 3.0
+SQUAD, NEAR_CELLS = 24, 3.0  # so many humanoids may each have an armature; more share them
 NOBODY = Bodies(np.zeros(0, np.int32), np.zeros((0, 3)), NO_KEYS, np.zeros(0), np.zeros(0))
 
 
@@ -57,7 +57,7 @@ def _add_props(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
 def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
     fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
     poses = shown_poses(run) if any(life.is_humanoid for life in run.planned_lives) else {}
-    is_a_crowd = sum(life.is_humanoid for life in run.planned_lives) > MOST_ARMATURES
+    is_a_crowd = sum(life.is_humanoid for life in run.planned_lives) > SQUAD
     props = [life.prop for life in run.prop_lives if life.prop.is_solid]
     kinds: dict[str, tuple[int, int]] = {}
     for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):
@@ -65,6 +65,8 @@ def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
             if life.kind_name not in kinds:
                 kinds[life.kind_name] = _add_kind(builder, run, life, paint)
             parent, mesh = kinds[life.kind_name]
+            if life.is_humanoid and is_a_crowd:
+                parent = _squad(builder, parent)
             extras = {"id": agent, "kind": life.kind_name or "default"}
             node = builder.node(parent, name=_name("agent", agent, count), extras=extras)
             # Frames would cut a humanoid's corners, and take it through props.
@@ -82,6 +84,15 @@ def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
                 if run.settings.walk and can_walk(life.kind):
                     builder.animate(node, "weights", *stride_keys(life.track, agent), "LINEAR")
             _hide_outside(builder, node, life.track[[0, -1], 0].tolist(), run)
+
+
+def _squad(builder: Builder, kind: int) -> int:
+    """The node for the kind's next humanoid. Blender is slow with huge armatures as well."""
+    nodes = builder.document.nodes
+    squads: list[int] = nodes[kind].children
+    if not squads or len(nodes[squads[-1]].children) == SQUAD:
+        return builder.node(kind, name=f"{nodes[kind].name}_squad_{len(squads) + 1}")
+    return squads[-1]
 
 
 def _comes_near(life: Life, props: list[Prop]) -> bool:

@@ -129,11 +129,13 @@ def test_a_recording_gives_the_same_skeleton_as_a_folder(export, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_crowd_of_humanoids_shares_one_skeleton_root(export, tmp_path):
+def test_a_crowd_of_humanoids_shares_a_few_skeleton_roots(export, tmp_path):
     script = [{"t": 0, "order": {"agents": "all", "goal": [9, 3]}}]
     agents = block_of(1, 1, 5, 25, kind="person")
     write_run(play(open_ground(14, 8), agents, script, kinds=KINDS).history, tmp_path / "run")
     file = pygltflib.GLTF2.load(path := export("a.glb", "--until", 2, source=tmp_path / "run"))
-    assert [file.nodes[skin.skeleton].name for skin in file.skins] == ["person"] * 25
+    assert [file.nodes[skin.skeleton].name for skin in file.skins] == ["person_squad_1"] * 24 + [
+        "person_squad_2"
+    ]
     assert len({node.name for node in file.nodes}) == len(file.nodes)
     assert_valid(path)
