@@ -58,6 +58,7 @@ class Session:
         self.outbox: list[Message] = []
         self.others_ink, self.taught = OthersInk(), JustTaught(self.state)
         self.shift_held = self.is_pen_busy = False
+        self.has_drawn = False  # until then the scene's own hint shows
         self.camera = ""  # the name of the one that is looked through
         self.offer = ""  # the unsaved work that the user is being asked about
         self.highest_id = 0  # of any agent seen, so that a new one never takes a dead one's id

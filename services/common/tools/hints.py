@@ -34,7 +34,7 @@ def hint_for(tool: str, state: State, person: int) -> str:
     if tool != "path":
         return HINTS.get(tool, "")
     is_untouched = not (state.person(person).undoable or len(state.selection_of(person)))
-    if state.hint and is_untouched:
+    if state.hint and is_untouched and person >= FIRST_PAGE:  # the window knows when it was used
         return state.hint
     if not len(state.ids):
         return "Choose Add on the toolbar, and put down some agents"

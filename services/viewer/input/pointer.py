@@ -135,6 +135,7 @@ class Pointer:
             return "grip"
         if scrubber.is_replay(session):  # there is nothing to draw on
             return "spent"
+        session.has_drawn = True
         self.ink, self.rubbed, self._tool = Ink(session.rig.terrain), [], taken
         if sample.eraser and not taken:
             return "unblock" if session.settings.brush in ("block", "unblock") else "remove"

@@ -146,6 +146,8 @@ def hint_for(session: Session) -> str:
         return ""
     if settings.save_as is not None and not settings.brush:
         return f"Type a name, then draw the template:  {settings.save_as}_"
+    if state.hint and not (session.has_drawn or settings.brush) and settings.mode == "path":
+        return state.hint
     return hints.hint_for(settings.brush or settings.mode, state, WINDOW)
 
 

@@ -6,7 +6,9 @@ from sketchpath.maps.formats import BUNDLED
 from sketchpath.maps.scenes import load_scene
 from sketchpath.maps.stock_kinds import with_stock_kinds
 from sketchpath.protocol.values import Kind
+from sketchpath.services.common.tools.hints import FIRST_HINT
 from sketchpath.services.viewer.features.files.feature import FilesFeature
+from sketchpath.services.viewer.ui.hud import hint_for
 from sketchpath.services.viewer.ui.rows import DRAWERS
 from sketchpath.services.viewer.ui.toolbar import lay_out
 
@@ -89,3 +91,11 @@ def test_a_scout_can_be_added_to_any_scene_and_only_the_kinds_in_use_are_saved(s
     assert hand.session.state.positions(hand.session.ticks)[-1, 0] == 30
     hand.press("save")
     assert list(load_scene("scene-saved.json").scene.kinds) == ["red", "blue", "scout"]
+
+
+def test_a_scenes_hint_outlasts_its_script_and_goes_with_the_first_stroke(studio):
+    hand = studio({"t": 0, "select": "all"}, hint="Watch")
+    hand.wait(0.2)
+    assert hint_for(hand.session) == "Watch"
+    hand.draw((20, 15))
+    assert hint_for(hand.session) == FIRST_HINT
