@@ -16,6 +16,7 @@ from sketchpath.services.autosave.ledger import Ledger
 from sketchpath.services.autosave.offer import Question
 from sketchpath.services.autosave.places import SceneFiles
 from sketchpath.services.autosave.scenes import (
+    SceneFormatter,
     format_scene,
     is_saved_shot,
     scene_as_played,
@@ -57,7 +58,7 @@ class Keeper:
         self._saved_through = 0  # journal positions
         self._drafted_through, self._drafted_when = 0, -RETRY_SECONDS
         self._draft = unsaved.Draft(drafts, places.title) if drafts else None
-        self._draft_failed = False
+        self._draft_failed, self._formatter = False, SceneFormatter()
         self._drafts, self._asks = drafts, asks
         self._question: Question | None = None
 
@@ -169,7 +170,7 @@ class Keeper:
         try:
             if stale:
                 blank = self._places.blank_scene(self._draft.path)
-                self._draft.write(format_scene(scene_as_played(ledger, blank)))
+                self._draft.write(self._formatter.format(scene_as_played(ledger, blank)))
             self._draft_failed = False
         except BadInput as error:
             if not self._draft_failed:

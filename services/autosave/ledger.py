@@ -20,6 +20,7 @@ class Ledger:
         self.to_replay: list[Timed] = []  # given before a restart, and not yet given again
         self.worked_at = 0  # the journal position of the last thing done that is worth keeping
         self._cameras: list[CameraTrack] | None = None  # at the latest revision
+        self._steps: dict[int, tuple[Timed, Step]] = {}  # by identity, so each is made only once
 
     def enter(self, entry: Entry) -> None:
         """Entries must come in order. Those that are known already are passed over."""
@@ -55,7 +56,12 @@ class Ledger:
     def script(self, past: bool = True) -> list[Step]:
         """All that is still to come, and with `past` all that has been done."""
         timed = self.given * past + self.to_replay
-        steps = [step_of(tick, what, self.state.terrain, person) for tick, what, person in timed]
+        known, terrain = self._steps, self.state.terrain
+        self._steps = {
+            id(each): known.get(id(each)) or (each, step_of(each[0], each[1], terrain, each[2]))
+            for each in timed
+        }
+        steps = [self._steps[id(each)][1] for each in timed]
         return sorted([s for s in steps if s.actions] + self.steps_to_come(), key=lambda s: s.t)
 
     def steps_to_come(self) -> list[Step]:

@@ -67,15 +67,34 @@ def scene_as_played(ledger: Ledger, blank: Scene) -> Scene:
     return _scene(start, blank, agents, [step for step in steps if step not in placed])
 
 
+class SceneFormatter:
+    """One agent or step to a line, and no key that only says its default.
+
+    It keeps the lines of the last scene, so a draft costs little more than what is new in it.
+    """
+
+    def __init__(self) -> None:
+        self._lines: dict[tuple[str, int], tuple[object, str]] = {}  # by key and place
+
+    def format(self, scene: Scene) -> bytes:
+        lines = []
+        for key, value in ({"format": FORMAT} | _given_fields(scene)).items():
+            if isinstance(value, list | tuple):
+                items = (self._line((key, place), item) for place, item in enumerate(value))
+                text = "[\n" + ",\n".join(items) + "\n  ]"
+            else:
+                text = json.dumps(_plain(value))
+            lines.append(f'  "{key}": {text}')
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+    def _line(self, place: tuple[str, int], item: object) -> str:
+        if place not in self._lines or self._lines[place][0] != item:
+            self._lines[place] = item, f"    {json.dumps(_plain(item))}"
+        return self._lines[place][1]
+
+
 def format_scene(scene: Scene) -> bytes:
-    """One agent or step to a line, and no key that only says its default."""
-    lines = []
-    for key, value in ({"format": FORMAT} | _plain(scene)).items():
-        text = json.dumps(value)
-        if isinstance(value, list):
-            text = "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
-        lines.append(f'  "{key}": {text}')
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    return SceneFormatter().format(scene)
 
 
 def is_saved_shot(path: Path) -> bool:
@@ -88,17 +107,21 @@ def is_saved_shot(path: Path) -> bool:
     return False
 
 
+def _given_fields(value: msgspec.Struct) -> dict[str, Any]:
+    kind, fields = type(value), value.__struct_fields__
+    defaults = dict(zip(fields[::-1], kind.__struct_defaults__[::-1], strict=False))
+    # An empty list as a default is stored as a factory, and so does not compare equal.
+    return {
+        name: item
+        for name, item in msgspec.structs.asdict(value).items()
+        if name not in defaults
+        or (item != defaults[name] and (item not in ([], {}) or defaults[name] is None))
+    }
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
-        kind, fields = type(value), value.__struct_fields__
-        defaults = dict(zip(fields[::-1], kind.__struct_defaults__[::-1], strict=False))
-        # An empty list as a default is stored as a factory, and so does not compare equal.
-        return {
-            name: _plain(item)
-            for name, item in msgspec.structs.asdict(value).items()
-            if name not in defaults
-            or (item != defaults[name] and (item not in ([], {}) or defaults[name] is None))
-        }
+        value = _given_fields(value)
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -8,7 +8,7 @@ import numpy as np
 
 from sketchpath.maps.raycast import cast
 from sketchpath.maps.terrain import Terrain
-from sketchpath.protocol.arrays import Floats, unpack_floats
+from sketchpath.protocol.arrays import Floats, pack_floats, unpack_floats
 from sketchpath.protocol.messages import Stroke
 from sketchpath.protocol.values import Camera
 from sketchpath.services.common.people import NOBODY
@@ -42,6 +42,10 @@ class SeenStroke:
             np.split(points, np.searchsorted(kept, stroke.breaks)) if stroke.breaks else [points]
         )
         return [line for part in parts if len(line := part[~np.isnan(part[:, 0])])]
+
+    @cached_property
+    def packed_lines(self) -> list[bytes]:
+        return [pack_floats(line) for line in self.lines]
 
     def _under(self, camera: Camera, pixels: Floats) -> Floats:
         if (camera.pitch_degrees, camera.yaw_degrees, camera.field_of_view_degrees) != (90, 0, 0):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import pack_floats, pack_ints
+from sketchpath.protocol.arrays import pack_ints
 from sketchpath.protocol.messages import (
     Message,
     Offer,
@@ -145,9 +145,7 @@ class Pages:
                 {"text": notice.text, "trouble": notice.is_trouble, "at": notice.event.at}
                 for notice in visitor.notices.current(now)
             ],
-            "inks": [
-                (person, pack_floats(line)) for person, seen in inks.items() for line in seen.lines
-            ],
+            "inks": [(person, line) for person, seen in inks.items() for line in seen.packed_lines],
             "people": [(each, people.name_of(each)) for each in sorted(self.visitors.present)],
             "offer": self._offer,
         }

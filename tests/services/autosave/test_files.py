@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -13,7 +14,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import pack_floats, pack_ints
 from sketchpath.protocol.client import connect
 from sketchpath.protocol.messages import Clock, Offer, Reply, Save
-from sketchpath.services.autosave import unsaved
+from sketchpath.services.autosave import ledger, unsaved
 from sketchpath.services.autosave.core import Keeper
 from sketchpath.services.autosave.places import SceneFiles
 from tests.support.processes import is_gone, live_stack, sketchpath, wait_for, write_scene
@@ -120,6 +121,23 @@ def test_there_is_a_draft_only_while_there_is_unsaved_work(source, home):
     desk.save()
     desk.keeper.close(desk.now)
     assert list(home.iterdir()) == []
+
+
+def test_a_draft_converts_only_the_new_steps_and_is_the_whole_shot(source, home, monkeypatch):
+    desk = Desk(source, drafts=home)
+    for x in range(12):
+        desk.do(commands.Block(pack_ints([(x, 7)])))
+    steps, lines = Mock(wraps=ledger.step_of), Mock(wraps=json.dumps)
+    with monkeypatch.context() as patch:
+        patch.setattr(ledger, "step_of", steps)
+        patch.setattr(json, "dumps", lines)
+        desk.do(FENCE)
+    assert steps.call_count == 1
+    assert sum("'t':" in repr(call) for call in lines.call_args_list) == 1
+    (draft,) = home.glob("*.unsaved")
+    script = load_scene(str(draft)).scene.script
+    assert [step.block for step in script if step.block] == [[(x, 7)] for x in range(12)]
+    assert script[-1].fence.cells == [[9, 9]]
 
 
 def test_work_is_offered_once_and_not_while_its_run_goes_on(source, home):
