@@ -7,12 +7,13 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from . import commands, plans, requests
 from ._arguments import NotInScene, duration, typed
@@ -28,7 +29,7 @@ from .props import Prop
 from .requests import Cells, Points
 from .state import DEFAULT_KIND, State
 from .stored import documents_of
-from .values import TICKS_PER_SECOND, Agent, Mode, Staging, Tool
+from .values import TICKS_PER_SECOND, Agent, Mark, Marks, Mode, Speed, Staging, Tool
 
 REMEMBERED_EVENTS = 10_000
 IDLE_STEP_SECONDS = 0.25
@@ -79,18 +80,25 @@ class Calls(ABC):
         goals: Points | None = None,
         area: Points | None = None,
         staging: Staging | None = None,
+        speed: float | None = None,
+        marks: Iterable[Mark | Mapping[str, Any]] = (),
     ) -> None:
-        """Send these agents along a path, to a point, each to a point, or into a polygon."""
+        """Send these agents along a path, to a point, each to a point, or into a polygon.
+
+        Nobody walks faster than `speed`. Each of `marks` has a point `at`, which the first of
+        them is to pass at the time `t`.
+        """
+        timing = _timing(speed, marks, path is not None or goal is not None)
         known = self._known(ids)
         staging = None if staging is None else typed(staging, Staging, "staging")
         if goals is None:
             command = requests.order(self.state.terrain, known, path, goal, area, staging)
             if known:
-                self._command(command)
+                self._command(_timed(command, timing))
         elif not (path is None and goal is None and area is None):
             raise BadInput("goals: an order with a goal for each has no path, goal or area")
         elif known or not _is_empty(goals):
-            self._command(_to_separate_goals(known, goals, staging or Staging()))
+            self._command(_timed(_to_separate_goals(known, goals, staging or Staging()), timing))
 
     def stop(self, ids: Iterable[int]) -> None:
         self._command(commands.Stop(self._known(ids)))
@@ -331,6 +339,23 @@ class Calls(ABC):
 
 def _is_empty(rows: object) -> bool:
     return not rows.size if isinstance(rows, np.ndarray) else isinstance(rows, Sized) and not rows
+
+
+def _timing(speed: Any, marks: Any, has_a_way: bool) -> dict[str, Any]:
+    timing: dict[str, Any] = {} if speed is None else {"speed": typed(speed, Speed, "speed")}
+    if not isinstance(marks, tuple) or marks:
+        timing["marks"] = typed(
+            list(marks) if isinstance(marks, Iterator) else marks, Marks, "marks"
+        )
+    if timing.get("marks") and not has_a_way:
+        raise BadInput("marks: they lie on a path, or on the way to a goal")
+    return timing
+
+
+def _timed(command: commands.Assign, timing: dict[str, Any]) -> commands.Assign:
+    if not timing:
+        return command
+    return replace(command, assignments=[replace(each, **timing) for each in command.assignments])
 
 
 def _to_separate_goals(ids: list[int], goals: Points, staging: Staging) -> commands.Assign:

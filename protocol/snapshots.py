@@ -48,11 +48,7 @@ class Snapshot(Wire, frozen=True):
 UNHASHED_DEFAULTS = {
     Snapshot: ("props", "errands", "steered", "poses", "barred", "people", "cameras", "hint"),
     Kind: ("body", "navigation", "sight", "colour"),
-    Order: (
-        "speed",
-        "marks",
-        "person",
-    ),
+    Order: ("person", "speed", "marks", "pace", "paced_tick"),
 }
 
 

@@ -134,7 +134,9 @@ class Order(Wire, frozen=True):
     given_tick: Count = 0  # when its group was first given it; this seeds its staging
     person: Count = 0  # who gave it
     speed: Speed | None = None  # nobody walks faster
-    marks: Marks = ()
+    marks: Marks = ()  # those that are still to be passed, in order of time
+    pace: Speed | None = None  # the lower speed that the next mark needs
+    paced_tick: Count | None = None  # when that was worked out
 
 
 class Fence(Wire, frozen=True):

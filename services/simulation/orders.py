@@ -56,7 +56,11 @@ def check_assignments(
             remainder=pack_floats(unpack_floats(assignment.remainder, 2)),
             staging=assignment.staging,
             speed=assignment.speed or (amended.speed if amended else None),
-            marks=assignment.marks or (amended.marks if amended else ()),
+            marks=tuple(
+                sorted(
+                    assignment.marks or (amended.marks if amended else ()), key=lambda mark: mark.t
+                )
+            ),
             ground_version=world.ground_version,
             placement=assignment.placement,
             document=assignment.document,

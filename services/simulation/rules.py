@@ -16,6 +16,7 @@ from sketchpath.services.simulation import (
     acting,
     documents,
     furnishing,
+    marks,
     orders,
     posing,
     replaying,
@@ -49,6 +50,8 @@ class Rules:
         """When time alone will next change something."""
         _, ticks = orders.arrival_ticks(self.world)
         due = [*ticks.tolist(), *posing.deadlines(self.world)]
+        if (pacing := marks.next_check_tick(self.world)) is not None:
+            due.append(pacing)
         return max(self.world.tick, min(due)) if due else None
 
     def enter(self, tick: int, submit: Submit | None) -> Entry:
@@ -61,6 +64,7 @@ class Rules:
         if submit is None:
             posing.stop_the_unposed(transaction)
             orders.note_arrivals(transaction)
+            marks.keep_pace(transaction)
         elif submit.command is not None:
             self._person, last_order = submit.person, world.last_order
             try:
@@ -151,6 +155,8 @@ class Rules:
             else:
                 orders.give(transaction, slots, order)
         resuming.take_up(transaction, standings)
+        for slots, order, _ in checked:
+            marks.check_speed(transaction, order, slots)
         transaction.retry_stuck()  # whoever was in their way may be leaving
 
     def _author(self, command: commands.Assign, slots: Longs) -> int:

@@ -16,6 +16,7 @@ def start_delays(order: Order, seed: int, agents: Ints) -> Ints:
 
 def walking_speeds(order: Order, seed: int, agents: Ints, top_speeds: Floats) -> Floats:
     """Given all of the order's agents, since the slowest may set the pace."""
+    top_speeds = top_speeds.clip(max=order.pace or order.speed or np.inf)
     speeds = top_speeds * (1 - order.staging.speed_variation * _chance(order, seed, agents, SPEED))
     return np.full_like(speeds, speeds.min()) if order.staging.keep_together else speeds
 

@@ -207,3 +207,22 @@ def test_an_export_shows_its_progress_and_leaves_nothing_when_cancelled(hand):
     job.cancel()
     job.thread.join()
     assert (job.outcome, list(out.iterdir())) == ("The export of a.mp4 was cancelled", [])
+
+
+def test_a_pin_is_set_at_the_playhead_dragged_on_its_bar_and_told_if_it_is_too_soon(hand):
+    def front_at(seconds):
+        state = hand.editor._player.state_at(40 * seconds)
+        return state.positions(40 * seconds)[state.slots(REDS), 0].max()
+
+    hand.move_bar(0)
+    hand.scrub(9)
+    hand.press("staging", "pin")
+    hand.draw((20, 8))
+    assert front_at(9) == pytest.approx(20, abs=1.2)
+    y = hand.panel.y_of(hand.timeline.bars[0])
+    hand.drag((hand.panel.x_of(9), y), (hand.panel.x_of(12), y))
+    hand.settle()
+    assert front_at(12) == pytest.approx(20, abs=1.2)
+    hand.slide("pin time", -4 * 110)
+    assert any(text.startswith("The mark at 1 s cannot be met") for text in hand.notices)
+    assert [bar.is_trouble for bar in hand.timeline.bars] == [True, False]
