@@ -1,6 +1,7 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import json
+import logging
 import os
 import secrets
 from collections.abc import Iterator
@@ -41,6 +42,7 @@ def decode_text(data: bytes, path: Path) -> str:
     """
     from bs4 import UnicodeDammit  # slow to import, and a service reads no text
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it takes empty text for a failure
     encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text:

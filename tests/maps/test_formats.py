@@ -143,6 +143,11 @@ def test_even_the_shortest_text_is_decoded_exactly(text, encoding):
     assert decode_text(("\ufeff" + text).encode("utf-16-be"), "a") == text
 
 
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf", b"\xff\xfe"])
+def test_empty_text_such_as_a_glest_maps_missing_title_brings_no_warning(data, caplog):
+    assert (decode_text(data, "a"), caplog.text) == ("", "")
+
+
 def test_the_league_of_robot_runners_stations_are_walkable(read):
     terrain = read(b"type octile\nheight 1\nwidth 4\nmap\nE.S@\n")
     assert terrain.walkable.tolist() == [[True, True, True, False]]
