@@ -1,4 +1,4 @@
-"""Makes docs/images/teaching*.jpg: `python -m docs.make_teaching_pictures`."""
+"""Makes docs/images/teaching*.jpg and plaza.jpg: `python -m docs.make_teaching_pictures`."""
 
 import json
 import tempfile
@@ -10,6 +10,7 @@ from PIL import Image
 
 from docs.make_pictures import IMAGES, SETTLE_SECONDS, Studio, studio
 from sketchpath.protocol.behaviours import Animation
+from sketchpath.protocol.commands import Pace, Select
 from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.values import Tool
 from sketchpath.services.common.strokes.camera import to_pixels
@@ -71,6 +72,20 @@ def picture_the_sentences(s: Studio) -> list[Image.Image]:
     return [*pictures, s.picture()]
 
 
+def picture_the_plaza(s: Studio) -> Image.Image:
+    s.session.replica.submit(Pace())
+    s.rest(20)  # the service starts, and the doves find food
+    s.session.replica.submit(Pace(paused=True))
+    s.rest(SETTLE_SECONDS)
+    state = s.session.replica.state
+    assert state is not None
+    doves = state.ids[state.agents["kind"] == list(state.kinds).index("dove")]
+    s.session.replica.submit(Select([int(doves[0])]))
+    s.session.has_drawn = True  # which puts the scene's hint away
+    s.rest(SETTLE_SECONDS)
+    return s.picture()
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, unseen_window(SIZE_PIXELS):
         folder = Path(name)
@@ -78,7 +93,9 @@ def main() -> None:
         (folder / "scene.json").write_text(json.dumps(SCENE))
         with studio(str(folder / "scene.json"), folder) as s:
             pictures = picture_the_sentences(s)
-    for name, picture in zip(("teaching", "teaching-group"), pictures, strict=True):
+        with studio("plaza", folder) as s:
+            pictures.append(picture_the_plaza(s))
+    for name, picture in zip(("teaching", "teaching-group", "plaza"), pictures, strict=True):
         picture.save(IMAGES / f"{name}.jpg", quality=78)
 
 

@@ -113,7 +113,9 @@ def message_layers(session: Session, layout: ToolbarLayout, hint: str) -> list[L
         Sprite(Label(_status(session), 14), MARGIN * scale, MARGIN * scale, scale)
     ]
     middle, top = rig.camera.width_pixels / 2, MARGIN * scale
-    if middle < 520 * scale:  # no room beside the clock
+    clock = MARGIN + text_width(_status(session), 14, scale) + 1.8 * 14
+    half_hint = text_width(hint, 19, scale) / 2 + 0.9 * 19
+    if middle < max(520, clock + half_hint) * scale:  # no room beside the clock
         top += 36 * scale
     if hint:
         size = min(19, int(19 * (2 * middle / scale - 60) / text_width(hint, 19, scale)))

@@ -84,6 +84,13 @@ def test_the_pin_of_a_place_below_the_view_is_not_hidden_by_the_toolbar(hand):
     assert 600 < head.y < hand.pointer.layout.rows[-1].box.top
 
 
+@pytest.mark.parametrize("words", [5, 14, 18, 30])
+def test_the_hint_never_covers_the_clock(hand, words):
+    clock, hint = hud.message_layers(hand.session, hand.pointer.layout, "word " * words)[:2]
+    first, second = (each.picture.paint(each.scale) for each in (clock, hint))
+    assert hint.x - second.width / 2 >= clock.x + first.width or hint.y >= clock.y + first.height
+
+
 def test_the_camera_stays_over_the_map_and_out_of_the_hills():
     terrain, random = load_scene("highlands").terrain, np.random.default_rng(0)
     rig = OrbitCamera(terrain, (1280, 800))
