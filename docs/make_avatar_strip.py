@@ -27,7 +27,7 @@ PANEL_PIXELS, GAP_PIXELS, DISTANCE_CELLS = (250, 310), 4, 5.2
 FIELD_DEGREES = 27
 
 
-class Shot(NamedTuple):
+class StripRow(NamedTuple):
     """A row of the strip: frames as the hero passes these places, seen from this side."""
 
     words: str
@@ -37,8 +37,8 @@ class Shot(NamedTuple):
 
 
 SHOTS = (
-    Shot("Ducking", (27.3, 28.3, 28.7, 29.35, 30.5), 4, 5),
-    Shot("Twisting", (12.3, 13.7, 14.0, 14.3, 15.8), 90, 48),
+    StripRow("Ducking", (27.3, 28.3, 28.7, 29.35, 30.5), 4, 5),
+    StripRow("Twisting", (12.3, 13.7, 14.0, 14.3, 15.8), 90, 48),
 )
 
 
@@ -53,7 +53,7 @@ def steered_run(folder: Path) -> Run:
     return Run(open_history(folder / "run"), ExportSettings())
 
 
-def panels(run: Run, shot: Shot, renderer: Renderer) -> list[Image.Image]:
+def panels(run: Run, shot: StripRow, renderer: Renderer) -> list[Image.Image]:
     track = run.history.tracks()[HERO]
     state, pictures = Playback(run, np.interp(shot.places, track[:, 1], track[:, 0])), []
     for frame, x in enumerate(shot.places):

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sketchpath.engine.cores import Cores
 from sketchpath.engine.scenes import scene_of
-from sketchpath.protocol._arguments import Refused, typed
+from sketchpath.protocol._arguments import CommandRefused, typed
 from sketchpath.protocol._calls import IDLE_STEP_SECONDS, Calls
 from sketchpath.protocol._inputs import names_of, noting_inputs
 from sketchpath.protocol.errors import BadInput, JobFailed
@@ -110,7 +110,7 @@ class World(Calls):
         number = self._open_state().applied.get(NAME, 0) + 1
         entry = self._cores.send(replace(message, number=number))
         if entry.refusal:
-            raise Refused(entry.refusal)
+            raise CommandRefused(entry.refusal)
         if self._cores.simulation.is_stepping:  # the command was `Pace`
             self._advance(0)
         return entry

@@ -13,11 +13,11 @@ from .errors import BadInput, JobFailed
 T = TypeVar("T")
 
 
-class Refused(BadInput, JobFailed):
+class CommandRefused(BadInput, JobFailed):
     """A command does not fit the scene. It is wrong input and a failed job, so both catch it."""
 
 
-class NotInScene(Refused):
+class NotInScene(CommandRefused):
     """An argument names a kind, cell or fence that the scene lacks."""
 
 

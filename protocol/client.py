@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import commands, requests
 from . import plans as plans
-from ._arguments import Refused
+from ._arguments import CommandRefused
 from ._calls import IDLE_STEP_SECONDS, Calls
 from ._calls import REMEMBERED_EVENTS as REMEMBERED_EVENTS
 from ._calls import Happening as Happening
@@ -130,7 +130,7 @@ class Client(Calls):
         if not (answer and answer.submit and answer.submit.number == number):
             return None
         if answer.refusal:
-            raise Refused(answer.refusal)
+            raise CommandRefused(answer.refusal)
         return answer
 
     def _wait(self, condition: Callable[[], bool], what: str, seconds: float | None = None) -> None:

@@ -114,7 +114,7 @@ class Sentence(Wire, frozen=True):
         return sorted({*self.group, *(each.id for each in things if each and not each.is_prop)})
 
 
-class Mark(NamedTuple):
+class RoleMark(NamedTuple):
     role: str
     x: float
     y: float
@@ -193,7 +193,7 @@ def ink_of(state: State, tick: float, person: int = WINDOW) -> list[Line]:
     return [*sentence.ink, *(loose.ground if loose and waits else [])]
 
 
-def marks_of(state: State, tick: float, person: int = WINDOW) -> list[Mark]:
+def marks_of(state: State, tick: float, person: int = WINDOW) -> list[RoleMark]:
     """Those who have a role in the sentence."""
     if not (sentence := sentence_in(state.documents, person)).is_begun:
         return []
@@ -204,11 +204,11 @@ def marks_of(state: State, tick: float, person: int = WINDOW) -> list[Mark]:
     marks, positions = [], state.positions(tick)
     for role, thing in roles:
         if thing and thing.is_prop and thing.id in state.props:
-            marks.append(Mark(role, *state.props[thing.id].at, 1, thing.noun))
+            marks.append(RoleMark(role, *state.props[thing.id].at, 1, thing.noun))
         elif thing and not thing.is_prop:
             for slot in state.slots([thing.id]).tolist():
                 x, y, _ = positions[slot].tolist()
-                marks.append(Mark(role, x, y, int(state.sizes[slot]), thing.noun, thing.id))
+                marks.append(RoleMark(role, x, y, int(state.sizes[slot]), thing.noun, thing.id))
     return marks
 
 

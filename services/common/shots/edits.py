@@ -13,7 +13,7 @@ from sketchpath.services.common.script.writing import narrowed
 SAME_SECONDS = 1e-6
 
 
-class Written(NamedTuple):
+class EditedScript(NamedTuple):
     script: list[Step]
     replaced: list[float]  # the times of the orders that gave way
 
@@ -39,7 +39,7 @@ def changed(script: list[Step], old: Step, new: Step) -> list[Step]:
     return [new if step is old else step for step in script]
 
 
-def written(script: list[Step], new: Step, state: State) -> Written:
+def written(script: list[Step], new: Step, state: State) -> EditedScript:
     """A new order replaces, for its agents, whatever would have overruled it before its end.
 
     An edit of the route that they are on leaves the order that gave them that route.
@@ -54,7 +54,7 @@ def written(script: list[Step], new: Step, state: State) -> Written:
             continue
         replaced.append(step.t)
         kept += _for_only(step, set(agents_of(step)) - ours)
-    return Written(with_step(kept, new), replaced)
+    return EditedScript(with_step(kept, new), replaced)
 
 
 def _for_only(step: Step, agents: set[int]) -> list[Step]:
