@@ -1,9 +1,9 @@
 """Directing the example's shot of 300 agents: `./run bench shot`.
 
-Scrubbing is timed from the press on the ruler to the finished picture, beside frames of plain
-playing. Retiming is timed from the changed script to the take being ready in the window, beside a
-headless run of the same shot. Blender is the `blender` on the path, or the Python given as
-`./run bench shot PYTHON`, which must have `bpy`.
+Scrubbing is the CPU time from moving the playhead to the finished picture, beside frames of plain
+playing. Retiming is the wall time from the changed script to the take being ready in the window,
+beside a headless run of the same shot. Blender is the `blender` on the path, or the Python given
+as `./run bench shot PYTHON`, which must have `bpy`.
 """
 
 import json
@@ -102,11 +102,11 @@ def _scrubbing(desk: Desk) -> Iterable[Figure]:
         renderer = Renderer(window.is_software)
 
         def frame_ms(ticks: float) -> float:
-            began = time.perf_counter()
+            began = time.process_time()
             desk.editor.seek(ticks)
             desk.viewer.draw(renderer, SIZE_PIXELS, 0)
             GL.glFinish()
-            return (time.perf_counter() - began) * 1000
+            return (time.process_time() - began) * 1000
 
         played = [frame_ms(200 + tick) for tick in range(2 * FRAMES)][FRAMES:]
         leaps = np.random.default_rng(0).uniform(0, SECONDS * TICKS_PER_SECOND, FRAMES)

@@ -70,7 +70,7 @@ class TakeMaker:
         if entry.submit and entry.submit.sender == SCRIPT:
             self._begin(entry.submit.number - 1, entry.submit.command, entry)
         for event in entry.events:
-            self._note(event, entry.tick)
+            self._note(event, entry)
         self._entries.append(entry)
         if len(self._entries) - self._keyframes[-1].entries >= self._spacing:
             snapshot = replace(self._cores.simulation.rules.world.snapshot(), terrain=None)
@@ -98,12 +98,13 @@ class TakeMaker:
                 busy = set(world.ids[world.agents["phase"] != IDLE].tolist())
                 self._end(list(self._walking.keys() - busy), entry.tick, arrived=False)
 
-    def _note(self, event: Event, tick: int) -> None:
-        if event.event in ("stuck", "notice") and not event.person:
+    def _note(self, event: Event, entry: Entry) -> None:
+        is_a_remark = event.person or (entry.submit and entry.submit.is_proposal)
+        if event.event == "stuck" or (event.event == "notice" and not is_a_remark):
             for number in {self._walking[a] for a in event.agents if a in self._walking}:
                 self._outcomes[number].trouble = event.reason or "some cannot reach the goal"
         if event.event in ENDINGS:
-            self._end(event.agents, tick, arrived=event.event != "stuck")
+            self._end(event.agents, entry.tick, arrived=event.event != "stuck")
 
     def _end(self, agents: list[int], tick: int, arrived: bool) -> None:
         for number in {self._walking.pop(agent) for agent in agents if agent in self._walking}:

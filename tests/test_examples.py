@@ -1,5 +1,6 @@
 """Each walk-through's commands, run as its README gives them."""
 
+import json
 import os
 import re
 import shlex
@@ -20,7 +21,7 @@ from tests.support.processes import LAUNCHER, PATIENCE_SECONDS, ROOT
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs sh")]
 
 
-def follow(name, tmp_path):
+def follow(name, tmp_path, edit=str):
     """Returns the folder and all that was printed."""
     folder, tools = shutil.copytree(ROOT / "examples" / name, tmp_path / name), tmp_path / "tools"
     tools.mkdir()
@@ -29,6 +30,7 @@ def follow(name, tmp_path):
         (tools / tool).chmod(0o755)
     paths = {"PATH": f"{tools}:{os.environ['PATH']}"}
     script = re.search(r"```sh\n(.*?)```", (folder / "README.md").read_text(), re.DOTALL)[1]
+    script = edit(script)
     with (tmp_path / "log").open("w") as log:
         options = {"cwd": folder, "env": os.environ | paths, "stdout": log, "stderr": log}
         shell = subprocess.Popen(["sh", "-ec", script], start_new_session=True, **options)
@@ -61,3 +63,25 @@ def test_a_script_drives_a_live_run(tmp_path):
     folder, said = follow("live_run", tmp_path)
     assert [int(x) >= 12 for x in re.findall(r"rests at \((\d+),", said)] == [True] * 3
     assert np.asarray(Image.open(folder / "keepout.pgm"))[3, 7] == 0
+
+
+def test_the_bridge_shot_is_filmed_and_the_blue_army_keeps_its_time(tmp_path):
+    need_opengl()
+    folder, _ = follow("bridge_shot", tmp_path, lambda s: s.replace("960x540", "320x180 --fps 1"))
+    with av.open(folder / "shot.mp4") as video:
+        assert video.streams.video[0].frames == 21
+    steps = json.loads((folder / "shot.json").read_text())["script"]
+    (order,) = (step["order"] for step in steps if "marks" in step.get("order", {}))
+    (mark,), rows = (
+        order["marks"],
+        np.loadtxt(folder / "run/trajectories.csv", delimiter=",", skiprows=1),
+    )
+    way, times = np.array(order["path"][-1]) - order["path"][-6], np.arange(0, 20, 0.05)
+    firsts = []
+    for track in (rows[rows[:, 0] == agent] for agent in order["agents"]):
+        offsets = (
+            np.column_stack([np.interp(times, track[:, 1], track[:, n]) for n in (2, 3)])
+            - mark["at"]
+        )
+        firsts += times[offsets @ way >= 0][:1].tolist()
+    assert min(firsts) == pytest.approx(mark["t"], abs=0.5)

@@ -24,6 +24,7 @@ from sketchpath.services.viewer.features.feature import Feature, Grip
 from sketchpath.services.viewer.features.timeline import panel
 from sketchpath.services.viewer.features.timeline.cameras import CameraControls
 from sketchpath.services.viewer.features.timeline.editor import ShotEditor
+from sketchpath.services.viewer.features.timeline.grips import Drag, Scrub
 from sketchpath.services.viewer.features.timeline.panel import Bar, Geometry
 from sketchpath.services.viewer.features.timing.orders import retimed, timing_of_step
 from sketchpath.services.viewer.input.actions import ACTIONS, UiAction
@@ -40,49 +41,11 @@ ROW: Groups = (
     ("redraw", "delete order"),
     ("camera", "new camera", "camera key", "camera follows", "camera name", "delete camera"),
 )
-TAP_PIXELS, SNAP_DIGITS = 4.0, 1  # a drag goes by tenths of a second
 BARS = [line(3, 6, 14, 6), line(8, 12, 21, 12), line(5, 18, 16, 18)]
 CAMERA = [line(2, 7, 15, 7, 15, 18, 2, 18, 2, 7), line(15, 11, 22, 7, 22, 18, 15, 14)]
 PLUS = [line(8.5, 10, 8.5, 15), line(6, 12.5, 11, 12.5)]
 BRACKET = [line(12, 4, 6, 4, 6, 20, 12, 20), line(11, 12, 20, 12)]
 NAME = [line(5, 20, 12, 4, 19, 20), line(8, 14, 16, 14)]
-
-
-class Drag(Grip):
-    """Moves something in time. `moved` is None for a tap."""
-
-    def __init__(
-        self,
-        held: object,
-        seconds: float,
-        start: PenSample,
-        at: Geometry,
-        done: Callable[[float | None], object],
-    ) -> None:
-        self.held, self.at, self._done = held, at, done
-        self._seconds, self._x = seconds, start.x
-        self.moved: float | None = None
-        self.is_over = False
-
-    def move(self, sample: PenSample) -> None:
-        if self.moved is not None or abs(sample.x - self._x) > TAP_PIXELS:
-            shift = (sample.x - self._x) / self.at.pixels_per_second
-            self.moved = max(0.0, round(self._seconds + shift, SNAP_DIGITS))
-
-    def release(self, sample: PenSample) -> None:
-        self.is_over = True
-        self._done(self.moved)
-
-    def cancel(self) -> None:
-        self.is_over = True
-
-
-class Scrub(Grip):
-    def __init__(self, editor: ShotEditor, at: Geometry) -> None:
-        self._editor, self._at = editor, at
-
-    def move(self, sample: PenSample) -> None:
-        self._editor.seek(round(self._at.seconds_at(sample.x) * 20) * TICKS_PER_SECOND / 20)
 
 
 class TimelineFeature(Feature):

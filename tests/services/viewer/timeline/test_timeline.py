@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import sketchpath
-from sketchpath.commands.export_button import ExportJob, flags_of, run_so_far
+from sketchpath.commands.export_button import flags_of, run_so_far
+from sketchpath.commands.export_job import ExportJob
 from sketchpath.exports.run import open_history
 from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.commands import Restart
