@@ -31,7 +31,6 @@ from sketchpath.services.common.world.grid import Grid, cells_at, cells_under, p
 from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search.sipp import Sipp
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.rules import Rules
 from sketchpath.services.sketch.treatment import treat
@@ -94,9 +93,9 @@ def plan_whole(terrain: Terrain, agents: list[Agent], route: Floats) -> tuple[Ru
     """The run's history, and the planner's CPU seconds. The simulation checks every batch."""
     start = LoadedScene(Scene("bench", agents=agents), terrain).snapshot()
     rules, history, world = Rules(start), RunHistory(start), WorldState(start)
-    dispatcher, cpu_seconds = Dispatcher(world, Sipp()), 0.0
+    dispatcher, cpu_seconds = Dispatcher(world), 0.0
     command: Command | None = Assign([Assignment([a.id for a in agents], pack_floats(route))])
-    while command or dispatcher.has_work():
+    while command or dispatcher.wake_tick() is not None:
         entry = command and rules.enter(0, Submit("bench", world.sequence + 1, command))
         began = time.process_time()
         if entry:

@@ -30,7 +30,6 @@ from sketchpath.services.common.runtime.runfiles import Start
 from sketchpath.services.common.runtime.setup import Options
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
-from sketchpath.services.planner.search.sipp import Sipp
 from sketchpath.services.planner.warm_up import warm_up
 from sketchpath.services.simulation.core import Simulation
 from sketchpath.services.viewer.render.renderer import Renderer
@@ -61,7 +60,7 @@ def walking_simulation() -> tuple[Simulation, list[float], list[float]]:
     start, journal = LoadedScene(Scene("bench", agents=crowd), terrain).snapshot(), list[Entry]()
     simulation = Simulation(Start(start, []), Options(), journal.append)
     world, replica, checks, applies = WorldState(start), State(start), [], []
-    dispatcher = Dispatcher(world, Sipp())
+    dispatcher = Dispatcher(world)
     command: Command | None = Assign([Assignment([a.id for a in crowd], pack_floats(stroke))])
     while command:
         submit = Submit("bench", len(journal) + 1, command)

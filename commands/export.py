@@ -30,7 +30,8 @@ def export(
     ] = None,
     fps: Annotated[float | None, Option(help="Frames a second. Default: 30; GIF 12.5.")] = None,
     smooth: Annotated[
-        bool, Option("--smooth", help="Round the corners, as far as there is room.")
+        bool,
+        Option("--smooth", help="Show natural motion, also of a run that was made with `grid`."),
     ] = False,
     until: Annotated[float | None, Option(metavar="SECONDS", help="Leave out the rest.")] = None,
     size: Annotated[str | None, Option(metavar="WxH", help="Of a video, in pixels.")] = None,

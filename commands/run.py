@@ -5,6 +5,7 @@ import math
 import sys
 import tempfile
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -29,7 +30,7 @@ from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.messages import Clock
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.services.autosave.unsaved import Reopen, is_unsaved, resolve_latest, title_of
-from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.common.runtime.setup import PLANNING_BUDGET, Options
 from sketchpath.services.recorder.claim import claimed, recording_outputs
 from sketchpath.services.supervisor.children import ProcessTable
 from sketchpath.services.supervisor.hub import Listen
@@ -45,6 +46,11 @@ if TYPE_CHECKING:
 class Played(NamedTuple):
     history: "RunHistory | None"
     inputs: list[str]  # the files that it was made from
+
+
+class MotionName(StrEnum):
+    natural = "natural"
+    grid = "grid"
 
 
 class CutShort(JobFailed):
@@ -95,6 +101,18 @@ def run(
     clock: Annotated[
         ClockName | None, typer.Option(help="With `external`, a client's `step` moves time on.")
     ] = None,
+    motion: Annotated[
+        MotionName | None, typer.Option(help="Show smooth bodies, or with `grid` the plan itself.")
+    ] = None,
+    planning_budget: Annotated[
+        int,
+        typer.Option(
+            metavar="WORK",
+            min=1,
+            max=2**31 - 1,
+            help="The planning in one tick of the external clock.",
+        ),
+    ] = PLANNING_BUDGET,
 ) -> None:
     """Run a scene or a map, in a window or without one."""
     if until is not None and not (math.isfinite(until) and 0 <= until <= MAX_SECONDS):
@@ -112,6 +130,8 @@ def run(
         record=str(record.absolute()) if record else None,
         overwrite=overwrite,
         listen=listen,
+        motion=motion.value if motion else None,
+        planning_budget=planning_budget,
     )
     if sources.scenario and (
         realtime or clock or join_file or record or drawing != DrawingOptions()
@@ -122,6 +142,8 @@ def run(
     try:
         if sources.scenario:
             played = Played(*play_solution(context.obj, scene, reading, sources, options, outputs))
+            if played.history and options.motion:
+                played.history.motion = options.motion
         else:
             from sketchpath.maps.scenes import Extras
 
@@ -210,6 +232,7 @@ def _play(
         once_closed(join_file.unlink)  # an earlier run's would look as if this one were ready
     with tempfile.TemporaryDirectory(prefix="sketchpath-", ignore_cleanup_errors=True) as name:
         folder, snapshot, failure = Path(name), loaded.snapshot(), None
+        snapshot = replace(snapshot, motion=options.motion or snapshot.motion)
         write_start(folder, start := Start(snapshot, loaded.scene.script, inputs))
         with (
             attending(drawing, places, start, folder, options) as attend,

@@ -22,7 +22,7 @@ from sketchpath.protocol.messages import (
 from sketchpath.protocol.replica import Replica
 from sketchpath.protocol.values import FORMATION_MODES
 from sketchpath.services.common.runtime.runfiles import Start
-from sketchpath.services.common.runtime.setup import Options
+from sketchpath.services.common.runtime.setup import PLANNING_BUDGET, Options
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.core import Simulation
 
@@ -55,11 +55,15 @@ class SharedReplica(Replica[WorldState]):
 
 
 class Cores:
-    def __init__(self, start: Start, hear: Callable[[Message], None]) -> None:
+    def __init__(
+        self, start: Start, hear: Callable[[Message], None], budget: int = PLANNING_BUDGET
+    ) -> None:
         """`hear` is given every message. It is given an entry as soon as the state has it."""
         self._hear, self._readers = hear, dict[str, Reader]()
         self._latest: Entry | None = None
-        self.simulation = Simulation(start, Options("external"), self._publish, alone=True)
+        self.simulation = Simulation(
+            start, Options("external", planning_budget=budget), self._publish, alone=True
+        )
 
     def send(self, message: Submit | Stroke) -> Entry:
         self._deliver([message])

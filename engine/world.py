@@ -5,8 +5,9 @@ import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+from msgspec import Meta
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
@@ -20,8 +21,9 @@ from sketchpath.protocol.messages import Digest, Entry, Message, Stroke, Submit
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.sources import MapOptions
 from sketchpath.protocol.state import State
-from sketchpath.protocol.values import Kind
+from sketchpath.protocol.values import Kind, Motion
 from sketchpath.services.common.runtime.runfiles import Start
+from sketchpath.services.common.runtime.setup import PLANNING_BUDGET
 from sketchpath.services.simulation.recovery import opening_of
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from sketchpath.services.autosave.places import SceneFiles
 
 NAME = "world"
+Budget = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 NOT_RESTORED = "_recorder", "_is_closed"
 
 
@@ -49,6 +52,7 @@ class World(Calls):
     `heights` and `surfaces` of the same shape. Or it names a scene or a map, as for `run`, and
     `map_options` says how to read the map. `kinds` adds to the scene's kinds, and `seed` replaces
     its seed. `record` names an MCAP file, which may exist already only with `overwrite`.
+    `motion` is what `xy` shows, and `planning_budget` the most planning that one tick may take.
 
     A wrong argument raises BadInput, and changes nothing. A world is for one thread at a time.
     """
@@ -64,12 +68,18 @@ class World(Calls):
         map_options: MapOptions | Mapping[str, Any] | None = None,
         record: str | PathLike[str] | None = None,
         overwrite: bool = False,
+        motion: Motion | None = None,
+        planning_budget: int = PLANNING_BUDGET,
     ) -> None:
         super().__init__(NAME)
         with noting_inputs() as inputs:
             loaded, self._files = scene_of(source, kinds, seed, heights, surfaces, map_options)
-        self._start = Start(loaded.snapshot(), loaded.scene.script, names_of(inputs))
-        self._cores = Cores(self._start, self._hear)
+        shown = typed(motion or loaded.scene.motion, Motion, "motion")
+        snapshot = replace(loaded.snapshot(), motion=shown)
+        self._start = Start(snapshot, loaded.scene.script, names_of(inputs))
+        self._cores = Cores(
+            self._start, self._hear, typed(planning_budget, Budget, "planning_budget")
+        )
         self._recorder: WorldRecorder | None = None
         self._is_closed = False
         if record is not None:

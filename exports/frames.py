@@ -16,7 +16,7 @@ ROUNDING = 1e-6  # of a frame, or of a cell
 def frame_rate(run: Run) -> float:
     """Refuses a rate at which the file could not be of use."""
     fps = run.settings.fps or FPS
-    rows = sum(life.track[-1, 0] - life.track[0, 0] for life in run.planned_lives) * fps
+    rows = sum(life.track[-1, 0] - life.track[0, 0] for life in run.all_lives) * fps
     if max(rows, 10 * (run.last_seconds - run.first_seconds) * fps) > MOST_ROWS:
         raise BadInput(f"--fps {fps:g}: that makes {rows:,.0f} rows; lower it, or give --until")
     return fps

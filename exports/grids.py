@@ -33,7 +33,7 @@ def write_scenario(run: Run, path: Path) -> None:
 
     history, free = run.history, run.edited_terrain().walkable & ~run.fenced()
     homes = dict(zip(history.ids.tolist(), map(tuple, history.homes().tolist()), strict=True))
-    latest = {life.agent: life for life in run.planned_lives}
+    latest = {life.agent: life for life in run.all_lives}
     goals: dict[tuple[int, int], tuple[int, int]] = {}  # by start
     for agent, goal in homes.items():
         life = latest[agent]

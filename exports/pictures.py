@@ -29,7 +29,7 @@ def write_tracks(run: Run, path: Path) -> None:
 def write_heat_map(run: Run, path: Path) -> None:
     terrain, waited = run.edited_terrain(), waiting_seconds(run)
     terrain.surface[run.fenced()] = Surface.WALL
-    part, corner = tracks.part_used(terrain, [life.track for life in run.planned_lives])
+    part, corner = tracks.part_used(terrain, [life.track for life in run.all_lives])
     scale, (left, top) = tracks.pixels_per_cell(part), corner.astype(int)
     picture = ImageEnhance.Color(paint_map(part, scale)).enhance(0.15)
     shown, most = waited[top : top + part.height, left : left + part.width], float(waited.max())
@@ -47,7 +47,7 @@ def write_heat_map(run: Run, path: Path) -> None:
 def waiting_seconds(run: Run) -> Floats:
     """By cell: the time that agents under an order stood there before they went on."""
     waited, spells = np.zeros(run.terrain.surface.shape), _spells_under_orders(run)
-    for life in run.planned_lives:
+    for life in run.all_lives:
         track = life.track
         moves = np.diff(track[:, 1:3], axis=0).any(axis=1)
         departures, rests_since = track[:-1][moves], np.r_[track[0, 0], track[1:, 0][moves]][:-1]

@@ -5,7 +5,6 @@ from collections import deque
 
 import numpy as np
 
-from sketchpath.exports.frames import positions_at
 from sketchpath.exports.run import Run
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.errors import BadInput
@@ -16,31 +15,19 @@ MOST_FRAMES = 1_000_000
 
 
 class Playback(State):
-    """The state as it was at any time, going forwards, with the agents' smoothed positions."""
+    """The state as it was at any time, going forwards."""
 
     def __init__(self, run: Run, seconds: Floats) -> None:
         super().__init__(run.history.start)
         self._entries, self._seconds = deque(run.history.journal), seconds
-        self._shifts: dict[int, Floats] = {}  # by agent: (x, y) for each frame
-        self._frame = 0
-        if run.settings.smooth:
-            for planned, life in zip(run.planned_lives, run.lives("Smoothing"), strict=True):
-                shift = positions_at(life.track, seconds) - positions_at(planned.track, seconds)
-                shift = self._shifts.get(life.agent, 0) + shift[:, :2]
-                self._shifts[life.agent] = shift.astype(np.float16)
+        self.motion = run.motion
 
     def go_to(self, frame: int) -> float:
         """Returns the frame's tick."""
-        self._frame, tick = frame, float(self._seconds[frame]) * TICKS_PER_SECOND
+        tick = float(self._seconds[frame]) * TICKS_PER_SECOND
         while self._entries and self._entries[0].tick <= tick + 1e-6:
             self.apply(self._entries.popleft())
         return tick
-
-    def positions(self, tick: float) -> Floats:
-        found = super().positions(tick)
-        if self._shifts and len(found):
-            found[:, :2] += [self._shifts[agent][self._frame] for agent in self.ids.tolist()]
-        return found
 
 
 def frame_seconds(run: Run, fps: float, speed: float = 1.0) -> Floats:

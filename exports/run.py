@@ -21,9 +21,9 @@ from sketchpath.protocol.arrays import Bools, Floats, unpack_ints
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import read_bytes
 from sketchpath.protocol.messages import Entry
-from sketchpath.protocol.props import Prop, cells_near
+from sketchpath.protocol.props import Prop
 from sketchpath.protocol.state import Snapshot
-from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
+from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Motion
 
 Size = tuple[int, int]
 
@@ -74,6 +74,10 @@ class Run:
             self.history = history_until(whole.start, entries, tick)
         self.first_seconds = max(self.history.start.tick / TICKS_PER_SECOND, settings.from_seconds)
         self.last_seconds = self.history.tick / TICKS_PER_SECOND
+        self.motion: Motion = "natural" if settings.smooth else self.history.motion
+        if self.motion == "natural" and settings.until_seconds is None:
+            ends = (float(life.track[-1, 0]) for life in self.all_lives)
+            self.last_seconds = max([self.last_seconds, *ends])  # once the bodies are at rest
         if self.first_seconds > self.last_seconds:
             raise BadInput(
                 f"--from {settings.from_seconds:g}: the run ends at {self.last_seconds:g} s"
@@ -85,8 +89,8 @@ class Run:
         self.units = units if metres is None else in_metres(units, metres)
 
     @cached_property
-    def planned_lives(self) -> list[Life]:
-        """With the corners that the planner gave them, in order of id."""
+    def all_lives(self) -> list[Life]:
+        """In order of id."""
         start, kinds = self.history.start, list(self.history.kinds.items())
         columns = (unpack_ints(start.agents.get(name, b"")) for name in ("id", "kind"))
         births = [np.column_stack(list(columns))]
@@ -98,7 +102,7 @@ class Run:
             numbers[agent].append(kind)
         return [
             Life(agent, kinds[kind][0], kinds[kind][1], _since(self.first_seconds, track))
-            for agent, tracks in self.history.lives().items()
+            for agent, tracks in self.history.lives(self.motion).items()
             for kind, track in zip(numbers[agent], tracks, strict=True)
             if track[-1, 0] >= self.first_seconds
         ]
@@ -119,14 +123,7 @@ class Run:
         return sorted(lives, key=lambda life: life.prop.id)
 
     def lives(self, job: str) -> Iterator[Life]:
-        """Smoothed if that was asked for: one at a time, since such a track has many rows."""
-        lives = self.planned_lives
-        if not self.settings.smooth:
-            return progress(lives, len(lives), job)
-        from sketchpath.exports.smoothing import smoothed
-
-        near = cells_near((life.prop for life in self.prop_lives), self.history.terrain)
-        return progress(smoothed(lives, self.terrain, self._ever_shut(), near), len(lives), job)
+        return progress(self.all_lives, len(self.all_lives), job)
 
     def fenced(self) -> Bools:
         """The cells under the fences that stand at the end."""
@@ -143,20 +140,6 @@ class Run:
             if is_closed == self.terrain.walkable[y, x]:
                 surface[y, x] = closed if is_closed else Surface.ROAD
         return Terrain(surface, self.terrain.heights, self.terrain.water_level, self.units)
-
-    def _ever_shut(self) -> Bools:
-        start, cells = self.history.start, np.zeros(self.terrain.surface.shape, np.bool_)
-        parts = [
-            unpack_ints(start.edits, 3)[:, :2],
-            *(unpack_ints(f.cells, 2) for f in start.fences),
-        ]
-        for change in (change for entry in self.history.journal for change in entry.changes):
-            if isinstance(change, changes.Edited | changes.Fenced):
-                marked = change if isinstance(change, changes.Edited) else change.fence
-                parts.append(unpack_ints(marked.cells, 2))
-        x, y = np.concatenate(parts).T
-        cells[y, x] = True
-        return cells
 
 
 def _camera(tracks: list[CameraTrack], wanted: str | CameraTrack | None) -> CameraTrack | None:

@@ -34,7 +34,7 @@ def solution_run(
 ) -> tuple[Snapshot, list[Entry]]:
     """`points` is (x, y) by step and agent. An agent's id is its number, from 0."""
     agents = [Agent(number, (x, y)) for number, (x, y) in enumerate(points[0].tolist())]
-    start = LoadedScene(Scene("solution", agents=agents), terrain).snapshot()
+    start = LoadedScene(Scene("solution", agents=agents, motion="grid"), terrain).snapshot()
     heights, ids = standing_heights(terrain, "walk", 1), np.arange(len(agents))
     plans = [_plan(points[:, agent], heights) for agent in ids]
     first = 0 if len(plans) <= MOST_ROUTES else -1

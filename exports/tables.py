@@ -28,7 +28,7 @@ def write_csv(run: Run, path: Path) -> None:
 
 def write_pedpy(run: Run, path: Path) -> None:
     units, fps = run.units, frame_rate(run)
-    if not run.planned_lives:
+    if not run.all_lives:
         raise JobFailed(f"{path}: the run has no agents, and PedPy takes no empty file")
     if units.name != METRES:
         tell("the map is not in metres, so a cell counts as 1 m; --cell-size changes that")

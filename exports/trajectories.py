@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sketchpath.exports import journal as journal_file
 from sketchpath.protocol.arrays import Floats, Ints, Longs
@@ -15,7 +16,7 @@ from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.plans import ARRIVE, DEPART, Z_PER_CELL, X, Z
 from sketchpath.protocol.state import Snapshot, State
-from sketchpath.protocol.values import TICKS_PER_SECOND, Event
+from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Motion
 
 
 class RunHistory(State):
@@ -37,12 +38,16 @@ class RunHistory(State):
         if entry.refusal and not isinstance(command, Propose | Act | Pose):
             self.events.append((entry.tick, Event("notice", reason=entry.refusal)))
 
-    def tracks(self) -> dict[int, Floats]:
+    def tracks(self, motion: Motion | None = None) -> dict[int, Floats]:
         """For each agent, rows of (seconds, x, y, z) of its centre, over its life so far."""
-        return {agent: np.concatenate(tracks) for agent, tracks in self.lives().items()}
+        return {agent: np.concatenate(tracks) for agent, tracks in self.lives(motion).items()}
 
-    def lives(self) -> dict[int, list[Floats]]:
+    def lives(self, motion: Motion | None = None) -> dict[int, list[Floats]]:
         """As `tracks`, with a track for each time that an id was given out."""
+        if (motion or self.motion) == "natural":
+            from sketchpath.exports.body_tracks import body_lives  # it loads numba
+
+            return body_lives(self.start, self.journal, self.tick)
         living = {agent: [self._track(agent, self.tick)] for agent in self._plans}
         agents = sorted(self._ended.keys() | living.keys())
         return {a: self._ended.get(a, []) + living.get(a, []) for a in agents}
@@ -82,10 +87,11 @@ class RunHistory(State):
                 dropped -= min(dropped, len(last))
         super()._cut_plans(slots, ends)
 
-    def _extend_plans(self, slots: list[int], steps: list[Ints]) -> None:
-        for slot, added in zip(slots, steps, strict=True):
-            self._plans[int(self.ids[slot])].append(added)
-        super()._extend_plans(slots, steps)
+    def _extend_plans(self, slots: Longs, counts: Longs, steps: Ints, aims: ArrayLike) -> None:
+        ends = np.cumsum(counts).tolist()
+        for agent, count, end in zip(self.ids[slots].tolist(), counts.tolist(), ends, strict=True):
+            self._plans[agent].append(steps[end - count : end])
+        super()._extend_plans(slots, counts, steps, aims)
 
     def _track(self, agent: int, end_tick: int) -> Floats:
         plan, (born_tick, size) = np.concatenate(self._plans[agent]), self._lives[agent]

@@ -95,7 +95,7 @@ def _filming(run: Run, seconds: Floats, size: Size, path: Path) -> Iterator[Iter
     keyed = KeyedCamera(run.camera, run.terrain) if run.camera else None
     accents = Accents(clean=run.settings.clean)
     orbit, state = OrbitCamera(run.terrain, size), Playback(run, seconds)
-    points = np.concatenate([np.zeros((0, 4)), *(life.track for life in run.planned_lives)])[:, 1:]
+    points = np.concatenate([np.zeros((0, 4)), *(life.track for life in run.all_lives)])[:, 1:]
     orbit.frame(points[:: 1 + len(points) // FRAMED_POINTS], CLOSEST_CELLS)
     try:
         with unseen_window(size) as window:

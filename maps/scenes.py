@@ -53,6 +53,7 @@ class LoadedScene:
         """The state at time zero."""
         data, kinds = self.terrain.to_data(), {DEFAULT_KIND: Kind(), **self.scene.kinds}
         state = State(Snapshot(hash_terrain(data), data, kinds, self.scene.seed))
+        state.motion = self.scene.motion
         state.change(births(self.terrain, kinds, self.scene.agents))
         state.cameras, state.hint = self.scene.cameras, self.scene.hint
         state.change(Furnished(numbered(self.scene.props, ())))

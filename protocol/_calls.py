@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from . import commands, plans, requests
 from ._arguments import NotInScene, duration, typed
+from ._repeats import is_repeat
 from ._targets import POINT_BYTES
 from .arrays import Floats, Ints, pack_floats, pack_ints
 from .behaviours import Behaviour, Behaviours
@@ -29,9 +30,10 @@ from .props import Prop
 from .requests import Cells, Points
 from .state import DEFAULT_KIND, State
 from .stored import documents_of
-from .values import TICKS_PER_SECOND, Agent, Mark, Marks, Mode, Speed, Staging, Tool
+from .values import TICKS_PER_SECOND, Agent, Mark, Marks, Mode, Reach, Speed, Staging, Tool
 
 REMEMBERED_EVENTS = 10_000
+SETTLING_TICKS = 2 * TICKS_PER_SECOND
 IDLE_STEP_SECONDS = 0.25
 
 Position = tuple[float, float, float]
@@ -99,6 +101,17 @@ class Calls(ABC):
             raise BadInput("goals: an order with a goal for each has no path, goal or area")
         elif known or not _is_empty(goals):
             self._command(_timed(_to_separate_goals(known, goals, staging or Staging()), timing))
+
+    def follow(self, ids: Iterable[int], target: int, within: float = 1.5) -> None:
+        """These agents keep near that one, and are told `in_range` on getting there."""
+        known, (leader,) = self._known(ids), self._known([typed(target, int, "target")])
+        if leader in known:
+            raise BadInput(f"target: agent {leader} cannot follow itself")
+        assignment = commands.Assignment(
+            known, leader=leader, within=typed(within, Reach, "within")
+        )
+        if not is_repeat(self.state, assignment):
+            self._command(commands.Assign([assignment]))
 
     def stop(self, ids: Iterable[int]) -> None:
         self._command(commands.Stop(self._known(ids)))
@@ -184,7 +197,8 @@ class Calls(ABC):
         """Plan what has been ordered, and move time on. A client needs `--clock external`."""
         wanted = duration(seconds, "step", MAX_SECONDS) * TICKS_PER_SECOND - self._ahead_ticks
         ticks = max(math.ceil(wanted - 1e-9), 0)
-        self._advance(ticks)
+        if ticks or not seconds:
+            self._advance(ticks)
         self._ahead_ticks = max(ticks - wanted, 0.0)
 
     def wait_until_idle(self, timeout: float = 60.0) -> None:
@@ -197,10 +211,17 @@ class Calls(ABC):
             if not (waited := time.monotonic() - began) <= most:
                 raise TimeoutError(f"waited {waited:.1f} s for everyone to come to rest")
             self._pass_time(most - waited)
+        state, ticks = self._moment()
+        if (
+            state.motion == "natural" and self._drives_time()
+        ):  # the bodies come to rest a little later
+            ends = state.plans.last_rows()[state.plans.end - state.plans.first > 1, plans.ARRIVE]
+            if (left := ends.max(initial=-SETTLING_TICKS) + SETTLING_TICKS - ticks) > 0:
+                self.step(left / TICKS_PER_SECOND)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a scene that begins at this moment. A map with no file is written beside it."""
-        # The one import against the layers: writing a scene needs `maps`. Only this call loads it.
+        # An import against the layers: writing a scene needs `maps`. Only this call loads it.
         from sketchpath.engine.saving import save_scene
 
         if not isinstance(path, str | PathLike):
@@ -266,14 +287,12 @@ class Calls(ABC):
         self.close()
 
     def _bodies(self, state: State, ticks: float) -> BodyArrays:
-        """The bodies as they are shown: on their plans, facing along their latest step."""
-        pool, current = state.plans, state.plans.current(ticks)
-        step, before = pool.rows[current], pool.rows[np.maximum(current - 1, pool.first)]
-        way = step[:, plans.X : plans.Y + 1] - before[:, plans.X : plans.Y + 1]
-        lasts = np.maximum(step[:, plans.ARRIVE] - step[:, plans.DEPART], 1)
-        rate = (step[:, plans.ARRIVE] > ticks) * TICKS_PER_SECOND / lasts
-        heading = np.degrees(np.arctan2(way[:, 1], way[:, 0])) % 360
-        return BodyArrays(state.positions(ticks)[:, :2], way * rate[:, None], heading)
+        from sketchpath.services.common.motion.shown import (
+            shown,  # against the layers, as in `save`
+        )
+
+        xy, velocity, radians = shown(state, ticks)
+        return BodyArrays(xy, velocity, np.degrees(radians) % 360 % 360)
 
     def _shown_now(self) -> BodyArrays:
         state, ticks = self._moment()
@@ -304,6 +323,9 @@ class Calls(ABC):
     def _command(self, command: Command) -> Entry | None:
         """For a command that is made of checked arguments."""
         return self._send(Submit(self._name, 0, command))
+
+    def _drives_time(self) -> bool:
+        return True
 
     def _source_files(self) -> Any:
         """For `save`: where the scene and its map were opened, if that is known here."""

@@ -62,14 +62,24 @@ class Places:
 
 
 @dataclass(frozen=True)
+class Follow:
+    """Near another agent, wherever it goes."""
+
+    leader: int
+    within: float
+
+
+@dataclass(frozen=True)
 class Escape:
     """Just off forbidden ground."""
 
 
-Target = Path | Goal | Area | Places | Escape
+Target = Path | Goal | Area | Places | Follow | Escape
 
 
 def target_of(order: Order) -> Target:
+    if order.leader is not None:
+        return Follow(order.leader, order.within)
     if order.placement:
         return Places(order.placement, order.route)
     if len(order.route) > POINT_BYTES:

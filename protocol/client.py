@@ -80,6 +80,9 @@ class Client(Calls):
     def _clock_ticks(self) -> float:
         return self._replica.ticks(time.monotonic())
 
+    def _drives_time(self) -> bool:
+        return self._clock.external and not self._clock.finished
+
     def _advance(self, ticks: int) -> None:
         if not self._clock.external:
             raise JobFailed("step needs a run that was started with --clock external")

@@ -16,6 +16,7 @@ from .values import (
     Marks,
     Name,
     Placement,
+    Reach,
     Speed,
     Staging,
     Wire,
@@ -48,6 +49,8 @@ class Assignment(Wire, frozen=True):
     document: str = ""
     speed: Speed | None = None  # nobody walks faster
     marks: Marks = ()
+    leader: AgentId | None = None  # nor with this: they follow that agent
+    within: Reach = 1.5
 
 
 class Assign(_Command, frozen=True):
@@ -214,6 +217,8 @@ class Propose(_Command, frozen=True):
     extensions: bytes  # int32 (agent, its plan's revision, outcome, number of steps)
     steps: bytes  # int32 (depart, arrive, x, y, z, progress), one agent after another
     reports: list[Event] = []
+    aims: bytes = b""  # int8 (x, y) in 160ths of a cell, for each step or for none
+    cuts: bytes = b""  # int32: afterwards these agents' plans are cut, to be planned again
 
 
 Command = (

@@ -272,6 +272,8 @@ class Turn(Wire, frozen=True):
     sequence: Count
     tick: Count
     role: Name = "planner"
+    budget: Count | None = None  # the most work that the planner may do in this tick
+    to_the_end: bool = False  # it is to plan every order as far as it goes, and not just ahead
 
 
 class Done(Wire, frozen=True):
@@ -290,6 +292,7 @@ class Work(Wire, frozen=True):
     fresh: bool  # it forgot what it had worked out before
     start_tick: Count | None = None  # none where it only laid out a course
     budget: Count = 0
+    ahead_tick: Count = 0  # if it planned ahead of time, for this tick
 
 
 class Seek(Wire, frozen=True):

@@ -27,8 +27,10 @@ from .values import (
     Kind,
     Marks,
     Mode,
+    Motion,
     Name,
     Point,
+    Reach,
     Real,
     Seconds,
     Speed,
@@ -50,7 +52,7 @@ Props = Annotated[list[Prop], Meta(max_length=MAX_PROPS)]
 
 
 class ScriptedOrder(Value, frozen=True):
-    """An order that names its agents and needs no gesture. Give one of the four targets.
+    """An order that names its agents and needs no gesture. Give one of the five targets.
 
     An order with `places` needs none of them; with a `path` as well, it is a march.
     """
@@ -73,6 +75,8 @@ class ScriptedOrder(Value, frozen=True):
     document: Name | None = None
     speed: Speed | None = None  # nobody walks faster
     marks: Marks = ()
+    follow: AgentId | None = None  # the agent to keep near
+    within: Reach = 1.5
 
     @property
     def is_under_way(self) -> bool:
@@ -172,6 +176,7 @@ class Scene(Value, frozen=True):
     waypoints: Waypoints | None = None
     cameras: CameraTracks = []
     hint: Annotated[str, Meta(max_length=200)] = ""  # the window shows it until work begins
+    motion: Motion = "natural"
 
 
 def scene_from_json(document: Any, path: Path) -> Scene:
@@ -251,6 +256,7 @@ def _check_step(step: Step, known: dict[int, str], where: str) -> None:
     for index, order in enumerate(step.orders):
         here = f"{where}[{index}]" if isinstance(step.order, list) else where
         _check_known(order.agents, known, here)
+        _check_known([] if order.follow is None else [order.follow], known, here)
         _check_order(order, here)
     if fence := step.fence:
         if (fence.loop and fence.line) or not (fence.loop or fence.line or fence.cells):
@@ -264,9 +270,9 @@ def _check_known(named: Agents, known: dict[int, str], where: str) -> None:
 
 
 def _check_order(order: ScriptedOrder, where: str) -> None:
-    targets = order.path, order.goal, order.area, order.cells
+    targets = order.path, order.goal, order.area, order.cells, order.follow
     if sum(target is not None for target in targets) not in ((0, 1) if order.places else (1,)):
-        raise BadInput(f"{where}: an order has one of path, goal, area and cells")
+        raise BadInput(f"{where}: an order has one of path, goal, area, cells and follow")
     _check_runs(order.cells or [], where)
     if order.marks and not (order.path or order.goal):
         raise BadInput(f"{where}.marks: marks lie on a path, or on the way to a goal")

@@ -9,7 +9,7 @@ from ._cameras import CameraTrack
 from .codec import pack
 from .errands import Errands
 from .props import Prop
-from .values import Count, Document, Fence, Kind, Order, TerrainData, Wire
+from .values import Count, Document, Fence, Kind, Motion, Order, TerrainData, Wire
 
 
 class Snapshot(Wire, frozen=True):
@@ -42,17 +42,30 @@ class Snapshot(Wire, frozen=True):
     people: list[changes.Person] = []
     cameras: list[CameraTrack] = []
     hint: str = ""
+    plan_aims: bytes = b""  # int8 (x, y), for each of `plan_rows`
+    motion: Motion = "grid"  # what runs made before there was a choice have
 
 
 # Recordings hold digests made without these fields, so each counts only where it is in use.
-UNHASHED_DEFAULTS = {
-    Snapshot: ("props", "errands", "steered", "poses", "barred", "people", "cameras", "hint"),
+UNHASHED_DEFAULTS: dict[type, tuple[str, ...]] = {
+    Snapshot: (
+        "props",
+        "errands",
+        "steered",
+        "poses",
+        "barred",
+        "people",
+        "cameras",
+        "hint",
+        "plan_aims",
+        "motion",
+    ),
     Kind: ("body", "navigation", "sight", "colour"),
-    Order: ("person", "speed", "marks", "pace", "paced_tick"),
+    Order: ("person", "speed", "marks", "pace", "paced_tick", "leader", "within"),
 }
 
 
-def _hashed(value: Snapshot | Kind | Order, blank: Snapshot | Kind | Order) -> dict[str, object]:
+def _hashed(value: msgspec.Struct, blank: msgspec.Struct) -> dict[str, object]:
     optional = UNHASHED_DEFAULTS[type(value)]
     fields = msgspec.structs.asdict(value).items()
     return {k: v for k, v in fields if k not in optional or v != getattr(blank, k)}

@@ -55,9 +55,11 @@ class State:
         self.agents: dict[AgentColumn, Ints] = {
             name: unpack_ints(snapshot.agents.get(name, b"")) for name in AGENT_COLUMNS
         }
-        self.plans = plans.Plans(
-            unpack_ints(snapshot.plan_rows, plans.COLUMNS), unpack_ints(snapshot.plan_lengths)
-        )
+        rows = unpack_ints(snapshot.plan_rows, plans.COLUMNS)
+        aims = plans._aims_in(snapshot.plan_aims, len(rows))
+        self.plans = plans.Plans(rows, unpack_ints(snapshot.plan_lengths), aims)
+        self.motion = snapshot.motion
+        self._bodies: Any = None  # the cache from which readers show the natural motion
         self.orders = {order.id: order for order in snapshot.orders}
         self.documents = {document.key: document for document in snapshot.documents}
         self.fences = {fence.id: fence for fence in snapshot.fences}
@@ -139,7 +141,12 @@ class State:
         )
 
     def snapshot(self) -> Snapshot:
-        rows, lengths = self.plans.since(self.tick)
+        """With natural motion it keeps the latest steps, since the bodies follow from them."""
+        return self._snapshot(self.tick - REMEMBERED_TICKS * (self.motion == "natural"))
+
+    def _snapshot(self, since_tick: int) -> Snapshot:
+        kept, lengths = self.plans._kept(since_tick)
+        rows, aims = self.plans.rows.take(kept, axis=0), self.plans.aims[kept]
         return Snapshot(
             terrain_hash=self.terrain_hash,
             terrain=self.terrain,
@@ -168,11 +175,13 @@ class State:
             poses=[(agent, keyframes.pack_keys(keys)) for agent, keys in self.poses.items()],
             barred=pack_ints(self.barred),
             people=list(self.people.values()),
+            plan_aims=aims.tobytes() if aims.any() else b"",
+            motion=self.motion,
         )
 
     def digest(self) -> str:
         """Equal for equal states, however each was reached."""
-        return digest_of(self.snapshot())
+        return digest_of(self._snapshot(self.tick))
 
     def apply(self, entry: Entry) -> None:
         self.tick = entry.tick
@@ -292,13 +301,17 @@ class State:
         return self.slots(extensions[:, commands.AGENT]).tolist(), steps
 
     def _take_up(self, proposal: commands.Propose) -> None:
-        slots, steps = self.extensions_of(proposal)
-        self._extend_plans(slots, steps)
-        if self.poses:
-            departures = [rows[0, plans.DEPART] if len(rows) else np.inf for rows in steps]
-            self._end_poses(slots, departures)
         heads = unpack_ints(proposal.extensions, 4)
-        _forget(heads[heads[:, commands.OUTCOME] == commands.ERRAND, commands.AGENT], self.errands)
+        slots = self.slots(heads[:, commands.AGENT])
+        counts = heads[:, commands.STEP_COUNT].astype(np.int64)
+        steps = unpack_ints(proposal.steps, plans.COLUMNS)
+        self._extend_plans(slots, counts, steps, plans._aims_in(proposal.aims, len(steps)))
+        if self.poses:
+            departures = np.append(steps[:, plans.DEPART], 0)[np.cumsum(counts) - counts]
+            self._end_poses(slots, np.where(counts, departures, np.inf))
+        if self.errands:
+            is_done = heads[:, commands.OUTCOME] == commands.ERRAND
+            _forget(heads[is_done, commands.AGENT], self.errands)
 
     def _end_poses(self, slots: Longs | list[int], ticks: ArrayLike) -> None:
         for agent, tick in zip(self.ids[slots].tolist(), np.ravel(ticks).tolist(), strict=True):
@@ -323,8 +336,8 @@ class State:
         self.plans.end[slots] = ends
         self.agents["revision"][slots] += 1
 
-    def _extend_plans(self, slots: list[int], steps: list[Ints]) -> None:
-        self.plans.extend(slots, steps, self.tick - REMEMBERED_TICKS)
+    def _extend_plans(self, slots: Longs, counts: Longs, steps: Ints, aims: ArrayLike) -> None:
+        self.plans._append(slots, counts, steps, aims, self.tick - REMEMBERED_TICKS)
         self.agents["revision"][slots] += 1
 
     def _keep(self, slots: Longs) -> None:

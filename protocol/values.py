@@ -23,6 +23,8 @@ Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Point = tuple[Real, Real]
 Cell = tuple[Index, Index]
 Moves = Literal["walk", "fly", "swim"]
+Motion = Literal["natural", "grid"]  # what is shown: smooth bodies, or the plan itself
+Reach = Annotated[float, Meta(ge=1, le=limits.MAX_MAP_SIDE_CELLS)]
 Build = Literal["figure", "humanoid", "pigeon", "dog", "fish"]
 Navigation = Literal[
     "straight",
@@ -137,6 +139,8 @@ class Order(Wire, frozen=True):
     marks: Marks = ()  # those that are still to be passed, in order of time
     pace: Speed | None = None  # the lower speed that the next mark needs
     paced_tick: Count | None = None  # when that was worked out
+    leader: AgentId | None = None  # in place of all those: the agent to keep near
+    within: Reach = 1.5  # how near, in cells between the footprints' nearest cells
 
 
 class Fence(Wire, frozen=True):
@@ -149,7 +153,7 @@ class Fence(Wire, frozen=True):
 
 
 class Event(Wire, frozen=True):
-    """Something the user is told: gesture, arrived, removed, stuck, rerouted or notice."""
+    """Something the user is told: gesture, arrived, in_range, removed, stuck, rerouted, notice."""
 
     event: Name
     agents: list[AgentId] = []

@@ -56,8 +56,8 @@ def _add_props(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
 
 def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
     fps = frame_rate(run) if run.settings.fps or run.settings.smooth else None
-    poses = shown_poses(run) if any(life.is_humanoid for life in run.planned_lives) else {}
-    is_a_crowd = sum(life.is_humanoid for life in run.planned_lives) > SQUAD
+    poses = shown_poses(run) if any(life.is_humanoid for life in run.all_lives) else {}
+    is_a_crowd = sum(life.is_humanoid for life in run.all_lives) > SQUAD
     props = [life.prop for life in run.prop_lives if life.prop.is_solid]
     kinds: dict[str, tuple[int, int]] = {}
     for agent, lives in groupby(run.lives("Animating agents"), lambda life: life.agent):

@@ -146,7 +146,15 @@ def _scene(state: State, blank: Scene, agents: list[Agent], steps: list[Step]) -
         for name, kind in state.kinds.items()
         if name != DEFAULT_KIND and (name in used or kind != STOCK_KINDS.get(name))
     }
-    return replace(blank, seed=state.seed, kinds=kinds, agents=agents, script=script, **held)
+    return replace(
+        blank,
+        seed=state.seed,
+        motion=state.motion,
+        kinds=kinds,
+        agents=agents,
+        script=script,
+        **held,
+    )
 
 
 def _cameras(
@@ -225,6 +233,8 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
                     ),
                     placement=order.placement,
                     document=order.document,
+                    leader=order.leader,
+                    within=order.within,
                 )
             )
     return [

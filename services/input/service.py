@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sketchpath.protocol.bus import Bus
+from sketchpath.services.common.motion.shown import load_in_background
 from sketchpath.services.common.runtime.serving import Core, serve
 from sketchpath.services.common.runtime.setup import Setup
 from sketchpath.services.common.runtime.web_address import read_web_address
@@ -25,6 +26,7 @@ def main(setup: Setup) -> None:
         if address := read_web_address(Path(setup.folder)):
             from sketchpath.services.input.web.service import Server
 
+            load_in_background()
             sys.setswitchinterval(SWITCH_SECONDS)
             _in_a_thread(Server(setup, address).run)
         return core

@@ -1,32 +1,46 @@
-"""Sharing the planner among the unfinished orders, a bounded batch of work at a time."""
+"""Sharing the planner among the unfinished orders, a bounded batch of work at a time.
 
+A group on a stroke, or sent to one place, gets a planner of its own that plans whole routes.
+Agents with goals of their own all go to the joint planner.
+"""
+
+import math
+import struct
 from typing import NamedTuple
 
 import numpy as np
 
 from sketchpath.protocol import changes
-from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_ints
-from sketchpath.protocol.commands import SHORT, Propose
+from sketchpath.protocol._targets import Area, Escape, Follow, Goal, Places, target_of
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
+from sketchpath.protocol.commands import Propose, is_unasked
 from sketchpath.protocol.messages import Entry
-from sketchpath.protocol.state import UNPLANNED
-from sketchpath.services.common.world.grid import footprints
-from sketchpath.services.common.world.grid_search import NOTHING
+from sketchpath.protocol.state import IDLE, UNPLANNED
+from sketchpath.protocol.values import Kind, Order
+from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.planner.conflicts.escalation import Patience
-from sketchpath.services.planner.conflicts.return_home import ReturnHome, away_from_home
-from sketchpath.services.planner.goals.select import lane_of
-from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, ErrandPlanner
+from sketchpath.services.planner.joint.planner import JointPlanner
+from sketchpath.services.planner.joint.travellers import RESTING, RETURNING, SEEKING
+from sketchpath.services.planner.orders import own_goals
+from sketchpath.services.planner.orders.destination import destination_of
+from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, plan_errands
 from sketchpath.services.planner.orders.formation import FormationPlanner
 from sketchpath.services.planner.orders.group import GroupPlanner
-from sketchpath.services.planner.proposal import NO_STEPS, ProposalBuilder
-from sketchpath.services.planner.search.sipp import Sipp
+from sketchpath.services.planner.orders.layout import nearest_stations
+from sketchpath.services.planner.orders.members import paces_of
+from sketchpath.services.planner.orders.sending import Patience
+from sketchpath.services.planner.orders.streams import Stream
+from sketchpath.services.planner.proposal import ProposalBuilder
+from sketchpath.services.planner.workspace import Workspace
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.
-FIRST_BUDGET, FULL_BUDGET = 4_000, 80_000
+FIRST_BUDGET, FULL_BUDGET = 8_000, 160_000
 POSE_LEAD_TICKS = 6  # between a plan and its first step, for the `avatar` service to pose it
+# With so many orders under way, a squad of up to so many is no group, but agents with near goals.
+BUSY_ORDERS, SQUAD_AGENTS = 6, 24
 ENCLOSED = "the ground has closed all round"
 
 
@@ -37,152 +51,283 @@ class Key(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, world: WorldState, search: Sipp) -> None:
-        self.world, self._search = world, search
+    def __init__(self, world: WorldState) -> None:
+        self.world, self._workspace = world, Workspace(world.ground.searcher)
+        self._joint = JointPlanner(world)
         self._planners: dict[Key, GroupPlanner | FormationPlanner] = {}
+        self._members: dict[Key, Longs] = {}  # their slots
         self._served: dict[Key, tuple[int, int]] = {}  # when last, and how often
-        self._return_home = ReturnHome(search)
-        self._ground_version = world.ground_version
-        self._batches = 0
-        self._errands = ErrandPlanner(search, world.ground.cells)
-        self._ran_errands = False  # in the latest batch
+        self._streams: dict[Key, Stream] = {}  # kept for as long as their agents walk
+        self._ground_version, self._ids = world.ground_version, world.ids
+        self._batches = self.work = 0  # the work is of the latest batch
+        self._turn = 0  # whose is next: the groups', the joint planner's or the errands'
 
     def note(self, entry: Entry) -> None:
         """Drop what an applied entry has outdated."""
+        world, command = self.world, entry.submit and entry.submit.command
+        is_proposal = isinstance(command, Propose)
+        if world.ground_version != self._ground_version or (is_proposal and entry.refusal):
+            self._ground_version, self._streams = world.ground_version, {}
+            self._drop_planners(set(self._planners))
+            self._joint.release(slice(None))
+        if world.ids is not self._ids:
+            self._ids = world.ids
+            self._drop_planners(set(self._planners))
+        if command and entry.changes and not is_unasked(command):
+            self._joint.note_command()
+        for change in entry.changes:
+            match change:
+                case changes.Cut(agents):
+                    self._joint.interrupt(slots := world.slots(unpack_ints(agents)))
+                case changes.Rebased(agents) | changes.Updated("order", agents):
+                    self._joint.release(slots := world.slots(unpack_ints(agents)))
+                case changes.Updated("phase", agents, values) if (
+                    not is_proposal and values == pack_ints(UNPLANNED)
+                ):
+                    slots = world.slots(unpack_ints(agents))
+                    self._joint.release(slots[self._joint.roles[slots] == RETURNING])
+                case changes.Sent(errands):
+                    self._joint.release(world.slots(unpack_ints(errands.heads, 4)[:, 0]))
+                    continue
+                case _:
+                    continue
+            orders = set(world.agents["order"][slots].tolist()) if self._planners else ()
+            self._drop_planners(
+                {
+                    key
+                    for key, ours in self._members.items()
+                    if key.order in orders or np.isin(ours, slots).any()
+                }
+            )
+
+    def wake_tick(self) -> int | None:
+        """When there is next something to plan, if nothing happens meanwhile. It may have passed."""
         world = self.world
-        if entry.submit and entry.submit.is_proposal:
-            return
-        for agents in filter(None, map(_unsettled_by, entry.changes)):
-            touched = set(world.agents["order"][world.slots(unpack_ints(agents))].tolist())
-            self._planners = {k: v for k, v in self._planners.items() if k.order not in touched}
-            self._served = {k: v for k, v in self._served.items() if k.order not in touched}
-            self._return_home.forget()
+        if self._planners or world.errands or self._newcomers().any():
+            return 0
+        if len(
+            self._joint.away_from_home(
+                world.resting_cells(), world.home_cells(), world.agents["phase"]
+            )
+        ):
+            return 0
+        return self._joint.wake_tick()
 
-    def has_work(self) -> bool:
-        world = self.world
-        unplanned = (world.agents["phase"] == UNPLANNED) & ~self._left_to_others()
-        if unplanned.any() or world.errands:
-            return True
-        return bool(len(away_from_home(ProposalBuilder(world, world.tick, 0))))
-
-    def _left_to_others(self) -> Bools:
-        """Scouts, and agents whose order waits for its document's owner to give them places."""
-        orders = self.world.orders.values()
-        waiting = [order.id for order in orders if order.placement and not order.placement.places]
-        found = np.isin(self.world.agents["order"], waiting)
-        found[led_slots(self.world)] = True
-        return found
-
-    def prepare(self) -> bool:
-        """Lay out the next course, if it is not yet. That is slow, and fixes no start time."""
-        draft = ProposalBuilder(self.world, self.world.tick, 0)
-        groups = self._groups(draft)
-        if not groups or (key := next(iter(groups))).part == NO_PART:
-            return False
-        planner = self._planner(key)
-        if unprepared := planner.course is None:
-            planner.prepare(draft, groups[key])
-        return unprepared
+    def ahead_tick(self, tick: int) -> int | None:
+        """For planning every order to its end at once: the later tick to plan for next."""
+        if self._joint.has_goals_left():
+            return self._joint.wake_tick()
+        self._joint.end_planning_ahead(tick)
+        return None
 
     def next_budget(self) -> int:
-        draft = ProposalBuilder(self.world, self.world.tick, 0)
-        if self._are_errands_next(draft, groups := self._groups(draft)):
-            return min(FIRST_BUDGET + WORK_PER_ERRAND * len(self.world.errands), FULL_BUDGET)
-        batches = self._served.get(next(iter(groups)), (0, 0))[1] if groups else 2
-        return min(FIRST_BUDGET << min(batches, 16), FULL_BUDGET)
+        if self._planners:
+            batches = min(self._served.get(key, (0, 0))[1] for key in self._planners)
+            if batches < 5 and (batches == 0 or not self.world.errands):
+                return FIRST_BUDGET << batches
+        elif self._newcomers().any():
+            return FIRST_BUDGET
+        elif self.world.errands or self._joint.roles.any():
+            agents = len(self.world.errands) + np.count_nonzero(self._joint.roles) // 4
+            return min(FIRST_BUDGET + WORK_PER_ERRAND * int(agents), FULL_BUDGET)
+        return FULL_BUDGET
 
-    def propose(self, start_tick: int, budget: int) -> Propose | None:
-        """No step starts before `start_tick`. None if this batch's work came to no steps yet."""
+    def propose(self, start_tick: int, budget: int, ahead_tick: int = 0) -> Propose | None:
+        """No step starts before `start_tick`. None if this batch's work came to no steps yet.
+
+        With `ahead_tick`, the joint planner does now what it would do at that later tick.
+        """
         start_tick += POSE_LEAD_TICKS * self.world.ground.needs_poses()
-        draft = ProposalBuilder(self.world, start_tick, budget)
+        draft = ProposalBuilder(self.world, self._workspace, start_tick, budget)
         self._batches += 1
-        groups = self._groups(draft)
-        self._ran_errands = self._are_errands_next(draft, groups)
-        if self._ran_errands:
-            self._errands.advance(draft)
-            return draft.close()
-        for patience in reversed(Patience):
-            for key, slots in groups.items():
-                self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
-                if self._serve(draft, key, slots, patience) or not draft.is_empty:
-                    return draft.close()
-        self._return_home.advance(draft)
+        self._take_on(draft)
+        tick, is_new = (
+            max(start_tick, ahead_tick),
+            any(key not in self._served for key in self._planners),
+        )
+        if not self._planners:
+            self._joint.send_home(draft)
+        wake = self._joint.wake_tick()
+        ready = [bool(self._planners), wake is not None and wake <= tick, bool(self.world.errands)]
+        turns = [turn for turn in (*range(self._turn, 3), *range(self._turn)) if ready[turn]]
+        for turn in [0] if is_new else turns[:1]:
+            self._turn = (turn + 1) % 3
+            if turn == 0:
+                self._serve_groups(draft)
+            elif turn == 1:
+                self._joint.advance(draft, tick)
+            else:
+                plan_errands(draft)
+        self._joint.note_arrivals(draft)
+        self.work = draft.work
         return draft.close()
 
-    def _are_errands_next(self, draft: ProposalBuilder, groups: dict[Key, Longs]) -> bool:
-        """They take turns with all other work, except that a new order goes first."""
-        if not self.world.errands or any(key not in self._served for key in groups):
-            return False
-        return not (self._ran_errands and (groups or len(away_from_home(draft))))
-
-    def _serve(self, draft: ProposalBuilder, key: Key, slots: Longs, patience: Patience) -> bool:
-        if key.part != NO_PART:
-            return self._planner(key).advance(draft, slots, patience)
-        for slot in slots:
-            draft.add(slot, NO_STEPS, SHORT)
-        draft.report("stuck", slots, ENCLOSED)
-        return True
-
-    def _planner(self, key: Key) -> GroupPlanner | FormationPlanner:
-        if key not in self._planners:
-            world = self.world
-            kind = next(kind for kind in world.kind_list if shape_of(kind) == key.shape)
-            order = world.orders[key.order]
-            self._planners[key] = (
-                FormationPlanner(world, order, kind, key.part, self._search)
-                if order.placement
-                else GroupPlanner(world, order, kind, key.part, self._search, self._claims)
-            )
-        return self._planners[key]
-
-    def _groups(self, draft: ProposalBuilder) -> dict[Key, Longs]:
-        """The unplanned agents by planner: first those kept waiting longest, then large bodies."""
-        world, groups = self.world, dict[Key, Longs]()
-        if self._ground_version != world.ground_version:
-            self._ground_version, self._planners = world.ground_version, {}
-        unplanned = np.flatnonzero((draft.phase == UNPLANNED) & ~self._left_to_others())
-        for number in np.unique(world.agents["kind"][unplanned]):
-            kind, slots = (
-                world.kind_list[number],
-                unplanned[world.agents["kind"][unplanned] == number],
-            )
-            parts = world.ground.parts_of(kind, draft.cells[slots])
-            codes = world.agents["order"][slots].astype(np.int64) << 32 | parts
-            for code in np.unique(codes).tolist():
-                key = Key(code >> 32, shape_of(kind), code & 0xFFFFFFFF)
-                groups[key] = np.union1d(groups.get(key, slots[:0]), slots[codes == code])
-        busy = {key.order for key in groups}
-        self._planners = {k: v for k, v in self._planners.items() if k.order in busy}
-        self._served = {key: value for key, value in self._served.items() if key.order in busy}
+    def _serve_groups(self, draft: ProposalBuilder) -> None:
+        """First those kept waiting longest, then large bodies."""
 
         def urgency(key: Key) -> tuple[int, int, int]:
-            return self._served.get(key, (0, 0))[0], -key.shape[1], len(groups[key])
+            served = (
+                max(last for each, (last, _) in self._served.items() if each.order == key.order)
+                if key in self._served
+                else 0
+            )
+            return served, -key.shape[1], len(self._members[key])
 
-        return {key: groups[key] for key in sorted(groups, key=urgency)}
+        is_pending = np.zeros(len(draft.cells), np.bool_)
+        is_pending[np.concatenate(list(self._members.values()))] = True
+        is_pending &= draft.phase == UNPLANNED
+        for patience in reversed(Patience):
+            for key in sorted(self._planners, key=urgency):
+                planner = self._planners[key]
+                self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
+                if not planner.is_laid_out:
+                    planner.prepare(
+                        draft, self._taken(draft, planner.grid), self._streams_now(draft)
+                    )
+                has_worked = planner.is_done or planner.advance(draft, is_pending, patience)
+                if planner.is_done:
+                    self._drop_planners({key})
+                if has_worked:
+                    return
 
-    def _claims(self, asker: GroupPlanner) -> tuple[Ints, Ints]:
-        """What `asker` should not park on, and what it must leave to its larger members."""
-        lanes, places = [NOTHING], [NOTHING]
-        for other in self._planners.values():
-            if other is asker or other.grid.layer != asker.grid.layer:
-                continue
-            if other.destination.route:
-                lanes.append(lane_of(other.grid, other.destination.route.cells))
-            if other.course:
-                gathering = other.course.gathering
-                goals = footprints(other.grid, gathering.goals[: gathering.needed]).ravel()
-                larger = (
-                    other.order.group == asker.order.group and other.grid.size > asker.grid.size
+    def _drop_planners(self, keys: set[Key]) -> None:
+        for key in keys:
+            del self._planners[key], self._members[key]
+            self._served.pop(key, None)
+
+    def _newcomers(self) -> Bools:
+        """Unplanned agents that no planner has, but for scouts and those whose places are to come."""
+        world = self.world
+        found: Bools = (world.agents["phase"] == UNPLANNED) & (self._joint.roles <= RETURNING)
+        for slots in self._members.values():
+            found[slots] = False
+        if found.any():
+            found[led_slots(world)] = False
+            for key in set(world.agents["order"][found].tolist()) if world.documents else ():
+                if (
+                    isinstance(target := target_of(world.orders[key]), Places)
+                    and not target.are_given
+                ):
+                    found &= world.agents["order"] != key
+        return found
+
+    def _take_on(self, draft: ProposalBuilder) -> None:
+        """Give each newcomer to a planner."""
+        world, travellers = self.world, self._joint.travellers
+        newcomers = np.flatnonzero(self._newcomers())
+        if not len(newcomers):
+            return
+        self._joint.release(newcomers)
+        groups, kinds = self._grouped(draft, newcomers)
+        is_busy = len(groups) + len(self._planners) > BUSY_ORDERS or (
+            len(set(world.agents["order"][self._joint.roles >= SEEKING].tolist()))
+            > BUSY_ORDERS // 2
+        )
+        near: dict[Shape, list[tuple[Longs, Ints, Longs]]] = {}
+        for key, slots in groups.items():
+            order, kind = world.orders[key.order], kinds[key.shape]
+            grid, parts = world.ground.grid(kind), world.ground.parts(kind)
+            target = target_of(order)
+            if key.part == NO_PART:
+                own_goals.strand(draft, slots, ENCLOSED)
+            elif isinstance(target, Follow):
+                own_goals.follow(draft, travellers, slots, target, self._paces(order, slots))
+            elif (
+                isinstance(target, Goal)
+                and len(slots) <= (SQUAD_AGENTS if is_busy else 1)
+                and parts[end := _cell_under(grid, target)] == key.part
+            ):
+                wishes = (
+                    own_goals.wishes_of(grid, parts, draft.cells[slots], end)
+                    if len(slots) > 1
+                    else [end]
                 )
-                (places if larger else lanes).append(goals)
-        return np.concatenate(lanes), np.concatenate(places)
+                near.setdefault(key.shape, []).append((slots, wishes, self._paces(order, slots)))
+            elif isinstance(target, Area | Escape) and len(
+                inside := destination_of(world, order, kind, key.part).inside
+            ):
+                own_goals.send_into(
+                    draft,
+                    travellers,
+                    slots,
+                    inside,
+                    self._paces(order, slots),
+                    self._taken(draft, grid),
+                )
+            else:
+                self._add_planner(draft, key, kind, slots)
+        for shape, rows in near.items():
+            slots, wishes, paces = map(np.concatenate, zip(*rows, strict=True))
+            taken = self._taken(draft, world.ground.grid(kinds[shape]))
+            own_goals.send_near(draft, travellers, slots, wishes.astype(np.int32), paces, taken)
+
+    def _grouped(
+        self, draft: ProposalBuilder, slots: Longs
+    ) -> tuple[dict[Key, Longs], dict[Shape, Kind]]:
+        world, groups, kinds = self.world, dict[Key, list[int]](), dict[Shape, Kind]()
+        for number in sorted(set(world.agents["kind"][slots].tolist())):
+            kind, ours = world.kind_list[number], slots[world.agents["kind"][slots] == number]
+            kinds[shape := shape_of(kind)] = kind
+            parts = world.ground.parts_of(kind, draft.cells[ours]).tolist()
+            for slot, order, part in zip(
+                ours.tolist(), world.agents["order"][ours].tolist(), parts, strict=True
+            ):
+                groups.setdefault(Key(order, shape, part), []).append(slot)
+        keys = sorted(groups, key=lambda key: (-key.shape[1], key.order))
+        return {key: np.array(sorted(groups[key])) for key in keys}, kinds
+
+    def _paces(self, order: Order, slots: Longs) -> Floats:
+        if (
+            order.staging.speed_variation
+            or order.staging.keep_together
+            or order.speed
+            or order.pace
+        ):
+            return paces_of(self.world, order, slots)
+        return self._joint.paces[self.world.agents["kind"][slots]]
+
+    def _add_planner(self, draft: ProposalBuilder, key: Key, kind: Kind, slots: Longs) -> None:
+        if key in self._planners:
+            ours = self._members[key]
+            is_left = (draft.phase[ours] == UNPLANNED) & (self._joint.roles[ours] == RESTING)
+            slots = np.union1d(slots, ours[is_left])
+        order = self.world.orders[key.order]
+        make = FormationPlanner if isinstance(target_of(order), Places) else GroupPlanner
+        planner = make(draft, order, kind, key.part, slots, self._joint.travellers)
+        self._planners[key], self._members[key] = planner, slots
+        if planner.stream and key not in self._streams:
+            planner.stream.is_new = True
+        if planner.stream and (
+            key not in self._streams or 2 * len(slots) > len(self._streams[key].ids)
+        ):
+            self._streams[key] = planner.stream
+
+    def _taken(self, draft: ProposalBuilder, grid: Grid) -> Ints:
+        """The cells where others rest, or are to."""
+        planners = (each for each in self._planners.values() if each.grid.layer == grid.layer)
+        claims = [footprints(each.grid, each.goals).ravel() for each in planners]
+        return np.concatenate([own_goals.taken_cells(draft, self._joint.travellers, grid), *claims])
+
+    def _streams_now(self, draft: ProposalBuilder) -> list[Stream]:
+        """Those that still have agents walking, each with where its front and its rear are."""
+        world, places = self.world, None
+        for key, stream in list(self._streams.items()):
+            slots = world.slots(stream.ids)
+            slots = slots[
+                (world.agents["order"][slots] == key.order) & (draft.phase[slots] != IDLE)
+            ]
+            if not len(slots):
+                del self._streams[key]
+            elif stream.is_laid_out:
+                places = world.positions(draft.start_tick)[:, :2] if places is None else places
+                stations = nearest_stations(stream.centres, places[slots[:: len(slots) // 64 + 1]])
+                stream.rear, stream.front = int(stations.min()), int(stations.max())
+        return list(self._streams.values())
 
 
-def _unsettled_by(change: changes.Change) -> bytes:
-    """The agents that need planning anew after this change."""
-    match change:
-        case changes.Cut(agents) | changes.Rebased(agents):
-            return agents
-        case changes.Updated("phase", agents, values) if values == pack_ints(UNPLANNED):
-            return agents
-    return b""
+def _cell_under(grid: Grid, goal: Goal) -> int:
+    x, y = (
+        math.floor(value - (grid.size - 1) / 2 + 0.5) for value in struct.unpack("<2f", goal.packed)
+    )
+    height = len(grid.moves) // grid.width
+    return max(min(y, height - grid.size), 0) * grid.width + max(min(x, grid.width - grid.size), 0)

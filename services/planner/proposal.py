@@ -7,55 +7,86 @@ from numpy.typing import ArrayLike
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints
-from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
-from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
+from sketchpath.protocol.plans import ARRIVE, COLUMNS, PROGRESS, X, Y
+from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import Event, Point
-from sketchpath.services.common.jit.kernels import entry
-from sketchpath.services.common.world import intervals
-from sketchpath.services.common.world.grid import Grid, climb_cells, footprints, pace_of, step_ticks
-from sketchpath.services.common.world.intervals import NOBODY, OWNER, UNTIL, Intervals
-from sketchpath.services.common.world.reservations import Body, covered, takes_after
+from sketchpath.services.common.world.grid import Grid, footprints, pace_of
+from sketchpath.services.common.world.intervals import FOREVER, NOBODY
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.planner.guides.shortest import way_between
+from sketchpath.services.planner.ledger import (
+    CELL,
+    EARLIEST,
+    HOME,
+    MOST_STEPS,
+    NO_OUTCOME,
+    OLD_HOME,
+    ORDER,
+    OUTCOME,
+    PHASE,
+    STEPS,
+    WORK,
+    Ledger,
+    conclude_all,
+    walk_along,
+)
+from sketchpath.services.planner.search.extension import extend_along
+from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y, PLANNED_COLUMNS, TAG, Query
+from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, Workspace
 
-NO_STEPS = np.zeros((0, COLUMNS), np.int32)
-WORK_PER_EXTENSION = 300  # work is counted in expansions of the search, or what takes as long
-MOST_STEPS = 200_000  # well within a frame of the bus
-PHASE_AFTER = {commands.UNDER_WAY: UNPLANNED, commands.SETTLED: FINISHING, commands.SHORT: STUCK}
+WORK_PER_CALL = 60  # of a kernel, from Python
+CHECKS_PER_ROW, SPARE_CHECKS = 60, 3000
 
 
 class ProposalBuilder:
     """`cells`, `progress`, `phase` and `homes` are by slot, as they will be if it is accepted."""
 
-    def __init__(self, world: WorldState, start_tick: int, budget: int) -> None:
-        self.world, self.start_tick = world, start_tick
-        self.work = 0
-        self.cells, self.homes = world.resting_cells(), world.home_cells()
-        self.phase = world.agents["phase"].copy()
-        self._budget, self._step_count = budget, 0
-        self._last = world.plans.last_rows()
-        self.progress = self._last[:, PROGRESS]
-        self._steps: dict[int, list[Ints]] = {}
-        self._outcomes: dict[int, int] = {}
+    def __init__(
+        self, world: WorldState, workspace: Workspace, start_tick: int, budget: int
+    ) -> None:
+        self.world, self.workspace, self.finder = world, workspace, workspace.finder
+        self.start_tick, self.budget = start_tick, budget
+        count, ends = len(world.ids), world.plans.end - 1
+        self.last = np.empty((count, PLANNED_COLUMNS), np.int32)
+        self.last[:, :COLUMNS] = world.plans.rows.take(ends, axis=0)
+        self.last[:, AIM_X : AIM_Y + 1] = world.plans.aims.take(ends, axis=0)
+        agents = np.empty((OLD_HOME + 1, count), np.int32)
+        agents[CELL] = self.last[:, Y] * world.terrain.width + self.last[:, X]
+        agents[HOME] = agents[OLD_HOME] = world.home_cells()
+        agents[PHASE], agents[ORDER] = world.agents["phase"], world.agents["order"]
+        agents[EARLIEST], agents[OUTCOME] = world.agents["earliest"], NO_OUTCOME
+        self.cells, self.homes, self.phase = agents[CELL], agents[HOME], agents[PHASE]
+        self.progress = self.last[:, PROGRESS]
+        counts = np.array([0, 0, start_tick], np.int64)
+        self.ledger = Ledger(world.footprints, self.last, agents, workspace.steps, counts)
+        self.latest_row = 0  # of the guide, where `follow` left its agent
+        self.cuts: list[int] = []  # the ids of agents that are to be planned again
         self._reports: dict[tuple[str, str, Point | None], list[int]] = defaultdict(list)
 
     @property
+    def work(self) -> int:
+        return int(self.ledger.counts[WORK])
+
+    def spend(self, work: int) -> None:
+        self.ledger.counts[WORK] += work
+
+    @property
     def is_spent(self) -> bool:
-        return self.work >= self._budget or self._step_count >= MOST_STEPS
+        counts = self.ledger.counts
+        return bool(counts[WORK] >= self.budget or counts[STEPS] >= MOST_STEPS)
 
     @property
-    def is_empty(self) -> bool:
-        return not self._steps
-
-    @property
-    def extended(self) -> list[int]:
-        return list(self._steps)
+    def has_conclusions(self) -> bool:
+        """If so, pushing waits for the next batch: one extension cannot both settle and make way."""
+        return bool((self.ledger.agents[OUTCOME] >= commands.SETTLED).any())
 
     def grid(self, slot: int) -> Grid:
         return self.world.ground.grid(self.world.kind_list[self.world.agents["kind"][slot]])
 
-    def ready_tick(self, slot: int) -> int:
-        """When the agent's next step can start."""
-        return max(self.start_tick, int(self._last[slot, ARRIVE]))
+    def ready_ticks(self, slots: Longs | int) -> Ints:
+        """When their next steps can start."""
+        earliest = np.maximum(self.ledger.agents[EARLIEST, slots], self.start_tick)
+        return np.asarray(np.maximum(earliest, self.last[slots, ARRIVE]))
 
     def keepers(self, grid: Grid, cells: ArrayLike) -> Longs:
         """The slot of the agent that rests on each cell of this grid's layer, or NOBODY."""
@@ -77,88 +108,99 @@ class ProposalBuilder:
             found.append(footprints(theirs, cells[chosen & (kinds == number)]).ravel())
         return np.concatenate(found)
 
-    def add(self, slot: int, steps: Ints, outcome: int) -> None:
-        """The steps must fit the reservations."""
-        slot = int(slot)
-        if len(steps):
-            plan = np.concatenate([self._last[slot : slot + 1], steps])
-            if not self.world.reservations.extend(self.world.body(slot), plan):
-                raise RuntimeError(f"the steps found for agent {self.world.ids[slot]} do not fit")
-            self._last[slot] = steps[-1]
-            self.cells[slot] = steps[-1, Y] * self.world.terrain.width + steps[-1, X]
-        self._steps.setdefault(slot, []).append(steps)
-        if outcome != commands.ASIDE or slot not in self._outcomes:
-            self._outcomes[slot] = outcome
-        if outcome >= commands.SETTLED:
-            self.homes[slot] = self.cells[slot]
-        elif self._outcomes[slot] >= commands.SETTLED:
-            # An extension has one outcome, and that one would make the wrong cell its home.
-            self._outcomes[slot] = outcome = commands.UNDER_WAY
-            self.homes[slot] = self.world.home_cells()[slot]
-        if outcome in PHASE_AFTER and self.phase[slot] != IDLE:
-            self.phase[slot] = PHASE_AFTER[outcome]
-        self.work += WORK_PER_EXTENSION + len(steps)
-        self._step_count += len(steps)
+    def way(self, grid: Grid, source: int, target: int, passed: int = 0) -> Ints:
+        """A guide along the taut way; empty if there is none. It lasts until the next is made."""
+        guide = self.workspace.guide
+        count = way_between(grid, self.finder, int(source), int(target), int(passed), guide)
+        self.spend(WORK_PER_CALL + int(self.finder.work.seen[0]) // 4)
+        return guide[: max(count, 0)]
+
+    def follow(
+        self,
+        slot: int,
+        guide: Ints,
+        pace: float,
+        radius: int,
+        not_before: int = 0,
+        most_ticks: int = FOREVER,
+        may_end_short: bool = False,
+    ) -> bool:
+        """Extend a plan to the end of a guide that begins at its cell, if those at rest allow."""
+        self.latest_row = 0
+        if len(guide) > LONGEST_EXTENSION_ROWS:
+            return False
+        grid, table = self.grid(slot), self.world.reservations
+        table.make_room((2 * len(guide) + 64) * grid.size**2)
+        tick = max(int(self.ready_ticks(slot)), not_before)
+        checks = (CHECKS_PER_ROW * len(guide) + SPARE_CHECKS) * max(radius, 1)
+        deadline = min(tick + most_ticks, FOREVER)
+        query = Query(
+            0,
+            len(guide) - 1,
+            tick,
+            float(pace),
+            radius,
+            checks,
+            may_end_short,
+            deadline,
+        )
+        self.spend(WORK_PER_CALL)
+        space = self.workspace.space
+        self.latest_row, is_found = extend_along(
+            grid, table.table, self.ledger, space, int(slot), guide, query
+        )
+        return is_found
+
+    def walk(self, slot: int, cells: Ints, outcome: int, not_before: int = 0) -> None:
+        """Straight steps along cells on which nobody rests. That cannot fail."""
+        grid, table, plan = self.grid(slot), self.world.reservations, self.workspace.space.plan
+        pace = pace_of(self.world.kind_list[self.world.agents["kind"][slot]].speed)
+        for first in range(0, len(cells), LONGEST_EXTENSION_ROWS):
+            way = np.array(cells[first : first + LONGEST_EXTENSION_ROWS], np.int32)
+            table.make_room((len(way) + 1) * grid.size**2)
+            walk_along(grid, table.table, self.ledger, int(slot), way, pace, int(not_before), plan)
+        self.conclude(slot, outcome)
+        self.spend(WORK_PER_CALL)
+
+    def outcome_of_pushed(self, slot: int) -> int:
+        """One with a goal goes on to it from there, and any other goes home."""
+        order = self.world.orders.get(int(self.ledger.agents[ORDER, slot]))
+        has_goal = self.phase[slot] == UNPLANNED or (order is not None and order.leader is not None)
+        return commands.UNDER_WAY if has_goal else commands.ASIDE
+
+    def conclude(self, slots: ArrayLike, outcome: int) -> None:
+        """Say what these agents have achieved where their plans now end."""
+        conclude_all(self.ledger, np.array(slots, np.int64).ravel(), int(outcome))
 
     def note_progress(self, slot: int, progress: int) -> None:
-        """Have the agent's latest step, if this draft gave it one, stand for this progress."""
-        if steps := [part for part in self._steps.get(slot, []) if len(part)]:
-            steps[-1][-1, PROGRESS] = self.progress[slot] = progress
-
-    def walk(self, slot: int, cells: Ints, not_before: int = 0, pace: float = 0.0) -> Ints:
-        """Steps along these cells, each once all who are to use its target have done so.
-
-        This needs no search and cannot fail, provided that nobody rests on them.
-        """
-        grid, world = self.grid(slot), self.world
-        pace = pace or pace_of(world.kind_of(slot).speed)
-        steps = np.empty((len(cells), COLUMNS), np.int32)
-        steps[:, PROGRESS] = self.progress[slot]
-        way = np.concatenate([self.cells[slot : slot + 1], cells]).astype(np.int32)
-        tick = max(self.ready_tick(slot), int(not_before))
-        _time(grid, world.reservations.table, world.body(slot), pace, tick, way, steps)
-        return steps
+        """Have the agent's latest step, if this proposal gave it one, stand for this progress."""
+        steps = self.ledger.steps[: self.ledger.counts[STEPS]]
+        if len(ours := np.flatnonzero(steps[:, TAG] == slot)):
+            steps[ours[-1], PROGRESS] = self.progress[slot] = progress
 
     def report(self, event: str, slots: ArrayLike, reason: str, at: Point | None = None) -> None:
-        self._reports[event, reason, at] += self.world.ids[np.asarray(slots)].tolist()
+        self._reports[event, reason, at] += self.world.ids[np.ravel(slots)].tolist()
 
     def close(self) -> commands.Propose | None:
         """Take the steps out of the table again: they count once the journal has them."""
-        world, table = self.world, self.world.reservations
-        steps = {slot: np.concatenate(parts) for slot, parts in self._steps.items()}
-        for slot, added in steps.items():
-            table.vacate(world.body(slot), np.concatenate([world.rest(slot), added]))
-        for slot in steps:
-            table.occupy(world.body(slot), world.rest(slot))
-        if not steps:
+        world, outcomes = self.world, self.ledger.agents[OUTCOME]
+        slots = np.flatnonzero(outcomes != NO_OUTCOME)
+        if not (len(slots) or self.cuts or self._reports):
             return None
-        heads = [
-            (world.ids[slot], world.agents["revision"][slot], self._outcomes[slot], len(added))
-            for slot, added in steps.items()
-        ]
+        steps = self.ledger.steps[: self.ledger.counts[STEPS]]
+        steps = steps.take(np.argsort(steps[:, TAG], kind="stable"), axis=0)
+        counts = np.bincount(steps[:, TAG], minlength=len(outcomes))[slots]
+        pieces = world.pieces_of(slots, counts, steps[:, :COLUMNS])
+        world.reservations.shorten(world.footprints, pieces)
+        heads = world.ids[slots], world.agents["revision"][slots], outcomes[slots], counts
         reports = [
             Event(event, agents, reason=reason, at=at)
             for (event, reason, at), agents in self._reports.items()
         ]
-        rows = np.concatenate(list(steps.values()))
-        return commands.Propose(pack_ints(heads), pack_ints(rows), reports)
-
-
-@entry
-def _time(
-    grid: Grid, table: Intervals, body: Body, pace: float, tick: int, way: Ints, steps: Ints
-) -> None:
-    for row in range(len(steps)):
-        source, target = way[row] + 0, way[row + 1] + 0
-        ticks = step_ticks(pace, row - row, climb_cells(grid, source, target))
-        for part in range(body.size * body.size):
-            cell = covered(body, target, part)
-            for span in range(
-                intervals.first_after(table, cell, tick), intervals.end_of(table, cell)
-            ):
-                if table.spans[span, OWNER] != body.owner:
-                    tick = max(tick, table.spans[span, UNTIL] - takes_after(ticks))
-        steps[row, DEPART], steps[row, ARRIVE] = tick, tick + ticks
-        steps[row, X], steps[row, Y] = target % grid.width, target // grid.width
-        steps[row, Z] = grid.z[target]
-        tick += ticks
+        return commands.Propose(
+            pack_ints(np.array(heads).T),
+            pack_ints(steps[:, :COLUMNS]),
+            reports,
+            steps[:, AIM_X : AIM_Y + 1].astype(np.int8).tobytes(),
+            pack_ints(self.cuts),
+        )

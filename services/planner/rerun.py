@@ -8,7 +8,6 @@ from sketchpath.protocol.recording import Recording, Stretch
 from sketchpath.services.common.runtime.rerun import Rerun
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
-from sketchpath.services.planner.search.sipp import Sipp
 
 
 def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Rerun]:
@@ -29,17 +28,16 @@ def rerun_planners(recording: Recording, stretch: Stretch) -> Iterator[Rerun]:
 
 
 def _rerun(stretch: Stretch, batches: list[tuple[Work, Submit | None]]) -> Iterator[Rerun]:
-    world, search = WorldState(stretch.opening.snapshot), Sipp()
-    dispatcher, entries = Dispatcher(world, search), iter(stretch.entries)
+    world = WorldState(stretch.opening.snapshot)
+    dispatcher, entries = Dispatcher(world), iter(stretch.entries)
     for work, submit in batches:
         while world.sequence < work.sequence:
             entry: Entry = next(entries)
             world.apply(entry)
             dispatcher.note(entry)
         if work.fresh:
-            dispatcher = Dispatcher(world, search)
-        dispatcher.prepare()
+            dispatcher = Dispatcher(world)
         if work.start_tick is not None:
-            proposal = dispatcher.propose(work.start_tick, work.budget)
+            proposal = dispatcher.propose(work.start_tick, work.budget, work.ahead_tick)
             label = f"{work.sender}'s batch at tick {world.tick}, after entry {work.sequence}"
             yield Rerun(label, submit and submit.command, proposal)

@@ -7,19 +7,21 @@ its agent at rest on a cell that it keeps; a slow or dead planner causes a wait,
 import numpy as np
 
 from sketchpath.protocol import changes, commands
-from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
+from sketchpath.protocol.arrays import Bools, Ints, Longs, unpack_ints
 from sketchpath.protocol.commands import AGENT, LATE, OUTCOME, REVISION, STEP_COUNT
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
-from sketchpath.services.common.jit.kernels import entry
+from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.common.world import grid as grids
 from sketchpath.services.common.world.grid import NO_DIRECTION, Grid
 from sketchpath.services.common.world.intervals import FOREVER
+from sketchpath.services.common.world.reservations import Pieces
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
-SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED = range(5)
+SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED, PAST = range(6)
 FAULTS = {
+    PAST: LATE,
     ILLEGAL: "a step crosses a wall or a fence, or is not to a neighbouring cell",
     OVERLAPPING: "a step starts before the one before it ends",
     TOO_FAST: "a step is faster than its agent",
@@ -29,20 +31,18 @@ FAULTS = {
 
 def accept(transaction: Transaction, proposal: commands.Propose) -> None:
     world = transaction.world
-    extensions = unpack_ints(proposal.extensions, 4)
-    slots = world.slots(extensions[:, AGENT])
-    _check_heads(world, extensions, slots, len(unpack_ints(proposal.steps, COLUMNS)))
-    plans = [
-        np.concatenate([world.rest(slot), steps])
-        for slot, steps in zip(*world.extensions_of(proposal), strict=True)
-    ]
-    # A step that began at once could not be cut any more, were a humanoid's poses to be missing.
-    earliest = world.tick + world.ground.needs_poses()
-    for slot, plan in zip(slots, plans, strict=True):
-        _check_steps(world, slot, plan, earliest)
-    _check_reservations(world, slots, plans)
+    extensions, steps = unpack_ints(proposal.extensions, 4), unpack_ints(proposal.steps, COLUMNS)
+    slots, cuts = world.slots(extensions[:, AGENT]), unpack_ints(proposal.cuts)
+    _check_heads(world, extensions, slots, len(steps))
+    if len(proposal.aims) not in (0, 2 * len(steps)):
+        raise Refused("the aims do not match the steps")
+    pieces = world.pieces_of(slots, extensions[:, STEP_COUNT].astype(np.int64), steps)
+    _check_steps(world, pieces)
+    _check_reservations(world, pieces)
     transaction.add(changes.Extended())
     _note_outcomes(transaction, slots, extensions[:, OUTCOME])
+    if len(cuts):
+        transaction.cut(np.unique(world.slots(cuts)))
     for report in proposal.reports:
         if report.event in ("stuck", "rerouted", "notice"):
             transaction.report(report)
@@ -60,27 +60,24 @@ def _check_heads(world: WorldState, extensions: Ints, slots: Longs, step_count: 
         raise Refused("an outcome is unknown")
 
 
-def _check_steps(world: WorldState, slot: int, plan: Ints, earliest: int) -> None:
-    if len(plan) > 1 and plan[1, DEPART] < earliest:
-        raise Refused(LATE)
-    kind = world.kind_of(slot)
-    fault = _fault_in(world.ground.grid(kind), grids.pace_of(kind.speed), plan)
-    if fault != SOUND:
-        raise Refused(FAULTS[fault])
+def _check_steps(world: WorldState, pieces: Pieces) -> None:
+    # A step that began at once could not be cut any more, were a humanoid's poses to be missing.
+    earliest, kinds = world.tick + world.ground.needs_poses(), world.agents["kind"]
+    for number in set(kinds[pieces.slots].tolist()):
+        kind = world.kind_list[number]
+        grid, pace = world.ground.grid(kind), grids.pace_of(kind.speed)
+        fault = _first_fault(grid, pace, earliest, pieces, kinds[pieces.slots] == number)
+        if fault != SOUND:
+            raise Refused(FAULTS[fault])
 
 
-def _check_reservations(world: WorldState, slots: Longs, plans: list[Ints]) -> None:
+def _check_reservations(world: WorldState, pieces: Pieces) -> None:
     """Try the whole batch on the table, and leave the table as it was."""
     table = world.reservations
-    trial = [(world.body(slot), plan) for slot, plan in zip(slots, plans, strict=True)]
-    for body, plan in trial:
-        table.vacate(body, plan[:1])
-    fits = all(table.occupy(body, plan) for body, plan in trial)
-    for body, plan in trial:
-        table.vacate(body, plan)
-    for body, plan in trial:
-        table.occupy(body, plan[:1])
-    if not fits:
+    table.extend(world.footprints, pieces)
+    conflicts = table.conflict(world.footprints, pieces)
+    table.shorten(world.footprints, pieces)
+    if conflicts:
         raise Refused("a step needs a cell that another agent holds")
 
 
@@ -89,8 +86,8 @@ def _note_outcomes(transaction: Transaction, slots: Longs, outcomes: Ints) -> No
     phase, ordered = agents["phase"][slots], agents["order"][slots] != NO_ORDER
     busy = ordered & (phase != IDLE)
     transaction.make_home(slots[outcomes >= commands.SETTLED])
+    transaction.update("phase", slots[ordered & (outcomes == commands.UNDER_WAY)], UNPLANNED)
     for outcome, new_phase in (
-        (commands.UNDER_WAY, UNPLANNED),
         (commands.SETTLED, FINISHING),
         (commands.SHORT, STUCK),
     ):
@@ -99,6 +96,17 @@ def _note_outcomes(transaction: Transaction, slots: Longs, outcomes: Ints) -> No
 
 
 @entry
+def _first_fault(grid: Grid, pace: float, earliest: int, pieces: Pieces, chosen: Bools) -> int:
+    for index in range(len(chosen)):
+        plan = pieces.rows[pieces.first[index] : pieces.end[index]]
+        if chosen[index] and len(plan) > 1:
+            fault = PAST if plan[1, DEPART] < earliest else _fault_in(grid, pace, plan)
+            if fault != SOUND:
+                return fault
+    return SOUND
+
+
+@kernel
 def _fault_in(grid: Grid, pace: float, plan: Ints) -> int:
     for row in range(1, len(plan)):
         source = plan[row - 1, Y] * grid.width + plan[row - 1, X]

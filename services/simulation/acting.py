@@ -16,7 +16,7 @@ from sketchpath.protocol.values import Document, Event
 from sketchpath.protocol.waypoints import Waypoints
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import documents, furnishing
+from sketchpath.services.simulation import documents, furnishing, orders
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
@@ -76,6 +76,7 @@ def remove(transaction: Transaction, agents: list[int]) -> None:
     if len(ids := np.unique(world.ids[world.slots(agents)])):
         transaction.add(changes.Died(pack_ints(ids)))
         transaction.events.append(Event("removed", ids.tolist()))
+        orders.stop_followers(transaction, ids)
         transaction.retry_stuck()
 
 

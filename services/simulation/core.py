@@ -83,7 +83,7 @@ class Simulation:
         self._calm: tuple[int, float] = -1, 0  # a position, and the tick until which nothing is due
         self._advanced: float | None = None
         self._untold_seconds = 0.0  # how far the clock has run since it was last sent
-        self._turns = Turns()
+        self._turns, self._budget, self._to_the_end = Turns(), options.planning_budget, False
         self._asked: tuple[Message | None, float] = None, 0.0
         self._clock_sent: tuple[Clock | None, float] = None, 0.0
         position = saved.position or Position(0, 0.0, STANDING)
@@ -104,10 +104,18 @@ class Simulation:
     def begin_step(self, ticks: int) -> None:
         """As `Pace` does on the external clock, but with no entry, so a calm step costs nothing."""
         horizon, (sequence, until) = max(self._horizon_tick, int(self._ticks)) + ticks, self._calm
-        if sequence == self.rules.world.sequence and horizon < until and not self.is_stepping:
+        is_calm = sequence == self.rules.world.sequence and horizon < until
+        if ticks and is_calm and not self.is_stepping:
             self._ticks = horizon
         else:
             self._horizon_tick = horizon
+            self._plan_to_the_end(not ticks)
+
+    def _plan_to_the_end(self, wanted: bool) -> None:
+        """A step of no time plans all that has been ordered, however long that takes."""
+        self._to_the_end = wanted
+        if wanted and self._turns.wake_tick(self.rules.world) is not None:
+            self._turns.rouse_planner()
 
     def go_on(self, now: float) -> tuple[list[Message], Cue | Turn | None]:
         """Enter what is due, until a service is needed. Returns the news, and the question."""
@@ -178,11 +186,16 @@ class Simulation:
                 return None
             endless = scripted is None and not (again or self._external or self._last_tick)
             if endless and only_patrols_are_left(world):
-                return finish  # a patrol never ends, so without --until this lap is its last
+                # A patrol never ends, so without --until this lap is its last.
+                self._ticks = max(self._ticks, int(world.plans.last_rows()[:, ARRIVE].max()))
+                return finish
             if endless and self._only_behaviours_are_left():
                 return finish
             if turn := self._turns.next(world, int(self._ticks)):
-                return turn
+                if not self._external or turn.role != "planner":
+                    return turn
+                budget = None if self._to_the_end else self._budget
+                return replace(turn, budget=budget, to_the_end=self._to_the_end)
             if self._due_tick is not None and self._due_tick <= self._ticks:
                 return None  # the next poll enters it
             if self._external:
@@ -252,6 +265,7 @@ class Simulation:
             case commands.Pace(step_ticks=ticks) if self._external:
                 self._horizon_tick = max(self._horizon_tick, entry.tick) + ticks
                 self._turns.spare_planner(entry.sequence)
+                self._plan_to_the_end(not ticks)
             case commands.Pace(paused=True, step_ticks=ticks):
                 self._ticks = self._later_by(ticks)
             case commands.Restart() | commands.Revise():

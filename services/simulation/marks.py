@@ -18,6 +18,7 @@ from sketchpath.protocol.limits import MIN_SPEED
 from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y, spread
 from sketchpath.protocol.state import IDLE, UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order
+from sketchpath.services.common.motion.shown import lag_ticks
 from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import orders
@@ -95,7 +96,8 @@ def _marked(world: WorldState) -> Iterator[tuple[Order, Longs]]:
 
 
 def _wanted_tick(world: WorldState, order: Order) -> float:
-    return order.marks[0].t * TICKS_PER_SECOND
+    """For the plans, which are a moment ahead of the bodies."""
+    return order.marks[0].t * TICKS_PER_SECOND - lag_ticks(world)
 
 
 def _top_speed(world: WorldState, order: Order, slots: Longs) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sketchpath.protocol import changes, commands
+from sketchpath.protocol._targets import Path, target_of
 from sketchpath.protocol.arrays import (
     Floats,
     Ints,
@@ -19,8 +20,8 @@ from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
 from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
 from sketchpath.services.common.world.staging import start_delays
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.simulation import following
 from sketchpath.services.simulation.documents import by_formation
-from sketchpath.services.simulation.lanes import in_lanes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 from sketchpath.services.simulation.turns import owners_in
 
@@ -35,13 +36,12 @@ def check_assignments(
     """Each order with its agents, and how many points it shares with the route that they have."""
     checked = []
     parts = [part for given in command.assignments for part in by_formation(world, given)]
-    lanes = [
-        lane for part in parts for lane in ([part] if part.placement else in_lanes(world, part))
-    ]
-    for number, assignment in enumerate(lanes, start=world.last_order + 1):
+    for number, assignment in enumerate(parts, start=world.last_order + 1):
         slots = np.unique(world.slots(assignment.agents))
         area = cells_on_map(world, assignment.area)
-        if assignment.placement:
+        if assignment.leader is not None:
+            following.check(world, assignment)
+        elif assignment.placement:
             _check_placement(world, slots, assignment, assignment.placement)
         elif bool(assignment.route) == bool(len(area)):
             raise Refused("an order needs either a route or an area on the map")
@@ -65,6 +65,8 @@ def check_assignments(
             placement=assignment.placement,
             document=assignment.document,
             given_tick=amended.given_tick if amended else world.tick,
+            leader=assignment.leader,
+            within=assignment.within,
         )
         checked.append((slots, order, assignment.shared_points if amended else 0))
     return checked
@@ -98,6 +100,9 @@ def give(
 ) -> None:
     """A new order takes effect at once. With `progress`, it is taken up again from there."""
     world = transaction.world
+    if order.leader is not None and not len(world.slots([order.leader])):
+        stop(transaction, slots)  # undo has brought back an order whose leader is gone
+        return
     _close_up_behind(transaction, slots)
     transaction.cut(slots)
     fresh = progress is None
@@ -135,6 +140,14 @@ def stop(transaction: Transaction, slots: Longs) -> None:
     transaction.make_home(slots)
 
 
+def stop_followers(transaction: Transaction, leaders: Ints) -> None:
+    """Those that followed these agents, which are gone."""
+    if len(slots := following.followers_of(transaction.world, leaders)):
+        stop(transaction, slots)
+        agents = transaction.world.ids[slots].tolist()
+        transaction.events.append(Event("stuck", agents, reason=following.LEADER_GONE))
+
+
 def arrival_ticks(world: WorldState) -> tuple[Longs, Ints]:
     """The agents whose arrival is in their plans, and when it is due."""
     slots = np.flatnonzero(
@@ -142,14 +155,17 @@ def arrival_ticks(world: WorldState) -> tuple[Longs, Ints]:
     )
     ticks = world.plans.last_rows()[slots, ARRIVE]
     due = np.ones(len(slots), np.bool_)
-    for order in world.orders.values():
-        if order.staging.patrol and order.route:
-            # A patrol regroups: its lap ends when the last of those who can finish it has.
-            members = world.agents["order"] == order.id
-            ours = members[slots]
-            due[ours] = ours.sum() == (members & (world.agents["phase"] != STUCK)).sum()
-            shortest = world.agents["earliest"][members].max() + SHORTEST_LAP_TICKS
-            ticks[ours] = ticks[ours].max(initial=shortest)
+    for key in _patrols(world) if len(slots) else ():
+        # A lap ends once all who can finish it are planned to: on a path with the first to get
+        # there, so that nobody stands, and for a formation with the last, so that it is in shape.
+        members = world.agents["order"] == key
+        ours = members[slots]
+        due[ours] = ours.sum() == (members & (world.agents["phase"] != STUCK)).sum()
+        shortest = world.agents["earliest"][members].max() + SHORTEST_LAP_TICKS
+        is_path = isinstance(target_of(world.orders[key]), Path)
+        ticks[ours] = max(
+            shortest, (np.min if is_path else np.max)(ticks[ours]) if ours.any() else 0
+        )
     return slots[due], ticks[due]
 
 
@@ -162,7 +178,11 @@ def only_patrols_are_left(world: WorldState) -> bool:
         order = world.orders[key]
         starts = order.given_tick + start_delays(order, world.seed, world.ids)
         lapped &= (agents["order"] != key) | (starts != world.tick)
-    others_rest = (world.plans.last_rows()[~patrolling, ARRIVE] <= world.tick).all()
+    # Those who follow a patrol, or keep making way for it, would never be at rest.
+    is_arriving = (phase != IDLE) & (world.resting_cells() == world.home_cells())
+    is_busy = (phase == UNPLANNED) | is_arriving & (world.plans.last_rows()[:, ARRIVE] > world.tick)
+    is_busy[world.followers()[0]] = False
+    others_rest = not is_busy[~patrolling].any()
     is_new = any(order.given_tick == world.tick for order in world.orders.values())
     return bool(lapped.any() and others_rest and not is_new)
 
@@ -172,12 +192,17 @@ def note_arrivals(transaction: Transaction) -> None:
     slots, ticks = arrival_ticks(world)
     slots = slots[ticks <= world.tick]
     lapping = np.isin(world.agents["order"][slots], _patrols(world))
-    _rebase(transaction, slots[lapping], np.zeros(lapping.sum(), np.int32))
+    for key in set(world.agents["order"][slots[lapping]].tolist()):
+        ours, target = slots[world.agents["order"][slots] == key], target_of(world.orders[key])
+        # A path's way back counts as its last point. Any other patrol just begins again.
+        progress = len(target.points) if isinstance(target, Path) else 0
+        _rebase(transaction, ours, np.full(len(ours), progress, np.int32))
     transaction.update("phase", slots[lapping], UNPLANNED)
     transaction.update("earliest", slots[lapping], world.tick)
     if len(done := slots[~lapping]):
         transaction.update("phase", done, IDLE)
-        transaction.events.append(Event("arrived", world.ids[done].tolist()))
+        if len(done := np.setdiff1d(done, world.followers()[0], assume_unique=True)):
+            transaction.events.append(Event("arrived", world.ids[done].tolist()))
 
 
 def _patrols(world: WorldState) -> list[int]:

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from sketchpath.protocol import commands, stored
+from sketchpath.protocol._repeats import is_repeat
 from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Submit
 from sketchpath.protocol.state import Snapshot
@@ -15,6 +16,7 @@ from sketchpath.services.simulation import (
     acceptance,
     acting,
     documents,
+    following,
     furnishing,
     marks,
     orders,
@@ -52,6 +54,7 @@ class Rules:
         due = [*ticks.tolist(), *posing.deadlines(self.world)]
         if (pacing := marks.next_check_tick(self.world)) is not None:
             due.append(pacing)
+        due += filter(None, [following.next_check_tick(self.world)])
         return max(self.world.tick, min(due)) if due else None
 
     def enter(self, tick: int, submit: Submit | None) -> Entry:
@@ -65,6 +68,7 @@ class Rules:
             posing.stop_the_unposed(transaction)
             orders.note_arrivals(transaction)
             marks.keep_pace(transaction)
+            following.note_ranges(transaction)
         elif submit.command is not None:
             self._person, last_order = submit.person, world.last_order
             try:
@@ -137,6 +141,11 @@ class Rules:
 
     def _assign(self, transaction: Transaction, command: commands.Assign) -> None:
         world = self.world
+        if news := [each for each in command.assignments if not is_repeat(world, each)]:
+            command = msgspec.structs.replace(command, assignments=news)
+        elif command.assignments and not command.documents:
+            self._record(transaction, Memento())  # it still counts as something to undo
+            return
         checked = orders.check_assignments(world, command)
         everyone = np.concatenate([np.zeros(0, np.int64), *(slots for slots, *_ in checked)])
         if not checked or len(np.unique(everyone)) < len(everyone):
@@ -157,6 +166,8 @@ class Rules:
         resuming.take_up(transaction, standings)
         for slots, order, _ in checked:
             marks.check_speed(transaction, order, slots)
+        if any(order.leader is not None for _, order, _ in checked):
+            following.note_ranges(transaction)
         transaction.retry_stuck()  # whoever was in their way may be leaving
 
     def _author(self, command: commands.Assign, slots: Longs) -> int:

@@ -10,6 +10,7 @@ from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.plans import X, Y
 from sketchpath.protocol.state import DEFAULT_KIND
 from sketchpath.protocol.values import Agent
+from sketchpath.services.common.motion.shown import LONGEST_LAG_TICKS
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.state import WorldState
@@ -94,6 +95,7 @@ def _take(world: WorldState, grid: Grid, cell: int, taken: set[int]) -> bool:
 
 
 def _is_needed(world: WorldState, cell: int) -> bool:
-    table = world.reservations.table
-    first, count, _ = table.blocks[cell]
-    return bool(count and table.spans[first + count - 1, intervals.UNTIL] > world.tick)
+    """The bodies are a moment behind their plans, so a step that has just ended still counts."""
+    table, passed = world.reservations.table, world.tick - LONGEST_LAG_TICKS - 1
+    first, count, *_ = table.blocks[cell]
+    return bool(count and table.spans[first + count - 1, intervals.UNTIL] > passed)

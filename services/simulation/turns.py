@@ -34,7 +34,13 @@ class Turns:
         wanted = {role: tick for role, tick in self._wake_ticks.items() if tick is not None}
         if not wanted:
             return None
-        return min((wanted[role] for role in owners_in(state) if role in wanted), default=None)
+        return min(
+            (wanted[role] for role in (*owners_in(state), "planner") if role in wanted),
+            default=None,
+        )
+
+    def rouse_planner(self) -> None:
+        self._done_through["planner"] = -1
 
     def spare_planner(self, sequence: int) -> None:
         """This entry changed no order and no plan, so a planner that was done still is."""

@@ -94,12 +94,14 @@ class Sketch:
     def _situation(self, stroke: Stroke, now: float) -> Situation:
         assert self._ground is not None
         tick = self.replica.ticks(now) if stroke.tick is None else stroke.tick
-        pen_up = Moment.of(self._ground.state, tick)
+        pen_up = Moment.of(self._ground.state, tick, bool(stroke.tool.person))
         return Situation(self._ground, stroke, self._pen_downs.get(_key(stroke), pen_up), pen_up)
 
     def _pen_down(self, stroke: Stroke, now: float) -> None:
         if _key(stroke) not in self._pen_downs and self.replica.state:
-            self._pen_downs[_key(stroke)] = Moment.of(self.replica.state, self.replica.ticks(now))
+            self._pen_downs[_key(stroke)] = Moment.of(
+                self.replica.state, self.replica.ticks(now), bool(stroke.tool.person)
+            )
             if len(self._pen_downs) > REMEMBERED_STROKES:
                 self._pen_downs.popitem(last=False)
 

@@ -14,6 +14,7 @@ from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_floats
 from sketchpath.protocol.messages import Stroke
 from sketchpath.protocol.state import IDLE, State
 from sketchpath.protocol.values import Camera
+from sketchpath.services.common.motion.shown import lag_ticks
 from sketchpath.services.common.people import selected_by
 from sketchpath.services.common.strokes.camera import axes, to_pixels
 from sketchpath.services.common.strokes.continuity import thinned
@@ -44,9 +45,11 @@ class Moment:
     tick: float
 
     @classmethod
-    def of(cls, state: State, tick: float) -> "Moment":
+    def of(cls, state: State, tick: float, is_seen: bool = False) -> "Moment":
+        """What a person sees is a little behind the plans."""
+        seen = tick - lag_ticks(state) * is_seen
         orders = np.where(state.agents["phase"] == IDLE, 0, state.agents["order"])
-        return cls(state.ids, state.positions(tick), state.progress(tick), orders, tick)
+        return cls(state.ids, state.positions(seen), state.progress(seen), orders, tick)
 
     def aligned_with(self, now: "Moment") -> "Moment":
         """For the agents of now; those born or ordered since count as they are now."""

@@ -27,6 +27,7 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
 from sketchpath.services.common.documents.mind_reader import MindReader
+from sketchpath.services.common.motion.shown import SETTLING_TICKS
 from sketchpath.services.common.people import WINDOW
 from sketchpath.services.viewer.features.formations import place_marks
 from sketchpath.services.viewer.input.devices import Devices
@@ -141,7 +142,7 @@ class Viewer:
             return True
         if state is None or clock is None or not clock.rate:
             return False
-        settled = self.replica.ticks(now) - LIVELY_SECONDS * TICKS_PER_SECOND
+        settled = self.replica.ticks(now) - LIVELY_SECONDS * TICKS_PER_SECOND - SETTLING_TICKS
         return bool(state.plans.rows[state.plans.end - 1, ARRIVE].max(initial=-(2**30)) > settled)
 
     def draw(self, renderer: "Renderer", size_pixels: tuple[int, int], now: float) -> None:

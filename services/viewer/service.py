@@ -8,6 +8,7 @@ from pathlib import Path
 from sketchpath.protocol.bus import Bus
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import write_atomically
+from sketchpath.services.common.motion.shown import load_in_background
 from sketchpath.services.common.runtime.serving import Heartbeat
 from sketchpath.services.common.runtime.setup import NO_WINDOW, Setup
 from sketchpath.services.viewer.core import LISTENS, Viewer
@@ -25,6 +26,7 @@ def main(setup: Setup) -> None:
     except NoWindow as error:
         print(error, file=sys.stderr)
         sys.exit(NO_WINDOW)
+    load_in_background()
     window.set_icon(paint_window_icon())
     with Bus(setup.address, setup.name, LISTENS) as bus:
         loop = WindowLoop(setup, window, bus)

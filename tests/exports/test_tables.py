@@ -14,7 +14,7 @@ def table(path):
 
 
 def test_frames_lie_on_the_tracks_for_as_long_as_each_agent_lives(export, busy_run):
-    rows, tracks = table(export("a.csv", "--fps", 7)), busy_run[1].tracks
+    rows, tracks = table(export("a.csv", "--fps", 7)), busy_run[1].bodies
     assert set(rows["agent"]) == tracks.keys()
     for agent, track in tracks.items():
         own = rows[rows["agent"] == agent]

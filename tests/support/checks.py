@@ -1,13 +1,17 @@
 """Judging a run by its tracks alone, with none of the planner's or the simulation's reasoning."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
 
 SEPARATION = 0.7
+SPURT = 1.3  # a body may catch up with its plan this fast
 
 
 def positions(track, times):
@@ -82,10 +86,14 @@ def passes_in_order(track, route, within):
 class Outcome:
     def __init__(self, scene, terrain, history):
         self.scene, self.terrain, self.history = scene, terrain, history
-        self.tracks = history.tracks()
+        self.tracks = history.tracks("grid")  # the plans; `bodies` are what is shown
         self.seconds = history.tick / TICKS_PER_SECOND
         agents = [*scene.agents, *(agent for step in scene.script for agent in step.spawn or [])]
         self._kinds = {agent.id: scene.kinds.get(agent.kind, Kind()) for agent in agents}
+
+    @cached_property
+    def bodies(self):
+        return self.history.tracks("natural")
 
     def kind(self, agent):
         return self._kinds.get(agent, Kind())
@@ -125,14 +133,23 @@ class Outcome:
         return bool(near) and self.agents("arrived") >= set(agents)
 
     def check(self):
+        self._check(self.tracks, 1.0)
+        self._check(self.bodies, SPURT)
+        if self.history.plans.last_rows()[:, ARRIVE].max(initial=0) <= self.history.tick:
+            for agent in self.history.ids.tolist():
+                assert tuple(self.bodies[agent][-1, 1:3]) == self.end(agent), (
+                    f"agent {agent} is off its cell"
+                )
+
+    def _check(self, tracks, most_speed):
         walkable = self.terrain.walkable.copy()
         for x, y in self.history.edits:
             walkable[y, x] = True  # scripted changes have checks of their own
         walls, layers = ~np.pad(walkable, 1), {}
-        for agent, track in self.tracks.items():
+        for agent, track in tracks.items():
             kind = self.kind(agent)
             speeds = np.hypot(*np.diff(track[:, 1:3], axis=0).T) / np.diff(track[:, 0])
-            assert (speeds <= kind.speed + 1e-6).all(), f"agent {agent} is too fast"
+            assert (speeds <= most_speed * kind.speed + 1e-6).all(), f"agent {agent} is too fast"
             for offset in np.ndindex(kind.size, kind.size):
                 body = track[:, :3] + (0, *(np.array(offset) - (kind.size - 1) / 2))
                 layers.setdefault(kind.moves == "fly", []).append((agent, body))

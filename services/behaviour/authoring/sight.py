@@ -9,6 +9,7 @@ from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.values import TICKS_PER_SECOND, Camera
 from sketchpath.services.common.documents import minds
 from sketchpath.services.common.documents.sentence import Thing, sentences_in
+from sketchpath.services.common.motion.shown import lag_ticks
 from sketchpath.services.common.strokes.camera import axes, to_pixels
 from sketchpath.services.common.strokes.continuity import close_gaps
 from sketchpath.services.common.world.ground import Ground
@@ -34,7 +35,7 @@ class Sight:
         self._rows = {thing: row for row, thing in enumerate(self.things)}
         self._sizes = np.concatenate([state.sizes, np.ones(len(props))])
         standing = self._lifted(np.array([prop.at for prop in props]).reshape(-1, 2))
-        ticks = np.linspace(tick, began_tick, 3)
+        ticks = np.linspace(tick, began_tick - lag_ticks(state), 3)  # bodies are behind their plans
         self._places = np.array([np.vstack([state.positions(each), standing]) for each in ticks])
         lifts = np.zeros((3, len(self.things), 3))
         lifts[1, :, 2], lifts[2, : len(state.ids), 2] = CHEST_CELLS, self._seeming_lifts()

@@ -28,6 +28,7 @@ from sketchpath.protocol.values import (
     Tool,
     Wire,
 )
+from sketchpath.services.common.motion.shown import shown_positions
 
 DOCUMENT, OWNER = "sentence", "behaviour"
 FIRST_HINT = "Double-tap a character to teach it, or circle several that are to interact"
@@ -201,7 +202,7 @@ def marks_of(state: State, tick: float, person: int = WINDOW) -> list[RoleMark]:
     for clause in sentence.clauses[-1:]:
         roles += [("subject", clause.subject), ("target", clause.target)]
     roles += [("tapped", sentence.tap.thing)] if sentence.tap else []
-    marks, positions = [], state.positions(tick)
+    marks, positions = [], shown_positions(state, tick)
     for role, thing in roles:
         if thing and thing.is_prop and thing.id in state.props:
             marks.append(RoleMark(role, *state.props[thing.id].at, 1, thing.noun))

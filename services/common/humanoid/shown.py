@@ -11,6 +11,7 @@ from sketchpath.services.common.humanoid import gait
 from sketchpath.services.common.humanoid.contact import clearances
 from sketchpath.services.common.humanoid.kinematics import Bodies
 from sketchpath.services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK
+from sketchpath.services.common.motion.shown import lag_ticks, shown, shown_positions
 
 TURN_TICKS = 14  # the plain walk takes this long over a turn, or the whole step if that is shorter
 RESTING_HEADING_RADIANS = 0.0
@@ -100,7 +101,12 @@ class Display:
 
 def _posed(state: State, tick: float, slots: Longs) -> tuple[Bodies, Bools]:
     """Also whether the state says which way each one faces."""
-    plans, ids = state.plans, state.ids[slots]
+    plans, ids, is_natural = state.plans, state.ids[slots], state.motion == "natural"
+    places, headings = shown_positions(state, tick)[slots], shown(state, tick).heading[slots]
+    shown_tick, tick = tick, tick - lag_ticks(state)
+    planned = state.positions(tick)[slots]
+    is_on_plan = np.abs(places - planned)[:, :2].max(axis=1, initial=0) < 1e-9
+    places[is_on_plan] = planned[is_on_plan]
     current, first = plans.current(tick)[slots], plans.first[slots]
     step, source, earlier = (plans.rows[np.maximum(current - back, first)] for back in range(3))
     elapsed, duration = tick - step[:, DEPART], np.maximum(step[:, ARRIVE] - step[:, DEPART], 1)
@@ -109,6 +115,8 @@ def _posed(state: State, tick: float, slots: Longs) -> tuple[Bodies, Bools]:
     keys = gait.goals(phases)
     turned = _eased(elapsed / np.minimum(duration, TURN_TICKS))
     turn = wrapped(courses - courses_of(earlier, source)) * (current > first + 1)
+    if is_natural:
+        courses, turn, has_heading = headings, 0 * turn, has_heading | (headings != 0)
     backwards = np.array([state.steered.get(agent, False) for agent in ids.tolist()], np.bool_)
     facing = courses + np.pi * backwards
     keys[:, HEADING] = np.where(has_heading, facing, RESTING_HEADING_RADIANS)
@@ -123,8 +131,8 @@ def _posed(state: State, tick: float, slots: Longs) -> tuple[Bodies, Bools]:
             fading[row] = key - STANDING
             fading[row, HEADING] = wrapped(key - keys[row])[HEADING]
     keys += fading * (1 - turned[:, None])
-    keys[:, TICK] = tick
-    return Bodies(ids, state.positions(tick)[slots], keys, phases, courses), has_heading
+    keys[:, TICK] = shown_tick
+    return Bodies(ids, places, keys, phases, courses), has_heading
 
 
 def _eased(share: Floats) -> Floats:

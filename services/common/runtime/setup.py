@@ -4,9 +4,10 @@ import threading
 from typing import Literal
 
 from sketchpath.protocol.bus import Address
-from sketchpath.protocol.values import Wire
+from sketchpath.protocol.values import Motion, Wire
 
 NO_WINDOW = 3  # the viewer's exit status where there is no screen or no OpenGL 3.3
+PLANNING_BUDGET = 12_000  # about 3 ms
 LEAVE = threading.Event()  # set when it is time to go, in a process that has to tidy up first
 
 
@@ -22,6 +23,8 @@ class Options(Wire, frozen=True):
     overwrite: bool = False  # it may exist already
     listen: str | None = None  # HOST:PORT, for other machines
     replay: str | None = None  # the recording that plays in place of a simulation
+    motion: Motion | None = None  # in place of the scene's
+    planning_budget: int = PLANNING_BUDGET  # the planner's work in one tick of the external clock
 
 
 class Setup(Wire, frozen=True):

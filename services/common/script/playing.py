@@ -93,6 +93,8 @@ def _command(step: Step, state: State) -> commands.Command:
 
 def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> commands.Assignment:
     agents = _ids(order.agents, state)
+    if order.agents == "all" and order.follow in agents:
+        agents.remove(order.follow)
     area = _cells_under(order.area, True, state) if order.area else _cells_of(order.cells or [])
     return commands.Assignment(
         agents,
@@ -108,6 +110,8 @@ def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> command
         if order.places
         else None,
         document=order.document or "",
+        leader=order.follow,
+        within=order.within,
     )
 
 

@@ -79,11 +79,14 @@ def _orders(assignments: list[commands.Assignment], terrain: TerrainData) -> dic
 
 def _order(assignment: commands.Assignment, terrain: TerrainData) -> ScriptedOrder:
     route = _points(assignment.route)
+    is_area = not (route or assignment.placement) and assignment.leader is None
     order = ScriptedOrder(
         assignment.agents,
         path=route if len(route) > 1 else None,
         goal=route[0] if len(route) == 1 else None,
-        cells=None if route or assignment.placement else _runs(assignment.area, terrain),
+        cells=_runs(assignment.area, terrain) if is_area else None,
+        follow=assignment.leader,
+        within=assignment.within,
         remainder=_points(assignment.remainder),
         shared=assignment.shared_points,
         speed=assignment.speed,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sketchpath.protocol.arrays import Bytes, Ints, Longs
 from sketchpath.services.common.jit import heap
-from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 from sketchpath.services.common.world.grid import (
     DIRECTIONS,
     NO_DIRECTION,
@@ -50,7 +50,7 @@ class Searcher:
     """Floods grids of one map. `cost_of` and `trace` speak of the latest flood."""
 
     def __init__(self, cells: int) -> None:
-        self._scratch = FloodScratch(
+        self.scratch = FloodScratch(
             np.full(cells, UNREACHED, np.int32),
             np.empty(cells, np.uint8),
             np.zeros(cells, np.uint8),
@@ -58,6 +58,10 @@ class Searcher:
             np.empty(cells, np.int32),
             heap.new_heap(3 * cells + 64),
         )
+
+    def __reduce__(self) -> tuple[type["Searcher"], tuple[int]]:
+        """A copy needs none of the scratch memory's contents."""
+        return Searcher, (len(self.scratch.cost),)
 
     def flood(
         self,
@@ -80,22 +84,22 @@ class Searcher:
         limit = int(min(within_cells * STRAIGHT, UNREACHED - 1))
         directions = STRAIGHT_DIRECTIONS if straight_only else DIRECTIONS
         rule = FloodRule(limit, int(most), directions, natural, backward)
-        count = _flood(grid, self._scratch, rule, _flat(sources), _flat(until), _flat(barred))
-        return self._scratch.settled[:count].copy()
+        count = _flood(grid, self.scratch, rule, _flat(sources), _flat(until), _flat(barred))
+        return self.scratch.settled[:count].copy()
 
     def cost_of(self, cells: ArrayLike) -> Ints:
         """In hundredths of a cell; final only for the cells that the flood returned."""
-        return self._scratch.cost.take(np.asarray(cells, np.int32))
+        return self.scratch.cost.take(np.asarray(cells, np.int32))
 
     def trace(self, grid: Grid, cell: int) -> Ints:
         """The cells from this one back to the flood's source."""
-        way = np.empty(int(self._scratch.cost[cell]) // STRAIGHT + 1, np.int32)
-        return way[: _trace(grid, self._scratch, int(cell), way)]
+        way = np.empty(int(self.scratch.cost[cell]) // STRAIGHT + 1, np.int32)
+        return way[: _trace(grid, self.scratch, int(cell), way)]
 
     def trace_all(self, grid: Grid, cells: ArrayLike) -> Ints:
         """The cells of all the ways from these back to the sources, each once."""
-        found = np.empty(int(self._scratch.seen[0]), np.int32)
-        return found[: _trace_all(grid, self._scratch, _flat(cells), found)]
+        found = np.empty(int(self.scratch.seen[0]), np.int32)
+        return found[: _trace_all(grid, self.scratch, _flat(cells), found)]
 
     def sources_of(self, grid: Grid, cells: ArrayLike) -> Ints:
         """The source that each of these cells was reached from."""
@@ -120,14 +124,29 @@ def octile(grid: Grid, source: int, target: int) -> int:
     return STRAIGHT * max(dx, dy) + (DIAGONAL - STRAIGHT) * min(dx, dy)
 
 
-@entry
-def _flood(
-    grid: Grid, work: FloodScratch, rule: FloodRule, sources: Ints, until: Ints, barred: Ints
-) -> int:
+@kernel
+def tidy(work: FloodScratch) -> None:
+    """Forget the latest search."""
     for index in range(1, work.seen[0] + 1):
         work.cost[work.seen[index]], work.marks[work.seen[index]] = UNREACHED, 0
     work.seen[0] = 0
     heap.clear(work.heap)
+
+
+@inlined
+def note(work: FloodScratch, cell: int, cost: int, direction: int) -> None:
+    """The cell was reached at this cost, by a move in this direction."""
+    if work.cost[cell] == UNREACHED:
+        work.seen[0] += 1
+        work.seen[work.seen[0]] = cell
+    work.cost[cell], work.came[cell] = cost, direction
+
+
+@entry
+def _flood(
+    grid: Grid, work: FloodScratch, rule: FloodRule, sources: Ints, until: Ints, barred: Ints
+) -> int:
+    tidy(work)
     wanted = 0
     for cell in until:
         wanted += not work.marks[cell]
@@ -184,10 +203,7 @@ def _reach(
 ) -> None:
     if not heap.has_room(work.heap, 1):
         return
-    if work.cost[cell] == UNREACHED:
-        work.seen[0] += 1
-        work.seen[work.seen[0]] = cell
-    work.cost[cell], work.came[cell] = cost, direction
+    note(work, cell, cost, direction)
     estimate = cost + (octile(grid, cell, target) if target >= 0 else 0)
     heap.push(work.heap, estimate << CELL_BITS | cell)
 

@@ -11,18 +11,18 @@ from sketchpath.protocol.arrays import Bools, Bytes, Ints, unpack_ints
 from sketchpath.protocol.props import cells_near
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Kind, Moves
+from sketchpath.services.common.jit.kernels import entry
 from sketchpath.services.common.world.grid import (
     CLOSED,
     DIRECTIONS,
-    DX,
-    DY,
     FENCED,
     NEVER,
     OPEN,
     Grid,
     bar,
     build_grid,
-    cells_at,
+    may_move,
+    neighbour,
 )
 from sketchpath.services.common.world.grid_search import Searcher
 
@@ -59,13 +59,17 @@ class Ground:
     def grid(self, kind: Kind) -> Grid:
         self._forget_if_changed()
         if (shape := self._shape(kind)) not in self._grids:
-            if shape[:2] not in self._heights:
-                self._heights[shape[:2]] = standing_heights(self.terrain, *shape[:2])
-            conditions, z = self.conditions(kind.moves), self._heights[shape[:2]]
+            conditions, z = self.conditions(kind.moves), self.heights(kind)
             self._grids[shape] = build_grid(conditions, z, kind.size, self.layer(kind))
             if shape[2]:
                 bar(self._grids[shape], self.state.barred)
         return self._grids[shape]
+
+    def heights(self, kind: Kind) -> Ints:
+        """Where it stands on each cell, indexed [y, x]."""
+        if (key := (kind.moves, kind.size)) not in self._heights:
+            self._heights[key] = standing_heights(self.terrain, *key)
+        return self._heights[key]
 
     def near_props(self) -> Bools:
         """For each cell, whether a humanoid needs poses to enter or leave it."""
@@ -83,14 +87,9 @@ class Ground:
 
     def parts(self, kind: Kind) -> Ints:
         """For each cell, the number of its connected part; NO_PART where one cannot stand."""
-        from scipy import ndimage  # slow to import, and the simulation never needs it
-
         grid, shape = self.grid(kind), self._shape(kind)
-        if shape not in self._parts and shape[2]:
-            self._parts[shape] = _parts_round_bars(grid, self.state.barred)
-        elif shape not in self._parts:
-            labels, _ = ndimage.label(grid.standable.reshape(-1, grid.width))
-            self._parts[shape] = labels.ravel()
+        if shape not in self._parts:
+            self._parts[shape] = parts_in(grid)
         return self._parts[shape]
 
     def parts_of(self, kind: Kind, cells: ArrayLike) -> Ints:
@@ -128,22 +127,26 @@ class Ground:
             self._near = self._is_furnished = None
 
 
-def _parts_round_bars(grid: Grid, barred: Ints) -> Ints:
-    """Each end of a barred move begins as a part of its own, and the moves left join them up."""
-    from scipy import ndimage, sparse
+def parts_in(grid: Grid) -> Ints:
+    """Numbered in the order of their first cells."""
+    parts = np.zeros(len(grid.moves), np.int32)
+    _label(grid, parts, np.empty(len(parts), np.int32))
+    return parts
 
-    ends = np.unique(cells_at(grid, barred.reshape(-1, 2)))
-    ends, plain = ends[grid.standable[ends]], grid.standable.copy()
-    plain[ends] = False
-    labels, count = ndimage.label(plain.reshape(-1, grid.width))
-    labels = labels.ravel()
-    labels[ends] = count + 1 + np.arange(len(ends))
-    offsets = DY * grid.width + DX
-    # A diagonal between two plain cells may pass between two ends, so neighbours count too.
-    sources = np.unique(np.add.outer(ends, np.r_[0, offsets]).clip(0, len(labels) - 1))
-    sources = sources[grid.standable[sources]]
-    rows, directions = np.nonzero(grid.moves[sources, None] >> np.arange(DIRECTIONS) & 1)
-    links = labels[sources[rows]], labels[sources[rows] + offsets[directions]]
-    graph = sparse.coo_array((np.ones(len(rows)), links), shape=(count + len(ends) + 1,) * 2)
-    _, joined = sparse.csgraph.connected_components(graph, directed=False)
-    return np.where(grid.standable, joined[labels] + 1, NO_PART).astype(np.int32)
+
+@entry
+def _label(grid: Grid, parts: Ints, stack: Ints) -> None:
+    count = NO_PART
+    for first in range(len(parts)):
+        if parts[first] != NO_PART or not grid.standable[first]:
+            continue
+        count += 1
+        parts[first], stack[0], depth = count, first, 1
+        while depth:
+            depth -= 1
+            cell = stack[depth] + 0
+            for direction in range(DIRECTIONS):
+                if may_move(grid, cell, direction):
+                    other = neighbour(grid, cell, direction)
+                    if parts[other] == NO_PART:
+                        parts[other], stack[depth], depth = count, other, depth + 1

@@ -1,8 +1,8 @@
-"""The interval table: for every cell, who holds it when.
+"""The interval table: for every cell, the timed spans of those who rest on it or step past it.
 
-A cell's spans are half-open [since, until), disjoint and in time order. They lie in one block of a
-shared pool, which moves to a block of twice the size when it is full. A kernel that runs out of
-pool reports NO_ROOM; its caller goes on with `repacked`.
+A cell's spans are in the order of their ends, and may overlap. They lie in one block of a shared
+pool, which moves to a block of twice the size when it is full. Kernels cannot allocate, so their
+caller asks `has_room` first, and goes on with `repacked` if there is none.
 """
 
 from typing import NamedTuple
@@ -14,11 +14,11 @@ from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 
 FOREVER = 2**30
 NOBODY = -1
+REST = 8  # the code of a span in which the owner stands on the cell
 
-FIRST, COUNT, CAPACITY = range(3)  # columns of `blocks`
-SINCE, UNTIL, OWNER = range(3)  # columns of `spans`
+FIRST, COUNT, CAPACITY, LONGEST = range(4)  # columns of `blocks`; LONGEST is of steps, in ticks
+SINCE, UNTIL, OWNER, CODE = range(4)  # columns of `spans`
 USED, PAST = range(2)  # slots of `marks`: rows of the pool given out; spans over by then may go
-HELD, CONFLICT, NO_ROOM = range(3)  # what `hold` answers
 
 SMALLEST_BLOCK = 4
 SMALLEST_POOL = 2**14
@@ -30,19 +30,27 @@ class Intervals(NamedTuple):
     marks: Longs
 
 
-def new_intervals(cells: int, pool: int = SMALLEST_POOL) -> Intervals:
+def new_intervals(cells: int) -> Intervals:
     return Intervals(
-        np.zeros((cells, 3), np.int32), np.empty((pool, 3), np.int32), np.zeros(2, np.int64)
+        np.zeros((cells, 4), np.int32),
+        np.empty((SMALLEST_POOL, 4), np.int32),
+        np.zeros(2, np.int64),
     )
 
 
-def repacked(table: Intervals, spare: int = 0) -> Intervals:
-    """The same table without its past and its gaps, in a pool with room to grow.
+def has_room(table: Intervals, spans: int) -> bool:
+    """Whether so many more are sure to fit. Doubling takes at most 4 rows for each span."""
+    return bool(len(table.spans) >= 5 * table.marks[USED] + 4 * spans)
 
-    It takes over the old table's `blocks`, so the old one must not be used again.
+
+def repacked(table: Intervals, spans: int = 0) -> Intervals:
+    """The same table without its past and its gaps, and with room for so many more spans.
+
+    It takes over the old table's `blocks`, so the old one must not be used again. Most of the new
+    pool is never touched, and so takes no memory.
     """
-    pool = max(SMALLEST_POOL, 3 * _drop_all_past(table) + spare)
-    packed = Intervals(table.blocks, np.empty((pool, 3), np.int32), table.marks)
+    pool = SMALLEST_POOL + 10 * _drop_all_past(table) + 8 * spans
+    packed = Intervals(table.blocks, np.empty((pool, 4), np.int32), table.marks)
     _move_all(table, packed)
     return packed
 
@@ -50,15 +58,17 @@ def repacked(table: Intervals, spare: int = 0) -> Intervals:
 @inlined
 def end_of(table: Intervals, cell: int) -> int:
     """One past the cell's last row of `spans`."""
-    end: int = table.blocks[cell, FIRST] + table.blocks[cell, COUNT]
+    end: int = table.blocks[np.uint64(cell), FIRST] + table.blocks[np.uint64(cell), COUNT]
     return end
 
 
 @inlined
 def first_after(table: Intervals, cell: int, tick: int) -> int:
     """The row of the cell's first span that lasts beyond `tick`, or `end_of` the cell."""
-    low: int = table.blocks[cell, FIRST] + 0
-    count = table.blocks[cell, COUNT] + 0
+    low: int = table.blocks[np.uint64(cell), FIRST] + 0
+    count = table.blocks[np.uint64(cell), COUNT] + 0
+    if count == 0 or table.spans[np.uint64(low + count - 1), UNTIL] <= tick:
+        return int(low + count)
     while count > 0:
         half = count >> 1
         over = table.spans[np.uint64(low + half), UNTIL] <= tick
@@ -67,53 +77,50 @@ def first_after(table: Intervals, cell: int, tick: int) -> int:
     return low
 
 
-@kernel
-def hold(table: Intervals, cell: int, since: int, until: int, owner: int) -> int:
-    """Add a span, joining it to those of the same owner that it touches."""
-    spans, end = table.spans, end_of(table, cell)
-    first = first_after(table, cell, since - 1)
-    if first < end and spans[first, UNTIL] == since and spans[first, OWNER] != owner:
-        first += 1
-    last = first
-    while last < end and spans[last, SINCE] <= until:
-        if spans[last, OWNER] != owner:
-            if spans[last, SINCE] < until:
-                return CONFLICT
-            break
-        last += 1
-    if last > first:
-        spans[first, SINCE] = min(since, spans[first, SINCE])
-        spans[first, UNTIL] = max(until, spans[last - 1, UNTIL])
-        _delete(table, cell, first + 1, last)
-        return HELD
-    if table.blocks[cell, COUNT] == table.blocks[cell, CAPACITY]:
-        if not _make_room(table, cell):
-            return NO_ROOM
-        first, end = first_after(table, cell, since), end_of(table, cell)
-    for row in range(end, first, -1):
+@inlined
+def are_later(table: Intervals, cell: int, row: int, tick: float) -> bool:
+    """Whether this span and all after it begin at `tick` or later.
+
+    No span lies within another agent's rest, so only a step can begin before one that ends sooner.
+    """
+    span = np.uint64(row)
+    longest = table.blocks[np.uint64(cell), LONGEST]
+    return bool(table.spans[span, SINCE] >= tick and table.spans[span, UNTIL] - longest >= tick)
+
+
+@inlined
+def add(table: Intervals, cell: int, since: int, until: int, owner: int, code: int) -> None:
+    blocks, spans = table.blocks, table.spans
+    if blocks[cell, COUNT] == blocks[cell, CAPACITY]:
+        _make_room(table, cell)
+    row = end_of(table, cell)
+    while row > blocks[cell, FIRST] and spans[np.uint64(row - 1), UNTIL] > until:
         _copy(spans, row - 1, spans, row)
-    spans[first, SINCE], spans[first, UNTIL], spans[first, OWNER] = since, until, owner
-    table.blocks[cell, COUNT] += 1
-    return HELD
+        row -= 1
+    spans[row, SINCE], spans[row, UNTIL] = since, until
+    spans[row, OWNER], spans[row, CODE] = owner, code
+    blocks[cell, COUNT] += 1
+    if code != REST:
+        blocks[cell, LONGEST] = max(blocks[cell, LONGEST], until - since)
 
 
-@kernel
-def release(table: Intervals, cell: int, since: int, until: int, owner: int) -> None:
-    """Give up the owner's spans that meet [since, until), from `since` to their end."""
-    row = first_after(table, cell, since)
-    while row < end_of(table, cell) and table.spans[row, SINCE] < until:
-        if table.spans[row, OWNER] != owner:
-            row += 1
-        elif table.spans[row, SINCE] < since:
-            table.spans[row, UNTIL] = since
-            row += 1
-        else:
-            _delete(table, cell, row, row + 1)
+@inlined
+def remove(table: Intervals, cell: int, until: int, owner: int, code: int) -> None:
+    """The span may have been dropped already, as past."""
+    spans, end = table.spans, end_of(table, cell)
+    for row in range(first_after(table, cell, until - 1), end):
+        if spans[row, UNTIL] > until:
+            return
+        if spans[row, OWNER] == owner and spans[row, CODE] == code:
+            for later in range(row + 1, end):
+                _copy(spans, later, spans, later - 1)
+            table.blocks[cell, COUNT] -= 1
+            return
 
 
 @inlined
 def keeper(table: Intervals, cell: int) -> int:
-    """Who holds the cell for good, or NOBODY."""
+    """Who rests on the cell for good, or NOBODY."""
     last = end_of(table, cell) - 1
     if table.blocks[cell, COUNT] > 0 and table.spans[last, UNTIL] == FOREVER:
         owner: int = table.spans[last, OWNER] + 0
@@ -123,33 +130,26 @@ def keeper(table: Intervals, cell: int) -> int:
 
 @inlined
 def _copy(source: Ints, row: int, target: Ints, to: int) -> None:
-    for column in range(3):
+    for column in range(4):
         target[np.uint64(to), column] = source[np.uint64(row), column]
 
 
 @kernel
-def _delete(table: Intervals, cell: int, first: int, last: int) -> None:
-    if last > first:
-        for row in range(last, end_of(table, cell)):
-            _copy(table.spans, row, table.spans, row - (last - first))
-        table.blocks[cell, COUNT] -= last - first
-
-
-@kernel
 def _drop_past(table: Intervals, cell: int) -> None:
-    _delete(table, cell, table.blocks[cell, FIRST] + 0, first_after(table, cell, table.marks[PAST]))
+    first, kept = table.blocks[cell, FIRST] + 0, first_after(table, cell, table.marks[PAST])
+    if kept > first:
+        for row in range(kept, end_of(table, cell)):
+            _copy(table.spans, row, table.spans, row - (kept - first))
+        table.blocks[cell, COUNT] -= kept - first
+    if table.blocks[cell, COUNT] == 0:
+        table.blocks[cell, LONGEST] = 0
 
 
 @kernel
-def _make_room(table: Intervals, cell: int) -> bool:
+def _make_room(table: Intervals, cell: int) -> None:
     _drop_past(table, cell)
-    if table.blocks[cell, COUNT] < table.blocks[cell, CAPACITY]:
-        return True
-    capacity = max(SMALLEST_BLOCK, 2 * table.blocks[cell, CAPACITY])
-    if table.marks[USED] + capacity > len(table.spans):
-        return False
-    _move(table, table, cell, capacity)
-    return True
+    if table.blocks[cell, COUNT] == table.blocks[cell, CAPACITY]:
+        _move(table, table, cell, max(SMALLEST_BLOCK, 2 * table.blocks[cell, CAPACITY]))
 
 
 @kernel
@@ -163,7 +163,7 @@ def _move(source: Intervals, target: Intervals, cell: int, capacity: int) -> Non
 
 @kernel
 def _roomy(count: int) -> int:
-    return count + count // 2 + 1 if count else 0
+    return count + count // 8 + 1 if count else 0
 
 
 @entry

@@ -1,10 +1,7 @@
-"""The reservation table of Cooperative A*: which agent holds which cell when.
+"""The reservation table of Cooperative A*: every agent's steps and rests, by cell.
 
-For a step of d ticks an agent takes the target at floor(0.3 d) and frees the source at
-ceil(0.7 d); on a diagonal it holds both corner cells throughout. It holds the cell where its plan
-ends for good. While no two agents hold a cell at once, no two centres come within 0.7 cell.
-Handing over at the midpoint would not keep that; holding both cells for the whole step would, but
-costs about a third of the flow through a gap.
+A plan here is a row where the agent rests, then any steps from there. After its last row the
+agent rests for good. `clearance.py` says which entries conflict.
 """
 
 from typing import NamedTuple
@@ -12,63 +9,80 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchpath.protocol.arrays import Ints
+from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
-from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 from sketchpath.services.common.world import intervals
-from sketchpath.services.common.world.intervals import (
-    FOREVER,
-    HELD,
-    NO_ROOM,
-    NOBODY,
-    PAST,
-    Intervals,
+from sketchpath.services.common.world.clearance import (
+    ROLE_SHIFT,
+    Body,
+    covered,
+    earliest_departure,
+    offset_of,
+    roles_of,
+    stands_until,
 )
+from sketchpath.services.common.world.grid import NO_DIRECTION, direction_of
+from sketchpath.services.common.world.intervals import FOREVER, PAST, REST, Intervals
+
+SPANS_PER_STEP = 5  # at most, for each cell of a footprint
 
 
-class Body(NamedTuple):
-    """Whose holds, and how they map to the table's cells."""
+class Footprints(NamedTuple):
+    """Every agent's `Body`, by slot."""
 
-    owner: int
-    size: int
-    layer: int
+    ids: Ints
+    sizes: Ints
+    layers: Ints
     width: int
 
 
-class Reservations:
-    """A plan here is a row where the agent rests, then any steps from there."""
+class Pieces(NamedTuple):
+    """Plans in a pool: that of `slots[i]` is `rows[first[i]:end[i]]`."""
 
+    slots: Longs
+    rows: Ints
+    first: Longs
+    end: Longs
+
+    def starts(self) -> "Pieces":
+        return self._replace(end=self.first + 1)
+
+
+class Reservations:
     def __init__(self, cells: int) -> None:
         self.table = intervals.new_intervals(cells)
 
     def forget_before(self, tick: int) -> None:
         self.table.marks[PAST] = tick
 
-    def occupy(self, body: Body, plan: Ints) -> bool:
-        """Hold what the plan needs, or nothing if another agent is in the way."""
-        while (answer := _occupy(self.table, body, plan)) != HELD:
-            self.vacate(body, plan)
-            if answer != NO_ROOM:
-                return False
-            self.table = intervals.repacked(self.table, spare=16 * len(plan) * body.size**2)
-        return True
+    def make_room(self, unit_steps: int) -> None:
+        """For so many more steps of one cell of a footprint."""
+        if not intervals.has_room(self.table, SPANS_PER_STEP * unit_steps):
+            self.table = intervals.repacked(self.table, SPANS_PER_STEP * unit_steps)
 
-    def vacate(self, body: Body, plan: Ints) -> None:
-        """Give up everything from the arrival in the plan's first row on."""
-        _vacate(self.table, body, plan)
+    def occupy(self, bodies: Footprints, pieces: Pieces) -> None:
+        """Nothing is checked."""
+        self.make_room(int((pieces.end - pieces.first) @ bodies.sizes[pieces.slots] ** 2))
+        _enter_all(self.table, bodies, pieces, 1)
 
-    def extend(self, body: Body, plan: Ints) -> bool:
-        """Change a rest into a plan that starts from it, unless another agent is in the way."""
-        self.vacate(body, plan[:1])
-        if self.occupy(body, plan):
-            return True
-        self.occupy(body, plan[:1])
-        return False
+    def vacate(self, bodies: Footprints, pieces: Pieces) -> None:
+        """Give up everything from the arrival in each first row on."""
+        _enter_all(self.table, bodies, pieces, -1)
 
-    def shorten(self, body: Body, plan: Ints) -> None:
+    def extend(self, bodies: Footprints, pieces: Pieces) -> None:
+        """Change rests into plans that start from them."""
+        self.vacate(bodies, pieces.starts())
+        self.occupy(bodies, pieces)
+
+    def shorten(self, bodies: Footprints, pieces: Pieces) -> None:
         """The reverse of `extend`."""
-        self.vacate(body, plan)
-        self.occupy(body, plan[:1])
+        self.vacate(bodies, pieces)
+        self.occupy(bodies, pieces.starts())
+
+    def conflict(self, bodies: Footprints, pieces: Pieces) -> bool:
+        """Whether any of these plans, which stand in the table, conflicts with another."""
+        return _any_conflict(self.table, bodies, pieces)
 
     def keepers(self, cells: ArrayLike) -> Ints:
         """The agent that rests for good on each of the table's cells, or NOBODY."""
@@ -78,88 +92,91 @@ class Reservations:
 
 
 @inlined
-def takes_after(ticks: int) -> int:
-    return 3 * ticks // 10
+def body_of(bodies: Footprints, slot: int) -> Body:
+    size, layer = bodies.sizes[slot] + 0, bodies.layers[slot] + 0
+    return Body(bodies.ids[slot] + 0, size, layer, bodies.width)
 
 
 @inlined
-def frees_after(ticks: int) -> int:
-    return (7 * ticks + 9) // 10
+def slot_of(bodies: Footprints, agent: int) -> int:
+    low, count = 0, len(bodies.ids)
+    while count > 1:
+        half = count >> 1
+        low += half * (bodies.ids[low + half] <= agent)
+        count -= half
+    return low
 
 
 @inlined
-def covered(body: Body, cell: int, part: int) -> int:
-    """The table's number for one of the size * size cells of a footprint."""
-    return body.layer + cell + (part // body.size * body.width + part % body.size if part else 0)
-
-
-@inlined
-def cell_of(body: Body, plan: Ints, row: int) -> int:
-    cell: int = plan[row, Y] * body.width + plan[row, X]
+def cell_of(body: Body, rows: Ints, row: int) -> int:
+    cell: int = rows[row, Y] * body.width + rows[row, X]
     return cell
 
 
 @inlined
-def needed_by(body: Body, plan: Ints, row: int, which: int) -> tuple[int, int]:
-    """The cell and the first tick of a step's holds: 0 its target, 1 and 2 a diagonal's corners."""
-    depart = plan[row, DEPART] + 0
-    if which == 0:
-        return cell_of(body, plan, row), depart + takes_after(plan[row, ARRIVE] - depart)
-    return plan[row - 2 + which, Y] * body.width + plan[row + 1 - which, X], depart
+def direction_into(rows: Ints, row: int) -> int:
+    return direction_of(rows[row, X] - rows[row - 1, X], rows[row, Y] - rows[row - 1, Y])
 
 
-@inlined
-def holds_of(plan: Ints, row: int) -> int:
-    """How many cells a step needs."""
-    return 3 if plan[row, X] != plan[row - 1, X] and plan[row, Y] != plan[row - 1, Y] else 1
+@kernel
+def enter(table: Intervals, body: Body, rows: Ints, first: int, end: int, sign: int) -> None:
+    """Add a plan's spans to the table or, with a negative sign, take them out."""
+    for index in range(first, end):
+        # Backwards when taking out, so that each span is near the end of its block.
+        row = index if sign > 0 else first + end - 1 - index
+        cell, arrive = cell_of(body, rows, row), rows[row, ARRIVE] + 0
+        leaves = rows[row + 1, DEPART] + 0 if row + 1 < end else FOREVER
+        direction = direction_into(rows, row) if row > first else NO_DIRECTION
+        roles = roles_of(direction) if direction != NO_DIRECTION else 0
+        for role in range(roles + (leaves > arrive)):
+            place, since, until, code = cell, arrive, leaves, REST
+            if role < roles:
+                x, y = offset_of(role, direction)
+                place = cell_of(body, rows, row - 1) + y * body.width + x
+                since, until, code = rows[row, DEPART] + 0, arrive, role << ROLE_SHIFT | direction
+            for part in range(body.size * body.size):
+                if sign > 0:
+                    intervals.add(table, covered(body, place, part), since, until, body.owner, code)
+                else:
+                    intervals.remove(table, covered(body, place, part), until, body.owner, code)
 
 
-@inlined
-def keeper_of(table: Intervals, body: Body, cell: int) -> int:
-    """Another agent that rests for good under this footprint, or NOBODY."""
-    for part in range(body.size * body.size):
-        keeper = intervals.keeper(table, covered(body, cell, part))
-        if keeper != NOBODY and keeper != body.owner:
-            return keeper
-    return NOBODY
-
-
-@inlined
-def _left_at(plan: Ints, row: int) -> int:
-    if row + 1 == len(plan):
-        return FOREVER
-    depart: int = plan[row + 1, DEPART] + 0
-    return depart + frees_after(plan[row + 1, ARRIVE] - depart)
-
-
-@inlined
-def _hold_of(body: Body, plan: Ints, row: int, which: int) -> tuple[int, int, int]:
-    if row == 0:
-        return cell_of(body, plan, row), plan[0, ARRIVE] + 0, _left_at(plan, row)
-    cell, since = needed_by(body, plan, row, which)
-    return cell, since, plan[row, ARRIVE] + 0 if which else _left_at(plan, row)
+@kernel
+def first_conflict(table: Intervals, body: Body, rows: Ints, first: int, end: int) -> int:
+    """The first row whose step, or the wait before it, meets another agent; else `end`."""
+    for row in range(first + 1, end):
+        cell, since = cell_of(body, rows, row - 1), rows[row - 1, ARRIVE] + 0
+        depart, ticks = rows[row, DEPART] + 0, rows[row, ARRIVE] - rows[row, DEPART]
+        since = max(since, table.marks[PAST])
+        if depart > since and stands_until(table, body, cell, since) < depart:
+            return row
+        direction = direction_into(rows, row)
+        if earliest_departure(table, body, cell, direction, ticks, depart, depart) > depart:
+            return row
+    return end
 
 
 @entry
-def _occupy(table: Intervals, body: Body, plan: Ints) -> int:
-    for row in range(len(plan)):
-        for which in range(holds_of(plan, row) if row else 1):
-            cell, since, until = _hold_of(body, plan, row, which)
-            for part in range(body.size * body.size):
-                answer = intervals.hold(table, covered(body, cell, part), since, until, body.owner)
-                if answer != HELD:
-                    return answer
-    return HELD
+def _enter_all(table: Intervals, bodies: Footprints, pieces: Pieces, sign: int) -> None:
+    count = len(pieces.slots)
+    for step in range(count):
+        index = step if sign > 0 else count - 1 - step
+        body = body_of(bodies, pieces.slots[index])
+        enter(table, body, pieces.rows, pieces.first[index], pieces.end[index], sign)
 
 
 @entry
-def _vacate(table: Intervals, body: Body, plan: Ints) -> None:
-    for row in range(len(plan)):
-        for which in range(holds_of(plan, row) if row else 1):
-            cell, since, until = _hold_of(body, plan, row, which)
-            since = max(since, plan[0, ARRIVE])
-            for part in range(body.size * body.size):
-                intervals.release(table, covered(body, cell, part), since, until, body.owner)
+def _any_conflict(table: Intervals, bodies: Footprints, pieces: Pieces) -> bool:
+    rows = pieces.rows
+    for index, slot in enumerate(pieces.slots):
+        body, first, end = body_of(bodies, slot), pieces.first[index], pieces.end[index]
+        if end - first > 1 and (
+            first_conflict(table, body, rows, first, end) < end
+            or stands_until(table, body, cell_of(body, rows, end - 1), rows[end - 1, ARRIVE] + 0)
+            < FOREVER
+        ):
+            return True
+    return False
 
 
 @entry

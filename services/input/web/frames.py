@@ -22,6 +22,7 @@ from sketchpath.services.common.documents.sentence import (
     sentence_in,
     sentences_in,
 )
+from sketchpath.services.common.motion.shown import shown
 from sketchpath.services.common.tools import hints
 from sketchpath.services.common.tools.buttons import paintable_kinds
 from sketchpath.services.common.world.roles import places_to_fill, roles_of
@@ -32,7 +33,7 @@ Parts = dict[str, object]
 
 def shown_positions(state: State, ticks: float) -> Floats:
     """(x, y) of each agent. Whatever the page shows at an agent, or rubs out, goes by these."""
-    return state.positions(ticks)[:, :2]
+    return shown(state, ticks).xy
 
 
 class Frames:

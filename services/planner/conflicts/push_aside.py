@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Ints
-from sketchpath.services.common.world.grid import Grid, footprints, touches
+from sketchpath.protocol.arrays import Bools, Ints
+from sketchpath.services.common.world.grid import Grid, footprints, places_of, touches
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -19,8 +19,10 @@ NO_CELLS = np.zeros(0, np.int32)
 class PushAside:
     """`outcome_for` gives the outcome of a slot's extension when it has been moved."""
 
-    def __init__(self, draft: ProposalBuilder, outcome_for: Callable[[int], int]) -> None:
-        self._draft, self._outcome_for = draft, outcome_for
+    def __init__(
+        self, draft: ProposalBuilder, outcome_for: Callable[[int], int] | None = None
+    ) -> None:
+        self._draft, self._outcome_for = draft, outcome_for or draft.outcome_of_pushed
         self._evictions = 0
 
     def clear(self, mover: int, way: Ints, avoid: Ints, needed_ticks: Ints) -> int:
@@ -45,8 +47,7 @@ class PushAside:
         keepers = draft.keepers(grid, chain)
         for index in np.flatnonzero(keepers != NOBODY)[::-1]:
             slot = int(keepers[index])
-            steps = draft.walk(slot, chain[index + 1 : end], not_before)
-            draft.add(slot, steps, self._outcome_for(slot))
+            draft.walk(slot, chain[index + 1 : end], self._outcome_for(slot), not_before)
             end = index + 1
 
     def _evict(self, slot: int, swept: Ints, avoid: Ints, fixed: list[int], needed: int) -> bool:
@@ -62,8 +63,7 @@ class PushAside:
         own = np.union1d(swept, footprints(grid, way))
         for _ in range(2 * len(own)):
             if not len(others := (found := draft.blockers(slot, way))[found != NOBODY]):
-                steps = draft.walk(slot, way[1:], needed - spare_ticks)
-                draft.add(slot, steps, self._outcome_for(slot))
+                draft.walk(slot, way[1:], self._outcome_for(slot), needed - spare_ticks)
                 return True
             self._evictions += 1
             if len(fixed) > DEEPEST or self._evictions > MOST_EVICTIONS:
@@ -96,7 +96,7 @@ class PushAside:
             near = searcher.flood(
                 grid, [draft.cells[slot]], most=most, barred=barred, straight_only=True
             )
-            draft.work += len(near) // 4 + 100
+            draft.spend(len(near) // 4 + 300)
             fits = grid.standable[near] & ~touches(grid, near, swept)
             empty = fits & (draft.blockers(slot, near) == NOBODY)
             for choice in (empty & ~touches(grid, near, avoid), empty, fits & (grid.size > 1)):
@@ -113,3 +113,20 @@ class PushAside:
         under = [footprints(draft.grid(slot), draft.cells[slot]) for slot in slots]
         cells = np.subtract.outer(np.concatenate([NO_CELLS, *under]), footprints(grid, 0)).ravel()
         return np.asarray(cells[cells >= 0])
+
+
+def straightened(grid: Grid, way: Ints) -> Ints:
+    """With a corner of each diagonal, up to the first step that is no step."""
+    x, y = places_of(grid, way).T
+    count = 1 + first_true(np.maximum(abs(np.diff(x)), abs(np.diff(y))) > 1)
+    cells = np.column_stack([y[:-1] * grid.width + x[1:], way[1:]])[: count - 1]
+    cells = np.r_[way[0], cells.ravel()].astype(np.int32)
+    cells = cells[np.r_[True, np.diff(cells) != 0]]
+    offsets = np.diff(cells)
+    directions = np.select([offsets == step for step in (1, grid.width, -1)], [0, 1, 2], 3)
+    return np.asarray(cells[: 1 + first_true(grid.moves[cells[:-1]] >> directions & 1 == 0)])
+
+
+def first_true(truths: Bools) -> int:
+    """The length, if none is true."""
+    return int(np.append(truths, True).argmax())

@@ -9,7 +9,7 @@ others where they were, so two cannot push each other to and fro.
 import numpy as np
 
 from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import Bools, Ints, unpack_floats, unpack_ints
+from sketchpath.protocol.arrays import Ints, unpack_floats, unpack_ints
 from sketchpath.protocol.state import FINISHING, IDLE, UNPLANNED
 from sketchpath.services.common.documents.scouting import SEATS_PER_AGENT
 from sketchpath.services.common.world.grid import (
@@ -24,7 +24,7 @@ from sketchpath.services.common.world.grid import (
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.planner.conflicts.deadlock import untangle
-from sketchpath.services.planner.conflicts.push_aside import PushAside
+from sketchpath.services.planner.conflicts.push_aside import PushAside, first_true, straightened
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
@@ -35,17 +35,17 @@ NEAR_CELLS = 6
 def get_past(draft: ProposalBuilder, slot: int, cells: Ints) -> None:
     """Bring the agent along these neighbouring cells until it is past, if there is room to."""
     grid, led = draft.grid(slot), led_slots(draft.world)
-    way = _straightened(grid, np.r_[draft.cells[slot], cells].astype(np.int32))
+    way = straightened(grid, np.r_[draft.cells[slot], cells].astype(np.int32))
     blockers = draft.blockers(slot, way)
     is_kept = blockers != NOBODY
     if not is_kept.any() or not grid.standable[way[is_kept.argmax() :]].all():
         return
-    beyond = _first(~is_kept & np.logical_or.accumulate(is_kept))
+    beyond = first_true(~is_kept & np.logical_or.accumulate(is_kept))
     if beyond < len(way) and _move_up(draft, slot, way[: beyond + 1]):
         return
     # Scouts further on will have moved by then, and those far on can wait until it is there.
     is_later = np.isin(blockers, led) | is_kept & (np.arange(len(way)) > beyond + NEAR_CELLS)
-    way = way[: beyond + _first(is_later[beyond:])]
+    way = way[: beyond + first_true(is_later[beyond:])]
     in_the_way = np.unique(blockers[:beyond][is_kept[:beyond]])
     can_shuffle = (draft.world.sizes[[slot, *in_the_way]] == 1).all()
     may_push = not np.isin(in_the_way, led[led < slot]).any()
@@ -58,23 +58,6 @@ def get_past(draft: ProposalBuilder, slot: int, cells: Ints) -> None:
     for pushed in (way, short) if _has_a_fork(draft, grid, way) else ():
         if draft.cells[slot] == start:
             _push_aside(draft, slot, pushed)
-
-
-def _first(truths: Bools) -> int:
-    """The length, if none is true."""
-    return int(np.append(truths, True).argmax())
-
-
-def _straightened(grid: Grid, way: Ints) -> Ints:
-    """With a corner of each diagonal, up to the first step that is no step."""
-    x, y = places_of(grid, way).T
-    count = 1 + _first(np.maximum(abs(np.diff(x)), abs(np.diff(y))) > 1)
-    cells = np.column_stack([y[:-1] * grid.width + x[1:], way[1:]])[: count - 1]
-    cells = np.r_[way[0], cells.ravel()].astype(np.int32)
-    cells = cells[np.r_[True, np.diff(cells) != 0]]
-    offsets = np.diff(cells)
-    directions = np.select([offsets == step for step in (1, grid.width, -1)], [0, 1, 2], 3)
-    return np.asarray(cells[: 1 + _first(grid.moves[cells[:-1]] >> directions & 1 == 0)])
 
 
 def _move_up(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
@@ -99,7 +82,7 @@ def _move_up(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     if way[-1] not in seats or way[-1] in draft.covered(grid, has_a_home, draft.homes):
         return False
     PushAside(draft, lambda _: commands.SETTLED).shift(grid, way[first:])
-    draft.add(slot, draft.walk(slot, way[1 : first + 1]), commands.ASIDE)
+    draft.walk(slot, way[1 : first + 1], commands.ASIDE)
     return True
 
 
@@ -129,7 +112,7 @@ def _push_aside(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
         return False
     gaps = np.abs(places_of(grid, way)[:, None] - places_of(grid, moved)).sum(axis=2)
     past = int(gaps.argmin(axis=0).max()) + int(draft.world.sizes.max())
-    draft.add(slot, draft.walk(slot, way[1 : min(cleared, past + 1)]), commands.ASIDE)
+    draft.walk(slot, way[1 : min(cleared, past + 1)], commands.ASIDE)
     return cleared == len(way)
 
 

@@ -1,16 +1,13 @@
-"""From the places that an order asks for to cells that can be had, and the course to them."""
+"""From the places that an order asks for to cells that can be had."""
 
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Ints, Longs
 from sketchpath.services.common.world.grid import Grid, cells_at, footprints, places_of
-from sketchpath.services.common.world.grid_search import UNREACHED, Searcher
-from sketchpath.services.planner.goals.select import GoalSet
+from sketchpath.services.common.world.grid_search import Searcher
 from sketchpath.services.planner.orders.march import on_map
 
 NO_CELL = -1
-MARGIN_CELLS = 3
-MOST_REGION_CELLS = 250_000
 FURTHEST_CELLS = 64  # from the place that was asked for
 
 
@@ -30,27 +27,6 @@ def seats(grid: Grid, ground: Bools, wanted: Longs, taken: Ints) -> Ints:
         chosen[index] = _nearest(grid, ground, covered, inside[index])
         covered[footprints(grid, chosen[index])] |= chosen[index] != NO_CELL
     return chosen
-
-
-def gathering_on(
-    grid: Grid, searcher: Searcher, ground: Bools, goals: Ints, members: Ints, entry: int
-) -> GoalSet:
-    """Its region is a box round the goals and the members, so that each can go straight."""
-    table = ground.reshape(-1, grid.width)
-    for cells in (np.concatenate([goals, members]), goals):
-        xy = places_of(grid, cells)
-        left, top = np.maximum(xy.min(axis=0) - MARGIN_CELLS, 0)
-        right, bottom = xy.max(axis=0) + MARGIN_CELLS + 1
-        if (right - left) * (bottom - top) <= MOST_REGION_CELLS:
-            break
-    region = cells_at(grid, np.argwhere(table[top:bottom, left:right])[:, ::-1] + (left, top))
-    # A wall may divide the box, with its door outside. Every goal must be within everyone's reach.
-    ends = np.concatenate([goals, members])
-    searcher.flood(grid, goals[:1], until=ends, backward=True)
-    reached = ends[searcher.cost_of(ends) < UNREACHED]
-    region = np.union1d(region, searcher.trace_all(grid, reached))
-    counts = np.ones(len(goals), np.bool_)
-    return GoalSet(goals, len(goals), counts, np.zeros_like(goals), region, entry)
 
 
 def far_side_first(grid: Grid, searcher: Searcher, cells: Ints, goals: Ints) -> Longs:

@@ -8,10 +8,9 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.common.jit.kernels import entry, kernel
-from sketchpath.services.common.world import intervals
-from sketchpath.services.common.world.intervals import NOBODY, OWNER
 from sketchpath.services.planner.jam.chance import new_chance
-from sketchpath.services.planner.mapf import sipp
+from sketchpath.services.planner.mapf import holds, sipp
+from sketchpath.services.planner.mapf.holds import NOBODY, OWNER
 from sketchpath.services.planner.mapf.problem import Problem, downhill
 from sketchpath.services.planner.mapf.timetable import (
     UNPLANNED,
@@ -69,7 +68,7 @@ class CooperativeSearch:
 @entry
 def _hold_starts(problem: Problem, timetable: Timetable, since: int, until: int) -> None:
     for agent in range(len(problem.starts)):
-        intervals.hold(timetable.table, problem.starts[agent] + 0, since, until, agent)
+        holds.hold(timetable.table, problem.starts[agent] + 0, since, until, agent)
 
 
 @entry
@@ -100,7 +99,7 @@ def _evict(problem: Problem, timetable: Timetable, agent: int) -> None:
     """Take out the agent's path, or the hold on its start."""
     if agent != NOBODY:
         cancel(timetable, agent)
-        intervals.release(timetable.table, problem.starts[agent] + 0, 0, 1, agent)
+        holds.release(timetable.table, problem.starts[agent] + 0, 0, 1, agent)
 
 
 @kernel
@@ -117,6 +116,6 @@ def _force_way(problem: Problem, timetable: Timetable, chance: Longs, agent: int
         if oncoming == holder(table, before, step):
             _evict(problem, timetable, oncoming)
     goal = path[cost] + 0
-    while intervals.first_after(table, goal, cost) < intervals.end_of(table, goal):
-        _evict(problem, timetable, table.spans[intervals.end_of(table, goal) - 1, OWNER] + 0)
+    while holds.first_after(table, goal, cost) < holds.end_of(table, goal):
+        _evict(problem, timetable, table.spans[holds.end_of(table, goal) - 1, OWNER] + 0)
     timetable.costs[agent] = cost

@@ -6,9 +6,9 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.common.jit.kernels import inlined, kernel
-from sketchpath.services.common.world.intervals import NOBODY, OWNER, SINCE, end_of, first_after
 from sketchpath.services.planner.jam.chance import random_below, random_bits
 from sketchpath.services.planner.jam.distances import slope
+from sketchpath.services.planner.mapf.holds import NOBODY, OWNER, SINCE, end_of, first_after
 from sketchpath.services.planner.mapf.problem import Problem, downhill
 from sketchpath.services.planner.mapf.timetable import Timetable, holder
 

@@ -11,7 +11,9 @@ import numpy as np
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.common.jit import heap
 from sketchpath.services.common.jit.kernels import inlined, kernel
-from sketchpath.services.common.world.intervals import (
+from sketchpath.services.planner.jam.chance import random_bits
+from sketchpath.services.planner.jam.distances import slope
+from sketchpath.services.planner.mapf.holds import (
     FIRST,
     FOREVER,
     OWNER,
@@ -20,8 +22,6 @@ from sketchpath.services.common.world.intervals import (
     end_of,
     first_after,
 )
-from sketchpath.services.planner.jam.chance import random_bits
-from sketchpath.services.planner.jam.distances import slope
 from sketchpath.services.planner.mapf.problem import Problem
 from sketchpath.services.planner.mapf.timetable import Timetable
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.protocol.errors import JobFailed
-from sketchpath.services.common.world.intervals import new_intervals, repacked
 from sketchpath.services.planner.jam.crowd import Goals
 from sketchpath.services.planner.jam.graph import grid_of
 from sketchpath.services.planner.jam.lacam import IMPOSSIBLE, UNFINISHED, JamSearch
 from sketchpath.services.planner.mapf.cooperative import CooperativeSearch
+from sketchpath.services.planner.mapf.holds import new_holds, repacked
 from sketchpath.services.planner.mapf.improvement import Improver
 from sketchpath.services.planner.mapf.problem import Problem, costs_of, new_problem
 
@@ -104,7 +104,7 @@ def warm_up(settings: SolverSettings) -> None:
     for method in METHODS[settings.method]:
         placings = method.search(problem, 0, Deadline(lambda: 0.0, 0.0, math.inf))
     assert placings is not None
-    repacked(new_intervals(cells=1))
+    repacked(new_holds(cells=1))
     if settings.improve_seconds > 0:
         Improver(problem, placings, 0).run(SLICE_WORK // 100)
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.services.common.jit.kernels import entry, kernel
-from sketchpath.services.common.world import intervals
-from sketchpath.services.common.world.intervals import (
+from sketchpath.services.planner.mapf import holds
+from sketchpath.services.planner.mapf.holds import (
     FOREVER,
     NOBODY,
     OWNER,
     SINCE,
     USED,
-    Intervals,
+    Holds,
 )
 from sketchpath.services.planner.mapf.problem import costs_of
 
@@ -23,7 +23,7 @@ ROWS_PER_SPAN = 4
 
 
 class Timetable(NamedTuple):
-    table: Intervals
+    table: Holds
     paths: Ints  # [agent, step] -> cell, up to the agent's cost
     costs: Longs  # agent -> the step at which it reaches its goal for good, or UNPLANNED
 
@@ -31,7 +31,7 @@ class Timetable(NamedTuple):
 def new_timetable(agents: int, cells: int, steps: int, spans: int) -> Timetable:
     """For paths of fewer than `steps` steps, with room for `spans` visits to cells."""
     return Timetable(
-        intervals.new_intervals(cells, ROWS_PER_SPAN * spans),
+        holds.new_holds(cells, ROWS_PER_SPAN * spans),
         np.empty((agents, steps), np.int32),
         np.full(agents, UNPLANNED, np.int64),
     )
@@ -56,7 +56,7 @@ def placings_of(timetable: Timetable) -> Ints:
 def with_room_for(timetable: Timetable, paths: int) -> Timetable:
     """The old timetable must not be used again."""
     spans = 2 * timetable.table.marks[USED] + paths * timetable.paths.shape[1]
-    return timetable._replace(table=intervals.repacked(timetable.table, int(ROWS_PER_SPAN * spans)))
+    return timetable._replace(table=holds.repacked(timetable.table, int(ROWS_PER_SPAN * spans)))
 
 
 @entry
@@ -74,7 +74,7 @@ def book(timetable: Timetable, agent: int) -> None:
     for step in range(1, cost + 2):
         if step > cost or path[step] != path[since]:
             until = FOREVER if step > cost else step
-            intervals.hold(timetable.table, path[since] + 0, since, until, agent)
+            holds.hold(timetable.table, path[since] + 0, since, until, agent)
             since = step
 
 
@@ -84,14 +84,14 @@ def cancel(timetable: Timetable, agent: int) -> None:
     path = timetable.paths[agent]
     for step in range(timetable.costs[agent] + 1):
         if step == 0 or path[step] != path[step - 1]:
-            intervals.release(timetable.table, path[step] + 0, step, step + 1, agent)
+            holds.release(timetable.table, path[step] + 0, step, step + 1, agent)
     timetable.costs[agent] = UNPLANNED
 
 
 @kernel
-def holder(table: Intervals, cell: int, step: int) -> int:
-    row = intervals.first_after(table, cell, step)
-    if row < intervals.end_of(table, cell) and table.spans[row, SINCE] <= step:
+def holder(table: Holds, cell: int, step: int) -> int:
+    row = holds.first_after(table, cell, step)
+    if row < holds.end_of(table, cell) and table.spans[row, SINCE] <= step:
         owner: int = table.spans[row, OWNER] + 0
         return owner
     return NOBODY

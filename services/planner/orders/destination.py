@@ -1,17 +1,28 @@
 """What an order asks of agents of one shape in one connected part of the ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Ints, unpack_floats, unpack_ints
+from sketchpath.protocol._targets import Path, target_of
+from sketchpath.protocol.arrays import Ints, Longs, unpack_floats, unpack_ints
+from sketchpath.protocol.plans import AIMS_PER_CELL
 from sketchpath.protocol.values import Kind, Order, Point
-from sketchpath.services.common.strokes.continuity import arc_lengths
+from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
 from sketchpath.services.common.strokes.viability import Viable, make_viable
-from sketchpath.services.common.world.grid import FENCED, cells_at, cells_under, footprints
+from sketchpath.services.common.world.grid import (
+    FENCED,
+    cells_at,
+    cells_under,
+    footprints,
+    places_of,
+)
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.planner.guides.rows import OFF_X, OFF_Y, PASSED, cells_of
+from sketchpath.services.planner.proposal import ProposalBuilder
 
 NOTABLE_DETOUR_CELLS = 6
+LOOP_GAP_CELLS, LOOP_GAP_SHARE = 4.0, 0.15  # a patrol whose ends are so near goes round and round
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,32 @@ def _along(world: WorldState, order: Order, kind: Kind, part: int) -> Destinatio
         cause = f"too narrow for {kind.size}x{kind.size}" if kind.size > 1 else "blocked"
         return Destination(route, nothing, diversion=f"the drawn way is {cause}; going round")
     return Destination(route, nothing)
+
+
+def route_to_walk(
+    draft: ProposalBuilder, order: Order, kind: Kind, part: int, route: Viable, slots: Longs
+) -> tuple[Viable, Ints]:
+    """With the way to a go-to's point, or a patrol's way back. Also each member's progress on it."""
+    grid, progress = draft.world.ground.grid(kind), draft.progress[slots]
+    if len(route.points) == 1 or not isinstance(target_of(order), Path):
+        places = places_of(grid, draft.cells[slots])
+        middle = slots[np.hypot(*(places - np.median(places, axis=0)).T).argmin()]
+        way = draft.way(grid, draft.cells[middle], route.cells[-1], route.progress[-1])
+        if len(way):
+            points = way[:, :2] + way[:, OFF_X : OFF_Y + 1] / AIMS_PER_CELL + (grid.size - 1) / 2
+            route = Viable(points, cells_of(grid, way), way[:, PASSED].copy(), 0, route.reaches_end)
+        return route, np.zeros_like(progress)
+    drawn = unpack_floats(order.route, 2)
+    if not order.staging.patrol or progress.max() < len(drawn):
+        return route, progress
+    arc = arc_lengths(drawn)
+    is_loop = np.hypot(*(drawn[-1] - drawn[0])) <= max(LOOP_GAP_CELLS, LOOP_GAP_SHARE * arc[-1])
+    back = close_gaps(drawn[[-1, 0]]) if is_loop else drawn[::-1]
+    lap = make_viable(draft.world.ground, kind, part, np.concatenate([back[:-1], drawn]))
+    # The way back counts as the route's last point, which here sorts before its first.
+    passed = lap.progress - (len(back) - 1)
+    passed = np.where(passed > 0, passed, len(drawn)).astype(np.int32)
+    return replace(lap, progress=passed), progress
 
 
 def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:

@@ -1,20 +1,17 @@
 """Planning errands: a short way for one agent, added where its plan ends.
 
-A small search without time finds the cells to choose from, round everyone at rest, and how near the
-goal they lead. Cooperative A* then times a way through those. Nobody has to make way, and an errand
-that cannot be run ends where the agent is, so a thousand a second stay cheap.
+A small search without time finds a guide round everyone at rest, as near the goal as it leads.
+Cooperative A* then times a way along that. Nobody has to make way, and an errand that cannot be run
+ends where the agent is, so a thousand a second stay cheap.
 """
 
-import numpy as np
-
 from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.errands import FULL_SPEED, Errand
-from sketchpath.protocol.limits import MAX_ERRAND_CELLS
-from sketchpath.protocol.plans import ARRIVE, DEPART
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit import heap
-from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.world.clearance import Body, keeper_of
 from sketchpath.services.common.world.grid import (
     DIRECTIONS,
     NO_DIRECTION,
@@ -26,100 +23,77 @@ from sketchpath.services.common.world.grid import (
     neighbour,
     pace_of,
 )
-from sketchpath.services.common.world.grid_search import DIAGONAL, STRAIGHT, octile
-from sketchpath.services.common.world.intervals import NOBODY, Intervals
-from sketchpath.services.common.world.reservations import Body, keeper_of
+from sketchpath.services.common.world.grid_search import (
+    CELL_BITS,
+    DIAGONAL,
+    STRAIGHT,
+    FloodScratch,
+    note,
+    octile,
+    tidy,
+)
+from sketchpath.services.common.world.intervals import FOREVER, NOBODY, Intervals
 from sketchpath.services.planner.conflicts.push_through import get_past
-from sketchpath.services.planner.corridor.graph import NO_STATE, Aim, Graph
-from sketchpath.services.planner.proposal import NO_STEPS, ProposalBuilder
-from sketchpath.services.planner.search.sipp import Query, Sipp
+from sketchpath.services.planner.guides.rows import LEFT, finish, put
+from sketchpath.services.planner.proposal import ProposalBuilder
 
-STATE_BITS = 9
-MOST_STATES = 2**STATE_BITS
-assert MOST_STATES > MAX_ERRAND_CELLS
 REACHES_CELLS = 16, 3, 1  # of an errand by any way: in a throng, only a short one may be free
-MOST_EXPANSIONS = 2_000
+MOST_CELLS = 512  # that the search for a guide reaches
 LONGEST_WAIT_TICKS = 2 * TICKS_PER_SECOND  # on an errand by any way; its giver can think again
-WORK_PER_ERRAND = 500
+WORK_PER_ERRAND = 200
+ROUNDING_PASSES = 8
+SLANT = 0.02  # of the distance from the straight line; of equal ways it chooses the straightest
 
 
-class ErrandPlanner:
-    """Owns the memory that errands reuse."""
-
-    def __init__(self, search: Sipp, cells: int) -> None:
-        self._search = search
-        cell, toll, point, field, self._costs = np.zeros((5, MOST_STATES), np.int32)
-        links = np.empty((MOST_STATES, DIRECTIONS), np.int32)
-        self._graph = Graph(cell, toll, point, links, field, 1.0, MOST_STATES)
-        self._states = np.zeros(cells, np.int32)  # by cell; true only if the graph agrees
-        self._open = heap.new_heap(DIRECTIONS * MOST_STATES)
-
-    def advance(self, draft: ProposalBuilder) -> None:
-        """The oldest errands first, until the draft is spent."""
-        world = draft.world
-        slots = world.slots(list(world.errands)).tolist()
-        for slot, errand in zip(slots, world.errands.values(), strict=True):
-            if errand.insist:
-                get_past(draft, slot, cells_at(draft.grid(slot), errand.cells))
-                draft.add(slot, NO_STEPS, commands.ERRAND)
-            else:
-                draft.add(slot, self._steps(draft, slot, errand), commands.ERRAND)
-            if draft.is_spent:
-                return
-
-    def _steps(self, draft: ProposalBuilder, slot: int, errand: Errand) -> Ints:
-        for reach in REACHES_CELLS:
-            if (steps := self._within(draft, slot, errand, reach)) is not None:
-                return steps
-        return NO_STEPS
-
-    def _within(
-        self, draft: ProposalBuilder, slot: int, errand: Errand, reach_cells: int
-    ) -> Ints | None:
-        """None if it would have to wait too long."""
-        world, grid, start = draft.world, draft.grid(slot), int(draft.cells[slot])
-        table, body = world.reservations.table, world.body(slot)
-        speed = world.kind_list[world.agents["kind"][slot]].speed
-        pace = pace_of(speed * errand.speed / FULL_SPEED)
-        graph = self._graph._replace(pace=pace)
-        if errand.exact:
-            end = _chain(grid, table, body, start, errand.cells, graph)
+def plan_errands(draft: ProposalBuilder) -> None:
+    """The oldest first, until the draft is spent."""
+    world = draft.world
+    slots = world.slots(list(world.errands)).tolist()
+    for slot, errand in zip(slots, world.errands.values(), strict=True):
+        if errand.insist:
+            get_past(draft, slot, cells_at(draft.grid(slot), errand.cells))
         else:
-            x, y = errand.cells[-1].tolist()
-            memory = self._states, self._costs, self._open
-            end = _fan_out(
-                grid, table, body, start, y * grid.width + x, reach_cells, graph, *memory
-            )
-        if not end:
-            return NO_STEPS
-        tick = max(draft.ready_tick(slot), int(world.agents["earliest"][slot]))
-        query = Query(0, tick, pace, float(MOST_STATES), MOST_EXPANSIONS)
-        steps = self._search.find(grid, graph, table, body, Aim(end, 0, 1.0), query)
-        draft.work += self._search.expansions
-        if steps is None:
-            return NO_STEPS
-        waited = steps[-1, ARRIVE] - tick - (steps[:, ARRIVE] - steps[:, DEPART]).sum()
-        return steps if errand.exact or waited <= LONGEST_WAIT_TICKS else None
+            any(_run(draft, slot, errand, reach) for reach in REACHES_CELLS)
+        draft.conclude(slot, commands.ERRAND)
+        if draft.is_spent:
+            return
+
+
+def _run(draft: ProposalBuilder, slot: int, errand: Errand, reach_cells: int) -> bool:
+    """False if it would have to wait too long."""
+    world, grid, start = draft.world, draft.grid(slot), int(draft.cells[slot])
+    table, body, guide = world.reservations.table, world.body(slot), draft.workspace.guide
+    pace = pace_of(world.kind_list[world.agents["kind"][slot]].speed * errand.speed / FULL_SPEED)
+    passed = int(draft.progress[slot])
+    if errand.exact:
+        count = _chain(grid, table, body, start, errand.cells, passed, guide)
+        draft.follow(slot, guide[:count], pace, radius=0)
+        return True
+    x, y = errand.cells[-1].tolist()
+    work, goal = draft.finder.work, y * grid.width + x
+    count = _fan_out(grid, table, body, work, start, goal, reach_cells, passed, guide)
+    ticks = min(int(1.1 * pace * guide[0, LEFT] / STRAIGHT) + count + LONGEST_WAIT_TICKS, FOREVER)
+    return count == 1 or draft.follow(slot, guide[:count], pace, radius=1, most_ticks=ticks)
 
 
 @entry
-def _chain(grid: Grid, table: Intervals, body: Body, start: int, cells: Ints, graph: Graph) -> int:
-    """A state for each cell up to the first obstacle. Returns the last."""
-    state = 0
-    graph.cell[0] = start
-    _unlink(graph, state)
+def _chain(
+    grid: Grid, table: Intervals, body: Body, here: int, cells: Ints, passed: int, guide: Ints
+) -> int:
+    """A guide through the cells, up to the first obstacle. Returns its length."""
+    put(guide, 0, here % grid.width, here // grid.width, passed, 0.0, 0.0)
+    count = 1
     for row in range(len(cells)):
-        here, cell = graph.cell[state] + 0, cells[row, 1] * grid.width + cells[row, 0]
+        cell = cells[row, 1] * grid.width + cells[row, 0]
         if cell == here:
             continue
         direction = direction_between(grid, here, cell)
         if direction == NO_DIRECTION or not _is_open(grid, table, body, here, direction):
             break
-        graph.next[state, direction] = state + 1
-        state += 1
-        graph.cell[state] = cell
-        _unlink(graph, state)
-    return state
+        put(guide, count, cells[row, 0] + 0, cells[row, 1] + 0, passed, 0.0, 0.0)
+        here, count = cell, count + 1
+    finish(grid, guide[:count], ROUNDING_PASSES + 0 * count)
+    return count
 
 
 @entry
@@ -127,48 +101,50 @@ def _fan_out(
     grid: Grid,
     table: Intervals,
     body: Body,
+    work: FloodScratch,
     start: int,
     goal: int,
     reach_cells: int,
-    graph: Graph,
-    states: Ints,
-    costs: Ints,
-    queue: Longs,
+    passed: int,
+    guide: Ints,
 ) -> int:
-    """A* towards the goal, with a state for each cell that it sees. Returns the nearest."""
-    graph.cell[0], states[start], costs[0] = start, 0, 0
-    heap.clear(queue)
-    heap.push(queue, octile(grid, start, goal) << STATE_BITS)
-    count, nearest, least = 1, 0, octile(grid, start, goal)
-    while not heap.is_empty(queue) and count + DIRECTIONS <= MOST_STATES:
-        key = heap.pop(queue)
-        state = key & MOST_STATES - 1
-        here = graph.cell[state] + 0
+    """A* towards the goal. Makes a guide to the nearest cell that it sees, and returns its length."""
+    tidy(work)
+    note(work, start, 0, NO_DIRECTION)
+    heap.push(work.heap, start)
+    nearest, least = start, octile(grid, start, goal)
+    while not heap.is_empty(work.heap) and work.seen[0] < MOST_CELLS:
+        here = heap.pop(work.heap) & (1 << CELL_BITS) - 1
         left = octile(grid, here, goal)
-        if key >> STATE_BITS > costs[state] + left:
-            continue
         if left < least:
-            nearest, least = state, left
-        if (
-            _is_as_near_as_can_be(grid, table, body, goal, left)
-            or costs[state] >= reach_cells * STRAIGHT
-        ):
+            nearest, least = here, left
+        is_there = _is_as_near_as_can_be(grid, table, body, goal, left)
+        if is_there or work.cost[here] >= reach_cells * STRAIGHT:
             break
         for direction in range(DIRECTIONS):
-            if not _is_open(grid, table, body, here, direction):
-                continue
             cell = neighbour(grid, here, direction)
-            cost = costs[state] + (STRAIGHT if direction < STRAIGHT_DIRECTIONS else DIAGONAL)
-            other = _state_of(graph, states, count, cell)
-            if other == NO_STATE:
-                other, count = count, count + 1
-                graph.cell[other], states[cell] = cell, other
-            elif costs[other] <= cost:
-                continue
-            costs[other] = cost
-            heap.push(queue, cost + octile(grid, cell, goal) << STATE_BITS | other)
-    _link(grid, graph, states, count)
-    return nearest
+            cost = work.cost[here] + (STRAIGHT if direction < STRAIGHT_DIRECTIONS else DIAGONAL)
+            if _is_open(grid, table, body, here, direction) and cost < work.cost[cell]:
+                note(work, cell, cost, direction)
+                total = cost + octile(grid, cell, goal) + _slant(grid, start, goal, cell)
+                if heap.has_room(work.heap, 1):
+                    heap.push(work.heap, total << CELL_BITS | cell)
+    count, cell = 1, nearest
+    while cell != start:
+        count, cell = count + 1, neighbour(grid, cell, work.came[cell] ^ 2)
+    for row in range(count - 1, -1, -1):
+        put(guide, row, nearest % grid.width, nearest // grid.width, passed, 0.0, 0.0)
+        if row:
+            nearest = neighbour(grid, nearest, work.came[nearest] ^ 2)
+    finish(grid, guide[:count], ROUNDING_PASSES + 0 * count)
+    return count
+
+
+@inlined
+def _slant(grid: Grid, start: int, goal: int, cell: int) -> int:
+    x, y = cell % grid.width - start % grid.width, cell // grid.width - start // grid.width
+    dx, dy = goal % grid.width - start % grid.width, goal // grid.width - start // grid.width
+    return int(SLANT * STRAIGHT * abs(x * dy - y * dx) / max(abs(dx), abs(dy), 1) + 0.5)
 
 
 @inlined
@@ -191,26 +167,3 @@ def _is_open(grid: Grid, table: Intervals, body: Body, cell: int, direction: int
     ):
         return False
     return keeper_of(table, body, target) == NOBODY
-
-
-@inlined
-def _state_of(graph: Graph, states: Ints, count: int, cell: int) -> int:
-    state: int = states[cell] + 0
-    return state if state < count and graph.cell[state] == cell else NO_STATE
-
-
-@kernel
-def _unlink(graph: Graph, state: int) -> None:
-    for direction in range(DIRECTIONS):
-        graph.next[state, direction] = NO_STATE
-
-
-@kernel
-def _link(grid: Grid, graph: Graph, states: Ints, count: int) -> None:
-    for state in range(count):
-        _unlink(graph, state)
-        here = graph.cell[state] + 0
-        for direction in range(DIRECTIONS):
-            if may_move(grid, here, direction):
-                cell = neighbour(grid, here, direction)
-                graph.next[state, direction] = _state_of(graph, states, count, cell)

@@ -1,245 +1,402 @@
-"""Planning one order for its agents of one shape: front to back, each in turn.
+"""Planning a path, or a go-to, for an order's agents of one shape: as a block, or else in lanes.
 
 Everything here is a cache. What is left to do is read from the state each time, so a refused
 proposal, a cut or a restart needs no path of its own.
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol import commands
+from sketchpath.protocol._targets import Path, target_of
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Order
-from sketchpath.services.common.world.grid import footprints
-from sketchpath.services.common.world.intervals import FOREVER, NOBODY
-from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.planner.conflicts.escalation import (
-    NO_ROOM,
-    Escalation,
-    Patience,
-    Result,
-    Round,
+from sketchpath.services.common.strokes.continuity import arc_lengths
+from sketchpath.services.common.world.grid import cells_at, footprints, places_of, touches
+from sketchpath.services.common.world.grid_search import NOTHING, STRAIGHT
+from sketchpath.services.common.world.intervals import NOBODY
+from sketchpath.services.planner.conflicts.push_aside import first_true
+from sketchpath.services.planner.goals.select import GoalSelector, beyond_end
+from sketchpath.services.planner.goals.snap import NO_CELL, seats
+from sketchpath.services.planner.guides.rows import LEFT, cells_of
+from sketchpath.services.planner.joint.travellers import IN_LANE, ROLE, Travellers
+from sketchpath.services.planner.orders import own_goals
+from sketchpath.services.planner.orders.block import Block
+from sketchpath.services.planner.orders.destination import destination_of, route_to_walk
+from sketchpath.services.planner.orders.lanes import (
+    EASING,
+    SHORTEST_EASING_CELLS,
+    STATION_CELLS,
+    Frame,
+    fitted,
+    free_ground,
+    joining_stations,
+    stations_of,
 )
-from sketchpath.services.planner.corridor.course import Course
-from sketchpath.services.planner.corridor.graph import NO_STATE
-from sketchpath.services.planner.corridor.legs import widest_radius_cells
-from sketchpath.services.planner.goals.intermediate import choose_post
-from sketchpath.services.planner.goals.select import GoalSelector, GoalSet, beyond_end, lane_of
-from sketchpath.services.planner.orders.destination import destination_of
-from sketchpath.services.planner.orders.members import Members
+from sketchpath.services.planner.orders.layout import (
+    BESIDE_CELLS,
+    FOLLOWING_AGENTS,
+    FOLLOWING_CELLS,
+    joining_of,
+    keeps_near,
+    lanes_across,
+    lanes_to,
+    matched_goals,
+    widest_half_cells,
+)
+from sketchpath.services.planner.orders.members import group_size_of, paces_of
+from sketchpath.services.planner.orders.sending import Member, Patience, Sender
+from sketchpath.services.planner.orders.streams import Stream, keep_to_a_side
 from sketchpath.services.planner.proposal import ProposalBuilder
-from sketchpath.services.planner.search.sipp import Sipp
 
-MOST_WAITS = 30  # turns given up to other orders whose agents are in the way
-NOTABLE_DELAY_TICKS, LONG_DELAY_TICKS = 3 * TICKS_PER_SECOND, 10 * TICKS_PER_SECOND
-MOST_PASSED_OVER = 16  # fast members that are hemmed in, before the front one goes first
+LONG_DELAY_TICKS = 10 * TICKS_PER_SECOND
+IN_STEP_CELLS = 2.5  # a block waits for its last member for no longer than a walk of this
+LOOSEST_BLOCK = 2.0  # times the width that lanes would have
+LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the end
+FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
+STAGE_SHARE = 0.7  # of the way to the obstacle
+MOST_STAGES = 4
+WORK_PER_LAYOUT = 2000
 
 
 class GroupPlanner:
-    """`claims` gives the cells that other journeys mean to walk on, and to rest on."""
+    """`claims` gives the cells that other groups mean to rest on, and `streams` all that are out."""
 
     def __init__(
         self,
-        world: WorldState,
+        draft: ProposalBuilder,
         order: Order,
         kind: Kind,
         part: int,
-        search: Sipp,
-        claims: Callable[["GroupPlanner"], tuple[Ints, Ints]],
+        slots: Longs,
+        travellers: Travellers,
     ) -> None:
-        self.order, self.grid = order, world.ground.grid(kind)
-        self.destination = destination_of(world, order, kind, part)
-        self.course: Course | None = None
-        self._world, self._claims, self._route = world, claims, self.destination.route
-        self._members = Members(world, order, self.grid, self._route)
-        self._escalation = Escalation(order.id, self.destination, self._members, search)
-        self._post: int | None = None  # the route's point where this stage ends
-        self._staged_to = 0
-        self._laid_for: dict[int, int] = {}  # the cell of each agent when the course was laid
-        self._waits = 0
-        self._goals_checked = self._had_no_goal = self._doubtful = False
-        self._traffic_checked = False
-
-    def prepare(self, draft: ProposalBuilder, slots: Longs) -> Course:
-        """Lay out the course for these members, from where they will stand."""
-        party, cells = self._members, draft.cells[slots]
-        points = self._points(draft, slots)
-        first = max(int(points.min()), 0)
-        gathering = self._gather(draft, slots, first)
-        if gathering.needed < len(slots) and self._post is not None:
-            self._post = None  # too little room there after all
-            return self.prepare(draft, slots)
-        route = self._route and self._route.between(first, self._post and self._post + 1)
-        if not gathering.needed:
-            route, gathering = None, GoalSet.of(cells, counts=False)
-        pace, searcher = float(party.paces(slots).min()), self._world.ground.searcher
-        self.course = Course(
-            self.grid,
-            searcher,
-            pace,
-            party.radius,
-            route,
-            gathering,
-            cells,
-            points,
-            first,
-            self._doubtful,
+        world = draft.world
+        self.order, self.grid, self._travellers = order, world.ground.grid(kind), travellers
+        self._ground, self._group_size = world.ground.parts(kind), group_size_of(world, order)
+        self._part, self.destination = part, destination_of(world, order, kind, part)
+        assert self.destination.route is not None
+        self._is_drawn = (
+            isinstance(target_of(order), Path) and len(self.destination.route.points) > 1
         )
-        self.course.demote(covering=self._escalation.cleared)
-        self._laid_for = dict(zip(self._world.ids[slots].tolist(), cells.tolist(), strict=True))
-        self._goals_checked = False
-        draft.work += len(self.course.graph.cell)
-        return self.course
+        self._route, self._progress = route_to_walk(
+            draft, order, kind, part, self.destination.route, slots
+        )
+        self._paces, cells = paces_of(world, order, slots), draft.cells[slots]
+        spread = order.staging.keep_spread
+        self._joining = joining_of(
+            self.grid, self._route, cells, self._progress, self._group_size, spread
+        )
+        centres = stations_of(self._route, 1)[0]
+        ids, stations = world.ids[slots], self._joining.stations
+        half = self._joining.half_width + (kind.size - 1) / 2
+        self.stream = Stream(
+            order.id, self.grid.layer, ids, centres, half, float(self._paces.mean())
+        )
+        self.stream.rear, self.stream.front = int(stations.min()), int(stations.max())
+        self.goals = NOTHING
+        self._frame: Frame | None = None
+        self._block: Block | None = None
+        self._sender: Sender | None = None
+        self._waiting: dict[int, Member] = {}  # by slot, in the order in which they go
+        self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
+        self._misfits: Bools | None = None  # of a block that goes the whole way
+        self._entry = self._stages = self._stage_steps = 0
+        self._shared_until = 0  # the last station at which it leaves room for an oncoming stream
+        self._taken = self._places = NOTHING  # others' cells, and the free ones nearest the end
 
-    def advance(self, draft: ProposalBuilder, slots: Longs, patience: Patience) -> bool:
-        """Plan members until the draft is spent. Returns False if it can only wait for others."""
-        if self.course:
-            self.course.retire_taken(draft)
-        patience = patience if self._waits < MOST_WAITS else Patience.NONE
-        while len(slots := slots[draft.phase[slots] == UNPLANNED]) and not draft.is_spent:
-            course, stage = (
-                self.course or self.prepare(draft, slots),
-                partial(self._stage, draft, slots),
-            )
-            this = Round(draft, course, slots, patience, self._post is not None, stage)
-            result = self._check_goals(this) or self._check_traffic(this) or self._send_all(this)
-            if result is Result.WAITING:
-                self._waits += 1
-                return False
+    def prepare(self, draft: ProposalBuilder, taken: Ints, streams: Iterable[Stream]) -> None:
+        """Lay out the block or the lanes. `taken` are the cells where others are to rest."""
+        grid, searcher, route = self.grid, draft.world.ground.searcher, self._route
+        slots, joining = draft.world.slots(self.stream.ids), self._joining
+        draft.spend(WORK_PER_LAYOUT + len(route.points))
+        if self.order.remainder:
+            taken = np.union1d(taken, beyond_end(grid, route, self._group_size))
+        self._taken, self.stream.is_laid_out = taken, True
+        self._places, entry = GoalSelector(grid, searcher, taken).round_end(
+            route, len(slots), self._group_size
+        )
+        self.goals = self._places[: len(slots)]
+        self._entry = int(arc_lengths(route.points)[entry] / STATION_CELLS)
+        others = [each for each in streams if each.layer == grid.layer]
+        widest = max(each.half_width for each in others) if len(others) > 1 else 0.0
+        free = free_ground(
+            grid, searcher, route, joining.half_width, 2 * joining.half_width + 2 * widest + 3
+        )
+        shift = min(joining.half_width, max(FOLLOWING_CELLS - joining.half_width, 0.0))
+        shift = (
+            shift if self._is_drawn and self._group_size <= FOLLOWING_AGENTS else joining.half_width
+        )
+        for other in (each for each in others if each.order != self.order.id):
+            if found := keep_to_a_side(free, self.stream, other):
+                free, self._shared_until = found[0], max(found[1], self._shared_until)
+                self.stream.avoids.add(other.order)
+                draft.cuts += other.ids.tolist() * found[2]
+        self._frame = fitted(free, shift)
+        self._block = self._as_a_block(draft, slots, self._frame)
+        if self._block is None:
+            if len(slots) > 1 and (found := keep_to_a_side(free, self.stream, self.stream)):
+                self._frame = fitted(found[0], shift)
+            self._lay_lanes(draft, slots)
+
+    def advance(self, draft: ProposalBuilder, is_pending: Bools, patience: Patience) -> bool:
+        """Plan until the draft is spent. False if it only waits for others that are pending."""
+        if self._block:
+            return self._advance_block(draft, self._block, is_pending, patience)
+        is_waiting, has_sent = np.zeros(len(is_pending), np.bool_), False
+        queue = self._staging or self._waiting
+        is_waiting[list(queue)] = True
+        assert self._sender is not None
+        near_rows = int(4 * self._joining.half_width) + 8
+        while queue and not (has_sent and draft.is_spent):
+            slot, guide = self._sender.next_to_go(draft, queue, is_waiting, near_rows)
+            if queue is self._staging:
+                self._go_part_way(draft, slot, queue.pop(slot), guide)
+            elif patience and (
+                row := self._first_pending(draft, slot, guide, is_pending, patience)
+            ):
+                return has_sent or (
+                    patience is Patience.STAGE and self._begin_stage(draft, slot, guide, row)
+                )
+            else:
+                self._go(draft, slot, queue.pop(slot), guide)
+            has_sent = True
         return True
 
-    def _points(self, draft: ProposalBuilder, slots: Longs) -> Longs:
-        points = self._members.points(draft, slots)
-        return points if self._post is None else np.minimum(points, self._post)
+    @property
+    def is_laid_out(self) -> bool:
+        return self.stream.is_laid_out
 
-    def _gather(self, draft: ProposalBuilder, slots: Longs, first_point: int) -> GoalSet:
-        route, cells, group_size = self._route, draft.cells[slots], self._members.group_size
-        lanes, taken = self._claims(self)
-        taken = np.union1d(taken, draft.covered(self.grid, draft.phase != UNPLANNED, draft.homes))
-        if self.order.remainder and route:
-            taken = np.union1d(taken, beyond_end(self.grid, route, group_size))
-        selector = GoalSelector(self.grid, self._world.ground.searcher, taken)
-        if route is None:
-            return selector.in_area(self.destination.inside, cells)
-        ahead = route.between(first_point, None)
-        if self._post is None:
-            return selector.round_end(ahead, cells, group_size)
-        strangers = draft.phase == UNPLANNED
-        strangers[slots] = False
-        stage = route.between(first_point, self._post + 1)
-        others = draft.covered(self.grid, strangers, draft.cells)
-        return selector.park(stage, cells, lane_of(self.grid, ahead.cells), lanes, others)
+    @property
+    def is_done(self) -> bool:
+        return self.stream.is_laid_out and not (self._block or self._waiting)
 
-    def _check_goals(self, this: Round) -> Result | None:
-        """A new course waits, or is cut into stages, if agents yet to leave stand on its goals."""
-        draft, course, slots = this.draft, this.course, this.slots
-        if self._goals_checked or this.is_stage:
+    def _as_a_block(self, draft: ProposalBuilder, slots: Longs, frame: Frame) -> Block | None:
+        """For the whole way if it can. Otherwise for the first of it, so that all set off as one."""
+        grid, pace, ready = self.grid, float(self._paces[0]), draft.ready_ticks(slots)
+        spread, places = self.order.staging.keep_spread, places_of(grid, draft.cells[slots])
+        in_step = np.ptp(self._paces) < 1e-9 and np.ptp(ready) <= IN_STEP_CELLS * pace
+        middle = places.mean(axis=0)
+        radius = float(np.hypot(*(places - middle).T).max())
+        is_compact = spread or radius <= LOOSEST_BLOCK * widest_half_cells(len(slots), grid.size)
+        if len(slots) < 2 or not (in_step and is_compact):
             return None
-        core = course.gathering.goals[: course.gathering.needed]
-        keepers = np.unique(draft.keepers(self.grid, footprints(self.grid, core)))
-        squatters = keepers[(keepers != NOBODY) & (draft.phase[keepers] == UNPLANNED)]
-        states = course.states_of(draft.cells[slots], self._points(draft, slots))
-        gathering = (states < course.graph.last_leg_states) | (len(slots) == 1)
-        squatters = np.setdiff1d(squatters, slots[gathering])
-        if this.patience and not np.isin(squatters, slots).all():
-            return Result.WAITING
-        self._goals_checked = True
-        if len(squatters) and self._route and this.stage_before(len(self._route.cells) - 1):
-            return Result.DISTURBED
-        return None
-
-    def _check_traffic(self, this: Round) -> Result | None:
-        """Where another group's stream fills the corridor, a wider one may lead past it."""
-        draft, slots, world, party = this.draft, this.slots, self._world, self._members
-        if self._traffic_checked:
-            return None
-        self._traffic_checked = True
-        ours = world.agents["order"] == self.order.id
-        moving = world.plans.last_rows()[:, ARRIVE] > draft.start_tick + NOTABLE_DELAY_TICKS
-        if not moving.any() or (moving & ours).any():
-            return None
-        delay, narrow = self._delay_ticks(draft, this.course, slots), party.radius
-        if delay > NOTABLE_DELAY_TICKS and (wide := widest_radius_cells(narrow)) > narrow:
-            party.radius = wide
-            wide_delay = self._delay_ticks(draft, self.prepare(draft, slots), slots)
-            if wide_delay > delay - NOTABLE_DELAY_TICKS / 2:
-                party.radius, self.course = narrow, None
-            delay = min(delay, wide_delay)
-        if LONG_DELAY_TICKS < delay < FOREVER:
-            draft.report("notice", slots, "waiting for other agents to pass")
-        return Result.DISTURBED
-
-    def _delay_ticks(self, draft: ProposalBuilder, course: Course, slots: Longs) -> int:
-        states = course.states_of(draft.cells[slots], self._points(draft, slots))
-        return self._escalation.delay_ticks(draft, course, slots, states)
-
-    def _stage(self, draft: ProposalBuilder, slots: Longs, before_point: int) -> bool:
-        route, slots = self._route, slots[draft.phase[slots] == UNPLANNED]
-        if route is None or self._post is not None:
-            return False
-        between = max(int(self._points(draft, slots).max()), self._staged_to), before_point
-        unplanned = draft.covered(self.grid, draft.phase == UNPLANNED, draft.cells)
-        forbidden = np.concatenate(
-            [*self._claims(self), lane_of(self.grid, route.cells), unplanned]
+        progress, reach = np.median(self._progress).astype(np.int32)[None], radius + BESIDE_CELLS
+        (first,), (gap,) = joining_stations(
+            frame.centres, frame.passed, middle[None], progress, reach
         )
-        searcher = self._world.ground.searcher
-        post = choose_post(self.grid, searcher, route, between, len(slots), unplanned, forbidden)
-        if post is not None:
-            self._post, self._staged_to, self.course = post, post, None
-        return post is not None
+        shift = np.floor(frame.centres[-1] - middle + 0.5)
+        shifted = frame.centres + frame.normals * ((frame.low + frame.high) / 2)[:, None]
+        for line in (shifted,) if self._shared_until else (frame.centres, shifted, frame.centres):
+            curve, passed = _eased(line[first:] - middle, frame.passed[first:], shift, gap > reach)
+            block, is_whole = Block.along(draft, slots, curve, passed, pace)
+            if is_whole:
+                break
+        is_promised = self._is_drawn and not spread and len(slots) <= FOLLOWING_AGENTS
+        is_near = not is_promised or keeps_near(frame.centres[first:], places - middle)
+        if is_whole and is_near:
+            goals = cells_at(grid, (places + shift).astype(np.int32))
+            fits = ~touches(grid, goals, self._taken) if spread else np.isin(goals, self._places)
+            if fits.mean() >= LEAST_FITTING_SHARE or self.order.staging.patrol:
+                self.goals, self._misfits = goals, ~fits & (not self.order.staging.patrol)
+                return block
+        # Lanes need room to gather in and, before a narrow place, to slow down in.
+        lead = GATHERING_RADII * radius + (0 if is_whole else SLOWING_CELLS)
+        head = FIRST_STEPS if block.steps_left > 2 * FIRST_STEPS else 0
+        block.keep_steps(max(int(block.steps_left - lead) * is_near, head))
+        return block if block.steps_left else None
 
-    def _send_all(self, this: Round) -> Result:
-        draft, course, slots = this.draft, this.course, this.slots
-        states = course.states_of(draft.cells[slots], self._points(draft, slots))
-        lost, ranks = states == NO_STATE, course.ranks_of(states)
-        waiting = (ranks == len(course.goal_states)) | (not this.is_stage)
-        # Those who have made way for the rest do not go back until the rest are through.
-        eager = waiting & ~lost & ~np.isin(self._world.ids[slots], list(self._escalation.displaced))
-        if not waiting.any():
-            self._post = self.course = None
-            return Result.DISTURBED
-        if not eager.any() and lost.any():
-            return self._lay_again(draft, slots[lost])
-        queue = np.flatnonzero(eager if eager.any() else waiting)
-        queue = queue[np.lexsort((ranks[queue], course.graph.field[states[queue]]))]
-        return self._send_in_turn(this, slots[queue], states[queue])
+    def _advance_block(
+        self, draft: ProposalBuilder, block: Block, is_pending: Bools, patience: Patience
+    ) -> bool:
+        slots = draft.world.slots(block.ids)
+        steps, other = block.first_obstacle(draft, slots)
+        if other != NOBODY and is_pending[other] and patience and not self._stage_steps:
+            if patience is Patience.WAIT or self._stages or int(STAGE_SHARE * steps) == 0:
+                return False
+            self._stages, self._stage_steps = 1, int(STAGE_SHARE * steps)
+        if self._stage_steps:
+            taken = block.advance(draft, slots, min(self._stage_steps, steps))
+            self._stage_steps = self._stage_steps - taken if taken else 0
+            return True
+        if other != NOBODY:
+            block.keep_steps(steps := min(max(steps - SLOWING_CELLS, FIRST_STEPS), steps // 2))
+            self._misfits = None
+        if steps and block.advance(draft, slots, steps) is None:
+            block.keep_steps(0)
+            self._misfits = None
+        if not block.steps_left:
+            self._block = None
+            self._end_block(draft, slots)
+        return True
 
-    def _send_in_turn(self, this: Round, slots: Longs, states: Ints) -> Result:
-        """Front to back, except that a faster member that would arrive sooner goes first."""
-        due = this.course.graph.field[states] * self._members.paces(slots)
-        sent, front, passed_over = np.zeros(len(slots), np.bool_), 0, 0
-        for index in np.argsort(due, kind="stable"):
-            result = self._escalation.send(
-                this, int(slots[index]), int(states[index]), index == front
-            )
-            if result is Result.BLOCKED and (passed_over := passed_over + 1) <= MOST_PASSED_OVER:
+    def _end_block(self, draft: ProposalBuilder, slots: Longs) -> None:
+        grid, misfits = self.grid, self._misfits
+        if misfits is None:
+            progress = draft.progress[slots] if self._is_drawn else self._progress
+            spread, cells = self.order.staging.keep_spread, draft.cells[slots]
+            self._joining = joining_of(grid, self._route, cells, progress, self._group_size, spread)
+            self._lay_lanes(draft, slots)
+            return
+        # The few who would rest too far out, or on another's place, go on to the nearest free cell.
+        self._conclude(draft, slots[~misfits])
+        free = self._places[~touches(grid, self._places, footprints(grid, self.goals[~misfits]))]
+        for slot, pace in zip(slots[misfits].tolist(), self._paces[misfits].tolist(), strict=True):
+            if not len(free):
+                own_goals.strand(draft, np.array([slot]), own_goals.NO_ROOM)
                 continue
-            if result is Result.BLOCKED:
-                index = front
-                result = self._escalation.send(this, int(slots[front]), int(states[front]), True)
-            if result is Result.NO_GOAL:
-                return self._find_room(this.draft, slots[index : index + 1])
-            if result is not Result.SENT or this.draft.is_spent or passed_over > MOST_PASSED_OVER:
-                return result
-            sent[index], self._waits, self._had_no_goal = True, 0, False
-            front += int(sent[front:].argmin())
-        return Result.SENT
+            nearest = np.hypot(
+                *(places_of(grid, free) - places_of(grid, draft.cells[slot])).T
+            ).argmin()
+            self._waiting[slot], free = Member(int(free[nearest]), pace), np.delete(free, nearest)
+        self.goals = np.array([member.goal for member in self._waiting.values()], np.int32)
+        self._sender = Sender(grid, None, self.goals)
 
-    def _lay_again(self, draft: ProposalBuilder, lost: Longs) -> Result:
-        """Some have been pushed off the course. Any that a new one could not take in stay."""
-        laid = [self._laid_for.get(agent) for agent in self._world.ids[lost].tolist()]
-        if len(hopeless := lost[draft.cells[lost] == laid]):
-            if self._doubtful:
-                self._escalation.strand(draft, hopeless, NO_ROOM)
-            self._doubtful = True
-        self.course = None
-        return Result.DISTURBED
+    def _lay_lanes(self, draft: ProposalBuilder, slots: Longs) -> None:
+        grid, frame, joining = self.grid, self._frame, self._joining
+        assert frame is not None
+        left = len(frame.centres) * STATION_CELLS - joining.depths
+        due = draft.ready_ticks(slots) * bool(self.order.staging.stagger) + left * self._paces
+        order = np.argsort(due, kind="stable")
+        places, ranks = lanes_across(joining.offsets, frame.half_width)
+        if self.order.staging.keep_spread:
+            cells = places_of(grid, draft.cells[slots[order]])
+            wanted = cells + np.floor(frame.centres[-1] - cells.mean(axis=0) + 0.5).astype(np.int64)
+            goals = seats(grid, self._ground == self._part, wanted, self._taken)
+        else:
+            goals = np.full(len(slots), NO_CELL, np.int32)
+            if len(free := self._places[: len(slots)]):
+                searcher = draft.world.ground.searcher
+                goals[: len(free)] = free[
+                    matched_goals(grid, searcher, frame, free, ranks[order[: len(free)]])
+                ]
+        own_goals.strand(
+            draft, slots[order[goals == NO_CELL]], self.destination.shortfall or own_goals.NO_ROOM
+        )
+        order, self.goals = order[goals != NO_CELL], goals[goals != NO_CELL]
+        entry = min(self._entry, len(frame.centres) - 1)
+        lanes = lanes_to(
+            frame,
+            joining.stations[order],
+            places[order],
+            ranks[order],
+            places_of(grid, self.goals),
+            entry,
+        )
+        self._sender = Sender(grid, frame, self.goals)
+        for index, goal, lane in zip(order.tolist(), self.goals.tolist(), lanes, strict=True):
+            slot, is_apart = int(slots[index]), bool(joining.is_apart[index])
+            own_way = is_apart and not self._is_drawn
+            self._waiting[slot] = Member(
+                goal, float(self._paces[index]), None if own_way else lane, is_apart
+            )
 
-    def _find_room(self, draft: ProposalBuilder, slots: Longs) -> Result:
-        if self._had_no_goal:
-            self._escalation.strand(draft, slots, NO_ROOM)
-        self._had_no_goal, self.course = True, None
-        return Result.DISTURBED
+    def _first_pending(
+        self, draft: ProposalBuilder, slot: int, guide: Ints, is_pending: Bools, patience: Patience
+    ) -> int:
+        """The row where the guide meets one who has yet to leave, beyond its own start; else 0."""
+        assert self._sender is not None
+        is_pending = (
+            is_pending & (draft.phase == UNPLANNED) & (self._travellers.table[:, ROLE] == 0)
+        )
+        other, row = self._sender.first_among(draft, slot, guide, is_pending)
+        if other in self._waiting and row <= 4 * self._joining.half_width + 8:
+            return 0
+        return 0 if other == NOBODY else row
+
+    def _begin_stage(self, draft: ProposalBuilder, slot: int, guide: Ints, row: int) -> bool:
+        """All walk part of the way and queue in their lanes. That frees the ground where they were."""
+        frame, lane = self._frame, self._waiting[slot].lane
+        assert frame is not None
+        if lane is None or self._stages >= MOST_STAGES:
+            return False
+        ahead = (guide[0, LEFT] - guide[row, LEFT]) / STRAIGHT / STATION_CELLS
+        end = min(lane.first + int(STAGE_SHARE * ahead), lane.last, self._shared_until or lane.last)
+        widths = (frame.high - frame.low)[lane.first : end + 1] + 1
+        if not len(widths) or (widths.min() < 2 and not self._shared_until):
+            return False  # nobody could get past the queue
+        for other, member in self._waiting.items():
+            if member.lane and min(end, member.lane.last) > member.lane.first + 2:
+                lane = member.lane._replace(last=min(end, member.lane.last))
+                self._staging[other] = replace(member, lane=lane, is_staged=True)
+        self._stages += 1
+        return bool(self._staging)
+
+    def _go_part_way(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
+        assert member.lane is not None
+        whole, before = self._waiting[slot], draft.cells[slot]
+        is_kept = draft.blockers(slot, cells_of(self.grid, guide)) != NOBODY
+        if len(guide := guide[: first_true(is_kept)]):
+            guide[:, LEFT] -= guide[-1, LEFT]
+            draft.follow(slot, guide, member.pace, radius=1, may_end_short=True)
+        if draft.cells[slot] != before and whole.lane and self._frame:
+            frame, here = self._frame, places_of(self.grid, draft.cells[slot : slot + 1])
+            progress = draft.progress[slot : slot + 1].clip(1)
+            first = int(joining_stations(frame.centres, frame.passed, here, progress, 1.0)[0][0])
+            whole.lane, whole.is_apart = whole.lane._replace(first=first), False
+
+    def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
+        assert self._sender is not None
+        slots, began = np.array([slot]), int(draft.ready_ticks(slot))
+        if not len(guide):
+            own_goals.strand(draft, slots, self.destination.shortfall or own_goals.NO_ROOM)
+        elif (is_sent := self._sender.send(draft, slot, member, guide)) is None:
+            self._waiting = {slot: member} | self._waiting
+        elif is_sent:
+            self._conclude(draft, slots)
+            late = draft.ready_ticks(slot) - began - 1.2 * member.pace * guide[0, LEFT] / STRAIGHT
+            if late > LONG_DELAY_TICKS and len(self._waiting) + 1 == len(self.goals):
+                draft.report(
+                    "notice", draft.world.slots(self.stream.ids), "waiting for other agents to pass"
+                )
+        else:
+            self._hand_over(draft, slot, member, guide)
+
+    def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
+        """The joint planner gets it past those who could not step aside."""
+        slots, outcome = np.array([slot]), self._outcome
+        draft.follow(slot, guide, member.pace, radius=2, may_end_short=True)
+        row, goals, paces = (
+            draft.latest_row,
+            np.array([member.goal], np.int32),
+            np.array([member.pace]),
+        )
+        own_goals.seek(
+            draft, self._travellers, slots, goals, paces, outcome, outcome == commands.SETTLED
+        )
+        if self._is_drawn and len(guide) - row > 2 * self._joining.half_width + 3:
+            self._travellers.table[slot, ROLE] = IN_LANE
+            self._travellers.set_guide(slot, guide[row:])
+        self._report(draft, slots)
+
+    @property
+    def _outcome(self) -> int:
+        return commands.SHORT if self.destination.shortfall else commands.SETTLED
+
+    def _conclude(self, draft: ProposalBuilder, slots: Longs) -> None:
+        draft.conclude(slots, self._outcome)
+        self._report(draft, slots)
+
+    def _report(self, draft: ProposalBuilder, slots: Longs) -> None:
+        if self.destination.shortfall:
+            draft.report("stuck", slots, self.destination.shortfall, self.destination.at)
+        elif self.destination.diversion:
+            draft.report("rerouted", slots, self.destination.diversion)
+
+
+def _eased(curve: Floats, passed: Ints, end: Floats, is_far: bool) -> tuple[Floats, Ints]:
+    """The curve, made to begin at (0, 0) and to end at `end`. From afar, it is first walked to."""
+    if is_far or len(curve) < 2:
+        count = int(np.hypot(*curve[0]) / STATION_CELLS) + 1
+        lead_in = np.linspace(0, 1, count, endpoint=False)[:, None] * curve[0]
+        curve, passed = np.vstack([lead_in, curve]), np.r_[np.zeros(count, np.int32), passed]
+    arc = arc_lengths(curve)
+    for miss, away in (-curve[0], arc), (end - curve[-1], arc[-1] - arc):
+        easing = min(max(EASING * np.hypot(*miss), SHORTEST_EASING_CELLS), max(arc[-1], 1e-9))
+        shares = (away / easing).clip(0, 1)
+        curve = curve + miss * (1 - shares * shares * (3 - 2 * shares))[:, None]
+    curve[0], curve[-1] = 0, end
+    return curve, passed

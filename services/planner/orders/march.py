@@ -24,6 +24,7 @@ class MarchStage:
     cells: Longs  # (x, y) for each rank; they may be blocked, or off the map
     progress: int
     follows_obstacle: bool
+    aim: tuple[float, float] = (0.0, 0.0)  # from the cells to where the ranks truly are
 
 
 class March:
@@ -47,7 +48,8 @@ class March:
             offsets = turned(self._ranks, float(np.interp(mark, effort, turns)))
             cells = np.rint(centre).astype(np.int64) + offsets
             if self._is_clear(centre, cells):
-                yield MarchStage(cells, int(np.interp(mark, effort, progress)), obstructed)
+                x, y = (centre - np.rint(centre)).tolist()
+                yield MarchStage(cells, int(np.interp(mark, effort, progress)), obstructed, (x, y))
                 obstructed, reached = False, float(mark)
             else:
                 obstructed = True

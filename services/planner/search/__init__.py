@@ -1,1 +1,1 @@
-"""Searches for one agent."""
+"""Timing one agent along its guide, round all that is reserved."""

@@ -10,6 +10,7 @@ import msgspec
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.messages import Save, Summon
+from sketchpath.services.common.motion.shown import shown_positions
 from sketchpath.services.common.people import WINDOW, selected_by
 from sketchpath.services.common.tools import buttons
 from sketchpath.services.common.tools.buttons import BUTTONS, after, paintable_kinds
@@ -149,7 +150,7 @@ def _kind(s: Session) -> None:
 
 
 def _find(s: Session) -> None:
-    positions, selected = s.state.positions(s.ticks), selected_by(s.state, WINDOW)
+    positions, selected = shown_positions(s.state, s.ticks), selected_by(s.state, WINDOW)
     s.rig.frame(positions[selected] if selected.any() else positions)
 
 

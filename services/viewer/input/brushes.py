@@ -4,6 +4,7 @@ import numpy as np
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Floats, Ints, pack_ints
+from sketchpath.services.common.motion.shown import shown_positions
 from sketchpath.services.common.strokes import painting
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.session import Brush, Session
@@ -22,7 +23,7 @@ def rubbed_agents(session: Session, pixels: Floats) -> list[int]:
     state, line = session.state, pixels[~np.isnan(pixels[:, 0])]
     if not len(line):
         return []
-    feet, near = state.positions(session.ticks), np.zeros(len(state.ids), np.bool_)
+    feet, near = shown_positions(state, session.ticks), np.zeros(len(state.ids), np.bool_)
     for height in (0.0, 0.9):
         shown = to_pixels(session.rig.camera, feet + np.array([0, 0, height]))
         near |= painting.rubbed(shown, state.sizes, line)

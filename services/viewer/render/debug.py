@@ -18,14 +18,12 @@ from sketchpath.services.viewer.ui.layers import Layer, Sprite, polyline
 from sketchpath.services.viewer.ui.vitals import Vitals
 from sketchpath.services.viewer.ui.widgets import Table
 
-# The reservation rule, in tenths of a step: when its target is taken and its source freed.
-TAKEN_TENTHS, FREED_TENTHS = 3, 7
 OCCUPIED, RESERVED = palette.PANEL, palette.KINDS[2]
 Stage = tuple[str, Floats]
 
 
 def held_cells(state: State, tick: int) -> Ints:
-    """The cells that the plans reserve at a tick."""
+    """The cells that each agent's step or rest at this tick is entered under."""
     plans = state.plans
     current = plans.current(tick)
     step, before = plans.rows[current], plans.rows[np.maximum(current - 1, plans.first)]
@@ -33,8 +31,8 @@ def held_cells(state: State, tick: int) -> Ints:
     elapsed, length = tick - step[:, DEPART], step[:, ARRIVE] - step[:, DEPART]
     diagonal = (target != source).all(axis=1) & (elapsed < length)
     holds = (
-        (target, (elapsed >= TAKEN_TENTHS * length // 10) | (current == plans.first)),
-        (source, elapsed < -(-FREED_TENTHS * length // 10)),
+        (target, np.ones(len(target), np.bool_)),
+        (source, elapsed < length),
         (np.column_stack([source[:, 0], target[:, 1]]), diagonal),
         (np.column_stack([target[:, 0], source[:, 1]]), diagonal),
     )

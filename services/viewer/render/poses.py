@@ -3,12 +3,14 @@
 import numpy as np
 
 from sketchpath.protocol.arrays import Floats, Ints
-from sketchpath.protocol.plans import ARRIVE, PROGRESS, X, Y
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
+from sketchpath.services.common.motion.shown import lag_ticks, shown, shown_positions
 
 TURN_SECONDS = 0.13  # in which a figure makes about two thirds of a turn
 SETTLE_SECONDS = 0.08  # likewise for starting to swing its legs, and stopping
+FIRST_TURN_SECONDS = 0.04  # a body turns smoothly by itself, but for the way that it first stands
+FULL_STRIDE = 2.0  # its legs swing fully from half its speed on
 STRIDES_PER_CELL = 0.55
 RESTING_HEADING_RADIANS, RESTING_SPREAD_RADIANS = 0.9, 0.5
 
@@ -33,24 +35,28 @@ class FigurePoses:
         return np.asarray(np.sin(self._motion[2]) * self._motion[3])
 
     def update(self, state: State, ticks: float) -> None:
-        positions, plans = state.positions(ticks), state.plans
+        positions, bodies = shown_positions(state, ticks), shown(state, ticks)
         if not np.array_equal(state.ids, self._ids):
             self._follow(state.ids, positions)
-        current = plans.current(ticks)
-        step, before = plans.rows[current], plans.rows[np.maximum(current - 1, plans.first)]
-        east, south = step[:, X] - before[:, X], step[:, Y] - before[:, Y]
-        has_stepped = (east != 0) | (south != 0)
+        speeds = np.array([kind.speed for kind in state.kinds.values()])[state.agents["kind"]]
+        effort = (np.hypot(*bodies.velocity.T) / speeds * FULL_STRIDE).clip(max=1)
+        has_stepped = (effort > 0) | (bodies.heading != 0)
         # The first pose, and one after a leap back in time, is taken at once.
         leapt = self._ticks is None or ticks < self._ticks - TICKS_PER_SECOND / 2
         seconds = np.inf if leapt else max(0.0, ticks - (self._ticks or 0)) / TICKS_PER_SECOND
         heading, aim, gait, vigour = self._motion
-        aim[has_stepped] = np.arctan2(south, east)[has_stepped]
-        heading += ((aim - heading + np.pi) % (2 * np.pi) - np.pi) * _eased(seconds, TURN_SECONDS)
-        vigour += ((has_stepped & (step[:, ARRIVE] > ticks)) - vigour) * _eased(
-            seconds, SETTLE_SECONDS
+        aim[has_stepped] = bodies.heading[has_stepped]
+        turning_seconds = TURN_SECONDS if state.motion == "grid" else FIRST_TURN_SECONDS
+        heading += ((aim - heading + np.pi) % (2 * np.pi) - np.pi) * _eased(
+            seconds, turning_seconds
         )
+        vigour += (effort - vigour) * _eased(seconds, SETTLE_SECONDS)
         gait += np.hypot(*(positions - self.positions).T[:2]) * (2 * np.pi * STRIDES_PER_CELL)
-        self.positions, self.progress, self._ticks = positions, step[:, PROGRESS], ticks
+        self.positions, self.progress, self._ticks = (
+            positions,
+            state.progress(ticks - lag_ticks(state)),
+            ticks,
+        )
 
     def _follow(self, ids: Ints, positions: Floats) -> None:
         """Agents came or went: keep what is known of the rest."""

@@ -103,7 +103,7 @@ def test_a_spread_crowd_keeps_its_lanes():
     rig = ran([ALL, order], 3, block_of(3, 2, 1, 9, spacing=3))
     again = reopened(rig, until=0)
     again.run_until(lambda: again.world.controls.finished)
-    assert len(rig.world.orders) > 3
+    assert np.ptp(again.world.positions(0)[:, 1]) == 24
     assert facts(again.world) == facts(rig.world)
 
 

@@ -17,6 +17,7 @@ from sketchpath.services.common.humanoid.skeleton import (
     MOST,
     RADIANS_PER_TICK,
 )
+from sketchpath.services.common.motion.shown import lag_ticks
 from tests.services.avatar.layouts import humanoids, random_rig
 from tests.support.rig import Rig, open_ground
 
@@ -151,7 +152,7 @@ def test_one_that_starts_or_is_spawned_under_a_beam_is_given_a_pose_that_fits():
 def test_one_that_a_scene_puts_inside_a_pole_is_told_and_walks_out():
     pole = {"shape": "pole", "at": [5, 7], "height": 2}
     rig = Rig(FIELD, script=[goal(12) | {"t": 1}], props=[pole], **humanoids([(5, 7)]))
-    outcome, _ = run_clear(rig, since=60)
+    outcome, _ = run_clear(rig, since=60 + lag_ticks(rig.world))
     assert outcome.end(1) == (12, 7)
     assert ["no pose fits" in event.reason for event in outcome.events("notice")] == [True]
 

@@ -204,7 +204,7 @@ def huge_order_under_way():
     rig = Rig(open_ground(200, 60), agents, clock="live")
     rig.run_until(lambda: rig.cores["planner"].is_ready)
     rig.submit(Assign([Assignment(list(range(1, 1601)), pack_floats([[22, 30], [170, 30]]))]))
-    rig.run_until(lambda: unplanned(rig, 1, 1600) < 1550)
+    rig.run_until(lambda: (rig.world.plans.end - rig.world.plans.first).max() > 1)
     return rig
 
 

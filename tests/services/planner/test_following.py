@@ -17,10 +17,11 @@ def walled(width, height, x, gaps, thickness=1):
     return ground
 
 
-def turns_of(outcome, agent):
-    steps = np.diff(outcome.tracks[agent][:, 1:3], axis=0)
-    steps = steps[steps.any(axis=1)]
-    return int(np.diff(steps, axis=0).any(axis=1).sum())
+def degrees_turned(outcome, agent):
+    """By its body, all told."""
+    steps = np.diff(outcome.bodies[agent][:, 1:3] @ (1, 1j))
+    steps = steps[np.abs(steps) > 0.02]
+    return np.degrees(np.abs(np.angle(steps[1:] / steps[:-1])).sum())
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -124,19 +125,20 @@ def test_the_planners_own_way_over_open_ground_has_no_needless_turn(goal):
     order = {"t": 0, "order": {"agents": [1], "goal": goal}}
     outcome = play(open_ground(64, 50), block_of(2, 2, 1, 1), [order])
     assert outcome.end(1) == goal
-    assert turns_of(outcome, 1) <= 2
+    assert degrees_turned(outcome, 1) < 20
 
 
-def test_a_group_on_a_slanted_stroke_walks_in_long_runs():
+def test_a_group_on_a_slanted_stroke_walks_straight():
     outcome = draw(open_ground(100, 50), block_of(3, 3, 5, 25), [[5, 5], [92, 42]])
-    assert np.mean([turns_of(outcome, agent) for agent in outcome.tracks]) < 87 / 5
+    assert max(degrees_turned(outcome, agent) for agent in outcome.tracks) < 20
 
 
 @pytest.mark.parametrize("rise", [12, 25, 37, 50])
-def test_a_lone_agent_on_a_slanted_stroke_walks_in_runs_as_long_as_its_bound_allows(rise):
+def test_a_lone_agent_on_a_slanted_stroke_walks_straight_along_it(rise):
     outcome = draw(open_ground(100, 60), block_of(5, 5, 1, 1), [[5, 5], [92, 5 + rise]])
     assert abs((outcome.walked(1) - 5) @ (rise, -87) / np.hypot(rise, 87)).max() <= 1.5
-    assert turns_of(outcome, 1) <= 87 / 3.5
+    assert abs((outcome.bodies[1][:, 1:3] - 5) @ (rise, -87) / np.hypot(rise, 87)).max() <= 0.1
+    assert degrees_turned(outcome, 1) < 20
 
 
 def hill():

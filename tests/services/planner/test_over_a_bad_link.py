@@ -30,6 +30,7 @@ def can_make_namespaces():
 
 
 @pytest.mark.skipif(not can_make_namespaces(), reason="needs root, /dev/net/tun and iproute2")
+@pytest.mark.slow
 def test_everyone_arrives_despite_delay_jitter_loss_and_a_partition(tmp_path):
     scene, join, log = field_scene(tmp_path, 60, 40, AGENTS), tmp_path / "join", tmp_path / "log"
     with bad_link(0.05, 0.01, 0.02) as link, ExitStack() as cleanup:

@@ -45,6 +45,7 @@ def planners_of_a_walk(stack):
         return [name for name, n in applied if name.startswith("planner") and n != before.get(name)]
 
 
+@pytest.mark.slow
 def test_a_remote_planner_takes_over_is_stood_in_for_and_takes_over_again(stack):
     def is_active():
         return (found := stack.service("planner", remote=True)) and found.active
@@ -63,6 +64,7 @@ def test_a_remote_planner_takes_over_is_stood_in_for_and_takes_over_again(stack)
         assert planners_of_a_walk(stack) == [remote]
 
 
+@pytest.mark.slow
 def test_the_join_file_is_private_and_no_key_is_recorded(stack):
     assert stat.S_IMODE(stack.join.stat().st_mode) == 0o600
     keys = read_join_file(stack.join).keys
@@ -75,6 +77,7 @@ def test_the_join_file_is_private_and_no_key_is_recorded(stack):
 
 
 @pytest.mark.parametrize("wrong", ["none", "client", "server"])
+@pytest.mark.slow
 def test_a_peer_without_the_key_can_neither_read_nor_send_and_is_told_so(stack, wrong):
     address = read_join_file(stack.join)
     public, secret = (key.decode() for key in zmq.curve_keypair())
@@ -94,6 +97,7 @@ def test_a_peer_without_the_key_can_neither_read_nor_send_and_is_told_so(stack, 
             assert 6 in world.positions()
 
 
+@pytest.mark.slow
 def test_a_peer_of_another_version_is_told_so(stack, monkeypatch):
     monkeypatch.setattr(codec, "VERSION", 2)
     with (
@@ -123,6 +127,7 @@ def test_an_address_where_nobody_listens_is_named():
         ({"keys": {"server": "a", "public": "b", "secret": "c"}}, "malformed"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_join_file_gets_one_clear_message(stack, tmp_path, change, words):
     document = json.loads(stack.join.read_text())
     (document["address"] if "keys" in change else document).update(change)
@@ -133,6 +138,7 @@ def test_a_bad_join_file_gets_one_clear_message(stack, tmp_path, change, words):
     assert words in done.stderr
 
 
+@pytest.mark.slow
 def test_a_port_that_is_taken_is_bad_input(stack, tmp_path):
     taken = read_join_file(stack.join).publish.removeprefix("tcp://")
     flags = "--headless", "--listen", taken, "--join-file", tmp_path / "j"

@@ -72,12 +72,21 @@ def test_an_unsound_command_is_refused_and_changes_nothing(command, cause):
     assert not rig.submit(both_leave).refusal
 
 
-def test_a_follower_may_take_a_cell_as_soon_as_the_rule_frees_it_and_no_sooner():
-    def follows_after(ticks):
-        rig = bare_rig(agents=([1, 0], [2, 0]))
-        return not rig.submit(proposal((2, (0, 10, 3, 0)), (1, (ticks, ticks + 10, 2, 0)))).refusal
+@pytest.mark.parametrize(
+    ("start", "ticks", "least_wait"), [([1, 0], 10, 0), ([2, 1], 10, 2), ([1, 1], 15, 0)]
+)
+def test_a_follower_may_set_off_as_soon_as_it_keeps_its_distance_and_no_sooner(
+    start, ticks, least_wait
+):
+    def follows_after(wait):
+        rig, step = (
+            bare_rig(open_ground(5, 3), (start, [2, 0])),
+            (10 + wait, 10 + wait + ticks, 2, 0),
+        )
+        return not rig.submit(proposal((2, (10, 20, 3, 0)), (1, step))).refusal
 
-    assert (follows_after(3), follows_after(4)) == (False, True)
+    assert follows_after(least_wait)
+    assert not follows_after(least_wait - (1 if ticks == 10 else 6))
 
 
 @pytest.mark.slow

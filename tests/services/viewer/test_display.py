@@ -37,13 +37,15 @@ def walk(state, *cells):
     state.plans.extend([0], [np.array(steps, np.int32)], 0)
 
 
-def test_a_figure_turns_smoothly_to_where_it_goes_and_keeps_facing_there(field):
-    walk(field, (47, 40), (46, 40), (46, 39), (46, 38))
+@pytest.mark.parametrize(("motion", "westward"), [("grid", 39), ("natural", 40)])
+def test_a_figure_turns_smoothly_to_where_it_goes_and_keeps_facing_there(field, motion, westward):
+    field.motion = motion
+    walk(field, *((x, 40) for x in range(47, 43, -1)), *((44, y) for y in range(39, 35, -1)))
     poses, headings = FigurePoses(), []
-    for tick in range(100):
+    for tick in range(140):
         poses.update(field, tick)
         headings.append(poses.headings[0])
-    assert math.cos(headings[19]) == pytest.approx(-1, abs=0.01)
+    assert math.cos(headings[westward]) == pytest.approx(-1, abs=0.01)
     assert math.sin(headings[-1]) == pytest.approx(-1, abs=0.01)
     assert np.abs(np.diff(headings)).max() < math.radians(20)
     assert np.abs(np.diff(headings)).sum() < math.radians(91)  # the short way round

@@ -11,6 +11,7 @@ from sketchpath.protocol.messages import PenSample, Summon
 from sketchpath.protocol.props import Prop, Shape
 from sketchpath.protocol.values import Camera, Tool
 from sketchpath.services.common.art import palette
+from sketchpath.services.common.motion.shown import shown_positions
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.common.tools.buttons import after
 from sketchpath.services.common.tools.rows import Groups
@@ -208,7 +209,7 @@ class AvatarFeature(Feature):
 
     def _pick(self, sample: PenSample, scale: float) -> None:
         session = self.session
-        middles = session.state.positions(session.ticks) + np.array([0, 0, BODY_CELLS])
+        middles = shown_positions(session.state, session.ticks) + np.array([0, 0, BODY_CELLS])
         offsets = to_pixels(session.rig.camera, middles) - (sample.x, sample.y)
         gaps = np.nan_to_num(np.hypot(*offsets.T), nan=math.inf)
         reach = max(PICK_PIXELS * scale, session.rig.pixels_per_cell)

@@ -10,6 +10,7 @@ from sketchpath.protocol.messages import PenSample
 from sketchpath.protocol.plans import X, Y
 from sketchpath.services.common.humanoid.shown import posed
 from sketchpath.services.common.humanoid.skeleton import HEADING
+from sketchpath.services.common.motion.shown import shown_positions
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.features.avatar.chase import Chase
 from sketchpath.services.viewer.features.avatar.driving import EIGHTH_RADIANS, Driver, Wish
@@ -50,7 +51,7 @@ class Following(Grip):
         return int(slots[0]) if len(slots) else None
 
     def feet(self, slot: int) -> Floats:
-        return np.asarray(self._session.state.positions(self._session.ticks)[slot])
+        return np.asarray(shown_positions(self._session.state, self._session.ticks)[slot])
 
     def body_pixel(self, slot: int) -> Floats:
         middle = np.add(self.feet(slot), (0, 0, BODY_CELLS))

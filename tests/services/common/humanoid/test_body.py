@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -78,10 +80,15 @@ def test_nothing_jumps_between_key_frames_and_the_plain_walk(round_a_corner):
 
 def test_a_display_keeps_the_heading_that_the_state_has_forgotten(round_a_corner):
     *_, (last, _) = shown(round_a_corner.start.snapshot, round_a_corner.journal, 1)
-    state, display = State(round_a_corner.world.snapshot()), Display()
-    display.update(round_a_corner.world, state.tick)
+    later = copy.deepcopy(round_a_corner.world)
+    later.tick += 200
+    state, display = State(later.snapshot()), Display()
+    display.update(round_a_corner.world, state.tick - 140)
+    for tick in range(state.tick - 130, state.tick, 10):
+        display.update(round_a_corner.world, tick)
     heading = display.update(state, state.tick + 1).keys[0, skeleton.HEADING]
-    assert np.cos(heading) == pytest.approx(np.cos(last.keys[0, skeleton.HEADING])) == -1
+    assert np.cos(heading) == pytest.approx(np.cos(last.keys[0, skeleton.HEADING]), abs=0.01)
+    assert np.cos(heading) < -0.9
 
 
 @pytest.mark.parametrize("height", [1.6, 3.0])

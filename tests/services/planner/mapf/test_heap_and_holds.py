@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sketchpath.services.common.jit import heap
 from sketchpath.services.common.jit.kernels import entry
-from sketchpath.services.common.world import intervals
+from sketchpath.services.planner.mapf import holds
 
 
 @entry
@@ -21,12 +21,12 @@ def run_heap(store, operations, popped):
 
 @entry
 def hold(table, cell, since, until, owner):
-    return intervals.hold(table, cell, since, until, owner)
+    return holds.hold(table, cell, since, until, owner)
 
 
 @entry
 def release(table, cell, since, until, owner):
-    intervals.release(table, cell, since, until, owner)
+    holds.release(table, cell, since, until, owner)
 
 
 @given(st.lists(st.integers(-20, 40), max_size=200))
@@ -57,18 +57,18 @@ operation = st.tuples(
 
 @given(st.lists(operation, min_size=30, max_size=150))
 def test_the_table_agrees_with_an_owner_for_every_tick(operations):
-    table = intervals.new_intervals(2, pool=8)
+    table = holds.new_holds(2, pool=8)
     plain = [[-1] * 100, [-1] * 100]
     for holding, cell, since, length, owner in operations:
         owners = plain[cell]
         if holding:
-            while (answer := hold(table, cell, since, since + length, owner)) == intervals.NO_ROOM:
-                table = intervals.repacked(table)
+            while (answer := hold(table, cell, since, since + length, owner)) == holds.NO_ROOM:
+                table = holds.repacked(table)
             free = set(owners[since : since + length]) <= {-1, owner}
-            assert answer == (intervals.HELD if free else intervals.CONFLICT)
+            assert answer == (holds.HELD if free else holds.CONFLICT)
             if free:
                 owners[since : since + length] = [owner] * length
         else:
-            release(table, cell, since, intervals.FOREVER, owner)
+            release(table, cell, since, holds.FOREVER, owner)
             owners[since:] = [-1 if other == owner else other for other in owners[since:]]
         assert owners_by_tick(table, cell, 100) == owners

@@ -1,0 +1,1 @@
+"""Natural motion: the bodies that follow the plans."""

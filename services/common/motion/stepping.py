@@ -1,0 +1,294 @@
+"""One tick of all the bodies: filter, look ahead, and then keep apart.
+
+Separation alone would jolt a body at the last moment. So the same projection is first made for a
+little later and with more room, and what it asks for is eased in beforehand.
+"""
+
+import math
+from typing import NamedTuple
+
+from sketchpath.protocol.arrays import Bools, Floats
+from sketchpath.protocol.plans import ARRIVE, X, Y
+from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.motion.filtering import (
+    HOLD_TICKS,
+    SETTLE_TICKS,
+    Tracks,
+    filtered,
+    latest_row,
+    planned,
+)
+from sketchpath.services.common.motion.separation import (
+    ONE,
+    OTHER,
+    TOLERANCE_CELLS,
+    WALL,
+    Discs,
+    Neighbours,
+    fall_back,
+    list_planes,
+    project,
+    shortfall,
+    worst_shortfall,
+)
+
+# Columns of a body. Pairs are (x, y).
+PLACE, BEFORE, WISH, NUDGE, WANTED_NUDGE = range(0, 10, 2)
+CORNER_TICK, FREEDOM, HEADING, HEADING_BEFORE = range(10, 14)
+BODY_COLUMNS = 14
+
+FORESIGHT_TICKS, EASING = 8, 0.22
+GAIN = 1.3  # since easing flattens a brief need
+ROOM_AHEAD_CELLS, PASSES_AHEAD = 0.07, 3
+MARGIN_CELLS, MOST_PASSES, LIMITED_PASSES = 0.1, 60, 40
+SPURT, SPURT_SLACK = 1.2, 1.04  # times its speed: the most that a body moves
+# A body's freedom is the share that it takes of the way from its plan to the filtered place.
+CORNERING, BINDING, FREEING = 0.3, 0.08, 0.04  # round a wall; and how fast it falls and rises
+TURNING, TURNING_PACE = 0.25, 0.15  # the share of a turn made in a tick, at this share of its speed
+STILL_CELLS = 2e-4
+
+
+class Limits(NamedTuple):
+    lag: int
+    response: Floats
+    strides: Floats  # by slot: cells a tick, at full speed
+    is_bound: Bools  # by slot: a humanoid, which keeps to its plan where poses are planned for it
+    posed: Bools  # by cell; empty if there is no such ground
+    plain: Floats  # scratch, by slot
+    is_trailing: Bools  # one flag: the bodies' last places do not satisfy the plans' half-planes
+
+
+@entry
+def step_bodies(
+    tracks: Tracks,
+    crowd: Discs,
+    ahead: Discs,
+    around: Neighbours,
+    limits: Limits,
+    bodies: Floats,
+    tick: int,
+) -> int:
+    """Returns how many are not at rest."""
+    moving = _aim(tracks, crowd, ahead, around, limits, bodies, tick)
+    if moving:
+        for slot in range(len(bodies)):
+            for axis in range(2):
+                ahead.earlier[slot, 0, axis] = ahead.earlier[slot, 1, axis] = ahead.places[
+                    slot, axis
+                ]
+        list_planes(ahead, around, ROOM_AHEAD_CELLS, MARGIN_CELLS)
+        _see_corners(ahead, around, bodies, tick)
+        _copy(ahead.places, limits.plain)
+        for _ in range(PASSES_AHEAD):
+            project(ahead, around)
+    for slot in range(len(bodies)):
+        _nudge(crowd, ahead, limits, bodies, slot)
+    if moving:
+        _separate(crowd, around, limits, bodies)
+        if limits.is_trailing[0] or _limit_speeds(crowd, limits, bodies):
+            _trail(crowd, ahead, around, limits, bodies)
+    for slot in range(len(bodies)):
+        _move(crowd, limits, bodies, slot)
+    return moving
+
+
+@entry
+def make_room(crowd: Discs, around: Neighbours, limits: Limits, bodies: Floats) -> None:
+    """For bodies that have just been added."""
+    _separate(crowd, around, limits, bodies)
+    for slot in range(len(bodies)):
+        for axis in range(2):
+            bodies[slot, NUDGE + axis] += crowd.places[slot, axis] - bodies[slot, PLACE + axis]
+            bodies[slot, PLACE + axis] = crowd.places[slot, axis]
+
+
+@entry
+def locate(tracks: Tracks, crowd: Discs, lag: int, tick: int) -> None:
+    """Fill in the plans."""
+    for slot in range(len(crowd.places)):
+        _locate(tracks, crowd, slot, latest_row(tracks, slot, tick), tick - lag)
+
+
+@inlined
+def _locate(tracks: Tracks, crowd: Discs, slot: int, row: int, tick: int) -> None:
+    for when in range(3):
+        crowd.plans[slot, when, 0], crowd.plans[slot, when, 1] = planned(
+            tracks, slot, row, tick + when - 1
+        )
+
+
+@kernel
+def _aim(
+    tracks: Tracks,
+    crowd: Discs,
+    ahead: Discs,
+    around: Neighbours,
+    limits: Limits,
+    bodies: Floats,
+    tick: int,
+) -> int:
+    rows, moving, foresight = tracks.rows, 0, min(FORESIGHT_TICKS, limits.lag - 1)
+    for slot in range(len(bodies)):
+        row, body = latest_row(tracks, slot, tick), bodies[slot]
+        x, y = float(rows[row, X]), float(rows[row, Y])
+        settling = (HOLD_TICKS + SETTLE_TICKS) * (
+            tracks.aims[row, 0] != 0 or tracks.aims[row, 1] != 0
+        )
+        has_stopped = (
+            row == tracks.first[slot] or rows[row, ARRIVE] + settling + len(limits.response) < tick
+        )
+        is_still = has_stopped and abs(body[PLACE] - x) + abs(body[PLACE + 1] - y) < STILL_CELLS
+        crowd.is_free[slot], body[WISH], body[WISH + 1] = not is_still, x, y
+        if is_still:
+            for when in range(3):
+                crowd.plans[slot, when, 0] = ahead.plans[slot, when, 0] = x
+                crowd.plans[slot, when, 1] = ahead.plans[slot, when, 1] = y
+            ahead.places[slot, 0], ahead.places[slot, 1] = x, y
+            continue
+        moving += 1
+        _locate(tracks, crowd, slot, row, tick - limits.lag)
+        _locate(tracks, ahead, slot, row, tick - limits.lag + foresight)
+        wish_x, wish_y = filtered(tracks, limits.response, slot, row, tick)
+        later = filtered(tracks, limits.response, slot, row, tick + foresight)
+        ahead.places[slot, 0], ahead.places[slot, 1] = later
+        least = CORNERING if body[CORNER_TICK] >= tick else 1.0
+        if limits.is_bound[slot] and len(limits.posed):
+            least = 0.0 if _is_posed(tracks, around, limits, slot, row, tick) else least
+        freedom = min(max(least, body[FREEDOM] - BINDING), body[FREEDOM] + FREEING)
+        x, y = crowd.plans[slot, 1, 0], crowd.plans[slot, 1, 1]
+        body[WISH], body[WISH + 1] = x + freedom * (wish_x - x), y + freedom * (wish_y - y)
+        body[FREEDOM], crowd.is_free[slot] = freedom, freedom > 0
+        if not least:
+            ahead.places[slot, 0], ahead.places[slot, 1] = (
+                ahead.plans[slot, 1, 0],
+                ahead.plans[slot, 1, 1],
+            )
+    return moving
+
+
+@kernel
+def _is_posed(
+    tracks: Tracks, around: Neighbours, limits: Limits, slot: int, row: int, tick: int
+) -> bool:
+    """Near props a humanoid is exactly where its plan was, which is what its poses are for."""
+    rows, is_near = tracks.rows, False
+    while row >= tracks.first[slot]:
+        is_near |= limits.posed[rows[row, Y] * around.width + rows[row, X]]
+        row = row - 1 if rows[row, ARRIVE] >= tick - limits.lag - 1 else -1
+    return is_near
+
+
+@kernel
+def _see_corners(ahead: Discs, around: Neighbours, bodies: Floats, tick: int) -> None:
+    """A body that would cut into a wall keeps nearer to its plan until it is past."""
+    planes = around.planes
+    for row in range(min(around.listed[0], len(planes))):
+        if (
+            planes[row, OTHER] == WALL
+            and shortfall(planes, row, ahead.places) > ROOM_AHEAD_CELLS + 0.02
+        ):
+            bodies[int(planes[row, ONE]), CORNER_TICK] = tick + FORESIGHT_TICKS
+
+
+@kernel
+def _copy(places: Floats, plain: Floats) -> None:
+    for slot in range(len(places)):
+        plain[slot, 0], plain[slot, 1] = places[slot, 0], places[slot, 1]
+
+
+@inlined
+def _nudge(crowd: Discs, ahead: Discs, limits: Limits, bodies: Floats, slot: int) -> None:
+    body = bodies[slot]
+    for axis in range(2):
+        if crowd.is_free[slot]:
+            wanted = GAIN * (ahead.places[slot, axis] - limits.plain[slot, axis])
+            body[WANTED_NUDGE + axis] += EASING * (wanted - body[WANTED_NUDGE + axis])
+            body[NUDGE + axis] += EASING * (body[WANTED_NUDGE + axis] - body[NUDGE + axis])
+        else:
+            body[WANTED_NUDGE + axis] = body[NUDGE + axis] = 0.0
+        crowd.earlier[slot, 0, axis] = crowd.earlier[slot, 1, axis]
+        crowd.earlier[slot, 1, axis] = body[BEFORE + axis] = body[PLACE + axis]
+        crowd.places[slot, axis] = body[WISH + axis] + body[NUDGE + axis]
+
+
+@kernel
+def _separate(crowd: Discs, around: Neighbours, limits: Limits, bodies: Floats) -> None:
+    """The places end within the tolerance of every half-plane, listed or not."""
+    places, listed, passes = crowd.places, limits.plain, 0
+    _limit_speeds(crowd, limits, bodies)
+    while True:
+        list_planes(crowd, around, 0.0, MARGIN_CELLS)
+        if passes >= MOST_PASSES or around.listed[0] > len(around.planes):
+            fall_back(crowd, around, listed)
+            return
+        _copy(places, listed)
+        is_solved = False
+        for _ in range(10):
+            worst, passes = project(crowd, around), passes + 1
+            is_solved = worst <= TOLERANCE_CELLS / 8
+            if is_solved:
+                break
+            if passes < LIMITED_PASSES:
+                _limit_speeds(crowd, limits, bodies)
+        for slot in range(len(places) * is_solved):
+            moved = (places[slot, 0] - listed[slot, 0]) ** 2 + (
+                places[slot, 1] - listed[slot, 1]
+            ) ** 2
+            is_solved = is_solved and moved <= (MARGIN_CELLS / 2) ** 2
+        if is_solved and worst_shortfall(crowd, around) <= TOLERANCE_CELLS:
+            return
+
+
+@kernel
+def _trail(crowd: Discs, spare: Discs, around: Neighbours, limits: Limits, bodies: Floats) -> None:
+    """The places that the plans ask for would take a leap. Go towards them as far as is safe.
+
+    Standing still takes the plans' part in the proof, until the bodies have caught up.
+    """
+    for slot in range(len(bodies)):
+        for axis in range(2):
+            spare.places[slot, axis] = crowd.places[slot, axis]
+            spare.earlier[slot, 0, axis] = spare.earlier[slot, 1, axis] = bodies[
+                slot, BEFORE + axis
+            ]
+            for when in range(3):
+                spare.plans[slot, when, axis] = bodies[slot, BEFORE + axis]
+    _separate(spare, around, limits, bodies)
+    if _limit_speeds(spare, limits, bodies):
+        list_planes(spare, around, 0.0, MARGIN_CELLS)
+        fall_back(spare, around, limits.plain)
+    _copy(spare.places, crowd.places)
+    list_planes(crowd, around, 0.0, 0.0)
+    is_listed = around.listed[0] <= len(around.planes)
+    limits.is_trailing[0] = not is_listed or worst_shortfall(crowd, around) > TOLERANCE_CELLS
+
+
+@kernel
+def _limit_speeds(crowd: Discs, limits: Limits, bodies: Floats) -> bool:
+    """Returns whether any body had to be held back."""
+    was_too_fast = False
+    for slot in range(len(bodies)):
+        x, y = (
+            crowd.places[slot, 0] - bodies[slot, BEFORE],
+            crowd.places[slot, 1] - bodies[slot, BEFORE + 1],
+        )
+        most = SPURT * limits.strides[slot]
+        if x * x + y * y > (most * SPURT_SLACK) ** 2 and crowd.is_free[slot]:
+            share, was_too_fast = most / math.sqrt(x * x + y * y), True
+            crowd.places[slot, 0] = bodies[slot, BEFORE] + share * x
+            crowd.places[slot, 1] = bodies[slot, BEFORE + 1] + share * y
+    return was_too_fast
+
+
+@inlined
+def _move(crowd: Discs, limits: Limits, bodies: Floats, slot: int) -> None:
+    body = bodies[slot]
+    for axis in range(2):
+        body[PLACE + axis] = crowd.places[slot, axis]
+        body[NUDGE + axis] = body[PLACE + axis] - body[WISH + axis]
+    x, y = body[PLACE] - body[BEFORE], body[PLACE + 1] - body[BEFORE + 1]
+    body[HEADING_BEFORE], vigour = body[HEADING], math.sqrt(x * x + y * y) / limits.strides[slot]
+    if vigour > 1e-3:
+        # A slow shuffle hardly turns a body, so one that settles on its cell keeps facing on.
+        turn = (math.atan2(y, x) - body[HEADING] + math.pi) % (2 * math.pi) - math.pi
+        body[HEADING] += turn * TURNING * min((vigour / TURNING_PACE) ** 2, 1.0)

@@ -1,1 +1,0 @@
-"""The graph along a route that a group's searches run on."""

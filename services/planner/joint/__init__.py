@@ -1,0 +1,1 @@
+"""Planning agents with goals of their own together, a few steps at a time."""

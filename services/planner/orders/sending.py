@@ -1,0 +1,157 @@
+"""Sending a group's members along their lanes, one after another, each the whole way."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.plans import AIMS_PER_CELL
+from sketchpath.protocol.state import UNPLANNED
+from sketchpath.services.common.jit.kernels import entry
+from sketchpath.services.common.world.grid import Grid, cells_under, footprints
+from sketchpath.services.common.world.grid_search import STRAIGHT
+from sketchpath.services.common.world.intervals import NOBODY, Intervals
+from sketchpath.services.planner.conflicts.push_aside import PushAside, straightened
+from sketchpath.services.planner.guides.rows import LEFT, OFF_X, OFF_Y, cells_of
+from sketchpath.services.planner.guides.tracing import trace
+from sketchpath.services.planner.joint.guiding import first_in_the_way
+from sketchpath.services.planner.ledger import ORDER, Ledger
+from sketchpath.services.planner.orders.lanes import Frame, Lane, lane_points
+from sketchpath.services.planner.proposal import WORK_PER_CALL, ProposalBuilder
+
+TUBE_CELLS, WIDE_TUBE_CELLS = 2, 3
+LONGEST_FILE = 64  # of members that each stand in the way of the one before
+DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
+
+
+class Patience(IntEnum):
+    """What a group does where agents of another order have yet to leave."""
+
+    PUSH = 0
+    STAGE = 1  # it walks part of the way, which frees the ground that it stood on
+    WAIT = 2
+
+
+@dataclass
+class Member:
+    goal: int
+    pace: float
+    lane: Lane | None = None  # with none, it takes the shortest way
+    is_apart: bool = False  # it takes the shortest way to its lane
+    is_staged: bool = False  # it stops anywhere at its lane's last station, and not at its goal
+
+
+class Sender:
+    def __init__(self, grid: Grid, frame: Frame | None, goals: Ints) -> None:
+        self._grid, self.frame, self.goals = grid, frame, goals
+        rows = 2 * len(frame.centres) + 2**14 if frame else 0
+        self._points, self._passed = np.empty((rows, 2)), np.empty(rows, np.int32)
+
+    def next_to_go(
+        self, draft: ProposalBuilder, waiting: dict[int, Member], is_waiting: Bools, near_rows: int
+    ) -> tuple[int, Ints]:
+        """The first who waits, unless another stands just ahead of it. Also its guide."""
+        slot, tried = next(iter(waiting)), []
+        while True:
+            guide, is_waiting[slot] = self.guide_for(draft, slot, waiting[slot]), False
+            ahead = self.first_among(draft, slot, guide[:near_rows], is_waiting)[0]
+            if ahead == NOBODY or len(tried) > LONGEST_FILE:
+                is_waiting[tried] = True
+                return slot, guide
+            tried.append(slot)
+            slot = ahead
+
+    def guide_for(self, draft: ProposalBuilder, slot: int, member: Member) -> Ints:
+        """It lasts until the next is made. Empty if the ground has no way."""
+        grid, frame, lane, cell = self._grid, self.frame, member.lane, int(draft.cells[slot])
+        if frame is None or lane is None or lane.last <= lane.first:
+            passed = frame.passed[lane.last] if frame and lane else draft.progress[slot]
+            return draft.way(grid, cell, member.goal, passed)
+        points, passed = self._points, self._passed
+        ends = np.array([divmod(cell, grid.width), divmod(member.goal, grid.width)], np.float64)
+        ends, lead_in = np.ascontiguousarray(ends[:, ::-1]), 0
+        if member.is_apart:
+            lead_in = self._lead_in(draft, slot, frame.centres[lane.first], frame.half_width)
+            ends[0] = points[lead_in]
+        if member.is_staged:
+            ends[1] = np.nan
+        count = lead_in + lane_points(frame, lane, ends, points[lead_in:], passed[lead_in:])
+        if member.is_staged:
+            is_free = grid.standable[cells_under(grid, points[:count] + (grid.size - 1) / 2)]
+            is_free &= (points[:count] > -0.5).all(axis=1)
+            count -= int(is_free[::-1].argmax())
+        guide, passes = draft.workspace.guide, 1 if frame.half_width else 0
+        count = trace(grid, draft.finder, points[:count], passed[:count], passes, guide)
+        draft.spend(WORK_PER_CALL + max(count, 0) // 2)
+        return guide[: max(count, 0)]
+
+    def _lead_in(self, draft: ProposalBuilder, slot: int, target: Floats, radius: float) -> int:
+        """The first points, of the shortest way to near the target. Returns the last one's index."""
+        x, y = np.floor(target + 0.5).astype(int).tolist()
+        way = draft.way(self._grid, draft.cells[slot], y * self._grid.width + x)
+        way = way[: max(np.count_nonzero(way[:, LEFT] >= radius * STRAIGHT), 1)][: 2**13]
+        if not len(way):
+            self._points[0] = divmod(int(draft.cells[slot]), self._grid.width)[::-1]
+            return 0
+        self._points[: len(way)] = way[:, :2] + way[:, OFF_X : OFF_Y + 1] / AIMS_PER_CELL
+        self._passed[: len(way)] = draft.progress[slot]
+        self._points[len(way) - 1] = way[-1, :2]
+        return len(way) - 1
+
+    def first_among(
+        self, draft: ProposalBuilder, slot: int, guide: Ints, among: Bools
+    ) -> tuple[int, int]:
+        """The first of these agents that rests on the guide, or NOBODY; and its row."""
+        table = draft.world.reservations.table
+        return _first_among(self._grid, table, draft.ledger, slot, guide, among)
+
+    def send(
+        self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints, not_before: int = 0
+    ) -> bool | None:
+        """Round those at rest if the tube allows, or else after they have stepped aside.
+
+        None if it is to be tried again in the next batch.
+        """
+        is_lone = self.frame is not None and not self.frame.half_width
+        if draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
+            return True
+        way = straightened(self._grid, cells_of(self._grid, guide))
+        blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
+        blockers = blockers[blockers != NOBODY]
+        # With nobody at rest in the way, a long queue has used up the search. It then just queues.
+        radius = WIDE_TUBE_CELLS if len(blockers) and not is_lone else 0
+        if draft.follow(slot, guide, member.pace, radius, not_before):
+            return True
+        is_alike = (orders[blockers] == orders[slot]) & (
+            draft.world.sizes[blockers] == self._grid.size
+        )
+        if (is_alike & (draft.phase[blockers] != UNPLANNED)).any() or way[-1] != member.goal:
+            return False  # fellows who have settled are better traded with than pushed
+        if draft.has_conclusions:
+            draft.spend(draft.budget)
+            return None
+        walked = np.arange(len(way)) * member.pace * DIAGONAL_SAVING
+        needed = np.asarray(max(draft.ready_ticks(slot), not_before) + walked, np.int32)
+        avoid = footprints(self._grid, self.goals).ravel()
+        pusher = PushAside(draft)
+        is_clear = pusher.clear(slot, way, avoid, needed) == len(way)
+        return is_clear and draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before)
+
+
+def blend_aims(guide: Ints, first: Ints | Floats, last: Floats) -> None:
+    """Make the guide's curve begin and end at these aims, so that short guides join smoothly."""
+    shares = np.linspace(0, 1, len(guide))[:, None]
+    guide[:, OFF_X : OFF_Y + 1] += ((1 - shares) * first + shares * last).astype(np.int32)
+
+
+@entry
+def _first_among(
+    grid: Grid, table: Intervals, ledger: Ledger, slot: int, guide: Ints, among: Bools
+) -> tuple[int, int]:
+    row, last = 0, len(guide) - 1
+    while row < last:
+        other, row = first_in_the_way(grid, table, ledger, slot, guide, row, last)
+        if other != NOBODY and among[other]:
+            return other, row
+    return NOBODY, last
