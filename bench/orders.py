@@ -156,7 +156,7 @@ def lifelong(walkable: Bools, count: int) -> tuple[int, float]:
     idle, done = world.spawn(free[random.permutation(len(free))[:count]]), 0
     began = time.process_time()
     for _ in range(TASK_STEPS):
-        world.order(idle, goals=free[random.integers(len(free), size=len(idle))])
+        world.order(idle, goals=free[random.integers(len(free), size=len(idle))].tolist())
         world.step(TASK_SECONDS)
         events = world.events()
         done += sum(len(event.agents) for event in events if event.event == "arrived")

@@ -1,4 +1,4 @@
-"""Plain PIBT on lifelong tasks, as a baseline: four directions, unit steps, no gap between agents."""
+"""Plain PIBT on lifelong tasks, as a baseline: four directions, unit steps, and no gaps."""
 
 import sys
 

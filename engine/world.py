@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -74,7 +74,7 @@ class World(Calls):
         super().__init__(NAME)
         with noting_inputs() as inputs:
             loaded, self._files = scene_of(source, kinds, seed, heights, surfaces, map_options)
-        shown = typed(motion or loaded.scene.motion, Motion, "motion")
+        shown = typed(motion or loaded.scene.motion, cast(type[Motion], Motion), "motion")
         snapshot = replace(loaded.snapshot(), motion=shown)
         self._start = Start(snapshot, loaded.scene.script, names_of(inputs))
         self._cores = Cores(

@@ -101,7 +101,7 @@ class Dispatcher:
             )
 
     def wake_tick(self) -> int | None:
-        """When there is next something to plan, if nothing happens meanwhile. It may have passed."""
+        """When there is next something to plan, if nothing happens first. It may have passed."""
         world = self.world
         if self._planners or world.errands or self._newcomers().any():
             return 0
@@ -196,7 +196,7 @@ class Dispatcher:
             self._served.pop(key, None)
 
     def _newcomers(self) -> Bools:
-        """Unplanned agents that no planner has, but for scouts and those whose places are to come."""
+        """Unplanned agents that no planner has, but for scouts and those awaiting places."""
         world = self.world
         found: Bools = (world.agents["phase"] == UNPLANNED) & (self._joint.roles <= RETURNING)
         for slots in self._members.values():
@@ -223,7 +223,7 @@ class Dispatcher:
             len(set(world.agents["order"][self._joint.roles >= SEEKING].tolist()))
             > BUSY_ORDERS // 2
         )
-        near: dict[Shape, list[tuple[Longs, Ints, Longs]]] = {}
+        near: dict[Shape, list[tuple[Longs, Ints, Floats]]] = {}
         for key, slots in groups.items():
             order, kind = world.orders[key.order], kinds[key.shape]
             grid, parts = world.ground.grid(kind), world.ground.parts(kind)
@@ -240,7 +240,7 @@ class Dispatcher:
                 wishes = (
                     own_goals.wishes_of(grid, parts, draft.cells[slots], end)
                     if len(slots) > 1
-                    else [end]
+                    else np.array([end], np.int32)
                 )
                 near.setdefault(key.shape, []).append((slots, wishes, self._paces(order, slots)))
             elif isinstance(target, Area | Escape) and len(

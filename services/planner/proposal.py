@@ -77,7 +77,7 @@ class ProposalBuilder:
 
     @property
     def has_conclusions(self) -> bool:
-        """If so, pushing waits for the next batch: one extension cannot both settle and make way."""
+        """If so, pushing waits a batch: one extension cannot both settle and make way."""
         return bool((self.ledger.agents[OUTCOME] >= commands.SETTLED).any())
 
     def grid(self, slot: int) -> Grid:

@@ -167,7 +167,7 @@ def _set_out(transaction: Transaction, order: Order, slots: Longs) -> None:
 def _correct(transaction: Transaction, order: Order, slots: Longs, passing: float) -> None:
     world, wanted = transaction.world, _wanted_tick(transaction.world, order)
     if passing > wanted and order.pace is None:
-        mark, earliest = order.marks[0], passing / TICKS_PER_SECOND
+        mark, earliest = order.marks[0], (passing + lag_ticks(world)) / TICKS_PER_SECOND
         words = f"the mark at {mark.t:g} s cannot be met; the earliest is {earliest:.1f} s"
         transaction.events.append(Event("notice", world.ids[slots].tolist(), "", words, mark.at))
         marks = replace(mark, t=earliest), *order.marks[1:]

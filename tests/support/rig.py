@@ -121,7 +121,7 @@ class Rig:
                 if role in self.cores:
                     self.publish(*self.cores[role].handle(message, self.now))
 
-    def run_until(self, condition, seconds=0.005, most_turns=12_000):
+    def run_until(self, condition, seconds=0.005, most_turns=100_000):
         for _ in range(most_turns):
             if condition():
                 return

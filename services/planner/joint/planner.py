@@ -149,7 +149,7 @@ class JointPlanner:
                 self._round,
                 tick,
                 due_tick,
-                FAR_ROWS * is_quiet,
+                FAR_ROWS if is_quiet else 0,
                 draft.budget,
                 parts,
                 self.paces[kinds],

@@ -6,7 +6,8 @@ A traveller's turn is the first of these that works:
 2. It searches for its next few steps, round everyone at rest.
 3. It takes over the goal of a fellow who has settled in its way, and the fellow goes on to its own.
 4. It waits for one who is going the same way.
-5. It pushes whoever is in its way off its guide. Of two that meet, the one nearer to a way out gives way.
+5. It pushes whoever is in its way off its guide. Of two that meet, the one nearer to a way out
+   gives way.
 
 One that has set no record for a while is marked as stalled, and is left to `stalls.py`.
 """

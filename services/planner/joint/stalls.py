@@ -89,7 +89,7 @@ class Stalls:
         return np.flatnonzero(np.take(kinds, world.agents["kind"]) & (parts == parts[slot]))
 
     def _solve_whole(self, draft: ProposalBuilder, slot: int) -> bool:
-        """Everyone to its goal or its home at once, or else everyone who has been sent somewhere."""
+        """Everyone to its goal or its home at once, or else all who have been sent somewhere."""
         world, grid, table = draft.world, draft.grid(slot), self._travellers.table
         parts = world.ground.parts(world.kind_of(slot))
         near = world.ground.searcher.flood(grid, [draft.cells[slot]], most=SMALL_PART_CELLS)

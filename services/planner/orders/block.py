@@ -62,7 +62,7 @@ class Block:
     def along(
         cls, draft: ProposalBuilder, slots: Longs, shifts: Floats, passed: Ints, pace: float
     ) -> tuple["Block", bool]:
-        """`shifts` is a curve from (0, 0) to whole cells. Also whether the ground allows all of it."""
+        """`shifts` is a curve from (0, 0) to whole cells. Also whether all of it is free."""
         grid, guide = draft.grid(slots[0]), new_guide(4 * len(shifts) + 4)
         guide = guide[: _rasterise(np.ascontiguousarray(shifts), passed, guide)]
         ticks = np.zeros(len(guide), np.int64)
@@ -130,7 +130,7 @@ def _rasterise(points: Floats, passed: Ints, guide: Ints) -> int:
     end_x, end_y = round(points[last, 0]), round(points[last, 1])
     count += x != end_x or y != end_y
     put(guide, count - 1, end_x, end_y, passed[last] + 0, 0.0, 0.0)
-    return count
+    return int(count)
 
 
 @entry

@@ -75,7 +75,7 @@ def _along(world: WorldState, order: Order, kind: Kind, part: int) -> Destinatio
 def route_to_walk(
     draft: ProposalBuilder, order: Order, kind: Kind, part: int, route: Viable, slots: Longs
 ) -> tuple[Viable, Ints]:
-    """With the way to a go-to's point, or a patrol's way back. Also each member's progress on it."""
+    """With the way to a go-to's point, or a patrol's way back. Also each member's progress."""
     grid, progress = draft.world.ground.grid(kind), draft.progress[slots]
     if len(route.points) == 1 or not isinstance(target_of(order), Path):
         places = places_of(grid, draft.cells[slots])

@@ -108,7 +108,7 @@ def _fan_out(
     passed: int,
     guide: Ints,
 ) -> int:
-    """A* towards the goal. Makes a guide to the nearest cell that it sees, and returns its length."""
+    """A* towards the goal. Makes a guide to the nearest cell seen, and returns its length."""
     tidy(work)
     note(work, start, 0, NO_DIRECTION)
     heap.push(work.heap, start)

@@ -182,7 +182,7 @@ class FormationPlanner:
         self._waiting = {slot: Member(goal, pace) for slot, goal, pace in rows}
 
     def _go_by_route(self, draft: ProposalBuilder, slots: Longs) -> bool:
-        """Past an obstacle they go as a crowd does, and take the places in the order of arriving."""
+        """Past an obstacle they go as a crowd does, and take the places as they arrive."""
         grid, searcher, route = self.grid, self._world.ground.searcher, self.destination.route
         if route is None:
             return False
@@ -207,7 +207,12 @@ class FormationPlanner:
         goals, paces = self.goals[matched], paces_of(self._world, self.order, slots)[queue]
         entry = max(len(frame.centres) - int(4 * radius_of(self._ranks)) - 4, 0)
         lanes = lanes_to(
-            frame, joining.stations[queue], places, ranks, places_of(grid, goals), entry
+            frame,
+            joining.stations[queue],
+            places,
+            ranks,
+            places_of(grid, goals).astype(np.float64),
+            entry,
         )
         self._sender = Sender(grid, frame, goals)
         members = map(Member, goals.tolist(), paces.tolist(), lanes)
@@ -246,7 +251,7 @@ class FormationPlanner:
         wheeled, self._wheels = self._wheels, bool(lengths.std() > WHEELING_CELLS)
         lag = 0 if wheeled and not self._wheels else LAG_CELLS * paces.min()
         self._start_tick = int(np.percentile(draft.ready_ticks(slots), LAGGARD_PERCENTILE) - lag)
-        return paces
+        return np.asarray(paces)
 
     def _trade(self, slot: int, other: int) -> None:
         (one, two), first, second = (

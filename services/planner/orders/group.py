@@ -59,11 +59,12 @@ LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the 
 FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
 STAGE_SHARE = 0.7  # of the way to the obstacle
 MOST_STAGES = 4
+RESTING_RADII = 4  # from the end; among walls a crowd rests along so much of its route
 WORK_PER_LAYOUT = 2000
 
 
 class GroupPlanner:
-    """`claims` gives the cells that other groups mean to rest on, and `streams` all that are out."""
+    """It is laid out once, and then plans its members a batch at a time."""
 
     def __init__(
         self,
@@ -175,7 +176,7 @@ class GroupPlanner:
         return self.stream.is_laid_out and not (self._block or self._waiting)
 
     def _as_a_block(self, draft: ProposalBuilder, slots: Longs, frame: Frame) -> Block | None:
-        """For the whole way if it can. Otherwise for the first of it, so that all set off as one."""
+        """For the whole way, or else for the first of it, so that all set off as one."""
         grid, pace, ready = self.grid, float(self._paces[0]), draft.ready_ticks(slots)
         spread, places = self.order.staging.keep_spread, places_of(grid, draft.cells[slots])
         in_step = np.ptp(self._paces) < 1e-9 and np.ptp(ready) <= IN_STEP_CELLS * pace
@@ -184,7 +185,7 @@ class GroupPlanner:
         is_compact = spread or radius <= LOOSEST_BLOCK * widest_half_cells(len(slots), grid.size)
         if len(slots) < 2 or not (in_step and is_compact):
             return None
-        progress, reach = np.median(self._progress).astype(np.int32)[None], radius + BESIDE_CELLS
+        progress, reach = np.array([np.median(self._progress)], np.int32), radius + BESIDE_CELLS
         (first,), (gap,) = joining_stations(
             frame.centres, frame.passed, middle[None], progress, reach
         )
@@ -283,7 +284,7 @@ class GroupPlanner:
             joining.stations[order],
             places[order],
             ranks[order],
-            places_of(grid, self.goals),
+            places_of(grid, self.goals).astype(np.float64),
             entry,
         )
         self._sender = Sender(grid, frame, self.goals)
@@ -308,7 +309,7 @@ class GroupPlanner:
         return 0 if other == NOBODY else row
 
     def _begin_stage(self, draft: ProposalBuilder, slot: int, guide: Ints, row: int) -> bool:
-        """All walk part of the way and queue in their lanes. That frees the ground where they were."""
+        """All walk part of the way and queue in their lanes, which frees where they stood."""
         frame, lane = self._frame, self._waiting[slot].lane
         assert frame is not None
         if lane is None or self._stages >= MOST_STAGES:
@@ -334,8 +335,9 @@ class GroupPlanner:
             draft.follow(slot, guide, member.pace, radius=1, may_end_short=True)
         if draft.cells[slot] != before and whole.lane and self._frame:
             frame, here = self._frame, places_of(self.grid, draft.cells[slot : slot + 1])
+            middle = here.astype(np.float64)
             progress = draft.progress[slot : slot + 1].clip(1)
-            first = int(joining_stations(frame.centres, frame.passed, here, progress, 1.0)[0][0])
+            first = int(joining_stations(frame.centres, frame.passed, middle, progress, 1.0)[0][0])
             whole.lane, whole.is_apart = whole.lane._replace(first=first), False
 
     def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
@@ -352,8 +354,11 @@ class GroupPlanner:
                 draft.report(
                     "notice", draft.world.slots(self.stream.ids), "waiting for other agents to pass"
                 )
+        elif queue := self._sender.requeued(draft, slot, {slot: member} | self._waiting):
+            self._waiting.clear()
+            self._waiting.update(queue)
         else:
-            self._hand_over(draft, slot, member, guide)
+            self._hand_over(draft, slot, member, self._sender.guide_for(draft, slot, member))
 
     def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The joint planner gets it past those who could not step aside."""
@@ -367,7 +372,7 @@ class GroupPlanner:
         own_goals.seek(
             draft, self._travellers, slots, goals, paces, outcome, outcome == commands.SETTLED
         )
-        if self._is_drawn and len(guide) - row > 2 * self._joining.half_width + 3:
+        if self._is_drawn and len(guide) - row > RESTING_RADII * len(self.goals) ** 0.5 + 3:
             self._travellers.table[slot, ROLE] = IN_LANE
             self._travellers.set_guide(slot, guide[row:])
         self._report(draft, slots)

@@ -13,14 +13,15 @@ from sketchpath.services.common.world.grid import Grid, cells_under, footprints
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.planner.conflicts.push_aside import PushAside, straightened
-from sketchpath.services.planner.guides.rows import LEFT, OFF_X, OFF_Y, cells_of
+from sketchpath.services.planner.guides.rows import LEFT, OFF_X, OFF_Y, PASSED, cells_of
 from sketchpath.services.planner.guides.tracing import trace
 from sketchpath.services.planner.joint.guiding import first_in_the_way
 from sketchpath.services.planner.ledger import ORDER, Ledger
-from sketchpath.services.planner.orders.lanes import Frame, Lane, lane_points
+from sketchpath.services.planner.orders.lanes import Frame, Lane, joining_stations, lane_points
 from sketchpath.services.planner.proposal import WORK_PER_CALL, ProposalBuilder
 
-TUBE_CELLS, WIDE_TUBE_CELLS = 2, 3
+TUBE_CELLS = 2
+WIDE_TUBE_CELLS = 3, 5  # the least and the most; between them, half of the group's width
 LONGEST_FILE = 64  # of members that each stand in the way of the one before
 DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
 
@@ -52,7 +53,7 @@ class Sender:
         self, draft: ProposalBuilder, waiting: dict[int, Member], is_waiting: Bools, near_rows: int
     ) -> tuple[int, Ints]:
         """The first who waits, unless another stands just ahead of it. Also its guide."""
-        slot, tried = next(iter(waiting)), []
+        slot, tried = next(iter(waiting)), list[int]()
         while True:
             guide, is_waiting[slot] = self.guide_for(draft, slot, waiting[slot]), False
             ahead = self.first_among(draft, slot, guide[:near_rows], is_waiting)[0]
@@ -87,7 +88,7 @@ class Sender:
         return guide[: max(count, 0)]
 
     def _lead_in(self, draft: ProposalBuilder, slot: int, target: Floats, radius: float) -> int:
-        """The first points, of the shortest way to near the target. Returns the last one's index."""
+        """Begin with the shortest way to near the target. Returns the last one's index."""
         x, y = np.floor(target + 0.5).astype(int).tolist()
         way = draft.way(self._grid, draft.cells[slot], y * self._grid.width + x)
         way = way[: max(np.count_nonzero(way[:, LEFT] >= radius * STRAIGHT), 1)][: 2**13]
@@ -106,6 +107,39 @@ class Sender:
         table = draft.world.reservations.table
         return _first_among(self._grid, table, draft.ledger, slot, guide, among)
 
+    def requeued(
+        self, draft: ProposalBuilder, slot: int, waiting: dict[int, Member]
+    ) -> dict[int, Member]:
+        """A route may double back through its crowd and leave no way round.
+
+        Those who stand on the way back then join it where they stand, and go first. Empty if that
+        is not why this one is held up.
+        """
+        seen: list[int] = []
+        while slot != NOBODY and slot not in seen and len(seen) < LONGEST_FILE:
+            seen.append(slot)
+            guide = self.guide_for(draft, slot, waiting[slot])
+            blockers = draft.blockers(slot, cells_of(self._grid, guide))
+            rows = np.flatnonzero(np.isin(blockers, list(waiting)))
+            if moved := self._join_at(guide[rows[::-1]], blockers[rows[::-1]], waiting):
+                return moved | waiting
+            slot = int(blockers[rows[0]]) if len(rows) else NOBODY
+        return {}
+
+    def _join_at(self, rows: Ints, slots: Ints, waiting: dict[int, Member]) -> dict[int, Member]:
+        """Returns those whose row of a guide is further on than where they were to join."""
+        frame, moved = self.frame, {}
+        if frame is None:
+            return {}
+        places, progress = rows[:, :2].astype(np.float64), rows[:, PASSED].clip(1)
+        stations, _ = joining_stations(frame.centres, frame.passed, places, progress, 1)
+        for slot, first in zip(slots.tolist(), stations.tolist(), strict=True):
+            member = waiting[slot]
+            if member.lane and first > member.lane.first:
+                member.lane, member.is_apart = member.lane._replace(first=first), False
+                moved[slot] = member
+        return moved
+
     def send(
         self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints, not_before: int = 0
     ) -> bool | None:
@@ -120,7 +154,8 @@ class Sender:
         blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
         blockers = blockers[blockers != NOBODY]
         # With nobody at rest in the way, a long queue has used up the search. It then just queues.
-        radius = WIDE_TUBE_CELLS if len(blockers) and not is_lone else 0
+        radius = int(np.clip(self.frame.half_width if self.frame else 0, *WIDE_TUBE_CELLS))
+        radius = radius if len(blockers) and not is_lone else 0
         if draft.follow(slot, guide, member.pace, radius, not_before):
             return True
         is_alike = (orders[blockers] == orders[slot]) & (
