@@ -74,7 +74,7 @@ class World(Calls):
         super().__init__(NAME)
         with noting_inputs() as inputs:
             loaded, self._files = scene_of(source, kinds, seed, heights, surfaces, map_options)
-        shown = typed(motion or loaded.scene.motion, cast(type[Motion], Motion), "motion")
+        shown: Motion = typed(motion or loaded.scene.motion, cast(Any, Motion), "motion")
         snapshot = replace(loaded.snapshot(), motion=shown)
         self._start = Start(snapshot, loaded.scene.script, names_of(inputs))
         self._cores = Cores(

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Bools, Floats, Ints
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.protocol.plans import AIMS_PER_CELL
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.services.common.jit.kernels import entry
@@ -126,7 +126,7 @@ class Sender:
             slot = int(blockers[rows[0]]) if len(rows) else NOBODY
         return {}
 
-    def _join_at(self, rows: Ints, slots: Ints, waiting: dict[int, Member]) -> dict[int, Member]:
+    def _join_at(self, rows: Ints, slots: Longs, waiting: dict[int, Member]) -> dict[int, Member]:
         """Returns those whose row of a guide is further on than where they were to join."""
         frame, moved = self.frame, {}
         if frame is None:
