@@ -46,9 +46,12 @@ class TakePlayer:
 
     def __init__(self, take: Take, terrain: TerrainData) -> None:
         self.take, self._state, self._played = take, State(take.start(terrain)), 0
+        self._ticks: float | None = None
 
     def state_at(self, ticks: float) -> State:
-        entries, keyframes = self.take.entries, self.take.keyframes
+        if ticks == self._ticks:  # a frame asks many times
+            return self._state
+        entries, keyframes, self._ticks = self.take.entries, self.take.keyframes, ticks
         wanted = bisect_right(entries, ticks, key=lambda entry: entry.tick)
         nearest = keyframes[bisect_right(keyframes, wanted, key=lambda key: key.entries) - 1]
         if not nearest.entries <= self._played <= wanted:

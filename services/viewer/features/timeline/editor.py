@@ -17,6 +17,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol.codec import pack, unpack
 from sketchpath.protocol.files import read_bytes
+from sketchpath.protocol.limits import MAX_FRAME_BYTES
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Retake, Summon, Taken
 from sketchpath.protocol.replica import RESEND_SECONDS
 from sketchpath.protocol.scene import Step
@@ -29,6 +30,7 @@ from sketchpath.services.common.shots.take import StepOutcome, Take, TakePlayer
 from sketchpath.services.viewer.session import Session
 
 UNDO_DEPTH = 200
+MOST_BYTES = MAX_FRAME_BYTES - 2**12  # of one `revise`
 
 
 class Shot(NamedTuple):
@@ -56,6 +58,7 @@ class ShotEditor:
         self._asked_at, self._polled_at = -math.inf, session.now
         self._request = self._retake(None)
         self._wound: tuple[int, Shot, TakePlayer] | None = None  # what the simulation was given
+        self._shown: object = None  # what the take's state was last given the selection for
         self._winding = 0  # the number of that command
         session.replica.submit(commands.Pace(True, session.controls.speed))
 
@@ -86,6 +89,11 @@ class ShotEditor:
         if self._player is None or is_there:
             return live
         state = self._player.state_at(self.ticks)
+        if self._shown == (
+            shown := (state, state.plans, state.sequence, live.sequence, self.shot.cameras)
+        ):
+            return state
+        self._shown = shown
         _, ours, theirs = np.intersect1d(state.ids, live.ids, True, return_indices=True)
         state.agents["selected"][:] = 0
         state.agents["selected"][ours] = live.agents["selected"][theirs]
@@ -130,6 +138,9 @@ class ShotEditor:
         moment = self._player.state_at(tick).snapshot()
         moment = replace(moment, terrain=None, cameras=self.shot.cameras)
         revise = commands.Revise(pack(self.shot.script), pack(moment))
+        if len(revise.script) + len(revise.moment) > MOST_BYTES:
+            self.failure, self._player = "its plans are too large for the time line", None
+            return
         self._winding = self._session.replica.submit(revise)
         self._wound = tick, self.shot, self._player
 

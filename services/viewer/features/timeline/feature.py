@@ -260,13 +260,6 @@ class TimelineFeature(Feature):
         editor.hear(entries)
         if isinstance(message, Taken) and message.receiver == self.session.replica.name:
             editor.hear_take(message)
-            if editor.failure:
-                self.session.notices.say(
-                    f"The shot did not play: {editor.failure}", self.session.now
-                )
-                editor.failure = ""
-                if not editor.is_open:
-                    self._close()
         given = (entry.submit.command for entry in entries if entry.submit)
         if editor.is_open and any(isinstance(c, commands.Pace) and not c.paused for c in given):
             self._close()  # someone else has started the clock
@@ -278,6 +271,10 @@ class TimelineFeature(Feature):
             editor.poll()
             if editor.is_behind and not (editor.is_playing or self.session.is_pen_busy):
                 editor.hold()
+            if editor.failure:
+                words, editor.failure = f"The shot was not played: {editor.failure}", ""
+                self.session.notices.say(words, self.session.now)
+                self._is_closing |= not editor.is_open
             if self._is_closing and (editor.taking_seconds is None or not editor.is_open):
                 editor.hold()  # live play goes on from here
                 self._close()

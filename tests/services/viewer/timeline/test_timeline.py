@@ -227,3 +227,12 @@ def test_a_pin_is_set_at_the_playhead_dragged_on_its_bar_and_told_if_it_is_too_s
     hand.slide("pin time", -4 * 110)
     assert any(text.startswith("The mark at 1 s cannot be met") for text in hand.notices)
     assert [bar.is_trouble for bar in hand.timeline.bars] == [True, False]
+
+
+def test_a_shot_too_large_for_the_bus_closes_the_time_line_and_loses_nothing(studio, monkeypatch):
+    monkeypatch.setattr("sketchpath.services.viewer.features.timeline.editor.MOST_BYTES", 100)
+    hand = studio(RED_GOES, BLUE_GOES)
+    hand.press("timeline", "pause")
+    assert hand.notices == ["The shot was not played: its plans are too large for the time line"]
+    hand.wait(14)
+    assert min(x_of(hand, BLUES), x_of(hand, REDS)) > 27
