@@ -121,15 +121,27 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
     return ((offsets - middle) / half).clip(-1.1, 1.1), ranks
 
 
+def ends_in_file(grid: Grid, frame: Frame, count: int) -> bool:
+    """Whether a group comes to its places one by one. Each then takes the furthest that is left."""
+    widths = (frame.high - frame.low)[_first_near_end(grid, frame, count) :]
+    return bool(frame.half_width >= 1 > widths.min())
+
+
+def _first_near_end(grid: Grid, frame: Frame, count: int) -> int:
+    back = int((3 * math.sqrt(count) * grid.size + 2) / STATION_CELLS)
+    return max(len(frame.centres) - 1 - back, 0)
+
+
 def matched_goals(
     grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, ranks: Floats
 ) -> Longs:
     """For members in the order in which they go."""
-    back = int((3 * math.sqrt(len(goals)) * grid.size + 2) / STATION_CELLS)
-    first = max(len(frame.centres) - 1 - back, 0)
+    first = _first_near_end(grid, frame, len(goals))
     away = np.hypot(*(frame.centres[first:] - frame.centres[-1]).T)
     source = cells_under(grid, frame.centres[first + away.argmax()] + (grid.size - 1) / 2)
     searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
+    if ends_in_file(grid, frame, len(goals)):
+        return np.argsort(-searcher.cost_of(goals), kind="stable")
     offsets = places_of(grid, goals) - frame.centres[-1]
     ahead, air = offsets @ frame.tangents[-1], places_of(grid, goals) - places_of(grid, source)
     # A goal behind a wall is deeper in by as much as the way round is longer.
