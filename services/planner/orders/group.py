@@ -40,7 +40,7 @@ from sketchpath.services.planner.orders.layout import (
     BESIDE_CELLS,
     FOLLOWING_AGENTS,
     FOLLOWING_CELLS,
-    ends_in_file,
+    filing_in,
     joining_of,
     keeps_near,
     lanes_across,
@@ -105,7 +105,7 @@ class GroupPlanner:
         self._sender: Sender | None = None
         self._waiting: dict[int, Member] = {}  # by slot, in the order in which they go
         self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
-        self._ends: list[tuple[int, int]] = []  # goals and last stations, for those in file
+        self._file: tuple[int, list[int]] | None = None
         self._misfits: Bools | None = None  # of a block that goes the whole way
         self._entry = self._stages = self._stage_steps = 0
         self._shared_until = 0  # the last station at which it leaves room for an oncoming stream
@@ -290,8 +290,8 @@ class GroupPlanner:
             entry,
         )
         self._sender = Sender(grid, frame, self.goals)
-        if ends_in_file(grid, frame, len(slots)) and not self.order.staging.keep_spread:
-            self._ends = list(zip(self.goals.tolist(), (lane.last for lane in lanes), strict=True))
+        if not self.order.staging.keep_spread:
+            self._file = filing_in(grid, draft.world.ground.searcher, frame, self.goals, entry)
         for index, goal, lane in zip(order.tolist(), self.goals.tolist(), lanes, strict=True):
             slot, is_apart = int(slots[index]), bool(joining.is_apart[index])
             own_way = is_apart and not self._is_drawn
@@ -347,8 +347,9 @@ class GroupPlanner:
     def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         assert self._sender is not None
         slots, began = np.array([slot]), int(draft.ready_ticks(slot))
-        if self._ends:
-            member.goal, last = self._ends[-1 - len(self._waiting)]
+        if self._file:
+            last, goals = self._file
+            member.goal, member.files_in = goals[len(self._waiting)], True
             member.lane = member.lane and member.lane._replace(last=last)
             guide = self._sender.guide_for(draft, slot, member)
         if not len(guide):

@@ -7,8 +7,9 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.services.common.strokes.viability import Viable
-from sketchpath.services.common.world.grid import Grid, cells_under, places_of
+from sketchpath.services.common.world.grid import Grid, cells_under, footprints, places_of, touches
 from sketchpath.services.common.world.grid_search import STRAIGHT, Searcher
+from sketchpath.services.planner.conflicts.push_aside import first_true
 from sketchpath.services.planner.goals.matching import by_rank_and_file
 from sketchpath.services.planner.orders.lanes import (
     STATION_CELLS,
@@ -121,10 +122,22 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
     return ((offsets - middle) / half).clip(-1.1, 1.1), ranks
 
 
-def ends_in_file(grid: Grid, frame: Frame, count: int) -> bool:
-    """Whether a group comes to its places one by one. Each then takes the furthest that is left."""
-    widths = (frame.high - frame.low)[_first_near_end(grid, frame, count) :]
-    return bool(frame.half_width >= 1 > widths.min())
+def filing_in(
+    grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int
+) -> tuple[int, list[int]] | None:
+    """If a group comes to its places through a door: where it leaves the route, and the goals.
+
+    Each takes the shortest way to the furthest that is left, on which nobody can have settled.
+    """
+    first = _first_near_end(grid, frame, len(goals))
+    if not (len(goals) and frame.half_width >= 1 > (frame.high - frame.low)[first:].min()):
+        return None
+    cells = cells_under(grid, frame.centres[first:] + (grid.size - 1) / 2)
+    is_goal = touches(grid, cells, footprints(grid, goals).ravel())
+    last = min(max(first + first_true(is_goal) - 2, 0), entry)
+    source = cells_under(grid, frame.centres[last] + (grid.size - 1) / 2)
+    searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
+    return last, goals[np.argsort(searcher.cost_of(goals), kind="stable")].tolist()
 
 
 def _first_near_end(grid: Grid, frame: Frame, count: int) -> int:
@@ -140,8 +153,6 @@ def matched_goals(
     away = np.hypot(*(frame.centres[first:] - frame.centres[-1]).T)
     source = cells_under(grid, frame.centres[first + away.argmax()] + (grid.size - 1) / 2)
     searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
-    if ends_in_file(grid, frame, len(goals)):
-        return np.argsort(-searcher.cost_of(goals), kind="stable")
     offsets = places_of(grid, goals) - frame.centres[-1]
     ahead, air = offsets @ frame.tangents[-1], places_of(grid, goals) - places_of(grid, source)
     # A goal behind a wall is deeper in by as much as the way round is longer.

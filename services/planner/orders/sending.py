@@ -1,6 +1,6 @@
 """Sending a group's members along their lanes, one after another, each the whole way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -41,6 +41,7 @@ class Member:
     lane: Lane | None = None  # with none, it takes the shortest way
     is_apart: bool = False  # it takes the shortest way to its lane
     is_staged: bool = False  # it stops anywhere at its lane's last station, and not at its goal
+    files_in: bool = False  # from that station it takes the shortest way to its goal
 
 
 class Sender:
@@ -69,6 +70,12 @@ class Sender:
         if frame is None or lane is None or lane.last <= lane.first:
             passed = frame.passed[lane.last] if frame and lane else draft.progress[slot]
             return draft.way(grid, cell, member.goal, passed)
+        if member.files_in and not member.is_staged:
+            head = self.guide_for(draft, slot, replace(member, is_staged=True)).copy()
+            cell = int(cells_of(grid, head)[-1]) if len(head) else cell
+            tail = draft.way(grid, cell, member.goal, frame.passed[lane.last])
+            head[:, LEFT] += tail[0, LEFT] if len(tail) else 0
+            return np.vstack([head[:-1], tail]) if len(tail) else tail
         points, passed = self._points, self._passed
         ends = np.array([divmod(cell, grid.width), divmod(member.goal, grid.width)], np.float64)
         ends, lead_in = np.ascontiguousarray(ends[:, ::-1]), 0
