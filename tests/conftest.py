@@ -1,3 +1,4 @@
+import importlib
 import os
 import uuid
 from pathlib import Path
@@ -36,3 +37,11 @@ def data():
         return (Path(folder) / name).resolve()
 
     return find
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Compile once, before any test gives a process a time limit in which to start."""
+    if not hasattr(session.config, "workerinput"):
+        for module in ("planner.warm_up", "simulation.warm_up", "common.motion.bodies"):
+            importlib.import_module(f"sketchpath.services.{module}").warm_up()
