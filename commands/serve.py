@@ -1,5 +1,6 @@
 """`serve`: the calls of `World`, as JSON over a WebSocket."""
 
+import gc
 import os
 from contextlib import closing, suppress
 from typing import Annotated
@@ -41,5 +42,6 @@ def serve(
         trial.order(trial.spawn([(0, 0)]), goal=(7, 0))
         trial.step(0.5)
         _ = trial.xy
+        gc.freeze()  # or each reply's lists would set off a walk through all that is loaded
         print(server.address, flush=True)
         server.serve_forever()

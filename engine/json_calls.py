@@ -133,7 +133,7 @@ def check_map_size(cells: int, what: str) -> None:
 
 
 def _fields_of(event: Happening) -> dict[str, Any]:
-    return event._asdict() | getattr(event, "__dict__", {})
+    return event._asdict() | vars(event)
 
 
 def _readable(fields: Any) -> list[str]:

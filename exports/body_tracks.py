@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.arrays import Floats, Longs
 from sketchpath.protocol.changes import Born, Died
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.plans import ARRIVE
@@ -25,7 +25,7 @@ class Thinner:
     """Takes every agent's place tick by tick, and keeps the rows that matter (a swinging door)."""
 
     def __init__(self) -> None:
-        self.ids: Ints = np.zeros(0, np.int32)
+        self._serials: Longs = np.zeros(0, np.int64)
         self._doors, self._lives = np.zeros((0, COLUMNS)), np.zeros(0)
         self._rows: list[Floats] = []  # (life, tick, x, y, z)
         self._agents: list[int] = []  # by life
@@ -35,10 +35,13 @@ class Thinner:
         count = _sample(self._doors, self._lives, float(tick), places, kept)
         self._rows += [kept[:count].copy()] if count else []
 
-    def follow(self, ids: Ints, tick: int, places: Floats) -> None:
+    def follow(self, state: State, tick: int, places: Floats) -> None:
         """Agents have come or gone. Those that are still there keep the place last sampled."""
-        _, new, old = np.intersect1d(ids, self.ids, assume_unique=True, return_indices=True)
-        self._end(np.delete(np.arange(len(self.ids)), old))
+        ids, serials = state.ids, state._serials
+        _, new, old = np.intersect1d(
+            serials, self._serials, assume_unique=True, return_indices=True
+        )
+        self._end(np.delete(np.arange(len(self._serials)), old))
         doors, lives, born = (
             np.zeros((len(ids), COLUMNS)),
             np.zeros(len(ids)),
@@ -51,11 +54,11 @@ class Thinner:
         lives[born] = len(self._agents) + np.arange(len(born))
         self._agents += ids[born].tolist()
         self._rows.append(np.column_stack([lives[born], doors[born, ROW:LATEST]]))
-        self.ids, self._doors, self._lives = ids, doors, lives
+        self._serials, self._doors, self._lives = serials, doors, lives
 
     def lives(self) -> dict[int, list[Floats]]:
         """Ends every track."""
-        self._end(np.arange(len(self.ids)))
+        self._end(np.arange(len(self._serials)))
         rows, found = np.concatenate(self._rows), defaultdict(list)
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         rows[:, 1] /= TICKS_PER_SECOND
@@ -82,12 +85,12 @@ def body_lives(
     def places() -> Floats:
         return bodies.positions(tick)
 
-    thinner.follow(state.ids, tick, places())
+    thinner.follow(state, tick, places())
     while True:
         while applied < len(journal) and journal[applied].tick <= tick:
             state.apply(journal[applied])
             if any(isinstance(change, Born | Died) for change in journal[applied].changes):
-                thinner.follow(state.ids, tick, places())
+                thinner.follow(state, tick, places())
             applied += 1
         if tick >= last_tick:
             has_ended = state.plans.last_rows()[:, ARRIVE].max(initial=0) <= last_tick

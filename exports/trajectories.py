@@ -122,6 +122,7 @@ def write_run(history: RunHistory, folder: Path) -> None:
 
 
 def _as_json(tick: int, event: Event) -> dict[str, object]:
-    details = {"gesture": event.gesture, "reason": event.reason, "at": event.at}
+    details: dict[str, object] = {"gesture": event.gesture, "reason": event.reason, "at": event.at}
+    details |= {"order": event.order, "code": event.code}
     given = {key: value for key, value in details.items() if value}
     return {"t": tick / TICKS_PER_SECOND, "event": event.event, **given, "agents": event.agents}

@@ -25,7 +25,7 @@ from sketchpath.maps.placement import loose_group, standing_heights
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol._inputs import noting_inputs
 from sketchpath.protocol.arrays import pack_ints
-from sketchpath.protocol.changes import Born, Furnished, Written
+from sketchpath.protocol.changes import Born, Column, Furnished, Updated, Written
 from sketchpath.protocol.documents import parse_json
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.files import read_text
@@ -33,7 +33,7 @@ from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.props import Prop, numbered
 from sketchpath.protocol.scene import Scene, check_ids, scene_from_json
 from sketchpath.protocol.sources import MapOptions, Scatter
-from sketchpath.protocol.state import DEFAULT_KIND, Snapshot, State, hash_terrain
+from sketchpath.protocol.state import DEFAULT_KIND, THOUSANDTHS, Snapshot, State, hash_terrain
 from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import Agent, Cell, Kind
 
@@ -54,7 +54,8 @@ class LoadedScene:
         data, kinds = self.terrain.to_data(), {DEFAULT_KIND: Kind(), **self.scene.kinds}
         state = State(Snapshot(hash_terrain(data), data, kinds, self.scene.seed))
         state.motion = self.scene.motion
-        state.change(births(self.terrain, kinds, self.scene.agents))
+        for change in births(self.terrain, kinds, self.scene.agents):
+            state.change(change)
         state.cameras, state.hint = self.scene.cameras, self.scene.hint
         state.change(Furnished(numbered(self.scene.props, ())))
         for document in documents_of(self.scene.behaviours or None, self.scene.waypoints):
@@ -62,7 +63,7 @@ class LoadedScene:
         return state.snapshot()
 
 
-def births(terrain: Terrain, kinds: dict[str, Kind], agents: list[Agent]) -> Born:
+def births(terrain: Terrain, kinds: dict[str, Kind], agents: list[Agent]) -> list[Born | Updated]:
     numbers = {name: number for number, name in enumerate(kinds)}
     rows = [(agent.id, numbers[agent.kind or DEFAULT_KIND], *agent.at, 0) for agent in agents]
     born = np.array(rows, np.int32).reshape(-1, 5)
@@ -70,7 +71,14 @@ def births(terrain: Terrain, kinds: dict[str, Kind], agents: list[Agent]) -> Bor
         if (chosen := born[:, 1] == number).any():
             heights = standing_heights(terrain, kind.moves, kind.size)
             born[chosen, 4] = heights[born[chosen, 3], born[chosen, 2]]
-    return Born(pack_ints(born))
+    traits: dict[Column, list[int]] = {
+        "team": [agent.team for agent in agents],
+        "hold": [agent.hold for agent in agents],
+        "speed": [round((agent.speed or 0) * THOUSANDTHS) for agent in agents],
+    }
+    ids = pack_ints(born[:, 0])
+    updates = [Updated(name, ids, pack_ints(row)) for name, row in traits.items() if any(row)]
+    return [Born(pack_ints(born)), *updates]
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from msgspec.structs import replace
 
-from . import commands, plans, requests
+from . import changes, commands, plans, requests
 from ._arguments import NotInScene, duration, typed
+from ._happenings import Happening as Happening
+from ._happenings import happening_of
 from ._repeats import is_repeat
 from ._targets import POINT_BYTES
 from .arrays import Floats, Ints, pack_floats, pack_ints
@@ -30,7 +32,19 @@ from .props import Prop
 from .requests import Cells, Points
 from .state import DEFAULT_KIND, State
 from .stored import documents_of
-from .values import TICKS_PER_SECOND, Agent, Mark, Marks, Mode, Reach, Speed, Staging, Tool
+from .values import (
+    TICKS_PER_SECOND,
+    Agent,
+    Mark,
+    Marks,
+    Mode,
+    Reach,
+    Real,
+    Speed,
+    Staging,
+    Team,
+    Tool,
+)
 
 REMEMBERED_EVENTS = 10_000
 SETTLING_TICKS = 2 * TICKS_PER_SECOND
@@ -48,16 +62,6 @@ class Waypoint(NamedTuple):
     z: float
 
 
-class Happening(NamedTuple):
-    """An event, with the fields of a line of `events.jsonl`."""
-
-    t: float
-    event: str
-    agents: list[int]
-    reason: str
-    gesture: str
-
-
 class BodyArrays(NamedTuple):
     """The bodies at one moment, a row for each of `state.ids`."""
 
@@ -68,7 +72,7 @@ class BodyArrays(NamedTuple):
 
 class Calls(ABC):
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._highest_id = name, 0
         self._events: deque[Happening] = deque(maxlen=REMEMBERED_EVENTS)
         self._ahead_ticks = 0.0  # the external clock goes by whole ticks, so it may overshoot
         self._shown: tuple[tuple[int, float], BodyArrays] | None = None
@@ -84,57 +88,125 @@ class Calls(ABC):
         staging: Staging | None = None,
         speed: float | None = None,
         marks: Iterable[Mark | Mapping[str, Any]] = (),
-    ) -> None:
+        facing: float | None = None,
+        queue: bool = False,
+    ) -> int:
         """Send these agents along a path, to a point, each to a point, or into a polygon.
 
         Nobody walks faster than `speed`. Each of `marks` has a point `at`, which the first of
-        them is to pass at the time `t`.
+        them is to pass at the time `t`. In the end they face `facing`, in degrees.
+        Returns the number by which events name the order, or 0 if there are no agents.
         """
-        timing = _timing(speed, marks, path is not None or goal is not None)
         known = self._known(ids)
         staging = None if staging is None else typed(staging, Staging, "staging")
+        details = _timing(speed, marks, path is not None or goal is not None) | {
+            "heading": None if facing is None else typed(facing, Real, "facing"),
+            "queue": queue is not False and typed(queue, bool, "queue"),
+        }
         if goals is None:
             command = requests.order(self.state.terrain, known, path, goal, area, staging)
-            if known:
-                self._command(_timed(command, timing))
         elif not (path is None and goal is None and area is None):
             raise BadInput("goals: an order with a goal for each has no path, goal or area")
         elif known or not _is_empty(goals):
-            self._command(_timed(_to_separate_goals(known, goals, staging or Staging()), timing))
+            command = _to_separate_goals(known, goals, staging or Staging())
+        if not known:
+            return 0
+        return self._assign([replace(each, **details) for each in command.assignments])
 
-    def follow(self, ids: Iterable[int], target: int, within: float = 1.5) -> None:
+    def follow(
+        self, ids: Iterable[int], target: int, within: float = 1.5, *, queue: bool = False
+    ) -> int:
         """These agents keep near that one, and are told `in_range` on getting there."""
         known, (leader,) = self._known(ids), self._known([typed(target, int, "target")])
         if leader in known:
             raise BadInput(f"target: agent {leader} cannot follow itself")
-        assignment = commands.Assignment(
-            known, leader=leader, within=typed(within, Reach, "within")
-        )
-        if not is_repeat(self.state, assignment):
-            self._command(commands.Assign([assignment]))
+        within, queue = typed(within, Reach, "within"), typed(queue, bool, "queue")
+        assignment = commands.Assignment(known, leader=leader, within=within, queue=queue)
+        if not known or is_repeat(self.state, assignment):
+            return self._ticket_of(known)
+        return self._assign([assignment])
 
     def stop(self, ids: Iterable[int]) -> None:
         self._command(commands.Stop(self._known(ids)))
 
+    def set(
+        self,
+        ids: Iterable[int],
+        *,
+        speed: float | None = None,
+        team: int | None = None,
+        hold: bool | None = None,
+    ) -> None:
+        """At once, and they keep their orders. With `hold`, an agent makes way for nobody."""
+        self._command(
+            commands.Set(
+                self._known(ids),
+                None if speed is None else typed(speed, Speed, "speed"),
+                None if team is None else typed(team, Team, "team"),
+                None if hold is None else typed(hold, bool, "hold"),
+            )
+        )
+
+    def drive(self, id: int, velocity: Sequence[float] | Floats) -> None:
+        """A player's character: it keeps this velocity, in cells a second, until the next call."""
+        (key,), wanted = (
+            self._known([typed(id, int, "id")]),
+            typed(velocity, tuple[Real, Real], "velocity"),
+        )
+        state = self.state
+        if not (
+            (had := state.drives.get(key)) and had.velocity == wanted and not state.steered[key]
+        ):
+            self._command(commands.Drive(key, wanted))
+
+    def teleport(self, id: int, to: Sequence[float] | Floats) -> None:
+        """To the nearest free cell. It drops its orders."""
+        (key,) = self._known([typed(id, int, "id")])
+        x, y = self._on_map([to], "to")[0].tolist()
+        self._command(commands.Teleport(key, (x, y)))
+
     def spawn(
-        self, at: Cells, kind: str | None = None, ids: Iterable[int] | None = None
+        self,
+        at: Cells | None = None,
+        kind: str | None = None,
+        ids: Iterable[int] | None = None,
+        *,
+        near: Sequence[float] | Floats | None = None,
+        count: int | None = None,
+        team: int = 0,
     ) -> list[int]:
-        """An agent on each cell, all or none. Returns their ids: by default the next free ones."""
-        state, cells = self.state, requests.cells(at, "at")
-        first, terrain = int(state.ids.max(initial=0)) + 1, state.terrain
-        chosen = requests.ids(range(first, first + len(cells)) if ids is None else ids)
+        """An agent on each cell, or `count` on the free cells nearest to a point. All or none.
+
+        Returns their ids: by default the next ones that this caller has never been given.
+        """
+        if (at is None) == (near is None) or (near is None and count is not None):
+            raise BadInput("spawn: give either at, or near and perhaps count")
+        state, team = self.state, typed(team, Team, "team")
+        named = None if ids is None else requests.ids(ids)
+        cells = self._on_map(at, "at") if near is None else self._on_map([near], "near")
+        if near is not None:
+            count = (
+                (1 if named is None else len(named))
+                if count is None
+                else typed(count, int, "count")
+            )
+            if not 0 <= count <= MAX_AGENTS:
+                raise BadInput(f"count: give 0 to {MAX_AGENTS}, not {count}")
+            cells = cells.repeat(count, axis=0)
+        first = max(int(state.ids.max(initial=0)), self._highest_id) + 1
+        chosen = list(range(first, first + len(cells))) if named is None else named
         if len(chosen) != len(cells):
             raise BadInput(f"spawn: {len(chosen)} ids for {len(cells)} cells")
         if kind is not None and typed(kind, str, "kind") not in state.kinds:
             names = ", ".join(name for name in state.kinds if name != DEFAULT_KIND) or "none"
             raise NotInScene(f"kind: the scene has no kind {kind!r}; it has {names}")
-        if len(off := cells[((cells < 0) | (cells >= (terrain.width, terrain.height))).any(1)]):
-            size = f"{terrain.width} x {terrain.height}"
-            raise NotInScene(f"at: one cannot stand at {off[0].tolist()}, outside the {size} map")
-        agents = [
-            Agent(key, (x, y), kind) for key, (x, y) in zip(chosen, cells.tolist(), strict=True)
-        ]
-        self._command(typed(commands.Spawn(agents), commands.Spawn, "ids or kind"))
+        rows = zip(chosen, cells.tolist(), strict=True)
+        agents = [Agent(key, (x, y), kind, team) for key, (x, y) in rows]
+        self._command(
+            typed(commands.Spawn(agents, near is not None), commands.Spawn, "ids or kind")
+        )
+        if named is None:
+            self._highest_id = first + len(cells) - 1
         return chosen
 
     def remove(self, ids: Iterable[int]) -> None:
@@ -239,6 +311,11 @@ class Calls(ABC):
         return self.state.ids.copy()
 
     @property
+    def teams(self) -> Ints:
+        """A row for each of `ids`."""
+        return self.state.agents["team"].copy()
+
+    @property
     def xy(self) -> Floats:
         """Each body's centre, in cells."""
         return self._shown_now().xy.copy()
@@ -302,9 +379,7 @@ class Calls(ABC):
 
     def _note(self, entry: Entry) -> None:
         """Called with each entry, once the state has it."""
-        for event in entry.events:
-            details = event.event, list(event.agents), event.reason, event.gesture
-            self._events.append(Happening(entry.tick / TICKS_PER_SECOND, *details))
+        self._events.extend(happening_of(event, entry.tick) for event in entry.events)
 
     def _moment(self) -> tuple[State, float]:
         return self.state, self._ticks()
@@ -319,6 +394,30 @@ class Calls(ABC):
             stranger = min(set(named) - set(state.ids.tolist()))
             raise BadInput(f"ids: there is no agent with the id {stranger}")
         return named
+
+    def _on_map(self, given: Any, what: str) -> Ints:
+        cells, terrain = requests.cells(given, what), self.state.terrain
+        if len(off := cells[((cells < 0) | (cells >= (terrain.width, terrain.height))).any(1)]):
+            size = f"{terrain.width} x {terrain.height}"
+            raise NotInScene(
+                f"{what}: one cannot stand at {off[0].tolist()}, outside the {size} map"
+            )
+        return cells
+
+    def _assign(self, assignments: list[commands.Assignment]) -> int:
+        entry = self._command(commands.Assign(assignments))
+        for change in entry.changes if entry else ():
+            if isinstance(change, changes.Ordered | changes.Queued):
+                return change.order.ticket
+        return self._ticket_of(assignments[0].agents)
+
+    def _ticket_of(self, agents: list[int]) -> int:
+        """Of the latest order that the first of them has."""
+        state = self.state
+        if agents and (queue := state.queues.get(agents[0])):
+            return state.queued[queue[-1]].ticket
+        keys = state.agents["order"][state.slots(agents[:1])].tolist()
+        return state.orders[keys[0]].ticket if keys and keys[0] in state.orders else 0
 
     def _command(self, command: Command) -> Entry | None:
         """For a command that is made of checked arguments."""
@@ -372,12 +471,6 @@ def _timing(speed: Any, marks: Any, has_a_way: bool) -> dict[str, Any]:
     if timing.get("marks") and not has_a_way:
         raise BadInput("marks: they lie on a path, or on the way to a goal")
     return timing
-
-
-def _timed(command: commands.Assign, timing: dict[str, Any]) -> commands.Assign:
-    if not timing:
-        return command
-    return replace(command, assignments=[replace(each, **timing) for each in command.assignments])
 
 
 def _to_separate_goals(ids: list[int], goals: Points, staging: Staging) -> commands.Assign:

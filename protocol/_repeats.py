@@ -13,6 +13,8 @@ SAME_CELLS = 0.01
 def is_repeat(state: State, assignment: Assignment) -> bool:
     if assignment.placement or assignment.resume or assignment.shared_points or assignment.document:
         return False
+    if assignment.queue or not state.queues.keys().isdisjoint(assignment.agents):
+        return False
     ids, orders, phases, key = state.ids, state.agents["order"], state.agents["phase"], None
     for agent in assignment.agents:
         slot = ids.searchsorted(agent)
@@ -21,6 +23,8 @@ def is_repeat(state: State, assignment: Assignment) -> bool:
         key = orders[slot]
     order = state.orders.get(int(key)) if key is not None else None
     if order is None or order.placement or order.staging != assignment.staging:
+        return False
+    if order.heading != assignment.heading:
         return False
     if (order.speed, order.marks) != (assignment.speed, ()) or assignment.marks:
         return False

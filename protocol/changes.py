@@ -4,9 +4,22 @@ from typing import Literal
 
 from .errands import Errands
 from .props import Prop
-from .values import Count, Document, Fence, Name, Order, Wire
+from .values import Count, Document, Fence, Name, Order, Point, Wire
 
-Column = Literal["kind", "selected", "order", "phase", "home_x", "home_y", "earliest", "told"]
+Column = Literal[
+    "kind",
+    "selected",
+    "order",
+    "phase",
+    "home_x",
+    "home_y",
+    "earliest",
+    "told",
+    "team",
+    "hold",
+    "speed",
+    "facing",
+]
 
 
 class _Change(Wire, frozen=True, tag=str.lower):
@@ -86,8 +99,30 @@ class Steered(_Change, frozen=True):
     backwards: bool
 
 
+class Driven(_Change, frozen=True):
+    """The agent, which is steered, has this velocity from this tick on, until it is recalled."""
+
+    agent: Count
+    velocity: Point
+    tick: Count
+
+
+class Queued(_Change, frozen=True):
+    """The order joins the end of these agents' queues."""
+
+    agents: bytes  # int32
+    order: Order
+
+
+class Dequeued(_Change, frozen=True):
+    """These agents' queues lose their first order, or all."""
+
+    agents: bytes  # int32
+    only_first: bool = False
+
+
 class Recalled(_Change, frozen=True):
-    """These agents have no errand, and are not steered."""
+    """These agents have no errand, and are not steered or driven."""
 
     agents: bytes  # int32
 
@@ -179,6 +214,9 @@ Change = (
     | Dropped
     | Sent
     | Steered
+    | Driven
+    | Queued
+    | Dequeued
     | Recalled
     | Furnished
     | Posed

@@ -16,9 +16,12 @@ from .values import (
     Marks,
     Name,
     Placement,
+    Point,
     Reach,
+    Real,
     Speed,
     Staging,
+    Team,
     Wire,
 )
 
@@ -51,6 +54,8 @@ class Assignment(Wire, frozen=True):
     marks: Marks = ()
     leader: AgentId | None = None  # nor with this: they follow that agent
     within: Reach = 1.5
+    heading: Real | None = None  # the way to face at the end, in degrees from +x towards +y
+    queue: bool = False  # each agent begins it when its earlier orders are done
 
 
 class Assign(_Command, frozen=True):
@@ -73,6 +78,31 @@ class Spawn(_Command, frozen=True):
     """Add agents, all or none."""
 
     agents: list[Agent]
+    near: bool = False  # each takes the free cell that is nearest to its own
+
+
+class Set(_Command, frozen=True):
+    """Change these agents at once. They keep their orders."""
+
+    agents: list[AgentId]
+    speed: Speed | None = None
+    team: Team | None = None
+    hold: bool | None = None
+
+
+class Teleport(_Command, frozen=True):
+    """The agent drops its orders, and is at once on the free cell nearest to this one."""
+
+    agent: AgentId
+    to: Cell
+
+
+class Drive(_Command, frozen=True):
+    """The agent drops its orders and keeps this velocity, as far as it can."""
+
+    agent: AgentId
+    velocity: Point
+    backwards: bool = False
 
 
 class Remove(_Command, frozen=True):
@@ -233,6 +263,9 @@ Command = (
     | Place
     | Unplace
     | Steer
+    | Set
+    | Teleport
+    | Drive
     | Act
     | Store
     | Pose

@@ -35,6 +35,7 @@ from .values import (
     Seconds,
     Speed,
     Staging,
+    Team,
     Value,
 )
 from .waypoints import Waypoints
@@ -71,12 +72,14 @@ class ScriptedOrder(Value, frozen=True):
     arrived: list[AgentId] = []
     places: list[tuple[AgentId, Count, Count, Count]] | None = None  # agent, x, y, role
     ranks: list[Cell] = []  # for each of `places`, its offset from the centre while marching
-    facing: Real = 0.0
+    # The way to face at the end, in degrees. With `places`, the heading of `ranks`, in radians.
+    facing: Real | None = None
     document: Name | None = None
     speed: Speed | None = None  # nobody walks faster
     marks: Marks = ()
     follow: AgentId | None = None  # the agent to keep near
     within: Reach = 1.5
+    queue: bool = False  # each agent begins it when its earlier orders are done
 
     @property
     def is_under_way(self) -> bool:
@@ -106,6 +109,30 @@ class ScriptedSteering(Value, frozen=True):
     agent: AgentId
     cells: Annotated[list[Cell], Meta(max_length=MAX_ERRAND_CELLS)] = []
     backwards: bool = False
+
+
+class ScriptedSetting(Value, frozen=True):
+    """Change these agents at once. They keep their orders."""
+
+    agents: Agents
+    speed: Speed | None = None
+    team: Team | None = None
+    hold: bool | None = None
+
+
+class ScriptedDrive(Value, frozen=True):
+    """The agent drops its orders and keeps this velocity, in cells a second."""
+
+    agent: AgentId
+    velocity: Point
+    backwards: bool = False
+
+
+class ScriptedTeleport(Value, frozen=True):
+    """The agent drops its orders, and is at once on the free cell nearest to this one."""
+
+    agent: AgentId
+    to: Cell
 
 
 class Step(Value, frozen=True):
@@ -144,7 +171,11 @@ class Step(Value, frozen=True):
     steer: ScriptedSteering | None = None
     behaviours: Behaviours | None = None
     waypoints: Waypoints | None = None
+    set: ScriptedSetting | None = None
+    drive: ScriptedDrive | None = None
+    teleport: ScriptedTeleport | None = None
     person: Count = 0  # who does it: 1 is the window, and pages follow
+    near: bool = False  # each agent of `spawn` takes the free cell nearest to its own
 
     @property
     def actions(self) -> list[str]:
@@ -251,7 +282,10 @@ def _check_behaviours(scene: Scene, behaviours: list[Behaviour], where: str) -> 
 
 def _check_step(step: Step, known: dict[int, str], where: str) -> None:
     where = f"{where}.{step.actions[0]}"
-    _check_known([step.steer.agent] if step.steer else [], known, where)
+    _check_known(
+        [one.agent for one in (step.steer, step.drive, step.teleport) if one], known, where
+    )
+    _check_known(step.set.agents if step.set else [], known, where)
     _check_known(step.select or step.stop or step.remove or [], known, where)
     for index, order in enumerate(step.orders):
         here = f"{where}[{index}]" if isinstance(step.order, list) else where
@@ -276,6 +310,10 @@ def _check_order(order: ScriptedOrder, where: str) -> None:
     _check_runs(order.cells or [], where)
     if order.marks and not (order.path or order.goal):
         raise BadInput(f"{where}.marks: marks lie on a path, or on the way to a goal")
+    if order.queue and (order.places or order.shared or order.document or order.is_under_way):
+        raise BadInput(
+            f"{where}.queue: a formation, an edit or an order under way cannot be queued"
+        )
     if not order.is_under_way:
         return
     if order.agents == "all":

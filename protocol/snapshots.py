@@ -44,11 +44,17 @@ class Snapshot(Wire, frozen=True):
     hint: str = ""
     plan_aims: bytes = b""  # int8 (x, y), for each of `plan_rows`
     motion: Motion = "grid"  # what runs made before there was a choice have
+    drives: list[changes.Driven] = []
+    queued: list[Order] = []
+    queues: list[tuple[Count, list[Count]]] = []  # an agent, and the ids of its queued orders
 
 
 # Recordings hold digests made without these fields, so each counts only where it is in use.
 UNHASHED_DEFAULTS: dict[type, tuple[str, ...]] = {
     Snapshot: (
+        "drives",
+        "queued",
+        "queues",
         "props",
         "errands",
         "steered",
@@ -60,8 +66,18 @@ UNHASHED_DEFAULTS: dict[type, tuple[str, ...]] = {
         "plan_aims",
         "motion",
     ),
-    Kind: ("body", "navigation", "sight", "colour"),
-    Order: ("person", "speed", "marks", "pace", "paced_tick", "leader", "within"),
+    Kind: ("body", "navigation", "sight", "colour", "terrain"),
+    Order: (
+        "person",
+        "speed",
+        "marks",
+        "pace",
+        "paced_tick",
+        "leader",
+        "within",
+        "heading",
+        "ticket",
+    ),
 }
 
 

@@ -35,12 +35,18 @@ AgentColumn = changes.Column | Literal["id", "revision"]
 AGENT_COLUMNS: tuple[AgentColumn, ...] = ("id", "revision", *get_args(changes.Column))
 
 
+SPARSE_COLUMNS = "team", "hold", "speed", "facing"  # a snapshot leaves out one that is all 0
+THOUSANDTHS = 1000
+
+
 class State:
     """Agents are in slots, in order of id. `agents[column][slot]` is one of:
 
     id, kind (a place in `kinds`), selected (by which person, or 0), order (an id, or NO_ORDER),
     phase, home_x and home_y (where it rests unless it is making way), earliest (the tick at which
-    it may set off), revision (of its plan) and told (a checksum of the last report about it).
+    it may set off), revision (of its plan) and told (a checksum of the last report about it),
+    team, hold (1 if it makes way for nobody), speed (in thousandths; 0 for its kind's) and facing
+    (at rest, in thousandths of a degree from 1 to 360,000; 0 for none).
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -55,6 +61,15 @@ class State:
         self.agents: dict[AgentColumn, Ints] = {
             name: unpack_ints(snapshot.agents.get(name, b"")) for name in AGENT_COLUMNS
         }
+        for name in AGENT_COLUMNS:
+            if name in SPARSE_COLUMNS and name not in snapshot.agents:
+                self.agents[name] = np.zeros_like(self.ids)
+        # These tell an agent from an earlier one with its id, or from itself before a teleport.
+        self._serials, self._born = np.arange(len(self.ids)), len(self.ids)
+        self.drives = {drive.agent: drive for drive in snapshot.drives}
+        self.queued = {order.id: order for order in snapshot.queued}
+        self.queues = dict(snapshot.queues)  # by agent: the ids of its orders to come
+        self._kind_speeds = np.array([kind.speed for kind in self.kinds.values()], np.float64)
         rows = unpack_ints(snapshot.plan_rows, plans.COLUMNS)
         aims = plans._aims_in(snapshot.plan_aims, len(rows))
         self.plans = plans.Plans(rows, unpack_ints(snapshot.plan_lengths), aims)
@@ -85,6 +100,12 @@ class State:
     @property
     def sizes(self) -> Ints:
         return np.asarray(self._kind_sizes[self.agents["kind"]])
+
+    @property
+    def speeds(self) -> Floats:
+        """In cells a second, before the terrain's factors."""
+        own = self.agents["speed"]
+        return np.where(own, own / THOUSANDTHS, self._kind_speeds.take(self.agents["kind"]))
 
     @property
     def humanoids(self) -> Longs:
@@ -136,6 +157,9 @@ class State:
         return bool(
             ((phase == IDLE) | (phase == STUCK)).all()
             and not self.errands
+            and not any(
+                any(d.velocity) and d.tick == self.tick >= tick for d in self.drives.values()
+            )
             and (last[:, plans.ARRIVE] <= tick).all()
             and (last[:, plans.X : plans.Y + 1] == self.homes()).all()
         )
@@ -156,7 +180,11 @@ class State:
             seed=self.seed,
             sequence=self.sequence,
             tick=self.tick,
-            agents={name: pack_ints(column) for name, column in self.agents.items()},
+            agents={
+                name: pack_ints(column)
+                for name, column in self.agents.items()
+                if name not in SPARSE_COLUMNS or column.any()
+            },
             plan_rows=pack_ints(rows),
             plan_lengths=pack_ints(lengths),
             orders=list(self.orders.values()),
@@ -175,6 +203,9 @@ class State:
             poses=[(agent, keyframes.pack_keys(keys)) for agent, keys in self.poses.items()],
             barred=pack_ints(self.barred),
             people=list(self.people.values()),
+            drives=list(self.drives.values()),
+            queued=list(self.queued.values()),
+            queues=list(self.queues.items()),
             plan_aims=aims.tobytes() if aims.any() else b"",
             motion=self.motion,
         )
@@ -211,7 +242,10 @@ class State:
                 self._add_agents(unpack_ints(change.agents, 5))
             case changes.Died():
                 self._remove_agents(self.slots(unpack_ints(change.agents)))
-                _forget(unpack_ints(change.agents), self.errands, self.steered, self.poses)
+                _forget(
+                    unpack_ints(change.agents), self.errands, self.steered, self.poses, self.drives
+                )
+                self._dequeue(unpack_ints(change.agents), only_first=False)
             case changes.Updated():
                 slots = self.slots(unpack_ints(change.agents))
                 self.agents[change.column][slots] = unpack_ints(change.values)
@@ -248,8 +282,16 @@ class State:
                 self.errands.update(given)
             case changes.Steered(agent, backwards):
                 self.steered[agent] = backwards
+            case changes.Driven():
+                self.drives[change.agent] = change
+            case changes.Queued(agents, order):
+                self.queued[order.id], self.last_order = order, max(self.last_order, order.id)
+                for agent in unpack_ints(agents).tolist():
+                    self.queues[agent] = [*self.queues.get(agent, ()), order.id]
+            case changes.Dequeued():
+                self._dequeue(unpack_ints(change.agents), change.only_first)
             case changes.Recalled():
-                _forget(unpack_ints(change.agents), self.errands, self.steered)
+                _forget(unpack_ints(change.agents), self.errands, self.steered, self.drives)
             case changes.Furnished(placed, removed):
                 gone = [self.props.pop(key) for key in removed]
                 self.props.update((prop.id, prop) for prop in placed)
@@ -313,6 +355,14 @@ class State:
             is_done = heads[:, commands.OUTCOME] == commands.ERRAND
             _forget(heads[is_done, commands.AGENT], self.errands)
 
+    def _dequeue(self, agents: Ints, only_first: bool) -> None:
+        if named := [agent for agent in agents.tolist() if agent in self.queues]:
+            for agent in named:
+                if (rest := self.queues.pop(agent)[1:]) and only_first:
+                    self.queues[agent] = rest
+            used = set[int]().union(*self.queues.values())
+            self.queued = {key: order for key, order in self.queued.items() if key in used}
+
     def _end_poses(self, slots: Longs | list[int], ticks: ArrayLike) -> None:
         for agent, tick in zip(self.ids[slots].tolist(), np.ravel(ticks).tolist(), strict=True):
             if agent in self.poses:
@@ -327,6 +377,8 @@ class State:
         for name, column in self.agents.items():
             self.agents[name] = np.concatenate([column, given.get(name, zeros)])
         self.plans.add(np.stack([now, now, x, y, z, zeros], axis=1))
+        self._serials = np.concatenate([self._serials, self._born + np.arange(len(ids))])
+        self._born += len(ids)
         self._keep(np.argsort(self.ids))
 
     def _remove_agents(self, slots: Longs) -> None:
@@ -342,6 +394,7 @@ class State:
 
     def _keep(self, slots: Longs) -> None:
         self.agents = {name: column[slots] for name, column in self.agents.items()}
+        self._serials = self._serials[slots]
         self.plans.keep(slots)
 
 

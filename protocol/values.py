@@ -22,6 +22,9 @@ Seconds = Annotated[float, Meta(ge=0, le=limits.MAX_SECONDS)]
 Index = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Point = tuple[Real, Real]
 Cell = tuple[Index, Index]
+Team = Annotated[int, Meta(ge=0, le=limits.MAX_TEAM)]
+Factor = Annotated[float, Meta(ge=0.05, le=10)]
+Speed = Annotated[float, Meta(ge=limits.MIN_SPEED, le=limits.MAX_SPEED)]  # in cells a second
 Moves = Literal["walk", "fly", "swim"]
 Motion = Literal["natural", "grid"]  # what is shown: smooth bodies, or the plan itself
 Reach = Annotated[float, Meta(ge=1, le=limits.MAX_MAP_SIDE_CELLS)]
@@ -56,6 +59,16 @@ class Wire(msgspec.Struct, frozen=True):
     """The base of what only programs write: keys added by a later release are passed over."""
 
 
+class TerrainFactors(Value, frozen=True):
+    """On each surface a kind's speed is multiplied by this."""
+
+    grass: Factor = 1.0
+    road: Factor = 1.0
+    sand: Factor = 1.0
+    bridge: Factor = 1.0
+    water: Factor = 1.0
+
+
 class Kind(Value, frozen=True):
     """What agents of one sort have in common. Speed is in cells a second, size in cells a side."""
 
@@ -67,6 +80,7 @@ class Kind(Value, frozen=True):
     navigation: Navigation | None = None  # with one, it is a scout and finds its own way
     sight: Annotated[float, Meta(ge=1.5, le=64)] = 1.5  # how far a scout sees
     colour: Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$", max_length=7)] | None = None
+    terrain: TerrainFactors = TerrainFactors()
 
     def __post_init__(self) -> None:
         if self.body == "humanoid" and (self.size, self.moves) != (1, "walk"):
@@ -79,6 +93,9 @@ class Agent(Value, frozen=True):
     id: AgentId
     at: Cell
     kind: Name | None = None
+    team: Team = 0  # it makes way only for its own team
+    speed: Speed | None = None  # in place of its kind's
+    hold: bool = False  # it makes way for nobody
 
 
 class Staging(Value, frozen=True):
@@ -100,7 +117,6 @@ class Mark(Value, frozen=True):
 
 
 Marks = Annotated[tuple[Mark, ...], Meta(max_length=limits.MAX_MARKS)]
-Speed = Annotated[float, Meta(ge=limits.MIN_SPEED, le=limits.MAX_SPEED)]  # in cells a second
 
 
 class Document(Wire, frozen=True):
@@ -141,6 +157,8 @@ class Order(Wire, frozen=True):
     paced_tick: Count | None = None  # when that was worked out
     leader: AgentId | None = None  # in place of all those: the agent to keep near
     within: Reach = 1.5  # how near, in cells between the footprints' nearest cells
+    heading: Real | None = None  # the way to face at the end, in degrees from +x towards +y
+    ticket: Count = 0  # the number by which events name it; all orders of one command share it
 
 
 class Fence(Wire, frozen=True):
@@ -161,6 +179,8 @@ class Event(Wire, frozen=True):
     reason: str = ""
     at: Point | None = None
     person: Count = 0  # the only one whom it concerns, if not 0
+    order: Count = 0  # the ticket of the order that it is about
+    code: str = ""  # the reason, for a program to compare
 
 
 class Camera(Wire, frozen=True):
@@ -185,7 +205,7 @@ class Tool(Wire, frozen=True):
     """The toolbar's settings for a stroke."""
 
     mode: Mode = "path"
-    add: bool = False  # a tap adds to the selection or takes from it
+    add: bool = False  # a tap adds to the selection or takes from it, and an order is queued
     lookahead_cells: Annotated[float, Meta(ge=0, le=200)] = 2.0
     staging: Staging = Staging()
     detail: Annotated[float, Meta(ge=0, le=1)] = 0.5  # of a shape: 0 very smooth, 1 as drawn

@@ -14,6 +14,7 @@ from sketchpath.maps.placement import passable
 from sketchpath.maps.stock_kinds import STOCK_KINDS
 from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol import commands, stored
+from sketchpath.protocol._agents import agents_on
 from sketchpath.protocol._cameras import CameraTrack
 from sketchpath.protocol._targets import Area, Escape, target_of
 from sketchpath.protocol.arrays import Ints, pack_ints
@@ -38,6 +39,7 @@ def scene_now(ledger: Ledger, blank: Scene) -> Scene:
     agents = _agents(state, rows)
     cleared = _on_cleared_ground(state, agents)
     setting = [*_terrain_edits(state, cleared), *_fences(state), *_orders(state, tick, rows)]
+    setting += [*_queued(state), *_drives(state)]
     steps = [step_of(0, command, state.terrain) for command in (*setting, *_selections(state))]
     numbers = {fence: number for number, fence in enumerate(sorted(state.fences), start=1)}
     for step in ledger.script(past=False):
@@ -179,9 +181,7 @@ def _nearest_rows(state: State, tick: int) -> Ints:
 
 
 def _agents(state: State, rows: Ints) -> list[Agent]:
-    names = [name or None for name in state.kinds]
-    table = np.column_stack([state.ids, rows[:, X], rows[:, Y], state.agents["kind"]])
-    return [Agent(agent, (x, y), names[kind]) for agent, x, y, kind in table.tolist()]
+    return agents_on(state, np.arange(len(rows)), rows[:, X : Y + 1])
 
 
 def _on_cleared_ground(state: State, agents: list[Agent]) -> dict[Agent, list[Cell]]:
@@ -235,6 +235,7 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
                     document=order.document,
                     leader=order.leader,
                     within=order.within,
+                    heading=order.heading,
                 )
             )
     return [
@@ -250,12 +251,39 @@ def _orders(state: State, tick: int, rows: Ints) -> list[commands.Command]:
     ]
 
 
+def _queued(state: State) -> list[commands.Command]:
+    members: dict[int, list[int]] = {key: [] for key in sorted(state.queued)}
+    for agent, keys in sorted(state.queues.items()):
+        for key in keys:
+            members[key].append(agent)
+    shared = set(commands.Assignment.__struct_fields__) & set(Order.__struct_fields__)
+    return [
+        commands.Assign(
+            [
+                commands.Assignment(
+                    agents,
+                    queue=True,
+                    **{name: getattr(state.queued[key], name) for name in shared},
+                )
+            ]
+        )
+        for key, agents in members.items()
+    ]
+
+
+def _drives(state: State) -> list[commands.Command]:
+    return [
+        commands.Drive(agent, drive.velocity, state.steered[agent])
+        for agent, drive in state.drives.items()
+    ]
+
+
 def _is_worth_saving(order: Order, all_arrived: bool) -> bool:
     match target_of(order):
         case Escape():
             return False  # the fence that is saved gives it again
         case Area():
-            return not all_arrived
+            return not all_arrived or order.heading is not None
     return True
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.protocol import changes
+from sketchpath.protocol._codes import GUARDED
 from sketchpath.protocol._targets import Area, Escape, Follow, Goal, Places, target_of
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
 from sketchpath.protocol.commands import Propose, is_unasked
@@ -21,10 +22,12 @@ from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.teams import TOLD_GUARDED
 from sketchpath.services.planner.joint.planner import JointPlanner
 from sketchpath.services.planner.joint.travellers import RESTING, RETURNING, SEEKING
 from sketchpath.services.planner.orders import own_goals
-from sketchpath.services.planner.orders.destination import destination_of
+from sketchpath.services.planner.orders.destination import destination_of, is_guarded
+from sketchpath.services.planner.orders.driving import Drivers
 from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, plan_errands
 from sketchpath.services.planner.orders.formation import FormationPlanner
 from sketchpath.services.planner.orders.group import GroupPlanner
@@ -41,24 +44,27 @@ FIRST_BUDGET, FULL_BUDGET = 8_000, 160_000
 POSE_LEAD_TICKS = 6  # between a plan and its first step, for the `avatar` service to pose it
 # With so many orders under way, a squad of up to so many is no group, but agents with near goals.
 BUSY_ORDERS, SQUAD_AGENTS = 6, 24
+CALM_TICKS = 120
 ENCLOSED = "the ground has closed all round"
 
 
 class Key(NamedTuple):
     order: int
     shape: Shape
-    part: int  # the connected part of the ground
+    part: int  # the connected part of the ground, as the team sees it
+    team: int
 
 
 class Dispatcher:
     def __init__(self, world: WorldState) -> None:
         self.world, self._workspace = world, Workspace(world.ground.searcher)
-        self._joint = JointPlanner(world)
+        self._joint, self._drivers = JointPlanner(world), Drivers(world)
         self._planners: dict[Key, GroupPlanner | FormationPlanner] = {}
         self._members: dict[Key, Longs] = {}  # their slots
         self._served: dict[Key, tuple[int, int]] = {}  # when last, and how often
         self._streams: dict[Key, Stream] = {}  # kept for as long as their agents walk
         self._ground_version, self._ids = world.ground_version, world.ids
+        self._calm_tick = 0  # by then no agent has come or gone for a while
         self._batches = self.work = 0  # the work is of the latest batch
         self._turn = 0  # whose is next: the groups', the joint planner's or the errands'
 
@@ -71,7 +77,7 @@ class Dispatcher:
             self._drop_planners(set(self._planners))
             self._joint.release(slice(None))
         if world.ids is not self._ids:
-            self._ids = world.ids
+            self._ids, self._calm_tick = world.ids, world.tick + CALM_TICKS * (world.tick > 0)
             self._drop_planners(set(self._planners))
         if command and entry.changes and not is_unasked(command):
             self._joint.note_command()
@@ -79,7 +85,7 @@ class Dispatcher:
             match change:
                 case changes.Cut(agents):
                     self._joint.interrupt(slots := world.slots(unpack_ints(agents)))
-                case changes.Rebased(agents) | changes.Updated("order", agents):
+                case changes.Rebased(agents) | changes.Updated("order" | "speed" | "team", agents):
                     self._joint.release(slots := world.slots(unpack_ints(agents)))
                 case changes.Updated("phase", agents, values) if (
                     not is_proposal and values == pack_ints(UNPLANNED)
@@ -111,7 +117,8 @@ class Dispatcher:
             )
         ):
             return 0
-        return self._joint.wake_tick()
+        ticks = self._joint.wake_tick(), self._drivers.wake_tick()
+        return min((tick for tick in ticks if tick is not None), default=None)
 
     def ahead_tick(self, tick: int) -> int | None:
         """For planning every order to its end at once: the later tick to plan for next."""
@@ -140,6 +147,9 @@ class Dispatcher:
         start_tick += POSE_LEAD_TICKS * self.world.ground.needs_poses()
         draft = ProposalBuilder(self.world, self._workspace, start_tick, budget)
         self._batches += 1
+        if self._drivers.advance(draft):  # a player waits for nobody's batch
+            self.work = draft.work
+            return draft.close()
         self._take_on(draft)
         tick, is_new = (
             max(start_tick, ahead_tick),
@@ -213,16 +223,27 @@ class Dispatcher:
 
     def _take_on(self, draft: ProposalBuilder) -> None:
         """Give each newcomer to a planner."""
-        world, travellers = self.world, self._joint.travellers
+        world = self.world
         newcomers = np.flatnonzero(self._newcomers())
         if not len(newcomers):
             return
         self._joint.release(newcomers)
-        groups, kinds = self._grouped(draft, newcomers)
+        teams = world.agents["team"][newcomers]
+        for team in sorted(set(teams.tolist())):
+            with draft.seen_by(ours := newcomers[teams == team]):
+                self._share_out(draft, ours, team)
+
+    def _share_out(self, draft: ProposalBuilder, newcomers: Longs, team: int) -> None:
+        world, travellers = self.world, self._joint.travellers
+        groups, kinds = self._grouped(draft, newcomers, team)
         is_busy = len(groups) + len(self._planners) > BUSY_ORDERS or (
             len(set(world.agents["order"][self._joint.roles >= SEEKING].tolist()))
             > BUSY_ORDERS // 2
         )
+        # Every birth and death outdates a group's whole routes, so in a battle none are made.
+        is_lively = is_busy or world.tick < self._calm_tick or bool(world.drives)
+        is_lively = is_lively or len(world.followers()[0]) > 0
+        is_battle = is_lively and bool((world.agents["team"] != team).any())
         near: dict[Shape, list[tuple[Longs, Ints, Floats]]] = {}
         for key, slots in groups.items():
             order, kind = world.orders[key.order], kinds[key.shape]
@@ -232,6 +253,23 @@ class Dispatcher:
                 own_goals.strand(draft, slots, ENCLOSED)
             elif isinstance(target, Follow):
                 own_goals.follow(draft, travellers, slots, target, self._paces(order, slots))
+            elif self._are_waiting(draft, slots) and is_guarded(world, order, kind, key.part):
+                own_goals.strand(draft, slots, GUARDED)
+            elif (
+                isinstance(target, Goal)
+                and is_battle
+                and not order.marks
+                and (len(slots) > 1 or parts[_cell_under(grid, target)] != key.part)
+            ):
+                destination = destination_of(world, order, kind, key.part)
+                own_goals.gather(
+                    draft,
+                    travellers,
+                    slots,
+                    destination,
+                    self._paces(order, slots),
+                    self._taken(draft, grid),
+                )
             elif (
                 isinstance(target, Goal)
                 and len(slots) <= (SQUAD_AGENTS if is_busy else 1)
@@ -262,7 +300,7 @@ class Dispatcher:
             own_goals.send_near(draft, travellers, slots, wishes.astype(np.int32), paces, taken)
 
     def _grouped(
-        self, draft: ProposalBuilder, slots: Longs
+        self, draft: ProposalBuilder, slots: Longs, team: int
     ) -> tuple[dict[Key, Longs], dict[Shape, Kind]]:
         world, groups, kinds = self.world, dict[Key, list[int]](), dict[Shape, Kind]()
         for number in sorted(set(world.agents["kind"][slots].tolist())):
@@ -272,9 +310,14 @@ class Dispatcher:
             for slot, order, part in zip(
                 ours.tolist(), world.agents["order"][ours].tolist(), parts, strict=True
             ):
-                groups.setdefault(Key(order, shape, part), []).append(slot)
+                groups.setdefault(Key(order, shape, part, team), []).append(slot)
         keys = sorted(groups, key=lambda key: (-key.shape[1], key.order))
         return {key: np.array(sorted(groups[key])) for key in keys}, kinds
+
+    def _are_waiting(self, draft: ProposalBuilder, slots: Longs) -> bool:
+        """Whether they have their places before a guard already."""
+        is_told = self.world.agents["told"][slots] == TOLD_GUARDED
+        return bool((is_told & (draft.cells[slots] == draft.homes[slots])).all())
 
     def _paces(self, order: Order, slots: Longs) -> Floats:
         if (
@@ -284,7 +327,7 @@ class Dispatcher:
             or order.pace
         ):
             return paces_of(self.world, order, slots)
-        return self._joint.paces[self.world.agents["kind"][slots]]
+        return self._joint.paces[slots]
 
     def _add_planner(self, draft: ProposalBuilder, key: Key, kind: Kind, slots: Longs) -> None:
         if key in self._planners:

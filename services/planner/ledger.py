@@ -8,7 +8,11 @@ from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y, Z
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 from sketchpath.services.common.world.clearance import clear_from, earliest_departure
-from sketchpath.services.common.world.grid import Grid, climb_cells, direction_between, step_ticks
+from sketchpath.services.common.world.grid import (
+    Grid,
+    direction_between,
+    ticks_between,
+)
 from sketchpath.services.common.world.intervals import FOREVER, USED, Intervals
 from sketchpath.services.common.world.reservations import (
     SPANS_PER_STEP,
@@ -110,7 +114,7 @@ def walk(
     for row in range(1, len(way) + 1):
         target = way[row - 1] + 0
         direction = direction_between(grid, source, target)
-        ticks = step_ticks(pace, direction, climb_cells(grid, source, target))
+        ticks = ticks_between(grid, pace, direction, source, target)
         tick = max(tick, clear_from(table, body, target, tick) - ticks)
         tick = earliest_departure(table, body, source, direction, ticks, tick, FOREVER - 1)
         plan[row, DEPART], plan[row, ARRIVE] = tick, tick + ticks

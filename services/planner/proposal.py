@@ -1,6 +1,7 @@
 """A proposal in the making. Its steps stand in the reservation table until it is closed."""
 
 from collections import defaultdict
+from contextlib import AbstractContextManager
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +10,11 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, PROGRESS, X, Y
 from sketchpath.protocol.state import UNPLANNED
-from sketchpath.protocol.values import Event, Point
+from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Point
 from sketchpath.services.common.world.grid import Grid, footprints, pace_of
 from sketchpath.services.common.world.intervals import FOREVER, NOBODY
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.teams import yielding_to
 from sketchpath.services.planner.guides.shortest import way_between
 from sketchpath.services.planner.ledger import (
     CELL,
@@ -34,6 +36,7 @@ from sketchpath.services.planner.search.extension import extend_along
 from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y, PLANNED_COLUMNS, TAG, Query
 from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, Workspace
 
+STANDING_TICKS = 2 * TICKS_PER_SECOND  # one that comes to rest so soon counts as standing there
 WORK_PER_CALL = 60  # of a kernel, from Python
 CHECKS_PER_ROW, SPARE_CHECKS = 60, 3000
 
@@ -82,6 +85,32 @@ class ProposalBuilder:
 
     def grid(self, slot: int) -> Grid:
         return self.world.ground.grid(self.world.kind_list[self.world.agents["kind"][slot]])
+
+    def yielding(self, mover: int) -> Bools:
+        """By slot: who makes way for this agent."""
+        found = yielding_to(self.world, int(self.world.agents["team"][mover]))
+        found[mover] = True
+        return found
+
+    def seen_by(self, movers: Longs, all_stand: bool = False) -> AbstractContextManager[None]:
+        """Meanwhile the ground is as these agents of one team see it, with guards as walls.
+
+        A guard is one that stands and will not make way. With `all_stand`, so are those who walk.
+        """
+        world, cells = self.world, np.zeros(0, np.int32)
+        guards = ~self.yielding(int(movers[0]))
+        guards[movers] = False
+        if guards.any():
+            if not all_stand:
+                guards &= (self.phase != UNPLANNED) & (
+                    self.last[:, ARRIVE] <= self.start_tick + STANDING_TICKS
+                )
+            corners, sizes = (self.cells + world.layers())[guards], world.footprints.sizes[guards]
+            offsets = np.ndindex(*[sizes.max(initial=1)] * 2)
+            cells = np.concatenate(
+                [corners[sizes > max(x, y)] + y * world.terrain.width + x for y, x in offsets]
+            )
+        return world.ground.guarding(cells, (int(world.agents["team"][movers[0]]), all_stand))
 
     def ready_ticks(self, slots: Longs | int) -> Ints:
         """When their next steps can start."""
@@ -154,7 +183,7 @@ class ProposalBuilder:
     def walk(self, slot: int, cells: Ints, outcome: int, not_before: int = 0) -> None:
         """Straight steps along cells on which nobody rests. That cannot fail."""
         grid, table, plan = self.grid(slot), self.world.reservations, self.workspace.space.plan
-        pace = pace_of(self.world.kind_list[self.world.agents["kind"][slot]].speed)
+        pace = pace_of(float(self.world.speeds[slot]))
         for first in range(0, len(cells), LONGEST_EXTENSION_ROWS):
             way = np.array(cells[first : first + LONGEST_EXTENSION_ROWS], np.int32)
             table.make_room((len(way) + 1) * grid.size**2)

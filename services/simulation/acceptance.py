@@ -7,16 +7,18 @@ its agent at rest on a cell that it keeps; a slow or dead planner causes a wait,
 import numpy as np
 
 from sketchpath.protocol import changes, commands
-from sketchpath.protocol.arrays import Bools, Ints, Longs, unpack_ints
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, unpack_ints
 from sketchpath.protocol.commands import AGENT, LATE, OUTCOME, REVISION, STEP_COUNT
 from sketchpath.protocol.plans import ARRIVE, COLUMNS, DEPART, PROGRESS, X, Y, Z
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
+from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.common.world import grid as grids
 from sketchpath.services.common.world.grid import NO_DIRECTION, Grid
 from sketchpath.services.common.world.intervals import FOREVER
 from sketchpath.services.common.world.reservations import Pieces
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.simulation.traits import retry_guarded
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 SOUND, ILLEGAL, OVERLAPPING, TOO_FAST, MALFORMED, PAST = range(6)
@@ -46,6 +48,7 @@ def accept(transaction: Transaction, proposal: commands.Propose) -> None:
     for report in proposal.reports:
         if report.event in ("stuck", "rerouted", "notice"):
             transaction.report(report)
+    retry_guarded(transaction, slots[extensions[:, STEP_COUNT] > 0])
 
 
 def _check_heads(world: WorldState, extensions: Ints, slots: Longs, step_count: int) -> None:
@@ -65,8 +68,8 @@ def _check_steps(world: WorldState, pieces: Pieces) -> None:
     earliest, kinds = world.tick + world.ground.needs_poses(), world.agents["kind"]
     for number in set(kinds[pieces.slots].tolist()):
         kind = world.kind_list[number]
-        grid, pace = world.ground.grid(kind), grids.pace_of(kind.speed)
-        fault = _first_fault(grid, pace, earliest, pieces, kinds[pieces.slots] == number)
+        grid, paces = world.ground.grid(kind), TICKS_PER_SECOND / world.speeds[pieces.slots]
+        fault = _first_fault(grid, paces, earliest, pieces, kinds[pieces.slots] == number)
         if fault != SOUND:
             raise Refused(FAULTS[fault])
 
@@ -96,11 +99,11 @@ def _note_outcomes(transaction: Transaction, slots: Longs, outcomes: Ints) -> No
 
 
 @entry
-def _first_fault(grid: Grid, pace: float, earliest: int, pieces: Pieces, chosen: Bools) -> int:
+def _first_fault(grid: Grid, paces: Floats, earliest: int, pieces: Pieces, chosen: Bools) -> int:
     for index in range(len(chosen)):
         plan = pieces.rows[pieces.first[index] : pieces.end[index]]
         if chosen[index] and len(plan) > 1:
-            fault = PAST if plan[1, DEPART] < earliest else _fault_in(grid, pace, plan)
+            fault = PAST if plan[1, DEPART] < earliest else _fault_in(grid, paces[index], plan)
             if fault != SOUND:
                 return fault
     return SOUND
@@ -117,7 +120,7 @@ def _fault_in(grid: Grid, pace: float, plan: Ints) -> int:
         target = grids.neighbour(grid, source, direction)
         if plan[row, DEPART] < plan[row - 1, ARRIVE]:
             return OVERLAPPING
-        least = grids.step_ticks(pace, direction, grids.climb_cells(grid, source, target))
+        least = grids.ticks_between(grid, pace, direction, source, target)
         if plan[row, ARRIVE] - plan[row, DEPART] < least:
             return TOO_FAST
         if (

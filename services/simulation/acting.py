@@ -94,5 +94,6 @@ def _send(transaction: Transaction, errands: dict[int, Errand], led: Longs) -> N
     slots = world.slots([agent for agent in errands if agent not in world.steered])
     idle = slots[world.agents["phase"][slots] == IDLE]
     transaction.update("order", idle, NO_ORDER)  # it leaves its formation, and its old route
+    transaction.update("facing", idle, 0)
     if agents := world.ids[np.union1d(idle, np.intersect1d(slots, led))].tolist():
         transaction.add(changes.Sent(Errands.packed({agent: errands[agent] for agent in agents})))

@@ -55,4 +55,4 @@ def note_ranges(transaction: Transaction) -> None:
     transaction.update("told", slots[was_in_range & (gaps > within + SLACK_CELLS)], 0)
     if len(come := slots[~was_in_range & (gaps <= within + 1e-9)]):
         transaction.update("told", come, IN_RANGE)
-        transaction.events.append(Event("in_range", world.ids[come].tolist()))
+        transaction.tell(Event("in_range"), come)

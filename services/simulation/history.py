@@ -1,5 +1,6 @@
 """Each person's undo and redo. Neither overrules what someone else has done since."""
 
+import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sketchpath.protocol import changes
+from sketchpath.protocol.codec import pack, unpack
 from sketchpath.protocol.commands import Command
 from sketchpath.protocol.values import Count, Event
 from sketchpath.services.common import people
@@ -17,6 +19,7 @@ from sketchpath.services.simulation.mementos import Memento, agents_in, restore,
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
+MOST_UNPACKED = 2048  # commands; a game gives hundreds a second, for hours
 MOST_PAGES = 64  # beyond these, the person who has done nothing for longest is forgotten
 
 
@@ -40,10 +43,17 @@ class History(Stacks):
     to_replay: list[Given] = []  # the same, from before a restart
     drawn: list[Count] = []  # the ids of the orders that people have given since then
     pages: list[tuple[Count, Stacks]] = []  # by person; the one who acted last is last
+    earlier: list[bytes] = []  # what came before `given`, compressed
+
+    def all_given(self) -> list[Given]:
+        parts = (unpack(zlib.decompress(part), list[Given], trusted=True) for part in self.earlier)
+        return [*(each for part in parts for each in part), *self.given]
 
     def note(self, transaction: Transaction, given: Given) -> None:
         """The command has been carried out."""
         self.given.append(given)
+        if len(self.given) >= MOST_UNPACKED:
+            self.earlier, self.given = [*self.earlier, zlib.compress(pack(self.given))], []
         if seat_of(given.person) != WINDOW:
             ours = given.person, self._stacks_of(given.person)
             self.pages = [*(page for page in self.pages if page[0] != given.person), ours]

@@ -101,7 +101,7 @@ def _wanted_tick(world: WorldState, order: Order) -> float:
 
 
 def _top_speed(world: WorldState, order: Order, slots: Longs) -> float:
-    speeds = np.array([kind.speed for kind in world.kind_list])[world.agents["kind"][slots]]
+    speeds = world.speeds[slots]
     top = float(speeds.min() if order.staging.keep_together else speeds.max())
     return min(top, order.speed or top)
 

@@ -27,6 +27,7 @@ from sketchpath.services.simulation import (
     furnishing,
     merging,
     orders,
+    queuing,
     spawning,
     terrain_changes,
 )
@@ -62,12 +63,18 @@ class Memento(Wire, frozen=True):
     cells: bytes = b""  # int32 (x, y, one of OPENED, CLOSED and UNEDITED)
     written: list[Name] = []  # the keys of the documents that the action gave with its orders
     sequence: Count = 0  # the journal position at which the action was done
+    queues: list[changes.Queued] = []  # of the agents in `postings`
 
 
 def memento_of(world: WorldState, slots: Longs, keys: list[str] | None = None) -> Memento:
     """Of these agents' orders, and of the documents behind them or with these keys."""
     earlier = documents.concerning(world, slots, keys or [])
-    return Memento(postings_of(world, slots), documents=earlier, written=keys or [])
+    return Memento(
+        postings_of(world, slots),
+        documents=earlier,
+        written=keys or [],
+        queues=queuing.queues_of(world, slots),
+    )
 
 
 def memento_of_stored(world: WorldState, keys: list[str], written: list[Document]) -> Memento:
@@ -180,6 +187,7 @@ def restore(transaction: Transaction, memento: Memento) -> Memento:
         postings=staying.postings + leaving.postings,
         documents=staying.documents + leaving.documents,
         written=keys,
+        queues=staying.queues + leaving.queues,
         fences_to_raise=[world.fences[key] for key in to_lift],
         fences_to_lift=[fence.id for fence in to_raise],
         props_to_place=[world.props[key] for key in uneaten],
@@ -203,7 +211,17 @@ def restore(transaction: Transaction, memento: Memento) -> Memento:
         terrain_changes.raise_fence(transaction, fence, unpack_ints(fence.cells, 2))
     for posting in memento.postings:
         _post(transaction, posting)
+    _queue_again(transaction, memento.queues, world.slots(np.concatenate([*named, []])))
     return reverse
+
+
+def _queue_again(transaction: Transaction, queues: list[changes.Queued], slots: Longs) -> None:
+    world = transaction.world
+    queuing.clear(transaction, slots)
+    for each in queues:
+        if len(agents := np.intersect1d(unpack_ints(each.agents), world.ids[slots])):
+            order = replace(each.order, id=world.last_order + 1)
+            transaction.add(changes.Queued(pack_ints(agents), order))
 
 
 def _post(transaction: Transaction, posting: Posting) -> None:

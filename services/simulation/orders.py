@@ -15,7 +15,7 @@ from sketchpath.protocol.arrays import (
 )
 from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_ROUTE_POINTS
 from sketchpath.protocol.plans import ARRIVE, PROGRESS, spread
-from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, UNPLANNED
+from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, THOUSANDTHS, UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
 from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
 from sketchpath.services.common.world.staging import start_delays
@@ -67,6 +67,8 @@ def check_assignments(
             given_tick=amended.given_tick if amended else world.tick,
             leader=assignment.leader,
             within=assignment.within,
+            heading=assignment.heading,
+            ticket=amended.ticket if amended else world.last_order + 1,
         )
         checked.append((slots, order, assignment.shared_points if amended else 0))
     return checked
@@ -135,6 +137,7 @@ def stop(transaction: Transaction, slots: Longs) -> None:
     transaction.cut(slots)
     transaction.recall(slots)
     transaction.update("order", slots, NO_ORDER)
+    transaction.update("facing", slots, 0)
     transaction.update("phase", slots, IDLE)
     _rebase(transaction, slots, np.zeros(len(slots), np.int32))
     transaction.make_home(slots)
@@ -143,9 +146,8 @@ def stop(transaction: Transaction, slots: Longs) -> None:
 def stop_followers(transaction: Transaction, leaders: Ints) -> None:
     """Those that followed these agents, which are gone."""
     if len(slots := following.followers_of(transaction.world, leaders)):
+        transaction.tell(Event("stuck", reason=following.LEADER_GONE), slots)
         stop(transaction, slots)
-        agents = transaction.world.ids[slots].tolist()
-        transaction.events.append(Event("stuck", agents, reason=following.LEADER_GONE))
 
 
 def arrival_ticks(world: WorldState) -> tuple[Longs, Ints]:
@@ -201,8 +203,20 @@ def note_arrivals(transaction: Transaction) -> None:
     transaction.update("earliest", slots[lapping], world.tick)
     if len(done := slots[~lapping]):
         transaction.update("phase", done, IDLE)
+        face(transaction, done)
         if len(done := np.setdiff1d(done, world.followers()[0], assume_unique=True)):
-            transaction.events.append(Event("arrived", world.ids[done].tolist()))
+            transaction.tell(Event("arrived"), done)
+
+
+def face(transaction: Transaction, arrived: Longs) -> None:
+    """The way that their orders say."""
+    keys = transaction.world.agents["order"][arrived]
+    for key in sorted(set(keys.tolist())):
+        if (heading := transaction.world.orders[key].heading) is not None:
+            whole = 360 * THOUSANDTHS
+            transaction.update(
+                "facing", arrived[keys == key], round(heading * THOUSANDTHS) % whole or whole
+            )
 
 
 def _patrols(world: WorldState) -> list[int]:
@@ -240,6 +254,7 @@ def _enlist(transaction: Transaction, slots: Longs, order: Order) -> None:
     transaction.recall(slots)
     transaction.add(changes.Ordered(order))
     transaction.update("order", slots, order.id)
+    transaction.update("facing", slots, 0)
     transaction.update("phase", slots, UNPLANNED)
     transaction.update("told", slots, 0)
 

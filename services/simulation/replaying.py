@@ -19,7 +19,9 @@ from sketchpath.services.simulation.transaction import Refused, Transaction
 def restart(transaction: Transaction, history: History, start: Snapshot) -> History:
     world = transaction.world
     _leap(transaction, replace(start, cameras=world.cameras), world.controls.paused)
-    return History(to_replay=sorted(history.given + history.to_replay, key=lambda each: each.tick))
+    return History(
+        to_replay=sorted(history.all_given() + history.to_replay, key=lambda each: each.tick)
+    )
 
 
 def revise(transaction: Transaction, command: commands.Revise) -> History:

@@ -8,7 +8,7 @@ from sketchpath.protocol.limits import MAX_SECONDS
 from sketchpath.protocol.state import IDLE
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import terrain_changes
+from sketchpath.services.simulation import orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 AGENT, PROGRESS, WAIT_TICKS, ARRIVED = range(4)
@@ -40,4 +40,5 @@ def take_up(transaction: Transaction, rows: Ints) -> None:
     arrived = slots[rows[:, ARRIVED] != 0]
     transaction.update("phase", arrived, IDLE)
     transaction.make_home(arrived)
+    orders.face(transaction, arrived)
     terrain_changes.send_out_of_fences(transaction)

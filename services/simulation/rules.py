@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from sketchpath.protocol import commands, stored
+from sketchpath.protocol import changes, commands, stored
 from sketchpath.protocol._repeats import is_repeat
 from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Submit
@@ -21,12 +21,14 @@ from sketchpath.services.simulation import (
     marks,
     orders,
     posing,
+    queuing,
     replaying,
     resuming,
     selecting,
     spawning,
     steering,
     terrain_changes,
+    traits,
 )
 from sketchpath.services.simulation.history import Given, History
 from sketchpath.services.simulation.mementos import (
@@ -82,6 +84,8 @@ class Rules:
                 if transaction.changes:
                     raise
                 refusal = str(error) if isinstance(error, Refused) else f"bad array: {error}"
+        if not refusal:
+            queuing.begin_next(transaction)
         events = [*_echoes(world, submit), *transaction.events]
         entry = Entry(world.sequence + 1, world.tick, submit, refusal, transaction.changes, events)
         world.close(entry)
@@ -98,8 +102,14 @@ class Rules:
                 self._assign(transaction, command)
             case commands.Stop(agents):
                 self._stop(transaction, agents)
-            case commands.Spawn(agents):
-                self._spawn(transaction, agents)
+            case commands.Spawn(agents, near):
+                self._spawn(transaction, agents, near)
+            case commands.Set():
+                traits.set_traits(transaction, command)
+            case commands.Teleport():
+                spawning.teleport(transaction, command)
+            case commands.Drive():
+                self._drive(transaction, command)
             case commands.Remove(agents):
                 self._remove(transaction, agents)
                 documents.drop(transaction, _lessons(command.dropped))
@@ -150,7 +160,7 @@ class Rules:
         everyone = np.concatenate([np.zeros(0, np.int64), *(slots for slots, *_ in checked)])
         if not checked or len(np.unique(everyone)) < len(everyone):
             raise Refused("each agent must be in exactly one assignment")
-        standings = resuming.check(world, command)
+        standings, is_queued = resuming.check(world, command), queuing.check(world, command)
         documents.check(world, command)
         if command.follows is None:
             selecting.tell_owners(transaction, self._person, everyone, "gave an order to")
@@ -159,9 +169,16 @@ class Rules:
         documents.write(transaction, command.documents)
         for slots, order, shared_points in checked:
             order = msgspec.structs.replace(order, person=self._author(command, slots))
-            if shared_points:
+            if command.follows is not None:
+                present = world.orders.get(int(world.agents["order"][slots].max()), order)
+                order = msgspec.structs.replace(order, ticket=present.ticket)
+            if is_queued:
+                transaction.add(changes.Queued(pack_ints(world.ids[slots]), order))
+            elif shared_points:
                 orders.amend(transaction, slots, order, shared_points)
             else:
+                if command.follows is None:
+                    queuing.clear(transaction, slots)
                 orders.give(transaction, slots, order)
         resuming.take_up(transaction, standings)
         for slots, order, _ in checked:
@@ -182,8 +199,8 @@ class Rules:
 
     # Undo passes over what scripts and clients add, remove and block: their `undo` never meant it.
 
-    def _spawn(self, transaction: Transaction, agents: list[Agent]) -> None:
-        spawning.spawn(transaction, agents)
+    def _spawn(self, transaction: Transaction, agents: list[Agent], near: bool) -> None:
+        spawning.spawn(transaction, agents, near)
         if self._person != NOBODY and agents:
             self._record(transaction, Memento(to_remove=[agent.id for agent in agents]))
 
@@ -204,6 +221,7 @@ class Rules:
         if len(slots := np.unique(self.world.slots(agents))):
             selecting.tell_owners(transaction, self._person, slots, "stopped")
             self._record(transaction, memento_of(self.world, slots))
+            queuing.clear(transaction, slots)
             orders.stop(transaction, slots)
             terrain_changes.send_out_of_fences(transaction)
 
@@ -234,7 +252,15 @@ class Rules:
         slots, cells = steering.check(self.world, command)
         if command.agent not in self.world.steered:  # undo takes back a whole spell of steering
             self._record(transaction, memento_of(self.world, slots))
+        queuing.clear(transaction, slots)
         steering.steer(transaction, slots, cells, command.backwards)
+
+    def _drive(self, transaction: Transaction, command: commands.Drive) -> None:
+        slots, _ = steering.check(self.world, commands.Steer(command.agent))
+        if command.agent not in self.world.steered:
+            self._record(transaction, memento_of(self.world, slots))
+        queuing.clear(transaction, slots)
+        steering.drive(transaction, slots, command)
 
     def _store(self, transaction: Transaction, command: commands.Store) -> None:
         world, act = self.world, command.act or commands.Act()

@@ -1,4 +1,4 @@
-"""Steering one agent cell by cell. Steps that it was to take anyway stay, so it does not falter."""
+"""Steering one agent, cell by cell or by a velocity."""
 
 import numpy as np
 
@@ -24,6 +24,7 @@ def check(world: WorldState, command: commands.Steer) -> tuple[Longs, Ints]:
 
 
 def steer(transaction: Transaction, slots: Longs, cells: Ints, backwards: bool) -> None:
+    """Steps that it was to take anyway stay, so it does not falter."""
     world, plans = transaction.world, transaction.world.plans
     slot, agent = int(slots[0]), int(world.ids[slots[0]])
     current = int(plans.current(world.tick)[slot])
@@ -44,6 +45,21 @@ def steer(transaction: Transaction, slots: Longs, cells: Ints, backwards: bool) 
         errand = Errand(cells, FULL_SPEED, exact=is_joined)
         transaction.add(changes.Sent(Errands.packed({agent: errand})))
     else:
+        terrain_changes.send_out_of_fences(transaction)
+
+
+def drive(transaction: Transaction, slots: Longs, command: commands.Drive) -> None:
+    world = transaction.world
+    if command.agent in world.drives:
+        transaction.cut(slots)
+        transaction.make_home(slots)
+    else:
+        orders.stop(transaction, slots)
+        transaction.update("told", slots, 0)
+    if world.steered.get(command.agent) != command.backwards:
+        transaction.add(changes.Steered(command.agent, command.backwards))
+    transaction.add(changes.Driven(command.agent, command.velocity, world.tick))
+    if not any(command.velocity):
         terrain_changes.send_out_of_fences(transaction)
 
 

@@ -1,18 +1,18 @@
 """One journal entry in the making. Each change is applied as it is added."""
 
-import zlib
-
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sketchpath.protocol import changes
+from sketchpath.protocol._codes import code_of
 from sketchpath.protocol.arrays import Longs, pack_ints
 from sketchpath.protocol.commands import Command
 from sketchpath.protocol.plans import DEPART
 from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.teams import checksum_of
 from sketchpath.services.simulation.cutting import last_rows_after_cut
 
 
@@ -76,10 +76,21 @@ class Transaction:
 
     def report(self, event: Event) -> None:
         """Tell of those agents about which this was not the last thing told."""
-        checksum = zlib.crc32(f"{event.event}: {event.reason}".encode()) >> 1
+        checksum = checksum_of(event.event, event.reason)
         slots = self.world.slots(event.agents)
         news = slots[self.world.agents["told"][slots] != checksum]
         if len(news):
             self.update("told", news, checksum)
-            agents = np.unique(self.world.ids[news]).tolist()
-            self.events.append(msgspec.structs.replace(event, agents=agents))
+            self.tell(event, np.unique(news))
+
+    def tell(self, event: Event, slots: Longs) -> None:
+        """Once for each order that these agents have."""
+        world, by_ticket = self.world, dict[int, list[int]]()
+        rows = zip(world.ids[slots].tolist(), world.agents["order"][slots].tolist(), strict=True)
+        for agent, key in rows:
+            order = world.orders.get(key)
+            by_ticket.setdefault(order.ticket if order else 0, []).append(agent)
+        code = code_of(event.reason)
+        for ticket, agents in by_ticket.items():
+            told = msgspec.structs.replace(event, agents=agents, order=ticket, code=code)
+            self.events.append(told)

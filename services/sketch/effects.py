@@ -47,7 +47,11 @@ def empty_selection(situation: Situation) -> Bools:
 def go_to(situation: Situation) -> Effect:
     goal, staging = pack_floats(situation.on_ground[-1]), situation.stroke.tool.staging
     agents = situation.state.ids[situation.selected].tolist()
-    return Effect(commands.Assign([commands.Assignment(agents, goal, staging=staging)]))
+    return Effect(
+        commands.Assign(
+            [commands.Assignment(agents, goal, staging=staging, queue=situation.stroke.tool.add)]
+        )
+    )
 
 
 def follow(situation: Situation) -> Effect:
@@ -57,7 +61,9 @@ def follow(situation: Situation) -> Effect:
         done = treat(situation.ground, slots, moves, situation.on_ground, tool.lookahead_cells)
         agents, stages = state.ids[slots].tolist(), done.stages
         assignments.append(
-            commands.Assignment(agents, pack_floats(done.route), staging=tool.staging)
+            commands.Assignment(
+                agents, pack_floats(done.route), staging=tool.staging, queue=tool.add
+            )
         )
         if done.ends_on_blocked_ground:
             x, y = situation.on_ground[-1].round(2).tolist()

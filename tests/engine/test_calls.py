@@ -262,3 +262,18 @@ def test_a_world_and_a_stack_give_the_same_positions_for_the_same_calls(tmp_path
 
     with small_stack(tmp_path, clock=("--clock", "external")) as live, connect(live.join) as client:
         assert list(play(client)) == list(play(World(tmp_path / "test.json")))
+
+
+def test_a_game_places_sets_drives_and_queues(world):
+    newcomers = world.spawn(near=(2, 4), count=2, team=3)
+    assert np.hypot(*(world.xy[3:] - (2, 4)).T).tolist() == [1, 1]
+    world.set(newcomers[:1], team=4, speed=8, hold=True)
+    world.teleport(1, (30, 10))
+    assert (world.teams.tolist(), world.xy[0].tolist()) == ([0, 0, 0, 4, 3], [30, 10])
+    world.drive(1, (4, 0))
+    first = world.order([3], goal=(10, 10))
+    second = world.order([3], goal=(10, 15), queue=True, facing=180)
+    world.step(10)
+    assert (world.positions()[1], world.positions()[3]) == ((39, 10, 0), (10, 15, 0))
+    assert [(e.event, e.order) for e in world.events()] == [("arrived", first), ("arrived", second)]
+    assert world.heading[2] == pytest.approx(180)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from sketchpath import World
 from sketchpath.maps.scenes import load_scene
 from sketchpath.protocol.arrays import unpack_ints
 from sketchpath.protocol.documents import parse_json
@@ -13,10 +14,11 @@ from tests.support.rig import Rig
 SAMPLE = Path(__file__).parent / "every_step.json"
 REST = {"name": "rest", "stages": [{"alternatives": [{}]}]}
 FURNISHED = Path(__file__).parent / "furnished.json"
+GAME = Path(__file__).parent / "game_steps.json"
 
 
 def test_the_samples_of_format_1_use_every_step():
-    scripts = [load_scene(str(sample)).scene.script for sample in (SAMPLE, FURNISHED)]
+    scripts = [load_scene(str(sample)).scene.script for sample in (SAMPLE, FURNISHED, GAME)]
     assert {step.actions[0] for script in scripts for step in script} == set(ACTIONS)
 
 
@@ -77,3 +79,10 @@ def test_progress_beyond_the_path_means_its_end():
     outcome = Rig(["." * 8] * 8, [{"id": 1, "at": [5, 0]}], [{"t": 0, "order": order}]).run()
     assert outcome.end(1) == (5, 5)
     assert outcome.nearest(1, (0, 5)) > 4
+
+
+def test_the_sample_with_a_games_steps_plays_as_written():
+    with World(GAME) as world:
+        world.step(20)
+        assert (world.teams.tolist(), world.state.speeds.tolist()) == ([1, 2], [5, 2])
+        assert (*world.xy[1], round(world.heading[1])) == (12, 8, 90)

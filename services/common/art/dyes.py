@@ -3,8 +3,12 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
+
+from sketchpath.protocol.arrays import Longs
+from sketchpath.protocol.state import State
 from sketchpath.protocol.values import Kind
-from sketchpath.services.common.art.palette import KINDS, Colour
+from sketchpath.services.common.art.palette import KINDS, TEAMS, Colour
 
 NAMED: dict[str, Colour] = {
     "red": (204, 44, 44),
@@ -28,6 +32,12 @@ def colours_of(kinds: Mapping[str, Kind]) -> list[Colour]:
     free = [colour for colour in KINDS if colour not in own] or list(KINDS)
     others = (free[number % len(free)] for number in range(len(own)))
     return [colour or next(others) for colour in own]
+
+
+def team_colours(state: State) -> Longs:
+    """By slot, a place in TEAMS. It is -1 while all are of team 0, and kinds' colours show."""
+    teams = state.agents["team"].astype(np.int64)
+    return teams % len(TEAMS) if teams.any() else np.full(len(teams), -1)
 
 
 def _own_colour(name: str, kind: Kind) -> Colour | None:

@@ -7,6 +7,7 @@ after another.
 import math
 
 import numpy as np
+from msgspec.structs import astuple
 
 from sketchpath.protocol import changes
 from sketchpath.protocol.arrays import Bools, Bytes, Floats, Ints, Longs, pack_ints
@@ -16,7 +17,7 @@ from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, inlined
 from sketchpath.services.common.motion.filtering import Tracks, ramp_response
 from sketchpath.services.common.motion.separation import LEAST, TORUS_BITS, Discs, Neighbours
-from sketchpath.services.common.motion.shown import Shown, natural_lag_ticks
+from sketchpath.services.common.motion.shown import Shown, facings_of, natural_lag_ticks
 from sketchpath.services.common.motion.stepping import (
     BEFORE,
     BODY_COLUMNS,
@@ -47,7 +48,8 @@ class NaturalBodies:
     def __init__(self, state: State) -> None:
         self.state, self._ground = state, getattr(state, "ground", None) or Ground(state)
         kinds = list(state.kinds.values())
-        self._strides = np.array([kind.speed / TICKS_PER_SECOND for kind in kinds])
+        self._boosts = np.array([max(astuple(kind.terrain)) for kind in kinds])
+        self._serials, self._sequence = state._serials[:0], -1
         self.lag_ticks = natural_lag_ticks(state)
         self._response = ramp_response(self.lag_ticks)
         self._ways = sorted({kind.moves for kind in kinds})
@@ -87,9 +89,12 @@ class NaturalBodies:
         state = self.state
         if state.plans is not self._plans:  # the run has restarted
             self._plans, self._tick, self._ground_version = state.plans, None, -1
+            self._serials = state._serials[:0]
             self._ground, self._ids = getattr(state, "ground", None) or Ground(state), state.ids[:0]
         if state.ground_version != self._ground_version or state.ids is not self._ids:
             self._follow_changes()
+        if state.sequence != self._sequence:
+            self._follow_traits()
         if self._moving == 0 and self._tick is not None and tick > self._tick + 1:
             self._tick = max(self._tick, min(tick - 1, next_departure(state, self._tick)))
         if self._tick is None or not self._tick - 1 <= tick <= self._tick + LEAP_TICKS:
@@ -131,7 +136,9 @@ class NaturalBodies:
             ):
                 near = self._ground.near_props().reshape(-1, terrain.width)
                 self._posed = _widened(near, POSED_MARGIN_CELLS).ravel()
-        _, new, old = np.intersect1d(state.ids, self._ids, assume_unique=True, return_indices=True)
+        _, new, old = np.intersect1d(
+            state._serials, self._serials, assume_unique=True, return_indices=True
+        )
         bodies, is_new = np.zeros((count, BODY_COLUMNS)), np.ones(count, np.bool_)
         bodies[:, FREEDOM] = 1
         bodies[new], is_new[new] = self._bodies[old], False
@@ -163,6 +170,7 @@ class NaturalBodies:
             self._walls,
             self._heads,
             chains,
+            np.empty(count),
             planes,
             np.zeros(1, np.int64),
         )
@@ -170,16 +178,32 @@ class NaturalBodies:
         self._limits = Limits(
             self.lag_ticks,
             self._response,
-            self._strides[numbers],
+            np.empty(count),
             is_bound,
             self._posed,
             np.zeros((count, 2)),
+            np.zeros((count, 3)),
+            np.empty(count),
             self._is_trailing,
         )
         self._bodies, self._ids = bodies, state.ids
         self._by_kind = [(kinds[n], np.flatnonzero(numbers == n)) for n in np.unique(numbers)]
+        self._serials = state._serials
+        self._follow_traits()
         if self._tick is not None and is_new.any():
             self._admit(is_new, self._tick)
+
+    def _follow_traits(self) -> None:
+        state, limits = self.state, self._limits
+        self._sequence = state.sequence
+        limits.strides[:] = state.speeds * self._boosts[state.agents["kind"]] / TICKS_PER_SECOND
+        limits.facings[:], limits.sticks[:] = facings_of(state), (0, 0, -1)
+        for agent, drive in state.drives.items():
+            slot, (x, y) = state.ids.searchsorted(agent), drive.velocity
+            share = min(limits.strides[slot] / (math.hypot(x, y) or 1), 1 / TICKS_PER_SECOND)
+            limits.sticks[slot] = x * share, y * share, drive.tick
+        if not self._moving and (state.drives or state.agents["facing"].any()):
+            self._moving = 1  # it may have to turn, although no plan moves
 
     def _admit(self, is_new: Bools, tick: int) -> None:
         """A new body appears on its cell, or just beside it if another is passing close by."""

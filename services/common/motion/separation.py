@@ -26,6 +26,8 @@ TOLERANCE_CELLS = 0.004
 TURNED_WITHIN_CELLS, MOST_TURN = 1.8, 1.5  # further apart, n is just where the plans are nearest
 TORUS_BITS = 8  # near agents are found on a grid of this size, onto which the map is folded
 WALL = -1
+SCREENING_CELLS = 0.3
+USUAL_LEEWAY_CELLS = 0.9  # one that is further from its plan, as when driven, lists all its pairs
 
 # Columns of a half-plane: n . (p[ONE] - p[OTHER]) >= LEAST. Against a wall, p[OTHER] is zero.
 ONE, OTHER, NORMAL_X, NORMAL_Y, LEAST = range(5)
@@ -49,6 +51,7 @@ class Neighbours(NamedTuple):
     walls: Bytes  # [ground, cell]: 2 for a wall, 1 for a cell within two of one or of the edge
     heads: Ints  # of the torus's chains; all -1 between uses
     chains: Ints
+    leeways: Floats  # scratch, by slot
     planes: Floats
     listed: Longs  # how many planes; if it exceeds their room, the bodies fall back to the plans
 
@@ -61,6 +64,7 @@ def list_planes(crowd: Discs, around: Neighbours, gap: float, margin: float) -> 
     """
     plans, places, mask, reach = crowd.plans, crowd.places, (1 << TORUS_BITS) - 1, 0.0
     around.listed[0], largest, stride = 0, 1, 0.0
+    usual = 0.0
     for slot in range(len(places)):
         key = (int(plans[slot, 1, 1] + 0.5) & mask) << TORUS_BITS | int(
             plans[slot, 1, 0] + 0.5
@@ -72,13 +76,17 @@ def list_planes(crowd: Discs, around: Neighbours, gap: float, margin: float) -> 
                 plans[slot, when + 1, 1] - plans[slot, when, 1],
             )
             stride = max(stride, abs(x) + abs(y))
-        reach, largest = max(reach, _leeway(crowd, slot)), max(largest, crowd.sizes[slot] + 0)
+        around.leeways[slot] = leeway = _leeway(crowd, slot)
+        reach, largest = max(reach, leeway), max(largest, crowd.sizes[slot] + 0)
+        if leeway <= USUAL_LEEWAY_CELLS or not crowd.is_free[slot]:
+            usual = max(usual, leeway)
     for slot in range(len(places)):
         if not crowd.is_free[slot]:
             continue
         x, y, size = plans[slot, 1, 0], plans[slot, 1, 1], crowd.sizes[slot] + 0
+        is_wide = around.leeways[slot] > USUAL_LEEWAY_CELLS
         far = max(
-            APART_CELLS + gap + margin + _leeway(crowd, slot) + reach,
+            APART_CELLS + gap + margin + around.leeways[slot] + (reach if is_wide else usual),
             TURNED_WITHIN_CELLS + 2 * stride,
         )
         top, bottom = math.floor(y - far - largest + 1.5), math.floor(y + far + size - 0.5)
@@ -87,14 +95,15 @@ def list_planes(crowd: Discs, around: Neighbours, gap: float, margin: float) -> 
             for column in range(left, right + 1):
                 other = around.heads[np.uint64((line & mask) << TORUS_BITS | column & mask)] + 0
                 while other >= 0:
-                    if (other > slot or not crowd.is_free[other]) and crowd.flies[
-                        other
-                    ] == crowd.flies[slot]:
+                    is_alike = (around.leeways[np.uint64(other)] > USUAL_LEEWAY_CELLS) == is_wide
+                    is_ours = (other > slot if is_alike else is_wide) or not crowd.is_free[other]
+                    if is_ours and crowd.flies[other] == crowd.flies[slot]:
                         _list_pair(crowd, around, slot, other, gap, margin)
                     other = around.chains[np.uint64(other)] + 0
         cell = int(y + 0.5) * around.width + int(x + 0.5)
-        if size > 1 or around.walls[crowd.grounds[slot], cell]:
-            _list_walls(crowd, around, slot, gap, margin)
+        cells = max(math.ceil(around.leeways[slot] + 0.4), 2)  # more only for one that is driven
+        if size > 1 or cells > 2 or around.walls[crowd.grounds[slot], cell]:
+            _list_walls(crowd, around, slot, cells, gap, margin)
     for slot in range(len(places)):
         key = (int(plans[slot, 1, 1] + 0.5) & mask) << TORUS_BITS | int(
             plans[slot, 1, 0] + 0.5
@@ -183,11 +192,13 @@ def _separating(
 
 
 @kernel
-def _list_walls(crowd: Discs, around: Neighbours, slot: int, gap: float, margin: float) -> None:
+def _list_walls(
+    crowd: Discs, around: Neighbours, slot: int, cells: int, gap: float, margin: float
+) -> None:
     plans, size, walls = crowd.plans, crowd.sizes[slot] + 0, around.walls[crowd.grounds[slot]]
     x, y, span = plans[slot, 1, 0], plans[slot, 1, 1], size - 1
-    for line in range(int(y + 0.5) - 2, int(y + 0.5) + size + 2):
-        for column in range(int(x + 0.5) - 2, int(x + 0.5) + size + 2):
+    for line in range(int(y + 0.5) - cells, int(y + 0.5) + size + cells):
+        for column in range(int(x + 0.5) - cells, int(x + 0.5) + size + cells):
             is_on_map = 0 <= column < around.width and 0 <= line < around.height
             if is_on_map and walls[line * around.width + column] < 2:
                 continue
@@ -200,6 +211,8 @@ def _list_walls(crowd: Discs, around: Neighbours, slot: int, gap: float, margin:
                 continue
             last_x = last_y = 0.0
             for when in range(0, 3, 2):
+                if size == 1 and _is_screened(crowd, around, slot, when, column, line):
+                    continue
                 from_x, from_y = x - middle_x, y - middle_y
                 to_x, to_y = plans[slot, when, 0] - middle_x, plans[slot, when, 1] - middle_y
                 normal_x, normal_y = _away_from_box(
@@ -226,6 +239,28 @@ def _list_walls(crowd: Discs, around: Neighbours, slot: int, gap: float, margin:
                     and there < least + margin
                 ):
                     _add(around, slot, WALL, normal_x, normal_y, least)
+
+
+@inlined
+def _is_screened(
+    crowd: Discs, around: Neighbours, slot: int, when: int, column: int, line: int
+) -> bool:
+    """Whether a body that is off its plan runs along a wall in this cell's column or line.
+
+    That wall then stands for the cell, whose own half-plane would push the body off the wall.
+    """
+    plan, walls = crowd.plans[slot], around.walls[crowd.grounds[slot]]
+    x, y, is_screened = int(plan[1, 0] + 0.5), int(plan[1, 1] + 0.5), False
+    for axis in range(2 * (around.leeways[slot] > SCREENING_CELLS and x != column and y != line)):
+        place, cell = (
+            (line, line * around.width + x) if axis else (column, y * around.width + column)
+        )
+        is_wall = not 0 <= place < (around.height if axis else around.width) or walls[cell] == 2
+        gap = min(abs(plan[1, axis] - place), abs(plan[when, axis] - place))
+        gap = min(gap, abs(crowd.earlier[slot, 1, axis] - place))
+        is_beside = abs(plan[when, 1 - axis] - (x if axis else y)) < WALL_CELLS - 0.01
+        is_screened |= is_wall and is_beside and gap >= WALL_CELLS - 2 * TOLERANCE_CELLS
+    return is_screened
 
 
 @inlined

@@ -7,10 +7,11 @@ import threading
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
-from sketchpath.protocol.state import State
+from sketchpath.protocol.state import THOUSANDTHS, State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
@@ -32,7 +33,10 @@ class Shown(NamedTuple):
 
 
 def natural_lag_ticks(state: State) -> int:
-    fastest = max(kind.speed for kind in state.kinds.values()) / TICKS_PER_SECOND
+    fastest = (
+        max(kind.speed * max(astuple(kind.terrain)) for kind in state.kinds.values())
+        / TICKS_PER_SECOND
+    )
     return min(max(int(LAG_CELLS / fastest), 1), LONGEST_LAG_TICKS)
 
 
@@ -50,9 +54,15 @@ def shown(state: State, ticks: float) -> Shown:
     way = step[:, X : Y + 1] - before[:, X : Y + 1]
     lasts = np.maximum(step[:, ARRIVE] - step[:, DEPART], 1)
     rate = (step[:, ARRIVE] > ticks) * TICKS_PER_SECOND / lasts
-    return Shown(
-        state.positions(ticks)[:, :2], way * rate[:, None], np.arctan2(way[:, 1], way[:, 0])
-    )
+    facings, headings = facings_of(state), np.arctan2(way[:, 1], way[:, 0])
+    headings = np.where(np.isnan(facings) | (rate > 0), headings, facings)
+    return Shown(state.positions(ticks)[:, :2], way * rate[:, None], headings)
+
+
+def facings_of(state: State) -> Floats:
+    """By slot: the heading that its order gave it for the end, in radians, or NaN."""
+    facings = state.agents["facing"]
+    return np.where(facings, np.radians(facings / THOUSANDTHS), np.nan)
 
 
 def shown_positions(state: State, ticks: float) -> Floats:

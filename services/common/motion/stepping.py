@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sketchpath.protocol.arrays import Bools, Floats
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
+from sketchpath.services.common.motion.driven import SINCE, driven_step, is_driven
 from sketchpath.services.common.motion.filtering import (
     HOLD_TICKS,
     SETTLE_TICKS,
@@ -35,7 +36,8 @@ from sketchpath.services.common.motion.separation import (
 # Columns of a body. Pairs are (x, y).
 PLACE, BEFORE, WISH, NUDGE, WANTED_NUDGE = range(0, 10, 2)
 CORNER_TICK, FREEDOM, HEADING, HEADING_BEFORE = range(10, 14)
-BODY_COLUMNS = 14
+LEAD = 14  # a pair: how far being driven has put it ahead of its filtered place
+BODY_COLUMNS = 16
 
 FORESIGHT_TICKS, EASING = 8, 0.22
 GAIN = 1.3  # since easing flattens a brief need
@@ -46,6 +48,8 @@ SPURT, SPURT_SLACK = 1.2, 1.04  # times its speed: the most that a body moves
 CORNERING, BINDING, FREEING = 0.3, 0.08, 0.04  # round a wall; and how fast it falls and rises
 TURNING, TURNING_PACE = 0.25, 0.15  # the share of a turn made in a tick, at this share of its speed
 STILL_CELLS = 2e-4
+MOST_LEAD_CELLS, LEAD_LOST = 3.0, 0.35  # the share of its speed by which a lead goes, after driving
+ANSWER, FACING_RADIANS = 0.6, 0.2  # in a tick: the share of a change of the stick, and a turn
 
 
 class Limits(NamedTuple):
@@ -55,6 +59,8 @@ class Limits(NamedTuple):
     is_bound: Bools  # by slot: a humanoid, which keeps to its plan where poses are planned for it
     posed: Bools  # by cell; empty if there is no such ground
     plain: Floats  # scratch, by slot
+    sticks: Floats  # by slot, as `driven.py` has them
+    facings: Floats  # by slot: the heading to take at rest, or NaN
     is_trailing: Bools  # one flag: the bodies' last places do not satisfy the plans' half-planes
 
 
@@ -89,6 +95,7 @@ def step_bodies(
             _trail(crowd, ahead, around, limits, bodies)
     for slot in range(len(bodies)):
         _move(crowd, limits, bodies, slot)
+        moving += _face(limits, bodies, slot)
     return moving
 
 
@@ -138,8 +145,10 @@ def _aim(
             row == tracks.first[slot] or rows[row, ARRIVE] + settling + len(limits.response) < tick
         )
         is_still = has_stopped and abs(body[PLACE] - x) + abs(body[PLACE + 1] - y) < STILL_CELLS
+        is_still &= limits.sticks[slot, SINCE] < 0 or limits.sticks[slot, SINCE] < tick - 2
         crowd.is_free[slot], body[WISH], body[WISH + 1] = not is_still, x, y
         if is_still:
+            body[LEAD] = body[LEAD + 1] = 0.0
             for when in range(3):
                 crowd.plans[slot, when, 0] = ahead.plans[slot, when, 0] = x
                 crowd.plans[slot, when, 1] = ahead.plans[slot, when, 1] = y
@@ -158,12 +167,51 @@ def _aim(
         x, y = crowd.plans[slot, 1, 0], crowd.plans[slot, 1, 1]
         body[WISH], body[WISH + 1] = x + freedom * (wish_x - x), y + freedom * (wish_y - y)
         body[FREEDOM], crowd.is_free[slot] = freedom, freedom > 0
+        if limits.sticks[slot, SINCE] >= 0 or body[LEAD] != 0 or body[LEAD + 1] != 0:
+            _lead(tracks, limits, body, slot, row, tick, least > 0)
+            ahead.places[slot, 0] += body[LEAD]
+            ahead.places[slot, 1] += body[LEAD + 1]
         if not least:
             ahead.places[slot, 0], ahead.places[slot, 1] = (
                 ahead.plans[slot, 1, 0],
                 ahead.plans[slot, 1, 1],
             )
     return moving
+
+
+@kernel
+def _lead(
+    tracks: Tracks, limits: Limits, body: Floats, slot: int, row: int, tick: int, is_free: bool
+) -> None:
+    stick, stride = limits.sticks[slot], limits.strides[slot]
+    most = max(math.hypot(body[LEAD], body[LEAD + 1]) - LEAD_LOST * stride, 0.0)
+    if is_free and is_driven(tracks, stick, row):
+        step = driven_step(tracks, stick, slot, row, tick, body[PLACE], body[PLACE + 1], stride)
+        for axis in range(2):
+            moved = body[PLACE + axis] - body[BEFORE + axis]
+            wish = body[PLACE + axis] + moved + ANSWER * (step[axis] - moved)
+            body[LEAD + axis] = wish - body[WISH + axis]
+            body[NUDGE + axis] = body[WANTED_NUDGE + axis] = 0.0
+        most = MOST_LEAD_CELLS
+    most = min(most, MOST_LEAD_CELLS * body[FREEDOM] / CORNERING)
+    share = min(most / max(math.hypot(body[LEAD], body[LEAD + 1]), 1e-12), 1.0)
+    for axis in range(2):
+        body[LEAD + axis] *= share
+        body[WISH + axis] += body[LEAD + axis]
+
+
+@inlined
+def _face(limits: Limits, bodies: Floats, slot: int) -> bool:
+    """Whether it is still turning to the heading that its order gave it."""
+    body, wanted = bodies[slot], limits.facings[slot]
+    if math.isnan(wanted):
+        return False
+    moved = math.hypot(body[PLACE] - body[BEFORE], body[PLACE + 1] - body[BEFORE + 1])
+    if moved > TURNING_PACE * limits.strides[slot]:
+        return False
+    turn = (wanted - body[HEADING] + math.pi) % (2 * math.pi) - math.pi
+    body[HEADING] += min(max(turn, -FACING_RADIANS), FACING_RADIANS)
+    return bool(abs(turn) > 1e-9)
 
 
 @kernel

@@ -67,7 +67,13 @@ def _command(step: Step, state: State) -> commands.Command:
     if step.stop is not None:
         return commands.Stop(_ids(step.stop, state))
     if step.spawn is not None:
-        return commands.Spawn(step.spawn)
+        return commands.Spawn(step.spawn, step.near)
+    if setting := step.set:
+        return commands.Set(_ids(setting.agents, state), setting.speed, setting.team, setting.hold)
+    if drive := step.drive:
+        return commands.Drive(drive.agent, drive.velocity, drive.backwards)
+    if step.teleport:
+        return commands.Teleport(step.teleport.agent, step.teleport.to)
     if step.remove is not None:
         return commands.Remove(step.remove)
     if step.fence is not None:
@@ -106,10 +112,12 @@ def _assignment(order: ScriptedOrder, staging: Staging, state: State) -> command
         speed=order.speed,
         marks=order.marks,
         resume=_standing(order, agents) if order.is_under_way else b"",
-        placement=Placement(pack_ints(order.places), pack_ints(order.ranks), order.facing)
+        placement=Placement(pack_ints(order.places), pack_ints(order.ranks), order.facing or 0.0)
         if order.places
         else None,
         document=order.document or "",
+        heading=None if order.places else order.facing,
+        queue=order.queue,
         leader=order.follow,
         within=order.within,
     )

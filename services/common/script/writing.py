@@ -11,9 +11,12 @@ from sketchpath.protocol.arrays import Ints, unpack_ints
 from sketchpath.protocol.scene import (
     Agents,
     ScriptedDocument,
+    ScriptedDrive,
     ScriptedFence,
     ScriptedOrder,
+    ScriptedSetting,
     ScriptedSteering,
+    ScriptedTeleport,
     Step,
 )
 from sketchpath.protocol.values import TICKS_PER_SECOND, Point, TerrainData
@@ -35,8 +38,14 @@ def _action(command: commands.Command, terrain: TerrainData) -> dict[str, Any]:
     match command:
         case commands.Select(agents) | commands.Stop(agents) | commands.Remove(agents):
             return {type(command).__name__.lower(): agents}
-        case commands.Spawn(newcomers):
-            return {"spawn": newcomers}
+        case commands.Spawn(newcomers, near):
+            return {"spawn": newcomers, "near": near}
+        case commands.Set(agents, speed, team, hold):
+            return {"set": ScriptedSetting(agents, speed, team, hold)}
+        case commands.Drive(agent, velocity, backwards):
+            return {"drive": ScriptedDrive(agent, velocity, backwards)}
+        case commands.Teleport(agent, cell):
+            return {"teleport": ScriptedTeleport(agent, cell)}
         case commands.Assign(assignments, documents):
             kept = [
                 ScriptedDocument(d.key, d.owner, d.body.decode(errors="replace"), d.version)
@@ -92,11 +101,13 @@ def _order(assignment: commands.Assignment, terrain: TerrainData) -> ScriptedOrd
         speed=assignment.speed,
         marks=assignment.marks,
         document=assignment.document or None,
+        facing=assignment.heading,
+        queue=assignment.queue,
     )
     if placement := assignment.placement:
         places = [(a, x, y, role) for a, x, y, role in unpack_ints(placement.places, 4).tolist()]
         ranks = [(x, y) for x, y in unpack_ints(placement.ranks, 2).tolist()]
-        order = replace(order, places=places or None, ranks=ranks, facing=placement.facing)
+        order = replace(order, places=places or None, ranks=ranks, facing=placement.facing or None)
     if not assignment.resume:
         return order
     rows = {row[0]: row for row in unpack_ints(assignment.resume, 4).tolist()}
@@ -141,8 +152,10 @@ def without_strangers(steps: Iterable[Step], agents: Iterable[int]) -> list[Step
         for name in ("select", "stop", "remove"):
             if (named := getattr(step, name)) is not None:
                 step = replace(step, **{name: _among(named, alive)})
-        if step.steer and step.steer.agent not in alive:
+        if (one := step.steer or step.drive or step.teleport) and one.agent not in alive:
             continue
+        if step.set:
+            step = replace(step, set=replace(step.set, agents=_among(step.set.agents, alive)))
         certain.difference_update(step.remove or [])
         alive.difference_update([] if step.person else step.remove or [])
         if step.orders:

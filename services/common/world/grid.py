@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchpath.protocol.arrays import Bools, Bytes, Ints
+from sketchpath.protocol.arrays import Bools, Bytes, Ints, Singles
 from sketchpath.protocol.plans import Z_PER_CELL
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
@@ -36,6 +36,8 @@ class Grid(NamedTuple):
     standable: Bools
     moves: Bytes  # a bit for each direction that may be taken from here
     z: Ints
+    efforts: Singles = np.zeros(0, np.float32)  # by cell, a step's time is multiplied by this
+    least_effort: float = 1.0
 
 
 def build_grid(conditions: Bytes, z: Ints, size: int, layer: int) -> Grid:
@@ -123,7 +125,40 @@ def climb_cells(grid: Grid, source: int, target: int) -> float:
 @inlined
 def step_ticks(pace: float, direction: int, climb: float) -> int:
     length = 1.0 if direction < STRAIGHT_DIRECTIONS else math.sqrt(2)
-    return math.ceil(pace * (length + SLOPE_SLOWING * climb) - 1e-9)
+    return math.ceil(pace * (length + SLOPE_SLOWING * climb) * (1 - 1e-7))
+
+
+@inlined
+def effort_between(grid: Grid, source: int, target: int) -> float:
+    """A kind that is equally quick on every surface has no efforts."""
+    if not len(grid.efforts):
+        return 1.0
+    return (float(grid.efforts[np.uint64(source)]) + float(grid.efforts[np.uint64(target)])) / 2
+
+
+@inlined
+def ticks_between(grid: Grid, pace: float, direction: int, source: int, target: int) -> int:
+    pace *= effort_between(grid, source, target)
+    return step_ticks(pace, direction, climb_cells(grid, source, target))
+
+
+@entry
+def close_off(grid: Grid, cells: Ints) -> None:
+    """No step may cover these cells any more, or cut their corners."""
+    height = len(grid.moves) // grid.width
+    for cell in cells:
+        for part in range(grid.size * grid.size):
+            left, top = cell % grid.width - part % grid.size, cell // grid.width - part // grid.size
+            if left < 0 or top < 0:
+                continue
+            grid.standable[top * grid.width + left] = False
+            for direction in range(DIRECTIONS):
+                x, y = left - DX[direction], top - DY[direction]
+                if 0 <= x < grid.width and 0 <= y < height:
+                    barred = 1 << direction
+                    if direction < STRAIGHT_DIRECTIONS:  # and the diagonal on each side of it
+                        barred |= 16 << direction | 16 << (direction + 3) % 4
+                    grid.moves[y * grid.width + x] &= 255 ^ barred
 
 
 @inlined

@@ -1,8 +1,12 @@
 """A state's terrain with its edits and fences, as grids to search."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import ArrayLike
 
 from sketchpath.maps.placement import passable, standing_heights
@@ -10,7 +14,7 @@ from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Bools, Bytes, Ints, unpack_ints
 from sketchpath.protocol.props import cells_near
 from sketchpath.protocol.state import State
-from sketchpath.protocol.values import Kind, Moves
+from sketchpath.protocol.values import Kind, Moves, TerrainFactors
 from sketchpath.services.common.jit.kernels import entry
 from sketchpath.services.common.world.grid import (
     CLOSED,
@@ -21,17 +25,28 @@ from sketchpath.services.common.world.grid import (
     Grid,
     bar,
     build_grid,
+    close_off,
     may_move,
     neighbour,
 )
 from sketchpath.services.common.world.grid_search import Searcher
 
-Shape = tuple[Moves, int, bool]  # all that decides where a kind can go
+Shape = tuple[Moves, int, bool, tuple[float, ...]]  # all that decides which way a kind goes
+LEVEL = astuple(TerrainFactors())
 NO_PART = 0
+MOST_VIEWS = 16
 
 
 def shape_of(kind: Kind) -> Shape:
-    return kind.moves, kind.size, kind.body == "humanoid"
+    return kind.moves, kind.size, kind.body == "humanoid", astuple(kind.terrain)
+
+
+class Guarded(NamedTuple):
+    """The ground as one team sees it: the cells of those who will not make way are walls."""
+
+    cells: Ints  # of the reservation table
+    grids: dict[Shape, Grid]
+    parts: dict[Shape, Ints]
 
 
 class Ground:
@@ -47,10 +62,27 @@ class Ground:
         self._is_furnished: bool | None = None
         self._grids: dict[Shape, Grid] = {}
         self._parts: dict[Shape, Ints] = {}
+        self.guarded: Guarded | None = None
+        self._views: dict[object, Guarded] = {}
 
     @cached_property
     def searcher(self) -> Searcher:
         return Searcher(self.cells)
+
+    @contextmanager
+    def guarding(self, cells: Ints, viewer: object = None) -> Iterator[None]:
+        """Meanwhile grids and parts have these cells closed. The viewer's latest ones are kept."""
+        self._forget_if_changed()
+        before, view = self.guarded, self._views.get(viewer)
+        if len(cells) and (view is None or not np.array_equal(view.cells, cells)):
+            view = self._views[viewer] = Guarded(cells, {}, {})
+            if len(self._views) > MOST_VIEWS:
+                self._views = {viewer: view}
+        self.guarded = view if len(cells) else None
+        try:
+            yield
+        finally:
+            self.guarded = before
 
     def layer(self, kind: Kind) -> int:
         """Fliers hold cells of their own, above everyone else's."""
@@ -60,10 +92,19 @@ class Ground:
         self._forget_if_changed()
         if (shape := self._shape(kind)) not in self._grids:
             conditions, z = self.conditions(kind.moves), self.heights(kind)
-            self._grids[shape] = build_grid(conditions, z, kind.size, self.layer(kind))
+            self._grids[shape] = self._with_efforts(
+                build_grid(conditions, z, kind.size, self.layer(kind)), shape[3]
+            )
             if shape[2]:
                 bar(self._grids[shape], self.state.barred)
-        return self._grids[shape]
+        grid, view = self._grids[shape], self.guarded
+        if view and shape not in view.grids:
+            view.grids[shape] = grid._replace(
+                standable=grid.standable.copy(), moves=grid.moves.copy()
+            )
+            cells = view.cells - np.int32(grid.layer)
+            close_off(view.grids[shape], cells[(cells >= 0) & (cells < self.cells)])
+        return view.grids[shape] if view else grid
 
     def heights(self, kind: Kind) -> Ints:
         """Where it stands on each cell, indexed [y, x]."""
@@ -88,9 +129,10 @@ class Ground:
     def parts(self, kind: Kind) -> Ints:
         """For each cell, the number of its connected part; NO_PART where one cannot stand."""
         grid, shape = self.grid(kind), self._shape(kind)
-        if shape not in self._parts:
-            self._parts[shape] = parts_in(grid)
-        return self._parts[shape]
+        known = self.guarded.parts if self.guarded else self._parts
+        if shape not in known:
+            known[shape] = parts_in(grid)
+        return known[shape]
 
     def parts_of(self, kind: Kind, cells: ArrayLike) -> Ints:
         """The part that an agent on each cell is in, or would walk out into."""
@@ -119,12 +161,29 @@ class Ground:
 
     def _shape(self, kind: Kind) -> Shape:
         """Humanoids share the others' grid for as long as nothing is barred."""
-        return kind.moves, kind.size, kind.body == "humanoid" and bool(len(self.state.barred))
+        is_barred = kind.body == "humanoid" and bool(len(self.state.barred))
+        return kind.moves, kind.size, is_barred, astuple(kind.terrain)
+
+    def _with_efforts(self, grid: Grid, factors: tuple[float, ...]) -> Grid:
+        """A large agent goes by the mean under its footprint."""
+        if factors == LEVEL:
+            return grid
+        by_surface = np.ones(256, np.float32)
+        by_surface[: len(factors)] /= factors
+        each, (height, width) = (
+            np.pad(by_surface[self.terrain.surface], (0, grid.size), "edge"),
+            self.terrain.surface.shape,
+        )
+        under = [each[y : y + height, x : x + width] for y, x in np.ndindex(grid.size, grid.size)]
+        efforts = np.mean(under, axis=0, dtype=np.float32).ravel()
+        least = efforts.min(where=grid.standable, initial=efforts.max())
+        return grid._replace(efforts=efforts, least_effort=float(least))
 
     def _forget_if_changed(self) -> None:
         if self._version != self.state.ground_version:
             self._version, self._grids, self._parts = self.state.ground_version, {}, {}
             self._near = self._is_furnished = None
+            self._views = {}
 
 
 def parts_in(grid: Grid) -> Ints:

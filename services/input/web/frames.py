@@ -10,7 +10,8 @@ from sketchpath.protocol.state import IDLE, STUCK, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Order
 from sketchpath.protocol.waypoints import name_of, read_waypoints
 from sketchpath.services.common.art import models
-from sketchpath.services.common.art.dyes import colours_of
+from sketchpath.services.common.art.dyes import colours_of, team_colours
+from sketchpath.services.common.art.palette import TEAMS
 from sketchpath.services.common.documents import minds
 from sketchpath.services.common.documents.just_taught import JustTaught
 from sketchpath.services.common.documents.mind_reader import MindReader
@@ -69,6 +70,7 @@ class Frames:
             "fences": list(state.fences.values()),
             "orders": self._orders,
             "roles": pack_ints(roles_of(state)),
+            "teams": pack_ints(team_colours(state)),
             "places": pack_ints(places_to_fill(state)),
             "controls": state.controls,
             "food": [prop.at for prop in state.props.values() if prop.shape == "food"],
@@ -122,7 +124,11 @@ def _scene(state: State) -> Parts:
         for number, (name, kind) in enumerate(state.kinds.items())
     ]
     size = {"width": terrain.width, "height": terrain.height}
-    return {"map": size | {"hash": state.terrain_hash}, "kinds": kinds}
+    return {
+        "map": size | {"hash": state.terrain_hash},
+        "kinds": kinds,
+        "team_colours": [*map(tools.css, TEAMS)],
+    }
 
 
 def _body(kind: Kind) -> str:

@@ -13,7 +13,6 @@ DEEPEST = 24  # a large agent may have others make way for it, and those large o
 MOST_EVICTIONS = 150  # of that sort, for one way
 FIRST_LOOK_CELLS = 48
 FURTHEST_LOOK_CELLS = 200_000
-NO_CELLS = np.zeros(0, np.int32)
 
 
 class PushAside:
@@ -53,7 +52,7 @@ class PushAside:
     def _evict(self, slot: int, swept: Ints, avoid: Ints, fixed: list[int], needed: int) -> bool:
         """Move one agent off the swept cells, without moving those that are fixed."""
         draft, grid = self._draft, self._draft.grid(slot)
-        way = self._way_out(slot, swept, avoid, fixed)
+        way = self._way_out(slot, swept, avoid, fixed) if draft.yielding(fixed[0])[slot] else None
         if way is None:
             return False
         spare_ticks = 12 * len(way) + 40
@@ -83,8 +82,9 @@ class PushAside:
         draft, grid = self._draft, self._draft.grid(slot)
         are_large = (draft.world.sizes > 1) & (draft.world.layers() == grid.layer)
         large = [other for other in np.flatnonzero(are_large).tolist() if other != slot]
+        guards = draft.covered(grid, ~draft.yielding(fixed[0]), draft.cells)
         for obstacles in ([*fixed, *large], fixed) if large else (fixed,):
-            way = self._search(slot, swept, avoid, self._overlapping(grid, obstacles))
+            way = self._search(slot, swept, avoid, self._overlapping(grid, obstacles, guards))
             if way is not None:
                 return way
         return None
@@ -107,11 +107,11 @@ class PushAside:
             most *= 4
         return None
 
-    def _overlapping(self, grid: Grid, slots: list[int]) -> Ints:
-        """The cells from which an agent of this grid would overlap one of these agents."""
+    def _overlapping(self, grid: Grid, slots: list[int], more: Ints) -> Ints:
+        """The cells from which an agent of this grid would overlap one of these, or more cells."""
         draft = self._draft
         under = [footprints(draft.grid(slot), draft.cells[slot]) for slot in slots]
-        cells = np.subtract.outer(np.concatenate([NO_CELLS, *under]), footprints(grid, 0)).ravel()
+        cells = np.subtract.outer(np.concatenate([more, *under]), footprints(grid, 0)).ravel()
         return np.asarray(cells[cells >= 0])
 
 

@@ -40,6 +40,8 @@ def get_past(draft: ProposalBuilder, slot: int, cells: Ints) -> None:
     is_kept = blockers != NOBODY
     if not is_kept.any() or not grid.standable[way[is_kept.argmax() :]].all():
         return
+    if not draft.yielding(slot)[blockers[is_kept.argmax()]]:
+        return
     beyond = first_true(~is_kept & np.logical_or.accumulate(is_kept))
     if beyond < len(way) and _move_up(draft, slot, way[: beyond + 1]):
         return
@@ -71,6 +73,8 @@ def _move_up(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     is_seated = fellows & np.isin(draft.phase, (IDLE, FINISHING)) & (draft.cells == draft.homes)
     first, movers = int((blockers != NOBODY).argmax()), blockers[blockers != NOBODY]
     if not (order and grid.size == 1 and is_seated[movers].all()):
+        return False
+    if not draft.yielding(slot)[movers].all():
         return False
     if any(draft.grid(other) is not grid for other in movers) or len(set(way)) < len(way):
         return False
@@ -126,7 +130,9 @@ def _shuffle(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
         for other in staying
         if draft.grid(other) is grid and draft.cells[other] != goal[0]
     }
-    return untangle(draft, grid, {slot: goal} | places, _aside)
+    places = {other: cell for other, cell in places.items() if draft.yielding(slot)[other]}
+    with draft.seen_by(np.array([slot]), all_stand=True):
+        return untangle(draft, draft.grid(slot), {slot: goal} | places, _aside)
 
 
 def _aside(_: int) -> int:

@@ -17,6 +17,7 @@ from sketchpath.services.common.world.grid import (
     Grid,
     climb_cells,
     direction_of,
+    effort_between,
     may_move,
 )
 from sketchpath.services.common.world.grid_search import DIAGONAL, STRAIGHT
@@ -65,7 +66,10 @@ def finish(grid: Grid, guide: Ints, passes: int) -> None:
     for row in range(last - 1, -1, -1):
         length = STRAIGHT if direction_from(guide, row) < STRAIGHT_DIRECTIONS else DIAGONAL
         climb = climb_cells(grid, cell_at(grid, guide, row), cell_at(grid, guide, row + 1))
-        guide[row, LEFT] = guide[row + 1, LEFT] + length + int(STRAIGHT * SLOPE_SLOWING * climb)
+        effort = effort_between(grid, cell_at(grid, guide, row), cell_at(grid, guide, row + 1))
+        guide[row, LEFT] = guide[row + 1, LEFT] + int(
+            effort * (length + STRAIGHT * SLOPE_SLOWING * climb)
+        )
     for _ in range(passes):
         before_x, before_y = _point(guide, 0 * last)
         for row in range(1, last):

@@ -22,6 +22,7 @@ from sketchpath.services.common.world.grid import (
     Grid,
     climb_cells,
     direction_of,
+    effort_between,
     may_move,
     neighbour,
 )
@@ -148,7 +149,7 @@ def _search(grid: Grid, finder: WayFinder, source: int, target: int, most: int) 
     note(work, source, 0, NO_DIRECTION)
     heap.push(work.heap, source)
     distance = _by_air(source % grid.width - goal_x, source // grid.width - goal_y)
-    greed = FAR_GREED if distance > FAR_CELLS * STRAIGHT else GREED
+    greed = grid.least_effort * (FAR_GREED if distance > FAR_CELLS * STRAIGHT else GREED)
     while most > 0 and not heap.is_empty(work.heap) and heap.has_room(work.heap, DIRECTIONS):
         cell = heap.pop(work.heap) & (1 << CELL_BITS) - 1
         if cell == target:
@@ -164,6 +165,10 @@ def _search(grid: Grid, finder: WayFinder, source: int, target: int, most: int) 
                 continue
             cost = work.cost[cell] + (STRAIGHT if direction < STRAIGHT_DIRECTIONS else DIAGONAL)
             cost += int(STRAIGHT * (SLOPE_SLOWING + SLOPE_DISLIKE) * climb_cells(grid, cell, other))
+            if len(grid.efforts):
+                cost = work.cost[cell] + int(
+                    (cost - work.cost[cell]) * effort_between(grid, cell, other)
+                )
             if direction < STRAIGHT_DIRECTIONS and _is_narrow(grid, other):
                 cost += CONTRAFLOW * finder.flows[other, direction ^ 2]
             if cost < work.cost[np.uint64(other)]:
@@ -197,9 +202,32 @@ def _is_in_sight(grid: Grid, way: Ints, here: int, there: int) -> bool:
             return False
         climb += climb_cells(grid, cell, other)
         cell, x, y = other, next_x, next_y
+    if len(grid.efforts) and _is_slower(grid, way, here, there):
+        return False
     for index in range(there, here if climb else there):
         climb -= 1.1 * climb_cells(grid, way[index] + 0, way[index + 1] + 0)
     return climb <= CLIMB_SLACK_CELLS
+
+
+@kernel
+def _is_slower(grid: Grid, way: Ints, here: int, there: int) -> bool:
+    """Whether the straight line lies on slower ground than this part of the way."""
+    cell, lost = way[here] + 0, 0.0
+    dx = way[there] % grid.width - cell % grid.width
+    dy = way[there] // grid.width - cell // grid.width
+    steps = max(abs(dx), abs(dy))
+    for step in range(1, steps + 1):
+        other = way[here] + _along(dy, step, steps) * grid.width + _along(dx, step, steps)
+        lost, cell = lost + _time_between(grid, cell, other), other
+    for index in range(there, here):
+        lost -= _time_between(grid, way[index] + 0, way[index + 1] + 0)
+    return lost > 0.05 * grid.least_effort
+
+
+@inlined
+def _time_between(grid: Grid, source: int, target: int) -> float:
+    is_straight = source % grid.width == target % grid.width or abs(source - target) == 1
+    return effort_between(grid, source, target) * (1.0 if is_straight else DIAGONAL / STRAIGHT)
 
 
 @kernel

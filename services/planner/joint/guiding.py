@@ -4,7 +4,7 @@ from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.plans import ARRIVE, PROGRESS, X, Y
 from sketchpath.services.common.jit.kernels import inlined, kernel
 from sketchpath.services.common.world.clearance import keeper_of
-from sketchpath.services.common.world.grid import DX, STRAIGHT_DIRECTIONS, Grid
+from sketchpath.services.common.world.grid import DX, STRAIGHT_DIRECTIONS, Grid, may_move
 from sketchpath.services.common.world.grid_search import UNREACHED
 from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.common.world.reservations import body_of, slot_of
@@ -38,7 +38,7 @@ from sketchpath.services.planner.joint.travellers import (
 from sketchpath.services.planner.ledger import CELL, WORK, Ledger
 from sketchpath.services.planner.search.sipp import remaining, row_beside, squared_gap
 
-REJOIN_ROWS = 2
+REJOIN_ROWS, LOOKOUT_ROWS, DEAR_ROWS = 2, 8, 12
 CELLS_PER_WORK = 6  # that a search for a way reaches
 
 
@@ -56,11 +56,15 @@ def make_guide(grid: Grid, finder: WayFinder, ledger: Ledger, team: Team, slot: 
     """
     table, old, cell = team.table, team.pool[rows_of(team, slot)], ledger.agents[CELL, slot] + 0
     x, y, new = ledger.last[slot, X] + 0, ledger.last[slot, Y] + 0, team.pool[team.used[0] :]
+    is_open = False
     if len(old):
         table[slot, BESIDE] = row_beside(old, table[slot, BESIDE], x, y)
-        if squared_gap(old, table[slot, BESIDE], x, y) == 0:
+        is_open = table[slot, ROLE] == IN_LANE or _is_open(grid, old, table[slot, BESIDE])
+        if is_open and squared_gap(old, table[slot, BESIDE], x, y) == 0:
             return True
-    if len(old) and table[slot, ROLE] == IN_LANE:
+    # Where ground differs in speed a long search is dear, so a long guide is kept as a lane is.
+    is_dear = len(grid.efforts) > 0 and len(old) - table[slot, BESIDE] > DEAR_ROWS and is_open
+    if len(old) and (is_dear or table[slot, ROLE] == IN_LANE):
         rejoin = min(table[slot, BESIDE] + REJOIN_ROWS, len(old) - 1)
         if len(new) < len(old) + 2 * LONGEST_STRING_CELLS:
             return False
@@ -85,6 +89,15 @@ def make_guide(grid: Grid, finder: WayFinder, ledger: Ledger, team: Team, slot: 
     team.used[0] += count
     note_flow(grid, finder, new[:count])
     return True
+
+
+@inlined
+def _is_open(grid: Grid, guide: Ints, first: int) -> bool:
+    """Whether no guard has come to stand on the next rows."""
+    is_open = True
+    for row in range(first, min(first + LOOKOUT_ROWS, len(guide) - 1)):
+        is_open &= may_move(grid, cell_at(grid, guide, row), direction_from(guide, row))
+    return is_open
 
 
 @inlined

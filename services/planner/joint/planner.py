@@ -3,13 +3,14 @@
 import numpy as np
 
 from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.state import UNPLANNED
-from sketchpath.services.common.world.grid import pace_of
+from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.world.ground import shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.teams import yielding_to
 from sketchpath.services.planner.joint.rounds import TURN_STEPS, Round, play_round
 from sketchpath.services.planner.joint.stalls import Stalls
 from sketchpath.services.planner.joint.travellers import (
@@ -45,7 +46,7 @@ class JointPlanner:
     def __init__(self, world: WorldState) -> None:
         self._world, self.travellers = world, Travellers(world.ids)
         self._stalls = Stalls(self.travellers)
-        self.paces = np.array([pace_of(kind.speed) for kind in world.kind_list])
+        self._guards: dict[int, Ints | None] = {}  # by team, as they stood in its latest round
         shapes = [shape_of(kind) for kind in world.kind_list]
         self._shapes = np.array([shapes.index(shape) for shape in shapes])
         self._round, self._round_tick, self._is_round_over = 0, -ROUND_TICKS, True
@@ -54,6 +55,11 @@ class JointPlanner:
     def roles(self) -> Longs:
         self.travellers.align(self._world.ids)
         return self.travellers.table[:, ROLE]
+
+    @property
+    def paces(self) -> Floats:
+        """By slot."""
+        return TICKS_PER_SECOND / self._world.speeds
 
     def release(self, slots: Longs | slice) -> None:
         """Their orders have changed."""
@@ -82,7 +88,7 @@ class JointPlanner:
 
     def send_home(self, draft: ProposalBuilder) -> None:
         if len(away := self.away_from_home(draft.cells, draft.homes, draft.phase)):
-            paces = self.paces[self._world.agents["kind"][away]]
+            paces = self.paces[away]
             self.travellers.enlist(away, RETURNING, draft.homes[away], paces, draft.start_tick)
             self.travellers.table[away, ON_ARRIVAL] = commands.ASIDE
 
@@ -142,28 +148,48 @@ class JointPlanner:
         leaders, sightings = self._leaders(tick)
         shapes, stack = self._shapes[kinds], np.empty(len(roles) + 1, np.int64)
         self._is_round_over = True
-        for shape in sorted(set(shapes[due].tolist())):
-            kind, ours = world.kind_list[shape], shapes == shape
-            grid, parts = world.ground.grid(kind), world.ground.parts(kind)
-            this = Round(
-                self._round,
-                tick,
-                due_tick,
-                FAR_ROWS if is_quiet else 0,
-                draft.budget,
-                parts,
-                self.paces[kinds],
-                leaders,
-                sightings,
-                stack,
-            )
-            self.travellers.make_room()
-            world.reservations.make_room(4 * (TURN_STEPS + 2 * FAR_ROWS) * grid.size**2)
-            team = Team(table, self.travellers.pool, self.travellers.used, ours)
-            space, reserved = draft.workspace.space, world.reservations.table
-            self._is_round_over &= play_round(
-                grid, reserved, draft.ledger, space, draft.finder, team, this, due[ours[due]]
-            )
+        teams = world.agents["team"]
+        for shape, side in sorted({*zip(shapes[due].tolist(), teams[due].tolist(), strict=True)}):
+            is_ours = (shapes == shape) & (teams == side)
+            if not len(movers := np.flatnonzero((teams == side) & (roles != RESTING))):
+                continue
+            with draft.seen_by(movers):
+                self._note_guards(side)
+                kind, ours = world.kind_list[shape], is_ours & yielding_to(world, side)
+                grid, parts = world.ground.grid(kind), world.ground.parts(kind)
+                this = Round(
+                    self._round,
+                    tick,
+                    due_tick,
+                    FAR_ROWS if is_quiet else 0,
+                    draft.budget,
+                    parts,
+                    self.paces,
+                    leaders,
+                    sightings,
+                    stack,
+                )
+                self.travellers.make_room()
+                world.reservations.make_room(4 * (TURN_STEPS + 2 * FAR_ROWS) * grid.size**2)
+                team = Team(table, self.travellers.pool, self.travellers.used, ours)
+                space, reserved = draft.workspace.space, world.reservations.table
+                self._is_round_over &= play_round(
+                    grid, reserved, draft.ledger, space, draft.finder, team, this, due[is_ours[due]]
+                )
+
+    def _note_guards(self, team: int) -> None:
+        """When guards have moved, a follower that could get no nearer looks again."""
+        view = self._world.ground.guarded
+        now, before = view.cells if view else None, self._guards.get(team)
+        if (
+            before is not None
+            and now is not before
+            and (now is None or not np.isin(before, now).all())
+        ):
+            agents = self._world.agents
+            is_standing = (agents["team"] == team) & (agents["phase"] != UNPLANNED)
+            self.travellers.table[is_standing & (self.roles == FOLLOWING), AIMED_AT] = NO_CELL
+        self._guards[team] = now
 
     def _leaders(self, tick: int) -> tuple[Longs, Longs]:
         """Each follower's leader, and the cell where each agent is seen."""

@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 
 from sketchpath.protocol import commands
+from sketchpath.protocol._codes import GUARDED
 from sketchpath.protocol.arrays import Ints, Longs
 from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
 from sketchpath.services.common.world.grid import footprints, places_of
@@ -23,6 +24,7 @@ from sketchpath.services.planner.joint.travellers import (
     GOAL,
     IN_LANE,
     IS_STALLED,
+    LEADER,
     ON_ARRIVAL,
     RECORD,
     RECORD_TICK,
@@ -40,7 +42,7 @@ SQUEEZING = "agents in the way cannot step aside; working a way past them"
 OUT_OF_REACH = "no way leads to the agent that it follows"
 MOST_REOPENINGS = 3
 HOP_ROWS = 24
-NEAR_CELLS = 10
+NEAR_CELLS, GUARD_CELLS = 10, 3
 SMALL_PART_CELLS, MOST_SOLVED_AT_ONCE = 1500, 16  # then all their whole ways are solved at once
 
 
@@ -60,14 +62,48 @@ class Stalls:
     def resolve(self, draft: ProposalBuilder, slot: int) -> None:
         table = self._travellers.table
         table[slot, IS_STALLED] = 0
+        with draft.seen_by(np.array([slot])):
+            is_shut_out = table[slot, ROLE] >= SEEKING and self._is_shut_out(draft, slot)
+        if is_shut_out:
+            table[slot, ROLE] = RESTING  # its order takes it to where it can wait
+        else:
+            with draft.seen_by(np.array([slot]), all_stand=True):
+                self._resolve(draft, slot)
+
+    def _is_shut_out(self, draft: ProposalBuilder, slot: int) -> bool:
+        """Whether guards stand on its goal, or between it and its goal."""
+        ground, kind = draft.world.ground, draft.world.kind_of(slot)
+        if not ground.guarded:
+            return False
+        own, goal = ground.parts(kind)[[draft.cells[slot], self._travellers.table[slot, GOAL]]]
+        return bool(own and own != goal)
+
+    def _is_kept_from_leader(self, draft: ProposalBuilder, slot: int) -> bool:
+        """Whether there would be a way, but for guards."""
+        world = draft.world
+        pair = np.r_[slot, world.slots([self._travellers.table[slot, LEADER]])]
+        if not world.ground.guarded:
+            return False
+        with world.ground.guarding(np.zeros(0, np.int32)):
+            return not np.ptp(world.ground.parts(world.kind_of(slot))[draft.cells[pair]])
+
+    def _is_by_a_guard(self, draft: ProposalBuilder, slot: int) -> bool:
+        places = places_of(draft.grid(slot), draft.cells)
+        gaps = np.abs(places[~draft.yielding(slot)] - places[slot])
+        return bool((gaps <= GUARD_CELLS).all(axis=1).any()) or self._is_shut_out(draft, slot)
+
+    def _resolve(self, draft: ProposalBuilder, slot: int) -> None:
+        table = self._travellers.table
         if table[slot, ROLE] == FOLLOWING:
-            self._strand(draft, slot, OUT_OF_REACH)
+            self._strand(
+                draft, slot, GUARDED if self._is_kept_from_leader(draft, slot) else OUT_OF_REACH
+            )
         elif table[slot, ROLE] == RETURNING:
             self._bring_home(draft, slot)
         elif self._is_goal_taken(draft, slot):
             table[slot, ROLE] = RESTING  # its order gives it another
         elif not (self._solve_whole(draft, slot) or self._set_record(draft, slot)):
-            self._strand(draft, slot, JAMMED)
+            self._strand(draft, slot, GUARDED if self._is_by_a_guard(draft, slot) else JAMMED)
 
     def _is_goal_taken(self, draft: ProposalBuilder, slot: int) -> bool:
         grid, goal = draft.grid(slot), self._travellers.table[slot, GOAL]

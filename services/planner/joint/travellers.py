@@ -35,7 +35,7 @@ SPARE_ROWS = 2**16
 
 
 class Team(NamedTuple):
-    """The travellers as kernels see them. `ours` are those of the shape that is being planned."""
+    """The travellers as kernels see them. `ours` make way: the same shape and team, and no hold."""
 
     table: Longs
     pool: Ints

@@ -14,7 +14,14 @@ from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, kernel
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.clearance import clear_from, covered, earliest_departure
-from sketchpath.services.common.world.grid import Grid, climb_cells, may_move, neighbour, step_ticks
+from sketchpath.services.common.world.grid import (
+    Grid,
+    climb_cells,
+    effort_between,
+    may_move,
+    neighbour,
+    step_ticks,
+)
 from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.common.world.reservations import body_of, enter, slot_of
 from sketchpath.services.planner.guides.rows import (
@@ -140,15 +147,18 @@ def _time_steps(grid: Grid, cells: Ints, guide: Ints, pace: float, ticks: Longs)
     for row in range(1, len(guide)):
         direction, most, climbs = direction_from(guide, row - 1), 0.0, 0.0
         shift = guide[row - 1, AT_Y] * grid.width + guide[row - 1, AT_X]
+        hardest = efforts = 0.0
         for cell in cells:
             if not may_move(grid, cell + shift, direction):
                 return row
             climb = climb_cells(grid, cell + shift, neighbour(grid, cell + shift, direction))
             most, climbs = max(most, climb), climbs + climb
-        ticks[row] = step_ticks(pace, direction, most)
+            effort = effort_between(grid, cell + shift, neighbour(grid, cell + shift, direction))
+            hardest, efforts = max(hardest, effort), efforts + effort
+        ticks[row] = step_ticks(pace * hardest, direction, most)
         slowest, total = (
             slowest + ticks[row],
-            total + step_ticks(pace, direction, climbs / len(cells)),
+            total + step_ticks(pace * efforts / len(cells), direction, climbs / len(cells)),
         )
         if slowest > ROUGHEST * total + 2 * pace:
             return row

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sketchpath.protocol._codes import GUARDED
 from sketchpath.protocol._targets import Path, target_of
 from sketchpath.protocol.arrays import Ints, Longs, unpack_floats, unpack_ints
 from sketchpath.protocol.plans import AIMS_PER_CELL
@@ -37,6 +38,40 @@ class Destination:
 
 
 def destination_of(world: WorldState, order: Order, kind: Kind, part: int) -> Destination:
+    """Where only guards are in the way, it ends where the way is cut, and so they wait there."""
+    ground, found = world.ground, _destination(world, order, kind, part)
+    if found.shortfall != GUARDED:
+        return found
+    is_ours = ground.parts(kind) == part
+    cells = world.resting_cells()[world.agents["order"] == order.id]
+    start = int(np.append(cells[is_ours[cells]], is_ours.argmax())[0])
+    with ground.guarding(np.zeros(0, np.int32)):
+        grid, unguarded = (
+            ground.grid(kind),
+            _destination(world, order, kind, ground.parts(kind)[start]),
+        )
+        if unguarded.shortfall:
+            return replace(found, shortfall=unguarded.shortfall)
+        if unguarded.route and isinstance(target_of(order), Path):
+            points = unpack_floats(order.route, 2)
+        else:
+            end = (
+                unguarded.route.cells[-1]
+                if unguarded.route
+                else unguarded.inside[len(unguarded.inside) // 2]
+            )
+            way = ground.searcher.way(grid, start, int(end))
+            assert way is not None, "both cells are in one connected part"
+            points = np.asarray(places_of(grid, way[is_ours[way]][-1:]) + (kind.size - 1) / 2)
+    return replace(found, route=make_viable(ground, kind, part, points, approach_end=False))
+
+
+def is_guarded(world: WorldState, order: Order, kind: Kind, part: int) -> bool:
+    """Whether it falls short, on ground with guards."""
+    return _destination(world, order, kind, part).shortfall == GUARDED
+
+
+def _destination(world: WorldState, order: Order, kind: Kind, part: int) -> Destination:
     ground = world.ground
     grid, parts = ground.grid(kind), ground.parts(kind)
     if order.route:
@@ -99,6 +134,8 @@ def route_to_walk(
 
 
 def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:
+    if world.ground.guarded:
+        return GUARDED  # unless the same holds without them
     from scipy import ndimage
 
     ground = world.ground

@@ -63,7 +63,7 @@ def _run(draft: ProposalBuilder, slot: int, errand: Errand, reach_cells: int) ->
     """False if it would have to wait too long."""
     world, grid, start = draft.world, draft.grid(slot), int(draft.cells[slot])
     table, body, guide = world.reservations.table, world.body(slot), draft.workspace.guide
-    pace = pace_of(world.kind_list[world.agents["kind"][slot]].speed * errand.speed / FULL_SPEED)
+    pace = pace_of(float(world.speeds[slot]) * errand.speed / FULL_SPEED)
     passed = int(draft.progress[slot])
     if errand.exact:
         count = _chain(grid, table, body, start, errand.cells, passed, guide)

@@ -11,7 +11,7 @@ from sketchpath.services.common.world.state import WorldState
 def paces_of(world: WorldState, order: Order, slots: Longs) -> Floats:
     """In ticks a cell, for some of the order's agents."""
     ours = np.flatnonzero(world.agents["order"] == order.id)
-    top_speeds = np.array([kind.speed for kind in world.kind_list])[world.agents["kind"][ours]]
+    top_speeds = world.speeds[ours]
     speeds = walking_speeds(order, world.seed, world.ids[ours], top_speeds)
     return np.asarray(TICKS_PER_SECOND / speeds[np.searchsorted(ours, slots)])
 

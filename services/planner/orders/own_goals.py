@@ -24,6 +24,7 @@ from sketchpath.services.planner.joint.travellers import (
     WITHIN,
     Travellers,
 )
+from sketchpath.services.planner.orders.destination import Destination
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 NO_ROOM = "there is no room left at the goal"
@@ -86,6 +87,31 @@ def send_near(
     fits = wishes != NO_GOAL
     seek(draft, travellers, slots[fits], wishes[fits], paces[fits])
     strand(draft, slots[~fits], NO_ROOM)
+
+
+def gather(
+    draft: ProposalBuilder,
+    travellers: Travellers,
+    slots: Longs,
+    destination: Destination,
+    paces: Floats,
+    taken: Ints,
+) -> None:
+    """On the free cells nearest to the end of a go-to, or to where its way is cut."""
+    assert destination.route is not None
+    grid, end = draft.grid(slots[0]), destination.route.cells[-1]
+    if grid.size > 1:
+        send_near(draft, travellers, slots, np.full(len(slots), end, np.int32), paces, taken)
+    else:
+        near = draft.world.ground.searcher.flood(grid, [end], most=len(slots) + len(taken))
+        goals = near[grid.standable[near] & ~np.isin(near, taken)][: len(slots)]
+        strand(draft, slots[len(goals) :], destination.shortfall or NO_ROOM)
+        if len(slots := slots[: len(goals)]):
+            matched = by_least_squares(grid, draft.cells[slots], goals)
+            seek(draft, travellers, slots, goals[matched], paces[: len(slots)])
+    if destination.shortfall:
+        travellers.table[slots, ON_ARRIVAL], travellers.table[slots, TRADES] = commands.SHORT, 0
+        draft.report("stuck", slots, destination.shortfall, destination.at)
 
 
 def send_into(

@@ -25,14 +25,13 @@ from sketchpath.services.common.world.grid import (
     DY,
     NO_DIRECTION,
     Grid,
-    climb_cells,
     may_move,
     neighbour,
-    step_ticks,
+    ticks_between,
 )
 from sketchpath.services.common.world.grid_search import DIAGONAL, STRAIGHT
 from sketchpath.services.common.world.intervals import FOREVER, Intervals
-from sketchpath.services.planner.guides.rows import AT_X, AT_Y, LEFT, PASSED
+from sketchpath.services.planner.guides.rows import AT_X, AT_Y, LEFT, PASSED, cell_at
 
 NODE_BITS, BUCKET_BITS = 18, 14
 MOST_NODES = 2**NODE_BITS
@@ -189,12 +188,14 @@ def _expand(grid: Grid, guide: Ints, query: Query, memory: SippMemory, parent: i
         gap = squared_gap(guide, beside, x, y)
         if gap > tube or (not tube and beside != row + 1):
             continue
-        ticks = step_ticks(
-            query.pace, direction, climb_cells(grid, cell, neighbour(grid, cell, direction))
-        )
+        target = neighbour(grid, cell, direction)
+        ticks = ticks_between(grid, query.pace, direction, cell, target)
         swerves = gap > 0 and (was_on_guide or direction != nodes[parent, HEADING])
         toll = query.pace * (TOLL_CELLS * math.sqrt(gap) + SWERVE_CELLS * swerves)
         toll += query.pace * SKIP_CELLS * max(beside - row - 1, 0)
+        if gap and len(grid.efforts):  # a road beside the guide is no reason to leave it
+            saved = grid.efforts[cell_at(grid, guide, beside)] - grid.efforts[target]
+            toll += 2 * query.pace * max(saved, 0.0)
         node = memory.counts[NODES]
         memory.counts[NODES] += 1
         nodes[node, COLUMN], nodes[node, LINE], nodes[node, ROW] = x, y, beside

@@ -8,7 +8,8 @@ from sketchpath.maps.terrain import Terrain
 from sketchpath.protocol.arrays import Bools, Floats, Longs
 from sketchpath.protocol.state import STUCK, State
 from sketchpath.services.common.art import models, palette
-from sketchpath.services.common.art.dyes import colours_of
+from sketchpath.services.common.art.dyes import colours_of, team_colours
+from sketchpath.services.common.art.palette import TEAMS
 from sketchpath.services.common.people import FIRST_PAGE, WINDOW
 from sketchpath.services.common.world.roles import NO_ROLE, places_to_fill, roles_of
 from sketchpath.services.viewer.features.formations import ROLE_DYES, place_marks
@@ -88,9 +89,12 @@ class CrowdRenderer:
         return seen, dyes[seen]
 
     def _dyes_and_marks(self, state: State, terrain: Terrain, clean: bool) -> tuple[Floats, Floats]:
-        """In a formation an agent has its role's colour, as have the places still to be filled."""
+        """An agent has its team's colour, or else its role's in a formation, or else its kind's."""
         if self._colours[0] is not state.kinds:
             self._colours = state.kinds, np.array(colours_of(state.kinds)) / 255
+        if state.agents["team"].any():
+            marks = np.zeros((0, 8)) if clean else place_marks(terrain, places_to_fill(state))
+            return np.array(TEAMS)[team_colours(state)] / 255, marks
         if clean or not state.documents:
             return self._colours[1][state.agents["kind"]], np.zeros((0, 8))
         if self._dyed is None or self._dyed[:2] != (state, state.sequence):

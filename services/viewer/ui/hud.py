@@ -5,7 +5,7 @@ import numpy as np
 from sketchpath.protocol.arrays import Floats
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.art import palette
-from sketchpath.services.common.art.dyes import colours_of
+from sketchpath.services.common.art.dyes import colours_of, team_colours
 from sketchpath.services.common.people import WINDOW, colour_of
 from sketchpath.services.common.runtime.notices import count_of
 from sketchpath.services.common.strokes.camera import to_pixels
@@ -97,6 +97,8 @@ def minimap_layers(session: Session, layout: ToolbarLayout, positions: Floats) -
     spots = np.rint(shown(positions) / 2) @ (1, 1j) * 2
     selected = session.state.agents["selected"] == WINDOW
     kinds, colours = session.state.agents["kind"], colours_of(session.state.kinds)
+    if session.state.agents["team"].any():
+        kinds, colours = team_colours(session.state).astype(np.int32), list(palette.TEAMS)
     groups = [(kinds == kind, colours[kind], 1.6) for kind in np.unique(kinds).tolist()]
     for chosen, colour, radius in ((selected, palette.SELECTED, 3.0), *groups):
         dots = np.unique(spots[chosen]).view(np.float64).reshape(-1, 2)

@@ -32,7 +32,7 @@ function facings() {
 /** @param {Painter} painter */
 export function drawCrowd(painter) {
   const { context, view, pixel, density } = painter;
-  const { crowd, positions, kinds, roles, poses, preview, tools } = world;
+  const { crowd, positions, kinds, roles, teams, poses, preview, tools } = world;
   const spans = kinds.map((kind) => spanOf(kind.body, kind.size * view.scale)); // in pixels
   const [[left, top], [right, bottom]] = [view.toCell(-40, -40), view.toCell(view.width + 40, view.height + 40)];
   /** @type {number[]} */
@@ -84,10 +84,12 @@ export function drawCrowd(painter) {
   const [facesLeft, crosses] = [facings(), new Path2D()];
   for (const slot of inSight) {
     const { kind, stuck } = crowd[slot];
-    const look = ((kind * ROLES + roles[slot] + 1) * tools.poses.length + poses[slot]) * 2 + facesLeft[slot];
+    const dress = ((teams[slot] + 1) * kinds.length + kind) * ROLES + roles[slot] + 1;
+    const look = (dress * tools.poses.length + poses[slot]) * 2 + facesLeft[slot];
     let picture = pictures.get(look);
     if (!picture) {
-      const coat = roles[slot] < 0 ? kinds[kind].colour : colour(`role-${roles[slot]}`);
+      const own = roles[slot] < 0 ? kinds[kind].colour : colour(`role-${roles[slot]}`);
+      const coat = world.team_colours[teams[slot]] ?? own;
       picture = bodyPicture(
         kinds[kind].body,
         tools.poses[poses[slot]],

@@ -83,6 +83,8 @@ export interface World {
   positions: Float32Array; // x and y in turn
   poses: Uint8Array; // places in tools.poses
   roles: Int32Array;
+  teams: Int32Array; // places in team_colours, or -1
+  team_colours: string[];
   doing: Int32Array; // places in activities, or -1
   lit: Int32Array; // the slots of those who do what was just taught
   activities: [behaviour: string, action: string][];

@@ -56,6 +56,7 @@ const UNPACK = {
   positions: floats,
   poses: bytes,
   roles: ints,
+  teams: ints,
   doing: ints,
   lit: ints,
   places: (part) => rows(ints(part), 3),

@@ -1,4 +1,4 @@
-"""From a wished direction to `Steer` commands, a few cells ahead of the agent."""
+"""From a wished direction to `Drive` commands, and to words when that way is shut."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchpath.maps.placement import passable
-from sketchpath.protocol.arrays import Bools, pack_ints, unpack_ints
-from sketchpath.protocol.commands import Steer, Stop
+from sketchpath.protocol.arrays import Bools, unpack_ints
+from sketchpath.protocol.commands import Drive, Stop
+from sketchpath.protocol.limits import MAX_SPEED
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Cell, Kind
@@ -17,14 +18,13 @@ from sketchpath.services.viewer.session import Session
 # By eighths of a turn from +x towards +y.
 DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 EIGHTH_RADIANS = math.pi / 4
-LEAST_AHEAD_CELLS, AHEAD_SECONDS = 3, 1.0  # time for the planner, and to get ready to duck
-RETRY_SECONDS = 0.5
+HALT_SECONDS = 0.3  # it has stood so long against the wish
 BLOCKED, FENCED, EDGE = "That way is blocked", "That way is fenced off", "The map ends there"
 OCCUPIED = "Someone stands in the way"
 
 
 class Wish(NamedTuple):
-    eighths: int  # the way to go
+    eighths: float  # the way to go
     backwards: bool
 
 
@@ -46,19 +46,7 @@ class StickWays:
         """A restart counts the versions anew, but it also makes new tables."""
         return state.ground_version != self._version or state.fences is not self._fences
 
-    def ahead(self, start: Cell, eighths: int, count: int) -> tuple[list[Cell], str]:
-        """Up to so many cells, and why no more. A slanting way slides along what stops it."""
-        cells, slides = [start], (0, -1, 1) if eighths % 2 else (0,)
-        while len(cells) <= count:
-            x, y = cells[-1]
-            ways = (DIRECTIONS[(eighths + slide) % 8] for slide in slides)
-            refusals = {(x + a, y + b): self._refusal((x, y), (x + a, y + b)) for a, b in ways}
-            if all(refusals.values()):
-                return cells[1:], next(iter(refusals.values()))
-            cells.append(next(cell for cell, refusal in refusals.items() if not refusal))
-        return cells[1:], ""
-
-    def _refusal(self, source: Cell, target: Cell) -> str:
+    def refusal(self, source: Cell, target: Cell) -> str:
         size = self._kind.size
         if not self._terrain.holds(*target, size):
             return EDGE
@@ -78,58 +66,50 @@ class StickWays:
 
 
 class Driver:
-    """It speaks when the agent begins a step or the wish changes, and so seldom."""
+    """It speaks when the wish changes."""
 
     def __init__(self, session: Session, agent: int, kind: Kind) -> None:
         self._session, self._agent, self._kind = session, agent, kind
         self._ways = StickWays(session, kind)
-        self._count = max(LEAST_AHEAD_CELLS, math.ceil(kind.speed * AHEAD_SECONDS) + 1)
-        self._sent: tuple[Cell, Wish] | None = None
+        self._sent: Wish | None = None
         self._sent_at, self._first_cell = 0.0, (0, 0)
-        self._told: tuple[Cell, Wish] | None = None
+        self._told: tuple[Cell, int] | None = None
 
     def poll(self, slot: int, wish: Wish | None) -> None:
         session, state = self._session, self._session.state
         if (wish is None and self._sent is None) or session.replica.is_submitting:
             return
-        if self._ways.is_stale(state):
-            self._ways = StickWays(session, self._kind)
-        # The cell that it stands on or is walking into: from there on it can be steered.
         x, y = state.plans.rows[state.plans.current(session.ticks)[slot], X : Y + 1].tolist()
-        if wish is None:
-            self._stop(has_moved=(x, y) != self._first_cell)
-            return
         if self._sent is None:
             self._first_cell = x, y
         rest = (session.ticks - state.plans.of(slot)[-1, ARRIVE]) / TICKS_PER_SECOND
-        is_stalled = min(rest, session.now - self._sent_at) > RETRY_SECONDS
-        if ((x, y), wish) != self._sent or (is_stalled and self._agent not in state.errands):
-            self._steer((x, y), wish)
+        has_halted = min(rest, session.now - self._sent_at) > HALT_SECONDS
+        if wish and (wish != self._sent or self._agent not in state.drives):
+            angle, speed = wish.eighths * EIGHTH_RADIANS, MAX_SPEED  # as fast as it can
+            velocity = round(speed * math.cos(angle), 3), round(speed * math.sin(angle), 3)
+            session.replica.submit(Drive(self._agent, velocity, wish.backwards))
+            self._sent, self._sent_at = wish, session.now
+        elif self._sent and (has_halted or (wish is None and (x, y) != self._first_cell)):
+            if has_halted:
+                self._tell_why((x, y), round(self._sent.eighths) % 8)
+            if wish is None:  # and so a touch too short for a step to begin is good for one
+                session.replica.submit(Drive(self._agent, (0, 0), self._sent.backwards))
+                self._sent = self._told = None
 
     def let_go(self) -> None:
         """It is free to follow its behaviours again."""
         if self._sent or self._agent in self._session.state.steered:
             self._session.replica.submit(Stop([self._agent]))
 
-    def _stop(self, has_moved: bool) -> None:
-        """A touch too short for a step to begin is good for one."""
-        if self._sent:
-            cell, wish = self._sent
-            cells, _ = self._ways.ahead(cell, wish.eighths, 0 if has_moved else 1)
-            self._session.replica.submit(Steer(self._agent, pack_ints(cells), wish.backwards))
-        self._sent = self._told = None
-
-    def _steer(self, cell: Cell, wish: Wish) -> None:
-        session, is_repeat = self._session, self._sent == (cell, wish)
-        cells, refusal = self._ways.ahead(cell, wish.eighths, self._count)
-        if cells or not is_repeat:
-            session.replica.submit(Steer(self._agent, pack_ints(cells), wish.backwards))
-        self._sent, self._sent_at = (cell, wish), session.now
-        if cells:
-            refusal = OCCUPIED if is_repeat and self._is_taken(cells[0]) else ""
-        if refusal and self._told != self._sent:
-            (east, south), self._told = DIRECTIONS[wish.eighths], self._sent
-            session.notices.say(refusal, session.now, (cell[0] + east, cell[1] + south))
+    def _tell_why(self, cell: Cell, eighths: int) -> None:
+        session, (east, south) = self._session, DIRECTIONS[eighths]
+        if self._ways.is_stale(session.state):
+            self._ways = StickWays(session, self._kind)
+        target = cell[0] + east, cell[1] + south
+        refusal = self._ways.refusal(cell, target) or OCCUPIED * self._is_taken(target)
+        if refusal and self._told != (cell, eighths):
+            self._told = cell, eighths
+            session.notices.say(refusal, session.now, target)
 
     def _is_taken(self, cell: Cell) -> bool:
         state = self._session.state

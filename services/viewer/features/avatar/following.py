@@ -22,7 +22,7 @@ TURN_KEYS = {"d": 1, "right": 1, "a": -1, "left": -1}
 TURN_REPEAT_SECONDS = 0.35
 DEAD_PIXELS = 20.0  # a pen this near the body points nowhere
 BACKWARDS_EIGHTHS = 2.6  # further round than this from straight up the screen
-STEADY_EIGHTHS = 0.65  # a held pen keeps its direction until it is this far off
+STEADY_EIGHTHS = 0.1  # a held pen keeps its direction until it is this far off
 BODY_CELLS = 0.9  # the height of the point that the pen steers about
 
 
@@ -128,4 +128,4 @@ class Following(Grip):
         aside = math.atan2(right, -down) / EIGHTH_RADIANS
         way, last = self._session.rig.camera.yaw_degrees / 45 - 2 + aside, self.wish
         is_steady = last and abs((way - last.eighths + 4) % 8 - 4) < STEADY_EIGHTHS
-        return last if is_steady else Wish(round(way) % 8, abs(aside) > BACKWARDS_EIGHTHS)
+        return last if is_steady else Wish(way % 8, abs(aside) > BACKWARDS_EIGHTHS)

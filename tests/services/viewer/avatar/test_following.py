@@ -178,7 +178,7 @@ def test_in_a_replay_the_camera_follows_and_nothing_steers(field):
 
 
 def test_it_says_when_someone_stands_in_the_way(live):
-    hand = live(open_ground(40, 40), [*HERO, {"id": 2, "at": [13, 20]}])
+    hand = live(open_ground(40, 40), [*HERO, {"id": 2, "at": [13, 20], "team": 1}])
     hand.rig.submit(commands.Select([1]))
     hand.wait(0.1)
     behind(hand).key(pygame.K_w, seconds=2.5)

@@ -1,0 +1,59 @@
+"""Orders that wait for an agent's earlier ones. Each agent goes on by itself, as it arrives."""
+
+from msgspec.structs import replace
+
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol.arrays import Longs, pack_ints
+from sketchpath.protocol.limits import MAX_QUEUED_ORDERS
+from sketchpath.protocol.state import IDLE
+from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.simulation import orders
+from sketchpath.services.simulation.transaction import Refused, Transaction
+
+
+def check(world: WorldState, command: commands.Assign) -> bool:
+    """Whether its orders are to be queued."""
+    if not any(each.queue for each in command.assignments):
+        return False
+    for each in command.assignments:
+        if not each.queue:
+            raise Refused("either all orders of a command are queued, or none")
+        if each.placement or each.document or each.shared_points or each.resume:
+            raise Refused("a formation, an edit or an order under way cannot be queued")
+        if any(len(world.queues.get(agent, ())) >= MAX_QUEUED_ORDERS for agent in each.agents):
+            raise Refused(f"an agent can have no more than {MAX_QUEUED_ORDERS} orders queued")
+    return True
+
+
+def clear(transaction: Transaction, slots: Longs) -> None:
+    world = transaction.world
+    if world.queues and (agents := sorted(world.queues.keys() & world.ids[slots].tolist())):
+        transaction.add(changes.Dequeued(pack_ints(agents)))
+
+
+def queues_of(world: WorldState, slots: Longs) -> list[changes.Queued]:
+    """What it takes to make these agents' queues again."""
+    members: dict[int, list[int]] = {}
+    for agent in world.ids[slots].tolist() if world.queues else ():
+        for key in world.queues.get(agent, ()):
+            members.setdefault(key, []).append(agent)
+    return [changes.Queued(pack_ints(members[key]), world.queued[key]) for key in sorted(members)]
+
+
+def begin_next(transaction: Transaction) -> None:
+    """For all who are idle. It is in the entry of their arrival, so they walk on in that tick."""
+    world = transaction.world
+    while world.queues:
+        slots = world.slots(sorted(world.queues))
+        if not len(idle := world.ids[slots[world.agents["phase"][slots] == IDLE]].tolist()):
+            return
+        members: dict[int, list[int]] = {}
+        for agent in idle:
+            members.setdefault(world.queues[agent][0], []).append(agent)
+        for key, agents in members.items():
+            now = replace(
+                world.queued[key], given_tick=world.tick, ground_version=world.ground_version
+            )
+            transaction.add(changes.Dequeued(pack_ints(agents), only_first=True))
+            orders.give(transaction, world.slots(agents), world.orders.get(key, now))
+        transaction.retry_stuck()
