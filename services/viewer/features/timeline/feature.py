@@ -25,6 +25,7 @@ from sketchpath.services.viewer.features.timeline import panel
 from sketchpath.services.viewer.features.timeline.cameras import CameraControls
 from sketchpath.services.viewer.features.timeline.editor import ShotEditor
 from sketchpath.services.viewer.features.timeline.grips import Drag, Scrub
+from sketchpath.services.viewer.features.timeline.history import KeptHistory
 from sketchpath.services.viewer.features.timeline.panel import Bar, Geometry
 from sketchpath.services.viewer.features.timing.orders import retimed, timing_of_step
 from sketchpath.services.viewer.input.actions import ACTIONS, UiAction
@@ -53,6 +54,8 @@ class TimelineFeature(Feature):
         super().__init__(session)
         self.cameras = CameraControls(session)
         self._revision, self._is_closing = 0, False
+        self._kept: KeptHistory | None = None
+        self._undoes_when_open = False
         self._drag: Drag | None = None
         self._bars: tuple[object, object, list[Bar]] = None, None, []
 
@@ -152,11 +155,28 @@ class TimelineFeature(Feature):
                 value=lambda e: f"{e.speed:g}x",
             ),
             "restart": taken_over("restart", run=lambda e: setattr(e, "ticks", 0.0)),
-            "undo": taken_over(
-                "undo", run=ShotEditor.undo, is_possible=lambda e: e.undoable or e.earlier_work
+            "undo": replace_action(
+                ACTIONS["undo"],
+                run=self._asking(ShotEditor.undo, self._undo_in_live_play),
+                is_possible=self._asking(
+                    lambda e: e.undoable or e.earlier_work,
+                    lambda s: self._was_revised_last or ACTIONS["undo"].is_possible(s),
+                ),
             ),
             "redo": taken_over("redo", run=ShotEditor.redo, is_possible=lambda e: e.redoable),
         }
+
+    @property
+    def _was_revised_last(self) -> bool:
+        return self._kept is not None and self._kept.is_latest
+
+    def _undo_in_live_play(self, session: Session) -> None:
+        if not self._was_revised_last:
+            ACTIONS["undo"].run(session)
+            return
+        if session.editor is None:
+            self._switch(session)
+        self._undoes_when_open = session.editor is not None
 
     def _asking(
         self, of_editor: Callable[[ShotEditor], object], otherwise: Callable[[Session], object]
@@ -247,15 +267,21 @@ class TimelineFeature(Feature):
         elif _can_open(session):
             session.editor = ShotEditor(session, self._revision + 1)
             session.settings.drawers.clear()
+            if self._kept:
+                self._kept.give_to(session.editor)
 
     def _close(self) -> None:
         if editor := self.session.editor:
             self._revision, self.session.editor = editor.revision, None
             self.cameras.naming = self._drag = None
-        self._is_closing = False
+            if editor.is_open:
+                self._kept = KeptHistory(editor)
+        self._is_closing = self._undoes_when_open = False
 
     def hear(self, message: Message, entries: Sequence[Entry]) -> None:
         if (editor := self.session.editor) is None:
+            if self._kept:
+                self._kept.hear(entries, self.session.state.terrain)
             return
         editor.hear(entries)
         if isinstance(message, Taken) and message.receiver == self.session.replica.name:
@@ -268,6 +294,10 @@ class TimelineFeature(Feature):
         if self._drag and self._drag.is_over:
             self._drag = None
         if editor := self.session.editor:
+            if editor.is_open:
+                if self._undoes_when_open:
+                    editor.undo()
+                self._kept, self._undoes_when_open = None, False
             editor.poll()
             if editor.is_behind and not (editor.is_playing or self.session.is_pen_busy):
                 editor.hold()

@@ -76,6 +76,30 @@ def test_a_bar_is_tapped_dragged_deleted_and_all_of_it_undone(hand):
     assert starts(hand) == [0, 1.5]
 
 
+def test_undo_and_redo_outlast_closing_the_time_line(hand):
+    hand.move_bar(1, 2)
+    hand.press("delete order", "undo", "timeline", "timeline", "redo")
+    assert starts(hand) == [0]
+    hand.press("timeline", "undo")
+    assert starts(hand) == [0, 6]
+    hand.press("undo")
+    assert starts(hand) == [0, 4]
+
+
+@pytest.mark.parametrize("reopening", [(), ("timeline",)])
+def test_undo_takes_back_later_live_work_before_the_time_lines(hand, reopening):
+    hand.move_bar(1, 2)
+    hand.press("timeline", "spawn")
+    for x in 20, 24, 28:
+        hand.draw((x, 15))
+    hand.press("undo", *reopening)
+    for agents in 9, 8:
+        hand.press("undo")
+        assert len(hand.session.state.ids) == agents
+    hand.press("undo")
+    assert (starts(hand), len(hand.session.state.ids)) == ([0, 4], 8)
+
+
 def test_drawing_writes_the_order_at_the_playhead_and_says_what_it_replaces(hand):
     hand.move_bar(1)
     hand.scrub(2)
