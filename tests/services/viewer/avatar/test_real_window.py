@@ -46,7 +46,7 @@ def test_a_prop_is_saved_and_the_hero_is_steered_by_keys_pen_and_path_and_ducks(
         game.wait(lambda: until(game.client.positions()[1][0]))
         game.journalled(
             lambda: game.xdotool(*up),
-            lambda e: gives(commands.Steer)(e) and not e.submit.command.cells,
+            lambda e: gives(commands.Drive)(e) and not any(e.submit.command.velocity),
         )
         return game.rest()[0]
 
