@@ -13,7 +13,7 @@ from sketchpath.services.viewer.ui.layers import Layer, Sprite
 from sketchpath.services.viewer.ui.toolbar import Box, ToolbarLayout
 from sketchpath.services.viewer.ui.widgets import Sheet, text_width
 
-WIDTH, LINE, GAP, TOP, MOST_LINES, TEXT_SIZE = 560, 38, 4, 16, 12, 15  # in design pixels
+WIDTH, LINE, GAP, TOP, MOST_LINES, TEXT_SIZE = 560, 38, 4, 44, 12, 15  # in design pixels
 Choice = tuple[str, Callable[[], object]]
 
 

@@ -8,7 +8,7 @@ from sketchpath.maps.stock_kinds import with_stock_kinds
 from sketchpath.protocol.values import Kind
 from sketchpath.services.common.tools.hints import FIRST_HINT
 from sketchpath.services.viewer.features.files.feature import FilesFeature
-from sketchpath.services.viewer.ui.hud import hint_for
+from sketchpath.services.viewer.ui.hud import hint_for, message_layers
 from sketchpath.services.viewer.ui.rows import DRAWERS
 from sketchpath.services.viewer.ui.toolbar import lay_out
 
@@ -99,3 +99,11 @@ def test_a_scenes_hint_outlasts_its_script_and_goes_with_the_first_stroke(studio
     assert hint_for(hand.session) == "Watch"
     hand.draw((20, 15))
     assert hint_for(hand.session) == FIRST_HINT
+
+
+def test_a_list_of_files_begins_below_the_clock(studio):
+    hand = studio()
+    hand.press("scenes")
+    (clock,) = message_layers(hand.session, hand.pointer.layout, "")
+    _, title, _ = hand.feature(FilesFeature).chooser.lines(hand.pointer.layout)[0]
+    assert title.top >= clock.y + clock.picture.paint(clock.scale).height
