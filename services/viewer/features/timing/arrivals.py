@@ -11,6 +11,7 @@ from sketchpath.services.viewer.features.timeline.editor import ShotEditor
 from sketchpath.services.viewer.features.timing.orders import timing_of_step
 
 MOST_LABELLED = 8
+AT_THE_END_CELLS = 3  # after a mark as near to the end as this, a group does not speed up
 Labelled = tuple[Point, str, bool]  # with whether it is a mark
 
 
@@ -44,7 +45,10 @@ def labels_of_state(state: State) -> list[Labelled]:
         ticks = np.maximum(last[ours, ARRIVE], state.agents["earliest"][ours]).clip(state.tick)
         seconds, unplanned = ticks / TICKS_PER_SECOND, phases[ours] == UNPLANNED
         seconds += unplanned * _seconds_left(state, order, np.flatnonzero(ours))
-        words = f"about {seconds.max():.0f} s" if unplanned.any() else f"{seconds.max():.1f} s"
+        if order.marks:
+            seconds = _with_marks(state, order, np.flatnonzero(ours), seconds)
+        is_a_guess = unplanned.any() or order.marks
+        words = f"about {seconds.max():.0f} s" if is_a_guess else f"{seconds.max():.1f} s"
         x, y = unpack_floats(order.route, 2)[-1].tolist()
         labels += [*_of_marks(order.marks), ((x, y), f"arrive {words}", False)]
     return labels
@@ -55,8 +59,23 @@ def _seconds_left(state: State, order: Order, slots: np.ndarray) -> np.ndarray:
     route, last = unpack_floats(order.route, 2), state.plans.last_rows()[slots]
     ahead, arc = last[:, PROGRESS].clip(max=len(route) - 1), arc_lengths(route)
     cells = arc[-1] - arc[ahead] + np.hypot(*(route[ahead] - last[:, X : Y + 1]).T)
+    return np.asarray(cells / _speeds(state, order, slots).clip(max=order.pace or np.inf))
+
+
+def _with_marks(state: State, order: Order, slots: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The plans keep the next mark's pace to the end, but the group changes it at each mark."""
+    route, first, last = unpack_floats(order.route, 2), order.marks[0], order.marks[-1]
+    arc, speeds = arc_lengths(route), _speeds(state, order, slots)
+    begin, end = (arc[np.hypot(*(route - mark.at).T).argmin()] for mark in (first, last))
+    paces = speeds.clip(max=order.pace or np.inf)
+    cells = ((seconds - first.t) * paces - (end - begin)).clip(0)  # left at the last mark's time
+    keeps_pace = max(arc[-1] - end, np.hypot(*(route[-1] - last.at))) < AT_THE_END_CELLS
+    return np.asarray(last.t + cells / (paces if keeps_pace else speeds))
+
+
+def _speeds(state: State, order: Order, slots: np.ndarray) -> np.ndarray:
     speeds = np.array([kind.speed for kind in state.kinds.values()])[state.agents["kind"][slots]]
-    return np.asarray(cells / speeds.clip(max=order.speed))
+    return np.asarray(speeds.clip(max=order.speed or np.inf))
 
 
 def _of_marks(marks: tuple[Mark, ...]) -> list[Labelled]:

@@ -171,6 +171,18 @@ def test_in_live_play_too_staging_changes_the_selections_order(studio):
     assert x_of(hand, REDS) > 27
 
 
+@pytest.mark.parametrize(
+    "marks", [[(14, 8)], [(14, 8), (22, 18)], [(14, 2.5), (22, 9)], [(30, 15)]]
+)
+def test_in_live_play_the_time_of_arrival_allows_for_marks(studio, marks):
+    order = RED_GOES["order"] | {"marks": [{"at": [x, 8], "t": t} for x, t in marks]}
+    hand = studio({"t": 0, "order": order})
+    hand.wait(1)
+    *_, (_, words, _) = labels_of_state(hand.session.state)
+    hand.press("timeline")
+    assert float(words.split()[-2]) == pytest.approx(hand.timeline.bars[0].seconds, abs=1.5)
+
+
 def test_after_a_restart_the_old_order_gives_way_to_a_new_one_and_says_so(studio):
     hand = studio({"t": 0, "select": REDS})
     hand.wait(1)
