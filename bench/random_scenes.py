@@ -1,5 +1,6 @@
 """Small random scenes, and an exhaustive search that says which of the smallest can be solved."""
 
+import json
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sketchpath.maps.scenes import LoadedScene
-from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.arrays import Bools
-from sketchpath.protocol.scene import scene_from_json
 
 KINDS: dict[str, dict[str, float]] = {
     "slow": {"speed": 1.3},
@@ -28,10 +26,14 @@ class RandomScene:
     agents: list[Json]
     script: list[Json]
 
-    def loaded(self) -> LoadedScene:
-        document = {"map": "random", "kinds": KINDS, "agents": self.agents, "script": self.script}
-        surface = np.where(self.walkable, Surface.GRASS, Surface.WALL).astype(np.uint8)
-        return LoadedScene(scene_from_json(document, Path("random")), Terrain.flat(surface))
+    def saved(self, folder: Path) -> Path:
+        height, width = self.walkable.shape
+        rows = "\n".join("".join(row) for row in np.where(self.walkable, ".", "@"))
+        head = f"type octile\nheight {height}\nwidth {width}\nmap\n"
+        (folder / "random.map").write_text(head + rows, "utf-8")
+        scene = {"map": "random.map", "kinds": KINDS, "agents": self.agents, "script": self.script}
+        (path := folder / "random.json").write_text(json.dumps(scene), "utf-8")
+        return path
 
 
 def random_ground(random: np.random.Generator, least: int, most: int) -> Bools:

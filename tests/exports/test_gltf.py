@@ -79,7 +79,7 @@ def test_so_does_a_hilly_map_in_turned_metres_on_which_nothing_happens(export, t
 
 
 def test_each_agent_has_a_named_node_that_follows_its_track_and_faces_its_way(export, busy_run):
-    file, tracks = pygltflib.GLTF2.load(export("a.glb")), busy_run[1].tracks
+    file, tracks = pygltflib.GLTF2.load(export("a.glb")), busy_run[1].bodies
     names = {node.name for node in file.nodes}
     assert names == {
         "terrain",

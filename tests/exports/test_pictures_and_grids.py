@@ -66,7 +66,8 @@ def test_a_video_shows_the_crowd_cross_the_picture_in_the_runs_time(busy_run, tm
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     with av.open(out) as video:
         frames = [frame.to_image() for frame in video.decode(video=0)]
-        assert 0 <= video.duration / av.time_base - busy_run[1].seconds < 0.7
+        last_row = max(track[-1, 0] for track in busy_run[1].bodies.values())
+        assert 0 <= video.duration / av.time_base - last_row < 0.7
     assert where_the_crowd_is(frames[0]) < 0.4 < 0.6 < where_the_crowd_is(frames[-1])
 
 

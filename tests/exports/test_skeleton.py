@@ -15,6 +15,7 @@ from sketchpath.protocol.values import TICKS_PER_SECOND, Units
 from sketchpath.services.common.humanoid.kinematics import joint_frames
 from sketchpath.services.common.humanoid.shown import Display
 from sketchpath.services.common.humanoid.skeleton import JOINTS
+from sketchpath.services.common.motion.shown import natural_lag_ticks
 from tests.exports.test_gltf import assert_valid, keys, of_mesh, values
 from tests.support.processes import sketchpath, write_scene
 from tests.support.rig import block_of, open_ground, play, terrain_of
@@ -113,7 +114,7 @@ def test_a_body_that_starts_inside_a_pole_is_left_out_until_it_is_clear(export, 
     path = export("a.glb", source=tmp_path / "run")
     scales = keys(pygltflib.GLTF2.load(path), "pelvis", "scale")
     assert scales[0].tolist() == [0, 0, 0, 0] and scales[-1, 1] == 1
-    assert 1.5 < scales[-1, 0] < 2.5
+    assert 1.5 < scales[-1, 0] - natural_lag_ticks(history) / TICKS_PER_SECOND < 2.5
     assert_valid(path)
 
 

@@ -11,7 +11,12 @@ from sketchpath.services.common.humanoid import gait
 from sketchpath.services.common.humanoid.contact import clearances
 from sketchpath.services.common.humanoid.kinematics import Bodies
 from sketchpath.services.common.humanoid.skeleton import HEADING, RADIANS_PER_TICK
-from sketchpath.services.common.motion.shown import lag_ticks, shown, shown_positions
+from sketchpath.services.common.motion.shown import (
+    SETTLING_TICKS,
+    lag_ticks,
+    shown,
+    shown_positions,
+)
 
 TURN_TICKS = 14  # the plain walk takes this long over a turn, or the whole step if that is shorter
 RESTING_HEADING_RADIANS = 0.0
@@ -120,6 +125,8 @@ def _posed(state: State, tick: float, slots: Longs) -> tuple[Bodies, Bools]:
     backwards = np.array([state.steered.get(agent, False) for agent in ids.tolist()], np.bool_)
     facing = courses + np.pi * backwards
     keys[:, HEADING] = np.where(has_heading, facing, RESTING_HEADING_RADIANS)
+    if is_natural:  # a state that came in a snapshot knows only the last step's course
+        has_heading &= tick < step[:, ARRIVE] + SETTLING_TICKS
     fading = np.zeros_like(keys)  # how the pose in which the step began differs from the plain one
     fading[:, HEADING] = -turn
     for row, own in enumerate(map(state.poses.get, ids.tolist())):

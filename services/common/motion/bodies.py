@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from sketchpath.protocol import changes
 from sketchpath.protocol.arrays import Bools, Bytes, Floats, Ints, Longs, pack_ints
-from sketchpath.protocol.plans import DEPART, Z_PER_CELL
+from sketchpath.protocol.plans import DEPART, Z_PER_CELL, X, Y
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, inlined
@@ -108,7 +108,12 @@ class NaturalBodies:
         return Tracks(plans.rows, plans.aims, plans.first, plans.end)
 
     def _begin(self, tick: int) -> None:
-        """On the plans, which is safe. Headings stay as they were."""
+        """On the plans, which is safe. A body that has no heading yet takes its last step's."""
+        plans = self.state.plans
+        current = plans.current(tick - self.lag_ticks)
+        x, y = (plans.rows[current] - plans.rows[np.maximum(current - 1, plans.first)])[:, [X, Y]].T
+        is_new = self._bodies[:, HEADING] == 0
+        self._bodies[is_new, HEADING:] = np.arctan2(y, x)[is_new, None]
         locate(self._tracks(), self._discs, self.lag_ticks, tick)
         self._bodies[:, :FREEDOM] = 0
         self._bodies[:, PLACE : PLACE + 2] = self._bodies[:, BEFORE : BEFORE + 2] = (

@@ -17,12 +17,18 @@ from sketchpath.services.planner.guides.rows import LEFT, OFF_X, OFF_Y, PASSED, 
 from sketchpath.services.planner.guides.tracing import trace
 from sketchpath.services.planner.joint.guiding import first_in_the_way
 from sketchpath.services.planner.ledger import ORDER, Ledger
-from sketchpath.services.planner.orders.lanes import Frame, Lane, joining_stations, lane_points
+from sketchpath.services.planner.orders.lanes import (
+    Frame,
+    Lane,
+    joining_stations,
+    lane_points,
+)
 from sketchpath.services.planner.proposal import WORK_PER_CALL, ProposalBuilder
 
 TUBE_CELLS = 2
 WIDE_TUBE_CELLS = 3, 5  # the least and the most; between them, half of the group's width
 LONGEST_FILE = 64  # of members that each stand in the way of the one before
+OPEN_SHARE = 0.9  # of the ground round a group, which then has room to go round itself
 DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
 
 
@@ -122,11 +128,16 @@ class Sender:
         Those who stand on the way back then join it where they stand, and go first. Empty if that
         is not why this one is held up.
         """
-        seen: list[int] = []
+        grid, seen = self._grid, list[int]()
+        reach = int(1.5 * self.frame.half_width) + 3 if self.frame else 0
+        y, x = divmod(int(draft.cells[slot]), grid.width)
+        near = np.s_[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
+        if grid.standable.reshape(-1, grid.width)[near].mean() > OPEN_SHARE:
+            return {}
         while slot != NOBODY and slot not in seen and len(seen) < LONGEST_FILE:
             seen.append(slot)
             guide = self.guide_for(draft, slot, waiting[slot])
-            blockers = draft.blockers(slot, cells_of(self._grid, guide))
+            blockers = draft.blockers(slot, cells_of(grid, guide))
             rows = np.flatnonzero(np.isin(blockers, list(waiting)))
             if moved := self._join_at(guide[rows[::-1]], blockers[rows[::-1]], waiting):
                 return moved | waiting

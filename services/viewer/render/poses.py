@@ -10,6 +10,7 @@ from sketchpath.services.common.motion.shown import lag_ticks, shown, shown_posi
 TURN_SECONDS = 0.13  # in which a figure makes about two thirds of a turn
 SETTLE_SECONDS = 0.08  # likewise for starting to swing its legs, and stopping
 FIRST_TURN_SECONDS = 0.04  # a body turns smoothly by itself, but for the way that it first stands
+FASTEST_TURN = 12.0  # radians a second
 FULL_STRIDE = 2.0  # its legs swing fully from half its speed on
 STRIDES_PER_CELL = 0.55
 RESTING_HEADING_RADIANS, RESTING_SPREAD_RADIANS = 0.9, 0.5
@@ -47,9 +48,8 @@ class FigurePoses:
         heading, aim, gait, vigour = self._motion
         aim[has_stepped] = bodies.heading[has_stepped]
         turning_seconds = TURN_SECONDS if state.motion == "grid" else FIRST_TURN_SECONDS
-        heading += ((aim - heading + np.pi) % (2 * np.pi) - np.pi) * _eased(
-            seconds, turning_seconds
-        )
+        turn = ((aim - heading + np.pi) % (2 * np.pi) - np.pi) * _eased(seconds, turning_seconds)
+        heading += turn.clip(-FASTEST_TURN * seconds, FASTEST_TURN * seconds)
         vigour += (effort - vigour) * _eased(seconds, SETTLE_SECONDS)
         gait += np.hypot(*(positions - self.positions).T[:2]) * (2 * np.pi * STRIDES_PER_CELL)
         self.positions, self.progress, self._ticks = (

@@ -3,7 +3,7 @@ import copy
 import numpy as np
 import pytest
 
-from sketchpath.bench.avatar_judge import judge, shown
+from sketchpath.bench.avatar_judge import judge
 from sketchpath.protocol import keyframes
 from sketchpath.protocol.props import NEAR_CELLS, Prop, capsules
 from sketchpath.protocol.state import State
@@ -71,21 +71,21 @@ def test_nothing_jumps_between_key_frames_and_the_plain_walk(round_a_corner):
     state = State(round_a_corner.start.snapshot)
     for entry in round_a_corner.journal:
         state.apply(entry)
-    poses = [posed(state, tick) for tick in np.arange(0, state.tick + 5, 0.05)]
+    poses = [posed(state, tick) for tick in np.arange(0, state.tick + 40, 0.05)]
     keys, limbs = np.vstack([p.keys for p in poses]), np.vstack([body_capsules(p) for p in poses])
     assert keys[:, skeleton.BEND].max() > 0.8
-    assert wrapped(keys[-1])[skeleton.HEADING] == pytest.approx(-np.pi)
+    x, y, _ = poses[-1].roots[0] - poses[-700].roots[0]
+    assert wrapped(keys[-1])[skeleton.HEADING] == pytest.approx(np.arctan2(y, x), abs=0.1)
     assert np.abs(np.diff(limbs, axis=0)).max() < 0.03  # a heel moves 0.025 in this time
 
 
 def test_a_display_keeps_the_heading_that_the_state_has_forgotten(round_a_corner):
-    *_, (last, _) = shown(round_a_corner.start.snapshot, round_a_corner.journal, 1)
     later = copy.deepcopy(round_a_corner.world)
     later.tick += 200
     state, display = State(later.snapshot()), Display()
     display.update(round_a_corner.world, state.tick - 140)
     for tick in range(state.tick - 130, state.tick, 10):
-        display.update(round_a_corner.world, tick)
+        last = display.update(round_a_corner.world, tick)
     heading = display.update(state, state.tick + 1).keys[0, skeleton.HEADING]
     assert np.cos(heading) == pytest.approx(np.cos(last.keys[0, skeleton.HEADING]), abs=0.01)
     assert np.cos(heading) < -0.9

@@ -1,0 +1,128 @@
+"""How crowds move, as a game sees them through `World.xy`."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from sketchpath import World
+from sketchpath.protocol.errors import BadInput
+
+FRAME = 0.05
+OPEN = np.ones((50, 80), bool)
+
+
+def block(left, top, side):
+    return [(left + x, top + y) for y in range(side) for x in range(side)]
+
+
+def film(world, seconds, each_frame=None):
+    """[frame, agent, x | y]"""
+    frames = [world.xy]
+    for number in range(round(seconds / FRAME)):
+        if each_frame:
+            each_frame(number)
+        world.step(FRAME)
+        frames.append(world.xy)
+    assert min(pdist(xy).min(initial=1) for xy in frames) >= 0.7
+    return np.array(frames)
+
+
+def speeds(frames):
+    return np.linalg.norm(np.diff(frames, axis=0), axis=-1) / FRAME
+
+
+def accelerations(frames):
+    return np.linalg.norm(np.diff(frames[::2], 2, axis=0), axis=-1) / (2 * FRAME) ** 2
+
+
+def told(world, event):
+    return {agent for each in world.events() if each.event == event for agent in each.agents}
+
+
+@pytest.mark.parametrize("goal", [(70, 12), (66, 41), (50, 30)])
+def test_a_block_sets_off_as_one_and_arrives_as_a_block(goal):
+    world = World(OPEN)
+    world.order(world.spawn(block(6, 9, 7)), goal=goal)
+    frames = film(world, 24)
+    assert (speeds(frames)[20] > 2).all()
+    shapes = frames - frames.mean(axis=1, keepdims=True)
+    assert np.percentile(np.linalg.norm(shapes - shapes[0], axis=-1), 90) < 0.5
+    assert frames[-1].mean(axis=0) == pytest.approx(goal, abs=1)
+    assert np.percentile(accelerations(frames), 99) < 8
+
+
+def test_a_body_walks_the_drawn_curve_where_the_plan_goes_from_cell_to_cell():
+    xs = np.linspace(4, 74, 141)
+
+    def wave(x):
+        return 25 + 8 * np.sin((x - 4) / 8)
+
+    def miss(motion):
+        world = World(OPEN, motion=motion)
+        world.order(world.spawn([(4, 25)]), path=np.column_stack([xs, wave(xs)]))
+        x, y = film(world, 18)[20:, 0].T
+        return np.abs(y - wave(x)).max()
+
+    assert miss("natural") < 0.35 < miss("grid")
+
+
+def test_a_changed_order_turns_an_agent_with_no_stop_and_no_jolt():
+    world = World(OPEN)
+    world.order(ids := world.spawn([(4, 25)]), goal=(75, 25))
+    frames = film(world, 6, lambda number: number == 60 and world.order(ids, goal=(60, 48)))
+    assert speeds(frames)[20:].min() > 2.5
+    assert accelerations(frames).max() < 10
+
+
+def test_an_order_given_in_every_frame_changes_nothing():
+    def walk(every):
+        world = World(OPEN)
+        ids = world.spawn(block(4, 20, 3))
+        return film(world, 4, lambda number: number % every or world.order(ids, goal=(70, 9)))
+
+    assert np.array_equal(walk(1), walk(1000))
+
+
+def test_two_crowds_share_a_pass():
+    ground = OPEN.copy()
+    ground[:23, 30:50] = ground[27:, 30:50] = False
+    world = World(ground)
+    west, east = world.spawn(block(14, 22, 5)), world.spawn(block(61, 22, 5))
+    world.order(west, path=[(16, 24.5), (74, 24.5)])
+    world.order(east, path=[(63, 24.5), (5, 24.5)])
+    is_inside = np.abs(film(world, 30)[:, :, 0] - 40) < 9
+    assert (is_inside[:, :25].any(axis=1) & is_inside[:, 25:].any(axis=1)).any()
+    assert told(world, "arrived") == {*west, *east}
+
+
+def test_followers_surround_their_target_keep_up_with_it_and_stop_when_it_goes():
+    world = World(OPEN)
+    followers, (target,) = world.spawn(block(4, 4, 2)), world.spawn([(20, 20)])
+    world.follow(followers, target)
+    for goal in (20, 20), (45, 30):
+        world.order([target], goal=goal)
+        *around, middle = film(world, 14)[-1]
+        assert middle == pytest.approx(goal)
+        assert np.linalg.norm(around - middle, axis=1).max() <= 1.5
+    assert told(world, "in_range") == set(followers)
+    world.remove([target])
+    world.wait_until_idle()
+    assert not world.state.agents["phase"].any()
+
+
+def test_an_agent_cannot_follow_itself():
+    world = World(OPEN)
+    with pytest.raises(BadInput, match="itself"):
+        world.follow(ids := world.spawn([(1, 1)]), ids[0])
+
+
+def test_a_step_plans_only_its_budget_and_a_step_of_zero_plans_everything():
+    def planned_home(budget, seconds):
+        world = World(OPEN, planning_budget=budget)
+        ids = world.spawn([(3 + 2 * x, 5 + 3 * y) for y in range(12) for x in range(6)])
+        world.order(ids, path=[(9, 22), (30, 8), (50, 40), (72, 25)])
+        world.step(seconds)
+        return sum(plan[-1].x > 60 for plan in world.plans().values())
+
+    assert planned_home(500, FRAME) < 36
+    assert planned_home(500, 0) == 72
