@@ -69,16 +69,17 @@ def _add_agents(builder: Builder, run: Run, axes: Axes, paint: int) -> None:
                 parent = _squad(builder, parent)
             extras = {"id": agent, "kind": life.kind_name or "default"}
             node = builder.node(parent, name=_name("agent", agent, count), extras=extras)
-            # Frames would cut a humanoid's corners, and take it through props.
-            track = _keys(
-                _at_frames(life.track, fps, run) if fps and not life.is_humanoid else life.track
-            )
-            _move(builder, node, track, axes)
             if life.is_humanoid:
-                crowd = parent if is_a_crowd else None
-                exact = not is_a_crowd or _comes_near(life, props)
-                add_skeleton(builder, node, mesh, _during(life, poses), axes, crowd, exact)
+                own, exact = _during(life, poses), not is_a_crowd or _comes_near(life, props)
+                # Frames, or a thinned track, would cut its corners and take it through props.
+                seconds = own.bodies.keys[:, TICK] / TICKS_PER_SECOND
+                is_posed = exact and len(seconds) > 0
+                track = np.column_stack([seconds, own.bodies.roots]) if is_posed else life.track
+                _move(builder, node, _keys(track), axes)
+                add_skeleton(builder, node, mesh, own, axes, parent if is_a_crowd else None, exact)
             else:
+                track = _keys(_at_frames(life.track, fps, run) if fps else life.track)
+                _move(builder, node, track, axes)
                 builder.document.nodes[node].mesh = mesh
                 _turn(builder, node, track, axes)
                 if run.settings.walk and can_walk(life.kind):
