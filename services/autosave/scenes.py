@@ -173,11 +173,22 @@ def _cameras(
 
 
 def _nearest_rows(state: State, tick: int) -> Ints:
-    """The nearer end of each agent's step. It holds that cell, so no two agents share one."""
+    """The nearer end of each agent's step. Of two that would share a cell, the first goes on."""
     plans = state.plans
     current = plans.current(tick)
     early = 2 * tick < plans.rows[current, DEPART].astype(np.int64) + plans.rows[current, ARRIVE]
-    return np.asarray(plans.rows[np.maximum(current - early, plans.first)])
+    chosen = np.maximum(current - early, plans.first)
+    flies = np.array([kind.moves == "fly" for kind in state.kinds.values()])[state.agents["kind"]]
+    offsets = np.array(list(np.ndindex(3, 3)))
+    slots, parts = np.nonzero(offsets.max(axis=1) < state.sizes[:, None])
+    while True:
+        rows = plans.rows[chosen[slots]]
+        cells = np.column_stack([rows[:, X : Y + 1] + offsets[parts], flies[slots]])
+        order = np.lexsort((rows[:, ARRIVE], *cells.T))
+        sharing = slots[order[:-1][~np.diff(cells[order], axis=0).any(axis=1)]]
+        if not len(sharing := sharing[chosen[sharing] + 1 < plans.end[sharing]]):
+            return np.asarray(plans.rows[chosen])
+        chosen[sharing] += 1
 
 
 def _agents(state: State, rows: Ints) -> list[Agent]:

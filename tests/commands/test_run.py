@@ -58,7 +58,8 @@ def test_a_lassoed_group_walks_the_drawn_way_and_two_runs_give_the_same_bytes(sc
     ]
     assert arrived(events) == set(tracks) == set(range(1, 26))
     assert all(np.hypot(*(track[-1, 1:3] - (37, 17))) < 4 for track in tracks.values())
-    assert {(track[0, 0], track[-1, 0]) for track in tracks.values()} == {(0, events[-1]["t"])}
+    ((first, last),) = {(track[0, 0], track[-1, 0]) for track in tracks.values()}
+    assert first == 0 and 0 <= last - events[-1]["t"] <= 2  # the bodies come to rest a little later
     assert closest_approach(list(tracks.items())) >= 0.7
 
 

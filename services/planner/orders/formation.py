@@ -117,8 +117,9 @@ class FormationPlanner:
         if stage:
             # One that cannot get to its place in this stage may yet catch up in the next.
             guide[:, PASSED], guide[-1, PASSED] = draft.progress[slot], stage.progress
-            if not draft.follow(slot, guide, member.pace, 2, self._start_tick) and member.lane:
-                draft.follow(slot, guide, member.pace, 5, self._start_tick, may_end_short=True)
+            if not draft.follow(slot, guide, member.pace, 2, self._start_tick):
+                radius = 5 if member.lane else 2
+                draft.follow(slot, guide, member.pace, radius, self._start_tick, may_end_short=True)
         elif (is_sent := sender.send(draft, slot, member, guide, self._start_tick)) is None:
             self._waiting = {slot: member} | self._waiting
         elif is_sent:

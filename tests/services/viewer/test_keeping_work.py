@@ -70,7 +70,7 @@ def test_work_lost_to_a_crash_is_opened_and_saved_by_the_button(play, home, tmp_
     (tmp_path / "run.join").unlink()
     second = play(SCENE)
     take_up_the_offer(second, tmp_path / "run.join")
-    assert second.client.state.fences
+    second.wait(lambda: second.client.state.fences)
     second.choose("save")
     second.wait(
         lambda: any(text.startswith("Saved as scene-saved.json") for text in notices(second))

@@ -257,7 +257,9 @@ def test_save_writes_beside_the_scene_and_says_so(page, run):
     page.click("save")
     page.shows("notices", "Saved as test-saved.json")
     saved = json.loads((run.folder / "test-saved.json").read_text())
-    assert sum("fence" in step for step in saved["script"]) == 1
+    # The script has the earlier tests' fences too, each of which was lifted.
+    fences, lifts = (sum(key in step for step in saved["script"]) for key in ("fence", "lift"))
+    assert "fence" in saved["script"][-1] and fences > lifts
 
 
 def test_the_page_comes_back_by_itself_when_input_is_killed(page, run):
