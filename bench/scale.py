@@ -134,7 +134,7 @@ def an_hour() -> list[Figure]:
 
 def main() -> None:
     warm_up()
-    figures = [*one_stroke(1000, 5, 1), *one_stroke(10_000, None, 4), *an_hour()]
+    figures = [*one_stroke(1000, 1.5, 1), *one_stroke(10_000, 20, 1), *an_hour()]
     report("One stroke of 300 cells on open 512x512 ground, and an hour of orders", figures)
 
 

@@ -113,7 +113,7 @@ class NaturalBodies:
         current = plans.current(tick - self.lag_ticks)
         x, y = (plans.rows[current] - plans.rows[np.maximum(current - 1, plans.first)])[:, [X, Y]].T
         is_new = self._bodies[:, HEADING] == 0
-        self._bodies[is_new, HEADING:] = np.arctan2(y, x)[is_new, None]
+        self._bodies[is_new, HEADING : HEADING_BEFORE + 1] = np.arctan2(y, x)[is_new, None]
         locate(self._tracks(), self._discs, self.lag_ticks, tick)
         self._bodies[:, :FREEDOM] = 0
         self._bodies[:, PLACE : PLACE + 2] = self._bodies[:, BEFORE : BEFORE + 2] = (
