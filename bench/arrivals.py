@@ -120,7 +120,7 @@ def measure(name: str, terrain: Terrain, strokes: int, baseline_strokes: int) ->
         crowded = Ground(WorldState(LoadedScene(Scene("bench", agents=agents), terrain).snapshot()))
         route = treat(crowded, np.arange(AGENTS), "walk", stroke, 2.0).route
         history, cpu_seconds = plan_whole(terrain, agents, route)
-        timed = list(history.tracks().values())
+        timed = list(history.tracks("grid").values())
         ours.add(ground, route, [track[:, 1:3] for track in timed], cpu_seconds)
         ours.collided += baselines.collisions([sampled_cells(grid, track) for track in timed])
         starts: Ints = cells_at(grid, [agent.at for agent in agents])

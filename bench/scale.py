@@ -90,7 +90,7 @@ def one_stroke(agents: int, seconds_target: float | None, gigabytes: float) -> l
         Figure(
             "  agents a second past the midpoint",
             f"{rate:.0f}",
-            f"{midpoint_rate(list(stepped.tracks().values())):.0f}, stepped",
+            f"{midpoint_rate(list(stepped.tracks('grid').values())):.0f}, stepped",
             "at least 10",
             rate >= 10,
         ),
