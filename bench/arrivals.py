@@ -101,7 +101,7 @@ def plan_whole(terrain: Terrain, agents: list[Agent], route: Floats) -> tuple[Ru
         if entry:
             world.apply(entry)
             dispatcher.note(entry)
-        command = dispatcher.propose(0, dispatcher.next_budget())
+        command = dispatcher.propose(0, dispatcher.next_budget(), dispatcher.wake_tick() or 0)
         cpu_seconds += time.process_time() - began
         if entry:
             assert not entry.refusal, entry.refusal

@@ -16,8 +16,6 @@ from sketchpath.bench.pibt import lifelong_tasks
 from sketchpath.bench.report import Figure, find_data, report
 from sketchpath.maps.formats import read_map
 from sketchpath.protocol.arrays import Bools, Floats, Longs
-from sketchpath.services.common.motion.bodies import warm_up as warm_up_bodies
-from sketchpath.services.planner.warm_up import warm_up
 
 FRAME_SECONDS, FRAMES, SIDE_CELLS = 1 / 60, 1800, 150
 TASK_SECONDS, TASK_STEPS = 0.25, 256
@@ -189,8 +187,6 @@ def far_go_to() -> Iterator[Figure]:
 
 
 def main(names: list[str]) -> None:
-    warm_up()
-    warm_up_bodies()
     parts = battle, squads, one_large_order, warehouses, far_go_to
     chosen = [part for part in parts if part.__name__ in names or not names]
     report("Many orders at once", [figure for part in chosen for figure in part()])

@@ -32,6 +32,7 @@ from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 IMAGES, LAUNCHER = Path(__file__).parent / "images", Path(__file__).parents[1] / "launcher.py"
 PANEL_BOX, PANEL_SIZE, GAP_PIXELS = (290, 200, 990, 600), (490, 280), 6
+FILM_BOX, FILM_SIZE, FRAME_TICKS = (160, 130, 1120, 650), (768, 416), 3
 PATIENCE_SECONDS, SETTLE_SECONDS = 120.0, 0.5
 SQUAD = [(41 + n % 3 * 2, 70 + n // 3 * 2) for n in range(9)]
 Cells = Sequence[tuple[float, float]] | Floats
@@ -78,6 +79,19 @@ class Studio:
     def picture(self) -> Image.Image:
         self._viewer.draw(self._renderer, SIZE_PIXELS, time.monotonic())
         return self._renderer.picture()
+
+    def film(self, seconds: float) -> list[Image.Image]:
+        """The 3D view alone, a step at a time."""
+        frames = []
+        for _ in range(round(seconds * TICKS_PER_SECOND / FRAME_TICKS)):
+            due = self.session.ticks + FRAME_TICKS - 0.5
+            self.session.replica.submit(Pace(True, step_ticks=FRAME_TICKS))
+            self._wait_for_tick(due)
+            frames.append(self.picture().crop(FILM_BOX).resize(FILM_SIZE, Image.Resampling.LANCZOS))
+        return frames
+
+    def _wait_for_tick(self, tick: float) -> None:
+        self._wait(lambda: self.session.ticks >= tick)
 
     def gesture(self, name: str, cells: Cells, then_seconds: float = 0) -> None:
         """The stroke just before the pen lifts, beside what came of it."""
@@ -128,12 +142,10 @@ def studio(scene: str, folder: Path) -> Iterator[Studio]:
 def picture_the_demo(s: Studio) -> None:
     s.draw(circle(53, 69, 12.5))
     s.draw([(59, 65), (64, 62), (72, 61.5), (80, 61.5), (87, 64), (93, 61), (92, 54)])
-    s.play(7.5)
+    first, *rest = s.film(12)
+    lasts = round(1000 * FRAME_TICKS / TICKS_PER_SECOND)
+    first.save(IMAGES / "demo.webp", save_all=True, append_images=rest, duration=lasts, quality=70)
     s.session.replica.submit(Pace())
-    s.rest(0.1)
-    picture = s.picture()
-    colours = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=4)
-    picture.quantize(palette=colours).save(IMAGES / "demo.png", optimize=True)  # dithered
     s.draw([(52, 70), (58, 73), (65, 72), (72, 68), (86, 68)])
     s.session.settings.drawers.add("debug")
     s.session.settings.debug_layers.add("reserved")

@@ -5,6 +5,7 @@ A core is made when a message first needs it, and runs only while it has a quest
 
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Protocol
 
 from sketchpath.protocol.errors import JobFailed
@@ -120,6 +121,18 @@ class Cores:
             core.handle(CLOCK, NOW)
             self._readers[role] = core
         return self._readers[role]
+
+
+@cache
+def load_kernels() -> None:
+    """Once in a process, so that no frame has to wait for an import or for the compiler."""
+    from sketchpath.services.common.motion import bodies
+    from sketchpath.services.planner import warm_up as planning
+    from sketchpath.services.simulation import warm_up as simulating
+
+    for module in planning, simulating, bodies:
+        module.warm_up()
+    _new_core("planner")
 
 
 def _role_for(message: Message) -> str | None:

@@ -24,6 +24,8 @@ class NotInScene(CommandRefused):
 def typed(given: object, into: type[T], what: str) -> T:
     """A checked copy. A dict may stand for a struct, and an array for a list."""
     try:
+        if type(given) in (int, float, bool):
+            return msgspec.convert(given, into)
         plain = msgspec.to_builtins(given, builtin_types=(bytes,), enc_hook=_plain)
         return msgspec.convert(plain, into, builtin_types=(bytes,))
     except (msgspec.ValidationError, TypeError, ValueError, OverflowError) as error:

@@ -25,7 +25,7 @@ from .arrays import Floats, Ints, pack_floats, pack_ints
 from .behaviours import Behaviour, Behaviours
 from .commands import Command
 from .errors import BadInput
-from .limits import MAX_AGENT_ID, MAX_AGENTS, MAX_SECONDS
+from .limits import MAX_AGENTS, MAX_SECONDS
 from .messages import Entry, Stroke, Submit
 from .opening import Opening
 from .props import Prop
@@ -117,10 +117,15 @@ class Calls(ABC):
         self, ids: Iterable[int], target: int, within: float = 1.5, *, queue: bool = False
     ) -> int:
         """These agents keep near that one, and are told `in_range` on getting there."""
-        known, (leader,) = self._known(ids), self._known([typed(target, int, "target")])
+        known, leader = self._known(ids), typed(target, int, "target")
+        if not self.state._listed_slots([leader]):
+            raise BadInput(f"target: there is no agent with the id {leader}")
         if leader in known:
             raise BadInput(f"target: agent {leader} cannot follow itself")
-        within, queue = typed(within, Reach, "within"), typed(queue, bool, "queue")
+        within, queue = (
+            typed(within, Reach, "within"),
+            queue is not False and typed(queue, bool, "queue"),
+        )
         assignment = commands.Assignment(known, leader=leader, within=within, queue=queue)
         if not known or is_repeat(self.state, assignment):
             return self._ticket_of(known)
@@ -389,8 +394,7 @@ class Calls(ABC):
 
     def _known(self, ids: Iterable[int]) -> list[int]:
         named, state = requests.ids(ids), self.state
-        in_range = not named or 0 <= min(named) <= max(named) <= MAX_AGENT_ID
-        if not in_range or len(state.slots(named)) < len(named):
+        if len(state._listed_slots(named)) < len(named):
             stranger = min(set(named) - set(state.ids.tolist()))
             raise BadInput(f"ids: there is no agent with the id {stranger}")
         return named
@@ -416,8 +420,10 @@ class Calls(ABC):
         state = self.state
         if agents and (queue := state.queues.get(agents[0])):
             return state.queued[queue[-1]].ticket
-        keys = state.agents["order"][state.slots(agents[:1])].tolist()
-        return state.orders[keys[0]].ticket if keys and keys[0] in state.orders else 0
+        for slot in state._listed_slots(agents[:1]):
+            if order := state.orders.get(state.agents["order"].item(slot)):
+                return order.ticket
+        return 0
 
     def _command(self, command: Command) -> Entry | None:
         """For a command that is made of checked arguments."""

@@ -1,7 +1,11 @@
 """An order that its agents are carrying out already. Giving it again changes nothing."""
 
+import math
+import struct
+
 import numpy as np
 
+from ._targets import POINT_BYTES
 from .arrays import pack_ints, unpack_floats, unpack_ints
 from .commands import Assignment
 from .state import FINISHING, UNPLANNED, State
@@ -15,13 +19,11 @@ def is_repeat(state: State, assignment: Assignment) -> bool:
         return False
     if assignment.queue or not state.queues.keys().isdisjoint(assignment.agents):
         return False
-    ids, orders, phases, key = state.ids, state.agents["order"], state.agents["phase"], None
-    for agent in assignment.agents:
-        slot = ids.searchsorted(agent)
-        if slot == len(ids) or ids[slot] != agent or key not in (None, orders[slot]):
-            return False
-        key = orders[slot]
-    order = state.orders.get(int(key)) if key is not None else None
+    slots, orders = state._listed_slots(assignment.agents), state.agents["order"]
+    keys = set(map(orders.item, slots))
+    if len(keys) != 1 or len(slots) < len(assignment.agents):
+        return False
+    order = state.orders.get(keys.pop())
     if order is None or order.placement or order.staging != assignment.staging:
         return False
     if order.heading != assignment.heading:
@@ -34,8 +36,8 @@ def is_repeat(state: State, assignment: Assignment) -> bool:
         return False
     if order.ground_version != state.ground_version:  # there may be a better way now
         return False
-    is_under_way = np.isin(phases[state.slots(assignment.agents)], (UNPLANNED, FINISHING)).any()
-    return bool(is_under_way) and _is_same_way(order, assignment)
+    is_under_way = not {UNPLANNED, FINISHING}.isdisjoint(map(state.agents["phase"].item, slots))
+    return is_under_way and _is_same_way(order, assignment)
 
 
 def _is_same_way(order: Order, assignment: Assignment) -> bool:
@@ -43,8 +45,15 @@ def _is_same_way(order: Order, assignment: Assignment) -> bool:
     if not assignment.route or not order.route:
         cells = np.unique(unpack_ints(assignment.area, 2), axis=0)
         return not (assignment.route or order.route) and pack_ints(cells) == order.area != b""
+    if len(assignment.route) % POINT_BYTES:
+        return False
     if order.route == assignment.route:
         return True
+    had_end, given_end = (
+        struct.unpack("<2f", each.route[-POINT_BYTES:]) for each in (order, assignment)
+    )
+    if math.dist(had_end, given_end) > 2 * SAME_CELLS:
+        return False
     had, given = (
         unpack_floats(order.route, 2) @ (1, 1j),
         unpack_floats(assignment.route, 2) @ (1, 1j),

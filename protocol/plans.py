@@ -8,6 +8,7 @@ Each row also has an aim: the offset from its cell at which the agent's body sho
 it walks the curve that the cells stand for. Aims are advice, and have no part in any rule.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,6 +22,7 @@ DEPART, ARRIVE, X, Y, Z, PROGRESS = range(6)
 COLUMNS = 6
 Z_PER_CELL = 1000
 AIMS_PER_CELL = 160  # an aim is two int8, (x, y)
+_FEW_PLANS = 16  # up to so many, a loop is quicker than arrays
 
 
 def position(plan: Ints, tick: float) -> tuple[float, float, float]:
@@ -58,8 +60,30 @@ class Plans:
 
     def current(self, tick: float | Longs) -> Longs:
         """For each plan, the pool row of the latest step to depart by `tick`, or its first row."""
-        low: Longs = self.first.copy()
-        count = self.end - self.first
+        return self._searched(self.first.copy(), self.end - self.first, tick)
+
+    def _current_of(self, slots: Longs, ticks: int | Ints) -> Longs:
+        """`current`, for these plans only."""
+        first, end = self.first[slots], self.end[slots]
+        if len(slots) > _FEW_PLANS:
+            return self._searched(first, end - first, ticks)
+        times = [ticks] * len(slots) if isinstance(ticks, int) else ticks.tolist()
+        departures, rows = (
+            self.rows[:, DEPART],
+            zip(times, first.tolist(), end.tolist(), strict=True),
+        )
+        found = [bisect_right(departures, tick, low + 1, high) - 1 for tick, low, high in rows]
+        return np.array(found, np.int64)
+
+    def _set_progress(self, slots: Longs, progress: Ints) -> None:
+        first, end = self.first[slots], self.end[slots]
+        if len(slots) > _FEW_PLANS:
+            self.rows[spread(first, end), PROGRESS] = progress.repeat(end - first)
+            return
+        for low, high, value in zip(first.tolist(), end.tolist(), progress.tolist(), strict=True):
+            self.rows[low:high, PROGRESS] = value
+
+    def _searched(self, low: Longs, count: Longs, tick: float | Longs | Ints) -> Longs:
         departures = self.rows[:, DEPART]
         for _ in range(int(count.max(initial=1) - 1).bit_length()):
             half = count >> 1

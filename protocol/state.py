@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import changes, commands, keyframes, plans
+from ._few import FEW_CHOICES, FEW_VALUES
 from ._people import WINDOW, seat_of
 from .arrays import Floats, Ints, Longs, pack_ints, unpack_ints
 from .codec import unpack
@@ -76,6 +77,8 @@ class State:
         self.motion = snapshot.motion
         self._bodies: Any = None  # the cache from which readers show the natural motion
         self.orders = {order.id: order for order in snapshot.orders}
+        self._doubtful_orders = set(self.orders)  # those that may have no agent
+        self._slot_by_id: tuple[Ints | None, dict[int, int]] = None, {}
         self.documents = {document.key: document for document in snapshot.documents}
         self.fences = {fence.id: fence for fence in snapshot.fences}
         self.edits = {(x, y): bool(shut) for x, y, shut in unpack_ints(snapshot.edits, 3).tolist()}
@@ -129,11 +132,21 @@ class State:
 
     def slots(self, ids: ArrayLike) -> Longs:
         """The slots of those of the ids that are alive, in the order given."""
-        wanted = np.asarray(ids, np.int64)
-        slots = np.searchsorted(self.ids, wanted)
-        inside = slots < len(self.ids)
-        found: Longs = slots[inside][self.ids[slots[inside]] == wanted[inside]]
+        if isinstance(ids, list) and len(ids) <= FEW_VALUES:
+            return np.array(self._listed_slots(ids), np.int64)
+        known = self.agents["id"]
+        is_alike = isinstance(ids, np.ndarray) and ids.dtype == known.dtype
+        wanted = np.asarray(ids, None if is_alike else np.int64).ravel()
+        slots = known.searchsorted(wanted)
+        found: Longs = slots[known.take(slots, mode="clip") == wanted] if len(known) else slots[:0]
         return found
+
+    def _listed_slots(self, ids: list[Any]) -> list[int]:
+        """The same as `slots`, without the cost of arrays."""
+        if self._slot_by_id[0] is not (known := self.agents["id"]):
+            self._slot_by_id = known, dict(zip(known.tolist(), range(len(known)), strict=True))
+        by_id = self._slot_by_id[1]
+        return [by_id[key] for key in ids if key in by_id]
 
     def kind_of(self, slot: int) -> Kind:
         return list(self.kinds.values())[int(self.agents["kind"][slot])]
@@ -229,12 +242,21 @@ class State:
             if len(self.applied) > REMEMBERED_SENDERS:
                 others = (name for name in self.applied if name not in (SCRIPT, REPLAY))
                 del self.applied[next(others)]
-        if any(_may_orphan_an_order(change) for change in entry.changes):
-            used = set(np.unique(self.agents["order"]).tolist())
-            named = {order.document for order in self.orders.values()}
-            self.orders = {key: order for key, order in self.orders.items() if key in used}
-            for key in named - {order.document for order in self.orders.values()}:
-                self.documents.pop(key, None)
+        if any(map(_may_orphan_an_order, entry.changes)):
+            self._drop_unused_orders()
+
+    def _drop_unused_orders(self) -> None:
+        """And the documents that only they named."""
+        keys, self._doubtful_orders = self._doubtful_orders & self.orders.keys(), set()
+        if len(keys) > FEW_CHOICES:
+            unused = keys.difference(self.agents["order"].tolist())
+        else:
+            unused = {key for key in keys if not np.count_nonzero(self.agents["order"] == key)}
+        if unused:
+            self.orders = self.orders.copy()
+            if named := {self.orders.pop(key).document for key in unused} & self.documents.keys():
+                for name in named - {order.document for order in self.orders.values()}:
+                    del self.documents[name]
 
     def change(self, change: changes.Change, command: commands.Command | None = None) -> None:
         match change:
@@ -248,24 +270,23 @@ class State:
                 self._dequeue(unpack_ints(change.agents), only_first=False)
             case changes.Updated():
                 slots = self.slots(unpack_ints(change.agents))
-                self.agents[change.column][slots] = unpack_ints(change.values)
+                self._update(change.column, slots, unpack_ints(change.values))
             case changes.Cut():
                 slots = self.slots(unpack_ints(change.agents))
-                ticks = np.zeros(len(self.ids), np.int64)
-                ticks[slots] = unpack_ints(change.ticks)
-                self._cut_plans(slots, self.plans.current(ticks - 1)[slots] + 1)
-                self._end_poses(slots, self.plans.last_rows()[slots, plans.ARRIVE].clip(self.tick))
+                last = self.plans._current_of(slots, unpack_ints(change.ticks) - 1)
+                self._cut_plans(slots, last + 1)
+                if self.poses:
+                    self._end_poses(slots, self.plans.rows[last, plans.ARRIVE].clip(self.tick))
             case changes.Extended():
                 assert isinstance(command, commands.Propose)
                 self._take_up(command)
             case changes.Rebased():
                 slots = self.slots(unpack_ints(change.agents))
-                first, end = self.plans.first[slots], self.plans.end[slots]
-                progress = np.repeat(unpack_ints(change.progress), end - first)
-                self.plans.rows[plans.spread(first, end), plans.PROGRESS] = progress
+                self.plans._set_progress(slots, unpack_ints(change.progress))
                 self.agents["revision"][slots] += 1
             case changes.Ordered(order):
                 self.orders[order.id] = order
+                self._doubtful_orders.add(order.id)
                 self.last_order = max(self.last_order, order.id)
             case changes.Written(document):
                 self.documents[document.key] = document
@@ -381,7 +402,13 @@ class State:
         self._born += len(ids)
         self._keep(np.argsort(self.ids))
 
+    def _update(self, column: changes.Column, slots: Longs, values: Ints) -> None:
+        if column == "order":
+            self._doubtful_orders.update(self.agents["order"][slots].tolist())
+        self.agents[column][slots] = values
+
     def _remove_agents(self, slots: Longs) -> None:
+        self._doubtful_orders.update(self.agents["order"][slots].tolist())
         self._keep(np.delete(np.arange(len(self.ids)), slots))
 
     def _cut_plans(self, slots: Longs, ends: Longs) -> None:

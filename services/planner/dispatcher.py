@@ -16,7 +16,7 @@ from sketchpath.protocol._targets import Area, Escape, Follow, Goal, Places, tar
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
 from sketchpath.protocol.commands import Propose, is_unasked
 from sketchpath.protocol.messages import Entry
-from sketchpath.protocol.state import IDLE, UNPLANNED
+from sketchpath.protocol.state import FINISHING, IDLE, UNPLANNED
 from sketchpath.protocol.values import Kind, Order
 from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
@@ -24,7 +24,7 @@ from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.common.world.teams import TOLD_GUARDED
 from sketchpath.services.planner.joint.planner import JointPlanner
-from sketchpath.services.planner.joint.travellers import RESTING, RETURNING, SEEKING
+from sketchpath.services.planner.joint.travellers import RESTING, RETURNING
 from sketchpath.services.planner.orders import own_goals
 from sketchpath.services.planner.orders.destination import destination_of, is_guarded
 from sketchpath.services.planner.orders.driving import Drivers
@@ -43,7 +43,7 @@ from sketchpath.services.planner.workspace import Workspace
 FIRST_BUDGET, FULL_BUDGET = 8_000, 160_000
 POSE_LEAD_TICKS = 6  # between a plan and its first step, for the `avatar` service to pose it
 # With so many orders under way, a squad of up to so many is no group, but agents with near goals.
-BUSY_ORDERS, SQUAD_AGENTS = 6, 24
+BUSY_ORDERS, SQUAD_AGENTS = 5, 64
 CALM_TICKS = 120
 ENCLOSED = "the ground has closed all round"
 
@@ -65,6 +65,7 @@ class Dispatcher:
         self._streams: dict[Key, Stream] = {}  # kept for as long as their agents walk
         self._ground_version, self._ids = world.ground_version, world.ids
         self._calm_tick = 0  # by then no agent has come or gone for a while
+        self._own_paces = self._joint.paces  # by slot, while newcomers are shared out
         self._batches = self.work = 0  # the work is of the latest batch
         self._turn = 0  # whose is next: the groups', the joint planner's or the errands'
 
@@ -81,8 +82,11 @@ class Dispatcher:
             self._drop_planners(set(self._planners))
         if command and entry.changes and not is_unasked(command):
             self._joint.note_command()
+        released = {each.agents for each in entry.changes if isinstance(each, changes.Rebased)}
         for change in entry.changes:
             match change:
+                case changes.Cut(agents) | changes.Updated(_, agents) if agents in released:
+                    continue
                 case changes.Cut(agents):
                     self._joint.interrupt(slots := world.slots(unpack_ints(agents)))
                 case changes.Rebased(agents) | changes.Updated("order" | "speed" | "team", agents):
@@ -97,14 +101,17 @@ class Dispatcher:
                     continue
                 case _:
                     continue
-            orders = set(world.agents["order"][slots].tolist()) if self._planners else ()
-            self._drop_planners(
-                {
-                    key
-                    for key, ours in self._members.items()
-                    if key.order in orders or np.isin(ours, slots).any()
-                }
-            )
+            if self._planners:
+                self._drop_planners_of(slots)
+
+    def _drop_planners_of(self, slots: Longs) -> None:
+        orders = set(self.world.agents["order"][slots].tolist())
+        is_named = np.zeros(len(self.world.ids), np.bool_)
+        is_named[slots] = True
+        members = self._members.items()
+        self._drop_planners(
+            {key for key, ours in members if key.order in orders or is_named[ours].any()}
+        )
 
     def wake_tick(self) -> int | None:
         """When there is next something to plan, if nothing happens first. It may have passed."""
@@ -228,6 +235,7 @@ class Dispatcher:
         if not len(newcomers):
             return
         self._joint.release(newcomers)
+        self._own_paces = self._joint.paces
         teams = world.agents["team"][newcomers]
         for team in sorted(set(teams.tolist())):
             with draft.seen_by(ours := newcomers[teams == team]):
@@ -236,15 +244,15 @@ class Dispatcher:
     def _share_out(self, draft: ProposalBuilder, newcomers: Longs, team: int) -> None:
         world, travellers = self.world, self._joint.travellers
         groups, kinds = self._grouped(draft, newcomers, team)
-        is_busy = len(groups) + len(self._planners) > BUSY_ORDERS or (
-            len(set(world.agents["order"][self._joint.roles >= SEEKING].tolist()))
-            > BUSY_ORDERS // 2
-        )
+        phases = world.agents["phase"]
+        under_way = world.agents["order"][(phases == UNPLANNED) | (phases == FINISHING)]
+        is_busy = len(set(under_way.tolist())) > BUSY_ORDERS
         # Every birth and death outdates a group's whole routes, so in a battle none are made.
         is_lively = is_busy or world.tick < self._calm_tick or bool(world.drives)
         is_lively = is_lively or len(world.followers()[0]) > 0
         is_battle = is_lively and bool((world.agents["team"] != team).any())
         near: dict[Shape, list[tuple[Longs, Ints, Floats]]] = {}
+        following: list[tuple[Longs, Floats]] = []
         for key, slots in groups.items():
             order, kind = world.orders[key.order], kinds[key.shape]
             grid, parts = world.ground.grid(kind), world.ground.parts(kind)
@@ -252,14 +260,17 @@ class Dispatcher:
             if key.part == NO_PART:
                 own_goals.strand(draft, slots, ENCLOSED)
             elif isinstance(target, Follow):
-                own_goals.follow(draft, travellers, slots, target, self._paces(order, slots))
+                following.append((slots, self._paces(order, slots)))
             elif self._are_waiting(draft, slots) and is_guarded(world, order, kind, key.part):
                 own_goals.strand(draft, slots, GUARDED)
             elif (
                 isinstance(target, Goal)
-                and is_battle
                 and not order.marks
-                and (len(slots) > 1 or parts[_cell_under(grid, target)] != key.part)
+                and (
+                    (is_battle or (is_busy and len(slots) <= SQUAD_AGENTS))
+                    if parts[_cell_under(grid, target)] != key.part
+                    else is_battle and len(slots) > 1
+                )
             ):
                 destination = destination_of(world, order, kind, key.part)
                 own_goals.gather(
@@ -294,6 +305,8 @@ class Dispatcher:
                 )
             else:
                 self._add_planner(draft, key, kind, slots)
+        if following:
+            own_goals.follow(draft, travellers, *map(np.concatenate, zip(*following, strict=True)))
         for shape, rows in near.items():
             slots, wishes, paces = map(np.concatenate, zip(*rows, strict=True))
             taken = self._taken(draft, world.ground.grid(kinds[shape]))
@@ -327,7 +340,7 @@ class Dispatcher:
             or order.pace
         ):
             return paces_of(self.world, order, slots)
-        return self._joint.paces[slots]
+        return self._own_paces[slots]
 
     def _add_planner(self, draft: ProposalBuilder, key: Key, kind: Kind, slots: Longs) -> None:
         if key in self._planners:

@@ -16,6 +16,7 @@ ORDERS = (
     ([1], Order(1, 1, pack_floats([(2, 2)]))),
     ([1], Order(1, 1, area=pack_ints([(2, 2)]))),
     ([3, 4], Order(1, 1, pack_floats([(7, 2), (8, 2), (9, 2)]))),  # as a block
+    ([3, 4], Order(1, 1, pack_floats([(10, 1)]))),
 )
 
 
@@ -32,5 +33,7 @@ def warm_up() -> None:
         changes.Sent(Errands.of([(1, (1, 0), 1)]) + Errands.of([(2, (5, 0), 1)], exact=True))
     )
     Dispatcher(world).propose(0, FULL_BUDGET)
+    with world.ground.guarding(world.resting_cells()[:1]):
+        world.ground.grid(world.kind_list[0])
     intervals.repacked(world.reservations.table)
     moves.warm_up()

@@ -42,28 +42,30 @@ class Agenda(NamedTuple):
 
 def last_rows_after_cut(world: WorldState, slots: Longs, last_rows: Longs | None = None) -> Longs:
     """Every plan's last row once these agents end at `last_rows`, or as soon as they can."""
-    pinned, last = pinned_rows(world, world.tick), world.plans.end - 1
+    if world.pinned is None or world.pinned[0] != world.tick:  # a cut leaves them as they are
+        world.pinned = world.tick, pinned_rows(world, world.tick)
+    pinned, last = world.pinned[1], world.plans.end - 1
     last[slots] = pinned[slots] if last_rows is None else np.maximum(last_rows, pinned[slots])
     agenda = Agenda(np.zeros(len(last) + 1, np.int64), np.zeros(len(last), np.bool_))
-    _end_later_users(world.reservations.table, _pool_of(world), agenda, pinned, last)
+    _end_later_users(world.reservations.table, pool_of(world), agenda, pinned, last)
     return last
 
 
 def pinned_rows(world: WorldState, tick: int) -> Longs:
     """Every plan's last row that a cut at this tick would have to leave."""
     pinned = np.empty(len(world.ids), np.int64)
-    _pin(world.reservations.table, _pool_of(world), tick, pinned)
+    _pin(world.reservations.table, pool_of(world), tick, pinned)
     return pinned
 
 
-def _pool_of(world: WorldState) -> PlanPool:
+def pool_of(world: WorldState) -> PlanPool:
     return PlanPool(world.footprints, world.plans.rows, world.plans.first, world.plans.end)
 
 
 @entry
 def _pin(table: Intervals, pool: PlanPool, tick: int, pinned: Longs) -> None:
     for slot in range(len(pinned)):
-        pinned[slot] = _latest_step(pool, slot, tick)
+        pinned[slot] = latest_step(pool, slot, tick)
     latest, is_settled = tick, False  # no pinned step departs after `latest`
     while not is_settled:
         is_settled = True
@@ -117,14 +119,14 @@ def _end_later_users(
             for span in range(first, intervals.end_of(table, cell)):
                 if table.spans[span, OWNER] != body.owner and danger_of(table, span)[1] > since:
                     other = slot_of(pool.bodies, table.spans[span, OWNER] + 0)
-                    before = _latest_step(pool, other, table.spans[span, SINCE] + 0) - 1
+                    before = latest_step(pool, other, table.spans[span, SINCE] + 0) - 1
                     if before < last[other]:
                         last[other] = before
                         _put(agenda, other)
 
 
 @kernel
-def _latest_step(pool: PlanPool, slot: int, tick: int) -> int:
+def latest_step(pool: PlanPool, slot: int, tick: int) -> int:
     """The row of the agent's last step to depart by `tick`, or its first row."""
     low: int = pool.first[slot]
     count = pool.end[slot] - low

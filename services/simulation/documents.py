@@ -20,6 +20,9 @@ def check_room(state: State, documents: list[Document]) -> None:
 
 
 def check(state: State, command: commands.Assign) -> None:
+    is_named = any(assignment.document for assignment in command.assignments)
+    if not (is_named or command.documents or command.follows is not None):
+        return
     check_room(state, command.documents)
     written = {document.key for document in command.documents}
     named = {*written, *(assignment.document for assignment in command.assignments)}
@@ -54,7 +57,9 @@ def drop(transaction: Transaction, keys: list[str]) -> None:
 
 def concerning(state: State, slots: Longs, keys: list[str]) -> list[Document]:
     """Those that undo has to bring back: with these keys, or behind these agents' orders."""
-    orders = np.unique(state.agents["order"][slots]).tolist()
+    if not state.documents:
+        return []
+    orders = set(state.agents["order"][slots].tolist())
     wanted = {*keys, *(state.orders[key].document for key in orders if key in state.orders)}
     return [document for key, document in state.documents.items() if key in wanted]
 

@@ -1,19 +1,24 @@
 """Orders to follow: telling when a follower is in range, and ending them when the leader goes."""
 
+import math
 import zlib
 
 import numpy as np
 
 from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import Ints, Longs
-from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
 from sketchpath.protocol.values import Event
+from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.world.reservations import slot_of
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.simulation.cutting import PlanPool, latest_step, pool_of
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 CHECK_TICKS = 5
 SLACK_CELLS = 0.5  # a follower that was in range is told again only after it was this far out
 IN_RANGE = zlib.crc32(b"in_range") >> 1  # in the column `told`
+SAME, CAME, LEFT = range(3)
 LEADER_GONE = "the agent that it followed was removed"
 
 
@@ -42,17 +47,46 @@ def next_check_tick(world: WorldState) -> int | None:
     return None
 
 
-def note_ranges(transaction: Transaction) -> None:
-    world = transaction.world
-    slots, leaders, within = world.followers()
+def note_ranges(transaction: Transaction, slots: Longs) -> None:
+    """Of these followers."""
     if not len(slots):
         return
-    leaders, sizes = np.searchsorted(world.ids, leaders), world.footprints.sizes
-    centres = world.positions(world.tick)
-    spans = (sizes[slots] + sizes[leaders]) / 2 - 1
-    gaps = np.hypot(*(np.abs(centres[slots, :2] - centres[leaders, :2]) - spans[:, None]).clip(0).T)
-    was_in_range = world.agents["told"][slots] == IN_RANGE
-    transaction.update("told", slots[was_in_range & (gaps > within + SLACK_CELLS)], 0)
-    if len(come := slots[~was_in_range & (gaps <= within + 1e-9)]):
-        transaction.update("told", come, IN_RANGE)
-        transaction.tell(Event("in_range"), come)
+    world, news = transaction.world, np.empty(len(slots), np.int64)
+    pool, tick = pool_of(world), world.tick
+    if _compare_ranges(pool, *world.leaders(), world.agents["told"], tick, slots, news):
+        transaction.update("told", slots[news == LEFT], 0)
+        if len(come := slots[news == CAME]):
+            transaction.update("told", come, IN_RANGE)
+            transaction.tell(Event("in_range"), come)
+
+
+@entry
+def _compare_ranges(
+    pool: PlanPool, leaders: Longs, within: Floats, told: Ints, tick: int, slots: Longs, news: Longs
+) -> bool:
+    """Returns whether there is any news. A gap is between the nearest cells of two footprints."""
+    has_news, sizes = False, pool.bodies.sizes
+    for index, slot in enumerate(slots):
+        leader, squared = slot_of(pool.bodies, leaders[slot]), 0.0
+        ours, theirs = latest_step(pool, slot, tick), latest_step(pool, leader, tick)
+        for axis in X, Y:
+            apart = _middle(pool, slot, ours, axis, tick) - _middle(
+                pool, leader, theirs, axis, tick
+            )
+            squared += max(abs(apart) - (sizes[slot] + sizes[leader]) / 2 + 1, 0.0) ** 2
+        spare = within[slot] - math.sqrt(squared)
+        if told[slot] == IN_RANGE:
+            news[index] = LEFT if spare < -SLACK_CELLS else SAME
+        else:
+            news[index] = CAME if spare >= -1e-9 else SAME
+        has_news |= news[index] != SAME
+    return has_news
+
+
+@inlined
+def _middle(pool: PlanPool, slot: int, row: int, axis: int, tick: int) -> float:
+    rows = pool.rows
+    before = rows[max(row - 1, pool.first[slot]), axis]
+    done = (tick - rows[row, DEPART]) / max(rows[row, ARRIVE] - rows[row, DEPART], 1)
+    place = before + (rows[row, axis] - before) * min(max(done, 0.0), 1.0)
+    return float(place + (pool.bodies.sizes[slot] - 1) / 2)

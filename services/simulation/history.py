@@ -19,7 +19,7 @@ from sketchpath.services.simulation.mementos import Memento, agents_in, restore,
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 DEPTH = 100
-MOST_UNPACKED = 2048  # commands; a game gives hundreds a second, for hours
+MOST_UNPACKED = 256  # commands; a game gives hundreds a second, for hours
 MOST_PAGES = 64  # beyond these, the person who has done nothing for longest is forgotten
 
 

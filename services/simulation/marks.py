@@ -88,7 +88,7 @@ def keep_pace(transaction: Transaction) -> None:
 
 
 def _marked(world: WorldState) -> Iterator[tuple[Order, Longs]]:
-    for order in world.orders.values():
+    for order in world.timed_orders():
         if order.marks and order.route:
             slots = np.flatnonzero(world.agents["order"] == order.id)
             if len(slots := slots[world.agents["phase"][slots] != IDLE]):

@@ -16,10 +16,10 @@ from sketchpath.protocol.arrays import (
     unpack_floats,
     unpack_ints,
 )
+from sketchpath.protocol.plans import PROGRESS
 from sketchpath.protocol.props import Prop, numbered
 from sketchpath.protocol.state import IDLE, NO_ORDER
 from sketchpath.protocol.values import Agent, AgentId, Count, Document, Fence, Name, Order, Wire
-from sketchpath.services.common.world.grid import footprints, places_of
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import (
     acting,
@@ -144,26 +144,28 @@ def _narrowed(posting: Posting, kept: Bools) -> Posting:
 
 
 def postings_of(world: WorldState, slots: Longs) -> list[Posting]:
-    agents, progress = world.agents, world.progress(world.tick)
-    # An order with places lasts after its agents have arrived.
-    placed = [key for key, order in world.orders.items() if isinstance(target_of(order), Places)]
-    done = (agents["phase"][slots] == IDLE) & ~np.isin(agents["order"][slots], placed)
-    current = np.where(done, NO_ORDER, agents["order"][slots])
+    agents, busy, resting = world.agents, dict[int, list[int]](), dict[int, list[int]]()
+    columns = (agents[name][slots].tolist() for name in ("order", "phase", "kind"))
+    for slot, key, phase, kind in zip(slots.tolist(), *columns, strict=True):
+        # An order with places lasts after its agents have arrived.
+        if key != NO_ORDER and (phase != IDLE or world.orders[key].placement):
+            busy.setdefault(key, []).append(slot)
+        else:
+            resting.setdefault(kind, []).append(slot)
     postings = []
-    for key in np.unique(current[current != NO_ORDER]).tolist():
-        ours = slots[current == key]
-        order = world.orders[key]
-        if (agents["phase"][ours] == IDLE).all():
+    for key in sorted(busy):
+        ours, order = np.array(busy[key]), world.orders[key]
+        if order.placement and (agents["phase"][ours] == IDLE).all():
             order = replace(order, route=b"")  # a march that is over
+        progress = world.plans.rows[world.plans._current_of(ours, world.tick), PROGRESS]
         ids, earliest = pack_ints(world.ids[ours]), pack_ints(agents["earliest"][ours])
-        postings.append(Posting(ids, pack_ints(progress[ours]), order, earliest))
-    resting = slots[current == NO_ORDER]
-    for number in np.unique(agents["kind"][resting]):
-        ours = resting[agents["kind"][resting] == number]
-        grid = world.ground.grid(world.kind_list[number])
-        stood_on = places_of(grid, footprints(grid, world.home_cells()[ours]).ravel())
+        postings.append(Posting(ids, pack_ints(progress), order, earliest))
+    for number in sorted(resting):
+        ours, size = np.array(resting[number]), world.kind_list[number].size
+        homes = np.array([agents["home_x"][ours], agents["home_y"][ours]]).T
+        stood_on = homes[:, None] + [(x, y) for y in range(size) for x in range(size)]
         order = Order(NO_ORDER, NO_ORDER, area=pack_ints(stood_on))
-        postings.append(Posting(pack_ints(world.ids[ours]), pack_ints(np.zeros_like(ours)), order))
+        postings.append(Posting(pack_ints(world.ids[ours]), bytes(4 * len(ours)), order))
     return postings
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sketchpath.protocol import changes, commands
-from sketchpath.protocol._targets import Path, target_of
+from sketchpath.protocol._few import distinct, is_among
+from sketchpath.protocol._targets import POINT_BYTES, Path, target_of
 from sketchpath.protocol.arrays import (
     Floats,
     Ints,
@@ -14,12 +15,12 @@ from sketchpath.protocol.arrays import (
     unpack_ints,
 )
 from sketchpath.protocol.limits import MAX_MAP_SIDE_CELLS, MAX_REGION_CELLS, MAX_ROUTE_POINTS
-from sketchpath.protocol.plans import ARRIVE, PROGRESS, spread
+from sketchpath.protocol.plans import ARRIVE, PROGRESS, X, Y, spread
 from sketchpath.protocol.state import FINISHING, IDLE, NO_ORDER, STUCK, THOUSANDTHS, UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND, Event, Order, Placement
 from sketchpath.services.common.strokes.continuity import arc_lengths, close_gaps
 from sketchpath.services.common.world.staging import start_delays
-from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.state import NO_LEADER, WorldState
 from sketchpath.services.simulation import following
 from sketchpath.services.simulation.documents import by_formation
 from sketchpath.services.simulation.transaction import Refused, Transaction
@@ -27,6 +28,7 @@ from sketchpath.services.simulation.turns import owners_in
 
 WIDEST_GAP_CELLS = 1.5  # a diagonal step, so that a treated route passes unchanged
 ANTICIPATION_CELLS = 4
+AGENTS_AT_A_TIME = 256  # bounds the memory for a table of distances
 SHORTEST_LAP_TICKS = TICKS_PER_SECOND
 
 
@@ -37,13 +39,13 @@ def check_assignments(
     checked = []
     parts = [part for given in command.assignments for part in by_formation(world, given)]
     for number, assignment in enumerate(parts, start=world.last_order + 1):
-        slots = np.unique(world.slots(assignment.agents))
-        area = cells_on_map(world, assignment.area)
+        slots = distinct(world.slots(assignment.agents))
+        area = assignment.area and pack_ints(cells_on_map(world, assignment.area))
         if assignment.leader is not None:
             following.check(world, assignment)
         elif assignment.placement:
             _check_placement(world, slots, assignment, assignment.placement)
-        elif bool(assignment.route) == bool(len(area)):
+        elif bool(assignment.route) == bool(area):
             raise Refused("an order needs either a route or an area on the map")
         if not len(slots):
             raise Refused("none of the order's agents exists")
@@ -51,9 +53,9 @@ def check_assignments(
         order = Order(
             id=number,
             group=amended.group if amended else number,
-            route=pack_floats(_route_on_map(world, assignment.route)),
-            area=pack_ints(area),
-            remainder=pack_floats(unpack_floats(assignment.remainder, 2)),
+            route=assignment.route and pack_floats(_route_on_map(world, assignment.route)),
+            area=area,
+            remainder=assignment.remainder and pack_floats(unpack_floats(assignment.remainder, 2)),
             staging=assignment.staging,
             speed=assignment.speed or (amended.speed if amended else None),
             marks=tuple(
@@ -110,7 +112,8 @@ def give(
     fresh = progress is None
     _rebase(transaction, slots, np.zeros(len(slots), np.int32) if progress is None else progress)
     _enlist(transaction, slots, order)
-    delays = start_delays(order, world.seed, world.ids[slots]) if fresh else 0
+    is_delayed = fresh and (order.staging.delay or order.staging.stagger)
+    delays = start_delays(order, world.seed, world.ids[slots]) if is_delayed else 0
     transaction.update("earliest", slots, world.tick + delays)
 
 
@@ -152,10 +155,11 @@ def stop_followers(transaction: Transaction, leaders: Ints) -> None:
 
 def arrival_ticks(world: WorldState) -> tuple[Longs, Ints]:
     """The agents whose arrival is in their plans, and when it is due."""
-    slots = np.flatnonzero(
-        (world.agents["phase"] == FINISHING) & (world.resting_cells() == world.home_cells())
-    )
-    ticks = world.plans.last_rows()[slots, ARRIVE]
+    agents, plans = world.agents, world.plans
+    slots = (agents["phase"] == FINISHING).nonzero()[0]
+    last = plans.rows.take(plans.end[slots] - 1, axis=0)
+    is_home = (last[:, X] == agents["home_x"][slots]) & (last[:, Y] == agents["home_y"][slots])
+    slots, ticks = slots[is_home], last[is_home, ARRIVE]
     due = np.ones(len(slots), np.bool_)
     for key in _patrols(world) if len(slots) else ():
         # A lap ends once all who can finish it are planned to: on a path with the first to get
@@ -192,8 +196,9 @@ def only_patrols_are_left(world: WorldState) -> bool:
 def note_arrivals(transaction: Transaction) -> None:
     world = transaction.world
     slots, ticks = arrival_ticks(world)
-    slots = slots[ticks <= world.tick]
-    lapping = np.isin(world.agents["order"][slots], _patrols(world))
+    if not len(slots := slots[ticks <= world.tick]):
+        return
+    lapping = is_among(world.agents["order"][slots], _patrols(world))
     for key in set(world.agents["order"][slots[lapping]].tolist()):
         ours, target = slots[world.agents["order"][slots] == key], target_of(world.orders[key])
         # A path's way back counts as its last point. Any other patrol just begins again.
@@ -204,7 +209,7 @@ def note_arrivals(transaction: Transaction) -> None:
     if len(done := slots[~lapping]):
         transaction.update("phase", done, IDLE)
         face(transaction, done)
-        if len(done := np.setdiff1d(done, world.followers()[0], assume_unique=True)):
+        if len(done := done[world.leaders()[0][done] == NO_LEADER]):
             transaction.tell(Event("arrived"), done)
 
 
@@ -220,26 +225,38 @@ def face(transaction: Transaction, arrived: Longs) -> None:
 
 
 def _patrols(world: WorldState) -> list[int]:
-    return [key for key, order in world.orders.items() if order.staging.patrol and order.route]
+    return [order.id for order in world.timed_orders() if order.staging.patrol]
 
 
 def _close_up_behind(transaction: Transaction, leaving: Longs) -> None:
     """Groups that were to gather round these agents' places can now gather on them."""
-    world = transaction.world
-    homes, finishing = world.homes(), world.agents["phase"] == FINISHING
+    world, agents = transaction.world, transaction.world.agents
+    if not len(placed := leaving[agents["phase"][leaving] != UNPLANNED]):
+        return
+    finishing = (agents["phase"] == FINISHING) & (world.leaders()[0] == NO_LEADER)
     finishing[leaving] = False
-    vacated = homes[leaving[world.agents["phase"][leaving] != UNPLANNED]]
-    for key in np.unique(world.agents["order"][finishing]).tolist():
-        if (route := world.orders[key].route) and not world.orders[key].placement:
-            end, members = unpack_floats(route, 2)[-1], finishing & (world.agents["order"] == key)
-            reach = np.hypot(*(homes[members] - end).T).max()
-            if (np.hypot(*(vacated - end).T) < reach - 1).any():
-                transaction.update("phase", np.flatnonzero(members), UNPLANNED)
+    keys = agents["order"][slots := finishing.nonzero()[0]]
+    given = (world.orders[key] for key in sorted(set(keys.tolist())))
+    if not (gathering := [order for order in given if order.route and not order.placement]):
+        return
+    homes, numbers = agents["home_x"] + 1j * agents["home_y"], np.array([o.id for o in gathering])
+    ends = np.frombuffer(b"".join(order.route[-POINT_BYTES:] for order in gathering), "<c8")
+    theirs = numbers.searchsorted(keys).clip(max=len(numbers) - 1)
+    slots, theirs = slots[numbers[theirs] == keys], theirs[numbers[theirs] == keys]
+    reach = np.zeros(len(ends))
+    np.maximum.at(reach, theirs, np.abs(homes[slots] - ends[theirs]))
+    has_room, wide, vacated = np.zeros(len(ends), np.bool_), (reach > 1).nonzero()[0], homes[placed]
+    for first in range(0, len(vacated), AGENTS_AT_A_TIME):
+        gaps = np.abs(vacated[first : first + AGENTS_AT_A_TIME, None] - ends[wide])
+        has_room[wide] |= gaps.min(axis=0) < reach[wide] - 1
+    transaction.update("phase", slots[has_room[theirs]], UNPLANNED)
 
 
 def _amended_order(
     world: WorldState, slots: Longs, assignment: commands.Assignment
 ) -> Order | None:
+    if not assignment.shared_points:
+        return None
     shared = unpack_floats(assignment.route, 2)[: assignment.shared_points]
     keys = np.unique(world.agents["order"][slots]).tolist()
     present = [world.orders[key] for key in keys if key != NO_ORDER]
@@ -268,6 +285,8 @@ def _rebase(transaction: Transaction, slots: Longs, progress: Ints) -> None:
 def _route_on_map(world: WorldState, packed: bytes) -> Floats:
     points = unpack_floats(packed, 2)
     points = points.clip(-0.5, (world.terrain.width - 0.5, world.terrain.height - 0.5))
+    if len(points) == 1:
+        return points
     if len(points) + arc_lengths(points)[-1] / WIDEST_GAP_CELLS > 4 * MAX_ROUTE_POINTS:
         raise Refused("the route is too long")
     return close_gaps(points, WIDEST_GAP_CELLS)

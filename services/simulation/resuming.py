@@ -16,13 +16,15 @@ AGENT, PROGRESS, WAIT_TICKS, ARRIVED = range(4)
 
 def check(world: WorldState, command: commands.Assign) -> Ints:
     """The rows of every assignment's `resume` that are about its own, living agents."""
-    parts = [np.zeros((0, 4), np.int32)]
+    parts: list[Ints] = []
     for assignment in command.assignments:
         if assignment.resume:
             rows = unpack_ints(assignment.resume, 4)
             parts.append(
                 rows[np.isin(rows[:, AGENT], np.intersect1d(assignment.agents, world.ids))]
             )
+    if not parts:
+        return np.zeros((0, 4), np.int32)
     rows = np.concatenate(parts)
     if (rows < 0).any() or (rows[:, WAIT_TICKS] > MAX_SECONDS * TICKS_PER_SECOND).any():
         raise Refused("a progress or a wait is out of range")

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from sketchpath.protocol import changes, commands, stored
+from sketchpath.protocol._few import distinct
 from sketchpath.protocol._repeats import is_repeat
 from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Submit
@@ -11,7 +12,7 @@ from sketchpath.protocol.state import Snapshot
 from sketchpath.protocol.values import Agent, Event, Fence
 from sketchpath.services.common.people import NOBODY
 from sketchpath.services.common.script.writing import is_a_step
-from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.state import NO_LEADER, WorldState
 from sketchpath.services.simulation import (
     acceptance,
     acting,
@@ -70,7 +71,7 @@ class Rules:
             posing.stop_the_unposed(transaction)
             orders.note_arrivals(transaction)
             marks.keep_pace(transaction)
-            following.note_ranges(transaction)
+            following.note_ranges(transaction, world.followers()[0])
         elif submit.command is not None:
             self._person, last_order = submit.person, world.last_order
             try:
@@ -157,8 +158,8 @@ class Rules:
             self._record(transaction, Memento())  # it still counts as something to undo
             return
         checked = orders.check_assignments(world, command)
-        everyone = np.concatenate([np.zeros(0, np.int64), *(slots for slots, *_ in checked)])
-        if not checked or len(np.unique(everyone)) < len(everyone):
+        everyone = np.concatenate([slots for slots, *_ in checked] or [np.zeros(0, np.int64)])
+        if not checked or len(distinct(everyone)) < len(everyone):
             raise Refused("each agent must be in exactly one assignment")
         standings, is_queued = resuming.check(world, command), queuing.check(world, command)
         documents.check(world, command)
@@ -184,7 +185,7 @@ class Rules:
         for slots, order, _ in checked:
             marks.check_speed(transaction, order, slots)
         if any(order.leader is not None for _, order, _ in checked):
-            following.note_ranges(transaction)
+            following.note_ranges(transaction, everyone[world.leaders()[0][everyone] != NO_LEADER])
         transaction.retry_stuck()  # whoever was in their way may be leaving
 
     def _author(self, command: commands.Assign, slots: Longs) -> int:
@@ -205,7 +206,7 @@ class Rules:
             self._record(transaction, Memento(to_remove=[agent.id for agent in agents]))
 
     def _remove(self, transaction: Transaction, agents: list[int]) -> None:
-        slots = np.unique(self.world.slots(agents))
+        slots = distinct(self.world.slots(agents))
         selecting.tell_owners(transaction, self._person, slots, "removed")
         if self._person != NOBODY and len(slots):
             self._record(transaction, memento_of_removal(self.world, slots))
@@ -218,7 +219,7 @@ class Rules:
         terrain_changes.set_cells(transaction, cells, command.closed)
 
     def _stop(self, transaction: Transaction, agents: list[int]) -> None:
-        if len(slots := np.unique(self.world.slots(agents))):
+        if len(slots := distinct(self.world.slots(agents))):
             selecting.tell_owners(transaction, self._person, slots, "stopped")
             self._record(transaction, memento_of(self.world, slots))
             queuing.clear(transaction, slots)

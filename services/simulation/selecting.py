@@ -37,6 +37,10 @@ def use_group(transaction: Transaction, person: int, command: commands.Group) ->
 def tell_owners(transaction: Transaction, person: int, slots: Longs, verb: str) -> None:
     """This person is about to overrule whoever else directs these agents, or has them selected."""
     world = transaction.world
+    present = (world.orders.get(key) for key in set(world.agents["order"][slots].tolist()))
+    owners = {order.person for order in present if order}
+    if owners.union(world.agents["selected"][slots].tolist()) <= {NOBODY, seat_of(person)}:
+        return
     directors = people.directors_of(world)
     is_others = (directors != NOBODY) & (directors != seat_of(person))
     _tell(

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from sketchpath.protocol import changes
 from sketchpath.protocol._codes import code_of
+from sketchpath.protocol._few import distinct, is_among
 from sketchpath.protocol.arrays import Longs, pack_ints
 from sketchpath.protocol.commands import Command
 from sketchpath.protocol.plans import DEPART
@@ -33,12 +34,15 @@ class Transaction:
 
     def update(self, column: changes.Column, slots: Longs, values: ArrayLike) -> None:
         """Set a column for these agents, to one value or to one each."""
-        values = np.asarray(values, np.int32)
-        differs = self.world.agents[column][slots] != values
-        if differs.any():
-            agents = pack_ints(self.world.ids[slots[differs]])
+        if not len(slots):
+            return
+        world, values = self.world, np.asarray(values, np.int32)
+        differs = world.agents[column][slots] != values
+        if len(slots := slots[differs]):
             changed = values[differs] if values.ndim else values
-            self.add(changes.Updated(column, agents, pack_ints(changed)))
+            world._update(column, slots, changed)  # what the change does, without unpacking it
+            agents = pack_ints(world.ids[slots])
+            self.changes.append(changes.Updated(column, agents, pack_ints(changed)))
 
     def set_controls(self, **values: float) -> None:
         controls = msgspec.structs.replace(self.world.controls, **values)
@@ -56,12 +60,14 @@ class Transaction:
         world = self.world
         if not len(slots):
             return
+        if (world.plans.rows[world.plans.end[slots] - 1, DEPART] <= world.tick).all():
+            return
         last = last_rows_after_cut(world, slots, last_rows)
-        shortened = np.flatnonzero(last < world.plans.end - 1)
+        shortened = (last < world.plans.end - 1).nonzero()[0]
         if len(shortened):
             ticks = world.plans.rows[last[shortened] + 1, DEPART]
             self.add(changes.Cut(pack_ints(world.ids[shortened]), pack_ints(ticks)))
-            planned = np.isin(world.agents["phase"][shortened], (FINISHING, STUCK))
+            planned = is_among(world.agents["phase"][shortened], (FINISHING, STUCK))
             self.update("phase", shortened[planned], UNPLANNED)
 
     def recall(self, slots: Longs) -> None:
@@ -72,7 +78,7 @@ class Transaction:
             self.add(changes.Recalled(pack_ints(agents)))
 
     def retry_stuck(self) -> None:
-        self.update("phase", np.flatnonzero(self.world.agents["phase"] == STUCK), UNPLANNED)
+        self.update("phase", (self.world.agents["phase"] == STUCK).nonzero()[0], UNPLANNED)
 
     def report(self, event: Event) -> None:
         """Tell of those agents about which this was not the last thing told."""
@@ -81,7 +87,7 @@ class Transaction:
         news = slots[self.world.agents["told"][slots] != checksum]
         if len(news):
             self.update("told", news, checksum)
-            self.tell(event, np.unique(news))
+            self.tell(event, distinct(news))
 
     def tell(self, event: Event, slots: Longs) -> None:
         """Once for each order that these agents have."""

@@ -13,4 +13,5 @@ def warm_up() -> None:
     step = commands.Propose(pack_ints([1, 0, commands.ASIDE, 1]), pack_ints([5, 15, 1, 0, 0, 0]))
     rules.enter(0, Submit("rehearsal", 1, step))
     rules.enter(0, Submit("rehearsal", 2, commands.Stop([1])))
+    rules.enter(0, Submit("rehearsal", 3, commands.Assign([commands.Assignment([1], leader=2)])))
     intervals.repacked(rules.world.reservations.table)

@@ -266,3 +266,17 @@ print(loaded("pygame", "shapely", *(f"sketchpath.services.{name}" for name in un
 def test_every_name_at_the_root_can_be_had():
     assert all(getattr(sketchpath, name).__name__ == name for name in sketchpath.__all__)
     assert not hasattr(sketchpath, "Planet")
+
+
+@pytest.mark.slow
+def test_a_new_world_has_every_kernel_that_a_frame_could_wait_for():
+    program = """
+import sys, sketchpath
+from sketchpath.services.common.jit.cache import CheckedCache
+sketchpath.World([[True]])
+modules = [module for name, module in sys.modules.items() if name.startswith("sketchpath.")]
+kernels = {each for module in modules for each in vars(module).values()
+           if isinstance(getattr(each, "_cache", None), CheckedCache)}
+print(len(kernels) > 20, [each.__name__ for each in kernels if len(each.signatures) != 1])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True []\n"

@@ -96,11 +96,6 @@ class Searcher:
         way = np.empty(int(self.scratch.cost[cell]) // STRAIGHT + 1, np.int32)
         return way[: _trace(grid, self.scratch, int(cell), way)]
 
-    def trace_all(self, grid: Grid, cells: ArrayLike) -> Ints:
-        """The cells of all the ways from these back to the sources, each once."""
-        found = np.empty(int(self.scratch.seen[0]), np.int32)
-        return found[: _trace_all(grid, self.scratch, _flat(cells), found)]
-
     def sources_of(self, grid: Grid, cells: ArrayLike) -> Ints:
         """The source that each of these cells was reached from."""
         return np.array([self.trace(grid, cell)[-1] for cell in _flat(cells)], np.int32)

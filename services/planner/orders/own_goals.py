@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from sketchpath.protocol import commands
-from sketchpath.protocol._targets import Follow
 from sketchpath.protocol.arrays import Floats, Ints, Longs
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.services.common.world.grid import Grid, cells_under, places_of
@@ -137,9 +136,8 @@ def send_into(
             draft.report("stuck", outside, NO_ROOM)
 
 
-def follow(
-    draft: ProposalBuilder, travellers: Travellers, slots: Longs, target: Follow, paces: Floats
-) -> None:
+def follow(draft: ProposalBuilder, travellers: Travellers, slots: Longs, paces: Floats) -> None:
+    leaders, within = draft.world.leaders()
     travellers.enlist(slots, FOLLOWING, NO_CELL, paces, draft.start_tick)
-    travellers.table[slots, LEADER] = target.leader
-    travellers.table[slots, WITHIN] = round(target.within * THOUSAND)
+    travellers.table[slots, LEADER] = leaders[slots]
+    travellers.table[slots, WITHIN] = np.rint(within[slots] * THOUSAND)

@@ -1,6 +1,7 @@
 """Streams that meet head on each keep to a side."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class Stream:
     is_new: bool = False  # only then may it have others laid out again, or that would never end
     avoids: set[int] = field(default_factory=set)  # the orders that its lanes leave room for
 
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        return self.centres.min(axis=0), self.centres.max(axis=0)
+
     def passing_ticks(self) -> tuple[Floats, Floats]:
         """From now, when its front comes to each station, and when its rear has surely left."""
         stations, ticks = np.arange(len(self.centres)), STATION_CELLS * self.pace
@@ -47,6 +52,10 @@ def keep_to_a_side(free: Frame, ours: Stream, other: Stream) -> tuple[Frame, int
 
     None if they do not meet, or only where there is no room for two.
     """
+    reach = ours.half_width + other.half_width + 1 + STRIDE * STATION_CELLS
+    (low, high), (other_low, other_high) = ours.bounds, other.bounds
+    if (low > other_high + reach).any() or (other_low > high + reach).any():
+        return None
     is_shared, meets, across = _meetings(free, ours, other)
     # In a passage the times are less sure, and a mistake costs more.
     is_tight = free.high - free.low < 2 * (ours.half_width + other.half_width + 1)
