@@ -2,6 +2,10 @@
 
 A power cut leaves files that are empty, short or partly zeros. numba would raise on the first two,
 and run the third as machine code.
+
+numba names a kernel's folder after the path of its source, and does not notice an edit to a callee
+or a constant in another file. Here the name is a hash of the module's source and of all the source
+that it imports, so an entry is never stale, and every copy of the same code shares it.
 """
 
 import io
@@ -15,9 +19,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
+import numpy as np
 import platformdirs
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
+
+from sketchpath.services.common.jit.fingerprint import fingerprint
 
 CHECKSUM_BYTES = 4
 
@@ -69,10 +77,41 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
             file.write(held.getvalue() + _checksum(held.getvalue()))  # pickle ignores the tail
 
 
+class _ContentLocator:
+    """Tells numba where a kernel is kept. Installs with other compilers keep out of its way."""
+
+    def __init__(self, function: Any, source: str) -> None:
+        compiler = f"numba-{numba.__version__}-numpy-{np.__version__}"
+        self._folder = cache_folder() / fingerprint(Path(source).resolve()) / compiler
+        self._line = function.__code__.co_firstlineno
+        self._py_file = source  # numba names it in its warning of a kernel that it cannot keep
+
+    @classmethod
+    def from_function(cls, function: Any, source: str) -> "_ContentLocator":
+        return cls(function, source)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def ensure_cache_path(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def get_source_stamp(self) -> None:
+        """The folder's name stands for the source."""
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+
+class _ByContent(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_ContentLocator,)
+
+
 class CheckedCache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _ByContent
+
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        # The folder's name stands for the source, so a file that was only touched stays compiled.
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:

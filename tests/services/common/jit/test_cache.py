@@ -2,13 +2,15 @@
 
 import ast
 import importlib.util
+import sys
 from pathlib import Path
 
 import numba
+import numpy as np
 import pytest
 
 from sketchpath.commands.doctor import kernel_cache
-from sketchpath.services.common.jit import kernels
+from sketchpath.services.common.jit import cache, kernels
 from sketchpath.services.common.jit.fingerprint import ROOT, fingerprint, imports_of
 
 DAMAGE = {
@@ -68,15 +70,46 @@ def double(number):
 def compiles(tmp_path, monkeypatch):
     """Starts the kernel as a new process would, and says whether it had to be compiled."""
     monkeypatch.setenv("SKETCHPATH_CACHE", str(tmp_path))
-    monkeypatch.setattr(kernels, "cache_folder", lambda: tmp_path / "kernels")
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "kernels")
 
-    def start():
-        kernel = kernels.entry(double)
-        assert kernel(21) == 42
+    def start(function=double, gives=42):
+        kernel = kernels.entry(function)
+        assert kernel(21) == gives
         return not kernel.stats.cache_hits
 
     return start
+
+
+def test_copies_of_a_source_share_a_kernel_and_an_edited_copy_has_its_own(
+    tmp_path, compiles, monkeypatch
+):
+    def copy(folder, factor):
+        (source := tmp_path / folder / "scaling.py").parent.mkdir()
+        source.write_text(f"FACTOR = {factor}\ndef scale(number): return FACTOR * number")
+        spec = importlib.util.spec_from_file_location("scaling", source)
+        monkeypatch.setitem(sys.modules, "scaling", module := importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(module)
+        return module.scale
+
+    assert compiles(copy("checkout", 2))
+    assert not compiles(copy("wheel", 2))
+    assert compiles(copy("edited", 3), gives=63)
+    assert not compiles(copy("another wheel", 2))
+
+
+@pytest.mark.parametrize("library", [numba, np])
+def test_installs_with_other_compilers_keep_a_kernel_each(compiles, monkeypatch, library):
+    assert compiles()
+    with monkeypatch.context() as patch:
+        patch.setattr(library, "__version__", library.__version__ + ".post1")
+        assert compiles()
+    assert not compiles()
+
+
+def test_a_programs_own_kernels_stay_out_of_the_cache(compiles, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    compiles()
+    assert not numba.config.CACHE_DIR
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
