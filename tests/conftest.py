@@ -1,10 +1,11 @@
-import importlib
 import os
 import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.support.warm_up import warm_up
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,7 +42,5 @@ def data():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session):
-    """Compile once, before any test gives a process a time limit in which to start."""
     if not hasattr(session.config, "workerinput"):
-        for module in ("planner.warm_up", "simulation.warm_up", "common.motion.bodies"):
-            importlib.import_module(f"sketchpath.services.{module}").warm_up()
+        warm_up()
