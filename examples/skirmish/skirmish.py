@@ -57,8 +57,7 @@ class Game:
         self.units, self.blows, self.news, self.winner = {}, [], "", None
         self.homes = {BLUE: (5, size[1] // 2), RED: (size[0] - 6, size[1] // 2)}
         self.barracks = {
-            team: self.enlist("barracks", team, near=(x - 1, y - 1))[0]
-            for team, (x, y) in self.homes.items()
+            team: self.enlist("barracks", team, near=home)[0] for team, home in self.homes.items()
         }
         self.world.set(self.barracks.values(), hold=True)
         self.hold(self.enlist("soldier", RED, at=gateway), True)

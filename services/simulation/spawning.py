@@ -98,7 +98,7 @@ def spawn(transaction: Transaction, agents: list[Agent], near: bool = False) -> 
             raise Refused(f"agent {agent.id} cannot stand at [{x}, {y}]")
         if not (near or seating.take(agent)):
             raise Refused(f"agent {agent.id}: another agent is at [{x}, {y}], or is stepping there")
-        placed.append(_nearest(seating, agent) if near else agent)
+        placed.append(_nearest(world, seating, agent) if near else agent)
         ids.add(agent.id)
     seating.add(transaction, placed)
 
@@ -111,7 +111,7 @@ def teleport(transaction: Transaction, command: commands.Teleport) -> None:
     if not (0 <= x < world.terrain.width and 0 <= y < world.terrain.height):
         raise Refused(f"agent {command.agent} cannot stand at [{x}, {y}]")
     seating = Seating(world, leaving=command.agent)
-    agent = _nearest(seating, replace(agents_at(world, slots)[0], at=command.to))
+    agent = _nearest(world, seating, replace(agents_at(world, slots)[0], at=command.to))
     drive, backwards = world.drives.get(agent.id), world.steered.get(agent.id, False)
     selected = world.agents["selected"][slots]
     orders.stop(transaction, slots)
@@ -140,8 +140,11 @@ def bring_back(transaction: Transaction, agents: list[Agent]) -> None:
         seating.add(transaction, placed)
 
 
-def _nearest(seating: Seating, agent: Agent) -> Agent:
-    if (found := seating.take_nearest(agent)) is None:
+def _nearest(world: WorldState, seating: Seating, agent: Agent) -> Agent:
+    """Here `at` is for its centre, as a goal is."""
+    half = world.kinds[agent.kind or DEFAULT_KIND].size // 2
+    corner = max(agent.at[0] - half, 0), max(agent.at[1] - half, 0)
+    if (found := seating.take_nearest(replace(agent, at=corner))) is None:
         raise Refused(f"agent {agent.id}: there is no free cell near {list(agent.at)}")
     return found
 

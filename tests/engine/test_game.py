@@ -272,6 +272,14 @@ def test_a_cell_that_is_only_planned_through_can_be_spawned_on():
     assert told(world.events(), "arrived") == walkers
 
 
+def test_a_large_agent_is_placed_by_its_centre():
+    world = field(kinds={"tower": {"size": 3}})
+    (tower,) = world.spawn(near=(10, 10), kind="tower")
+    assert world.xy.tolist() == [[10, 10]]
+    world.teleport(tower, (30, 0))
+    assert world.xy.tolist() == [[30, 1]]
+
+
 @pytest.mark.parametrize("motion", ["natural", "grid"])
 def test_agents_face_the_way_that_their_order_says_once_they_are_there(motion):
     world = field(motion=motion)
