@@ -105,6 +105,7 @@ class Driven(_Change, frozen=True):
     agent: Count
     velocity: Point
     tick: Count
+    at: Point  # where its body is then: the footprint's top left
 
 
 class Queued(_Change, frozen=True):

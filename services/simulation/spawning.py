@@ -15,6 +15,7 @@ from sketchpath.protocol.limits import MAX_AGENTS
 from sketchpath.protocol.plans import DEPART, X, Y
 from sketchpath.protocol.state import DEFAULT_KIND
 from sketchpath.protocol.values import Agent, Cell
+from sketchpath.services.common.motion.driven import place_of
 from sketchpath.services.common.motion.shown import LONGEST_LAG_TICKS
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.grid import Grid, footprints
@@ -31,7 +32,7 @@ class Seating:
 
     def __init__(self, world: WorldState, leaving: int = intervals.NOBODY) -> None:
         self._world, self._leaving = world, leaving
-        self._taken, self._to_cut = set[int](), set[int]()
+        self._taken, self._to_cut = _under_driven_bodies(world, leaving), set[int]()
         self._searches: dict[tuple[int, Cell], Iterator[Cell]] = {}
 
     def take(self, agent: Agent) -> bool:
@@ -82,6 +83,18 @@ class Seating:
         return True
 
 
+def _under_driven_bodies(world: WorldState, leaving: int) -> set[int]:
+    """A driven body may be ahead of its plan. These are the cells from the one to the other."""
+    found = set[int]()
+    for slot in world.slots(sorted(world.drives.keys() - {leaving})).tolist():
+        grid, row = world.ground.grid(world.kind_of(slot)), world.plans.current(world.tick)[slot]
+        planned = complex(*world.plans.rows[row, X : Y + 1])
+        way = np.linspace(planned, place_of(world, slot, world.tick), 8).round()
+        cells = (way.imag * grid.width + way.real).astype(np.int32)
+        found.update((footprints(grid, cells) + grid.layer).ravel().tolist())
+    return found
+
+
 def spawn(transaction: Transaction, agents: list[Agent], near: bool = False) -> None:
     world, terrain = transaction.world, transaction.world.terrain
     if len(world.ids) + len(agents) > MAX_AGENTS:
@@ -120,7 +133,9 @@ def teleport(transaction: Transaction, command: commands.Teleport) -> None:
     transaction.update("selected", slots, selected)
     if drive:
         transaction.add(changes.Steered(agent.id, backwards))
-        transaction.add(replace(drive, tick=world.tick))
+        transaction.add(
+            replace(drive, tick=world.tick, at=(float(agent.at[0]), float(agent.at[1])))
+        )
     transaction.retry_stuck()
 
 

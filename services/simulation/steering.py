@@ -3,10 +3,11 @@
 import numpy as np
 
 from sketchpath.protocol import changes, commands
-from sketchpath.protocol.arrays import Ints, Longs, unpack_ints
+from sketchpath.protocol.arrays import Ints, Longs, pack_ints, unpack_ints
 from sketchpath.protocol.errands import FULL_SPEED, Errand, Errands
 from sketchpath.protocol.limits import MAX_ERRAND_CELLS
-from sketchpath.protocol.plans import X, Y
+from sketchpath.protocol.plans import ARRIVE, PROGRESS, X, Y
+from sketchpath.services.common.motion import driven
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation import orders, terrain_changes
 from sketchpath.services.simulation.transaction import Refused, Transaction
@@ -49,18 +50,31 @@ def steer(transaction: Transaction, slots: Longs, cells: Ints, backwards: bool) 
 
 
 def drive(transaction: Transaction, slots: Longs, command: commands.Drive) -> None:
-    world = transaction.world
+    world, slot = transaction.world, int(slots[0])
+    at = driven.place_of(world, slot, world.tick)
     if command.agent in world.drives:
         transaction.cut(slots)
         transaction.make_home(slots)
     else:
         orders.stop(transaction, slots)
         transaction.update("told", slots, 0)
+    if _has_false_knots(world, slot):
+        transaction.add(changes.Rebased(pack_ints([command.agent]), pack_ints([0])))
     if world.steered.get(command.agent) != command.backwards:
         transaction.add(changes.Steered(command.agent, command.backwards))
-    transaction.add(changes.Driven(command.agent, command.velocity, world.tick))
+    if not any(command.velocity) and driven.keeps_to_plan(world, slot):
+        at = complex(*world.rest(slot)[0, X : Y + 1])  # its plan is shown, so it takes no step back
+    transaction.add(changes.Driven(command.agent, command.velocity, world.tick, (at.real, at.imag)))
     if not any(command.velocity):
         terrain_changes.send_out_of_fences(transaction)
+
+
+def _has_false_knots(world: WorldState, slot: int) -> bool:
+    """Whether a step that it keeps could pass for a knot of a line that begins now."""
+    kept = world.plans.of(slot)[:, [PROGRESS, ARRIVE]].tolist()
+    if world.ids[slot] not in world.drives:
+        return any(progress for progress, _ in kept)
+    return any(driven.ticks_of_knot(*row)[0] >= world.tick for row in kept)
 
 
 def _beyond(cell: Ints, cells: Ints) -> Ints:

@@ -6,6 +6,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Longs
 from sketchpath.protocol.state import IDLE, STUCK, THOUSANDTHS, UNPLANNED
 from sketchpath.services.common.world.teams import TOLD_GUARDED, yielding_to
+from sketchpath.services.simulation import steering
 from sketchpath.services.simulation.transaction import Transaction
 
 
@@ -14,6 +15,9 @@ def set_traits(transaction: Transaction, command: commands.Set) -> None:
     slots, agents = np.unique(world.slots(command.agents)), world.agents
     if command.speed is not None:
         changed = slots[np.abs(world.speeds[slots] - command.speed) * THOUSANDTHS > 0.5]
+        for agent in sorted(world.drives.keys() & world.ids[changed].tolist()):
+            anew = commands.Drive(agent, world.drives[agent].velocity, world.steered[agent])
+            steering.drive(transaction, world.slots([agent]), anew)
         transaction.update("speed", changed, round(command.speed * THOUSANDTHS))
         transaction.cut(changed)
     teams, holds = agents["team"][slots], agents["hold"][slots]

@@ -183,13 +183,11 @@ def test_a_driven_agent_answers_within_a_tenth_of_a_second_at_any_angle(degrees,
     for wanted in stick, stick * 1j, -stick * 1j:
         world.drive(hero, (wanted.real, wanted.imag))
         start = play(world, 0.1)[-1, 0] @ (1, 1j)
-        assert abs(world.velocity[0] @ (1, 1j) - wanted) < 0.4 * speed
-        assert (
-            abs(play(world, 4)[-1, 0] @ (1, 1j) - start - 4 * wanted) < 2
-        )  # a step, there and back
+        assert abs(world.velocity[0] @ (1, 1j) - wanted) < 0.15 * speed
+        assert abs(play(world, 4)[-1, 0] @ (1, 1j) - start - 4 * wanted) < 0.5
     world.drive(hero, (0, 0))
     play(world, 0.1)
-    assert np.hypot(*world.velocity[0]) < 1.2
+    assert np.hypot(*world.velocity[0]) < 0.7
     play(world, 2.5)
     assert (world.is_idle(), world.xy[0].tolist()) == (True, [*world.positions()[hero][:2]])
 

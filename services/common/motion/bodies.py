@@ -15,8 +15,17 @@ from sketchpath.protocol.plans import DEPART, Z_PER_CELL, X, Y
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.jit.kernels import entry, inlined
+from sketchpath.services.common.motion.driven import Line
 from sketchpath.services.common.motion.filtering import Tracks, ramp_response
-from sketchpath.services.common.motion.separation import LEAST, TORUS_BITS, Discs, Neighbours
+from sketchpath.services.common.motion.separation import (
+    LEAST,
+    LED,
+    ON_ITS_LINE,
+    TORUS_BITS,
+    UNLED,
+    Discs,
+    Neighbours,
+)
 from sketchpath.services.common.motion.shown import Shown, facings_of, natural_lag_ticks
 from sketchpath.services.common.motion.stepping import (
     BEFORE,
@@ -24,6 +33,7 @@ from sketchpath.services.common.motion.stepping import (
     FREEDOM,
     HEADING,
     HEADING_BEFORE,
+    MOST_LEAD_CELLS,
     PLACE,
     Limits,
     locate,
@@ -35,6 +45,8 @@ from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 
 RUN_UP_TICKS = 24  # after a leap in time, the bodies begin this much earlier
+LEAPING_TICKS = 3  # at the start of a run-up
+ON_LINE_CELLS = 0.35  # a driven body so near to its line cannot be on the wrong side of a wall
 LEAP_TICKS = 26  # a state remembers no steps for a longer one
 PLANES_PER_CELL = 48  # of a footprint; far more than a crowd needs, and most are never touched
 POSED_MARGIN_CELLS = 2  # round the ground where poses are planned; a body strays less than that
@@ -56,7 +68,7 @@ class NaturalBodies:
         self._plans, self._ids = state.plans, state.ids[:0]
         self._bodies: Floats = np.zeros((0, BODY_COLUMNS))
         self._tick: int | None = None
-        self._ground_version, self._moving = -1, 0
+        self._ground_version, self._moving, self._leaps_until = -1, 0, 0
         self._is_trailing = np.zeros(1, np.bool_)
         self._heads = np.full(4**TORUS_BITS, -1, np.int32)
 
@@ -120,12 +132,31 @@ class NaturalBodies:
             self._discs.plans[:, 1]
         )
         self._discs.earlier[:] = self._discs.plans[:, 1:2]
-        self._is_trailing[0] = False
+        self._is_trailing[0], self._leaps_until = False, (tick + LEAPING_TICKS) * (tick > 0)
         self._tick, self._moving = tick, len(self._bodies)
 
     def _step(self, tick: int) -> None:
-        arrays = self._discs, self._ahead, self._around, self._limits, self._bodies
+        limits = self._lead(tick) if self.state.drives else self._limits
+        arrays = self._discs, self._ahead, self._around, limits, self._bodies
         self._tick, self._moving = tick, step_bodies(self._tracks(), *arrays, tick)
+
+    def _lead(self, tick: int) -> Limits:
+        """Say where the driven bodies want to be. Early in a run-up, they leap there."""
+        state, limits, leaps = self.state, self._limits, tick <= self._leaps_until
+        if leaps:
+            limits = limits._replace(strides=limits.strides.copy())
+        for agent, drive in state.drives.items():
+            line = Line(state, slot := int(state.ids.searchsorted(agent)), drive, tick)
+            body, leading = complex(*self._bodies[slot, PLACE : PLACE + 2]), UNLED
+            if line.leads:
+                is_on_it = not leaps and abs(body - line.at(tick - 1)) < ON_LINE_CELLS
+                leading = ON_ITS_LINE if is_on_it else LED
+                body += line.step_from(body, tick, limits.strides[slot])
+                if leaps:
+                    body, limits.strides[slot] = line.at(tick), MOST_LEAD_CELLS
+            settles = line.leads and not line.is_pushed_on(tick)
+            limits.sticks[slot] = body.real, body.imag, leading, settles
+        return limits
 
     def _follow_changes(self) -> None:
         state, terrain, count = self.state, self.state.terrain, len(self.state.ids)
@@ -151,7 +182,7 @@ class NaturalBodies:
         is_free[new] = self._discs.is_free[old] if len(old) else False
         flies = np.array([kind.moves == "fly" for kind in kinds])[numbers]
         grounds = np.array([self._ways.index(kind.moves) for kind in kinds], np.int32)[numbers]
-        earlier = np.zeros((count, 2, 2))
+        earlier, leading = np.zeros((count, 2, 2)), np.zeros((count, 2), np.int32)
         earlier[new] = self._discs.earlier[old] if len(old) else 0
         self._discs, self._ahead = (
             Discs(
@@ -162,6 +193,7 @@ class NaturalBodies:
                 np.zeros((count, 3, 2)),
                 np.zeros((count, 2)),
                 past,
+                leading,
             )
             for past in (earlier, earlier.copy())
         )
@@ -187,7 +219,7 @@ class NaturalBodies:
             is_bound,
             self._posed,
             np.zeros((count, 2)),
-            np.zeros((count, 3)),
+            np.zeros((count, 4)),
             np.empty(count),
             self._is_trailing,
         )
@@ -202,11 +234,7 @@ class NaturalBodies:
         state, limits = self.state, self._limits
         self._sequence = state.sequence
         limits.strides[:] = state.speeds * self._boosts[state.agents["kind"]] / TICKS_PER_SECOND
-        limits.facings[:], limits.sticks[:] = facings_of(state), (0, 0, -1)
-        for agent, drive in state.drives.items():
-            slot, (x, y) = state.ids.searchsorted(agent), drive.velocity
-            share = min(limits.strides[slot] / (math.hypot(x, y) or 1), 1 / TICKS_PER_SECOND)
-            limits.sticks[slot] = x * share, y * share, drive.tick
+        limits.facings[:], limits.sticks[:] = facings_of(state), (0, 0, UNLED, 0)
         if not self._moving and (state.drives or state.agents["facing"].any()):
             self._moving = 1  # it may have to turn, although no plan moves
 

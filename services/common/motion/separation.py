@@ -7,7 +7,9 @@ half-planes hold the plans themselves, so they always have a solution, and movin
 towards its plan by the same share ends in one.
 
 Nothing here needs more of the plans than that they are safe. So `stepping.py` can also put the
-bodies' own last places in their stead.
+bodies' own last places in their stead. That also ends the one case in which there may be no
+solution: a driven body on its line may round a corner before its plan does, so its walls'
+half-planes hold its own last place, and not the plan.
 """
 
 import math
@@ -26,8 +28,11 @@ TOLERANCE_CELLS = 0.004
 TURNED_WITHIN_CELLS, MOST_TURN = 1.8, 1.5  # further apart, n is just where the plans are nearest
 TORUS_BITS = 8  # near agents are found on a grid of this size, onto which the map is folded
 WALL = -1
-SCREENING_CELLS = 0.3
+UNLED, LED, ON_ITS_LINE = range(3)  # a driven body is led, and may be far from its plan
+REACH_CELLS = 0.6  # how far a led body is expected to go on
 USUAL_LEEWAY_CELLS = 0.9  # one that is further from its plan, as when driven, lists all its pairs
+
+Pair = tuple[float, float]
 
 # Columns of a half-plane: n . (p[ONE] - p[OTHER]) >= LEAST. Against a wall, p[OTHER] is zero.
 ONE, OTHER, NORMAL_X, NORMAL_Y, LEAST = range(5)
@@ -43,6 +48,7 @@ class Discs(NamedTuple):
     plans: Floats  # [slot, before | now | after, x | y]
     places: Floats  # [slot, x | y]
     earlier: Floats  # [slot, two ticks ago | one tick ago, x | y]: the bodies
+    leading: Ints  # [slot, a tick ago | now]
 
 
 class Neighbours(NamedTuple):
@@ -151,7 +157,8 @@ def _list_pair(
                 to_y = plans[one, 2 * when, 1] - plans[other, 2 * when, 1] + up
                 was_x = crowd.earlier[one, when, 0] - crowd.earlier[other, when, 0] + across
                 was_y = crowd.earlier[one, when, 1] - crowd.earlier[other, when, 1] + up
-                normal_x, normal_y, distance = _separating(x, y, to_x, to_y, was_x, was_y)
+                is_led = crowd.leading[one, when] != UNLED or crowd.leading[other, when] != UNLED
+                normal_x, normal_y, distance = _separating(x, y, to_x, to_y, was_x, was_y, is_led)
                 least = (
                     min(APART_CELLS, distance + TOLERANCE_CELLS)
                     + gap
@@ -164,7 +171,7 @@ def _list_pair(
 
 @inlined
 def _separating(
-    x: float, y: float, to_x: float, to_y: float, was_x: float, was_y: float
+    x: float, y: float, to_x: float, to_y: float, was_x: float, was_y: float, is_led: bool
 ) -> tuple[float, float, float]:
     """For two plans that go from one offset to another: a direction, and their least distance."""
     closing = x * (x - to_x) + y * (y - to_y)
@@ -172,13 +179,14 @@ def _separating(
     near_x, near_y = x + share * (to_x - x), y + share * (to_y - y)
     distance = math.sqrt(near_x * near_x + near_y * near_y)
     along_x, along_y = near_x / distance, near_y / distance
-    if not APART_CELLS < distance < TURNED_WITHIN_CELLS:
+    if distance <= APART_CELLS or not (is_led or distance < TURNED_WITHIN_CELLS):
         return along_x, along_y, distance
     # The tangent of the angle by which it turns towards the bodies, as far as both ends allow.
     aside = was_y * along_x - was_x * along_y
     side = math.copysign(1.0, aside)
-    turn = min(abs(aside) / max(was_x * along_x + was_y * along_y, 0.1), MOST_TURN)
-    turn *= min((TURNED_WITHIN_CELLS - distance) * 2, 1.0)
+    turn = abs(aside) / max(was_x * along_x + was_y * along_y, 0.1)
+    if not is_led:
+        turn = min(turn, MOST_TURN) * min((TURNED_WITHIN_CELLS - distance) * 2, 1.0)
     for end_x, end_y in ((x, y), (to_x, to_y)):
         ahead, across = (
             end_x * along_x + end_y * along_y,
@@ -210,14 +218,27 @@ def _list_walls(
             if inside < half - 2 * TOLERANCE_CELLS and not gap:
                 continue
             last_x = last_y = 0.0
-            for when in range(0, 3, 2):
-                if size == 1 and _is_screened(crowd, around, slot, when, column, line):
-                    continue
+            for when in range(2):
+                leading, was = crowd.leading[slot, when], crowd.earlier[slot, when]
                 from_x, from_y = x - middle_x, y - middle_y
-                to_x, to_y = plans[slot, when, 0] - middle_x, plans[slot, when, 1] - middle_y
+                to_x, to_y = (
+                    plans[slot, 2 * when, 0] - middle_x,
+                    plans[slot, 2 * when, 1] - middle_y,
+                )
+                body = on = was[0] - middle_x, was[1] - middle_y
+                if leading == ON_ITS_LINE:
+                    was, place = crowd.earlier[slot, 1], crowd.places[slot]
+                    body = from_x, from_y = to_x, to_y = was[0] - middle_x, was[1] - middle_y
+                    on = place[0] - middle_x, place[1] - middle_y
+                elif leading == LED:
+                    on = _further(((from_x + to_x) / 2, (from_y + to_y) / 2), body)
                 normal_x, normal_y = _away_from_box(
                     half - 2 * TOLERANCE_CELLS, from_x, from_y, to_x, to_y
                 )
+                if leading != UNLED:
+                    normal_x, normal_y = _past_box(
+                        half, (from_x, from_y), (to_x, to_y), body, on, (normal_x, normal_y)
+                    )
                 if normal_x == last_x and normal_y == last_y:
                     continue
                 last_x, last_y = normal_x, normal_y
@@ -242,25 +263,51 @@ def _list_walls(
 
 
 @inlined
-def _is_screened(
-    crowd: Discs, around: Neighbours, slot: int, when: int, column: int, line: int
-) -> bool:
-    """Whether a body that is off its plan runs along a wall in this cell's column or line.
+def _further(plan: Pair, body: Pair) -> Pair:
+    """Where a body that leads its plan is expected to go."""
+    x, y = body[0] - plan[0], body[1] - plan[1]
+    share = REACH_CELLS / max(math.hypot(x, y), REACH_CELLS / 4)
+    return body[0] + share * x, body[1] + share * y
 
-    That wall then stands for the cell, whose own half-plane would push the body off the wall.
-    """
-    plan, walls = crowd.plans[slot], around.walls[crowd.grounds[slot]]
-    x, y, is_screened = int(plan[1, 0] + 0.5), int(plan[1, 1] + 0.5), False
-    for axis in range(2 * (around.leeways[slot] > SCREENING_CELLS and x != column and y != line)):
-        place, cell = (
-            (line, line * around.width + x) if axis else (column, y * around.width + column)
-        )
-        is_wall = not 0 <= place < (around.height if axis else around.width) or walls[cell] == 2
-        gap = min(abs(plan[1, axis] - place), abs(plan[when, axis] - place))
-        gap = min(gap, abs(crowd.earlier[slot, 1, axis] - place))
-        is_beside = abs(plan[when, 1 - axis] - (x if axis else y)) < WALL_CELLS - 0.01
-        is_screened |= is_wall and is_beside and gap >= WALL_CELLS - 2 * TOLERANCE_CELLS
-    return is_screened
+
+@kernel
+def _past_box(half: float, start: Pair, end: Pair, was: Pair, on: Pair, usual: Pair) -> Pair:
+    """Of the directions that part a plan from a box, the best for a body that goes `on`."""
+    inner, best, most = half - 2 * TOLERANCE_CELLS, usual, -math.inf
+    for normal in (
+        usual,
+        (math.copysign(1.0, was[0]), 0.0),
+        (0.0, math.copysign(1.0, was[1])),
+        _away_from_box(inner, start[0], start[1], was[0], was[1]),
+        _away_from_box(inner, start[0], start[1], on[0], on[1]),
+        _away_from_box(inner, end[0], end[1], on[0], on[1]),
+        _tangent(half, start, end, was),
+    ):
+        planned = min(_room(half, normal, start), _room(half, normal, end))
+        if (normal[0] or normal[1]) and planned > -2 * TOLERANCE_CELLS:
+            room = _room(half, normal, was)
+            room = min(room, _room(half, normal, on)) + 10 * min(room + 2 * TOLERANCE_CELLS, 0.0)
+            if room > most:
+                best, most = normal, room
+    return best
+
+
+@kernel
+def _tangent(half: float, start: Pair, end: Pair, was: Pair) -> Pair:
+    """The normal of the plan's line of sight past the box, on the side where the body is."""
+    side = math.copysign(1.0, (start[0] + end[0]) * was[1] - (start[1] + end[1]) * was[0])
+    for x, y in start, end:
+        for corner_x, corner_y in (-half, -half), (-half, half), (half, -half), (half, half):
+            scale = side / max(math.hypot(x - corner_x, y - corner_y), 1e-9)
+            normal = (corner_y - y) * scale, (x - corner_x) * scale
+            if min(_room(half, normal, start), _room(half, normal, end)) > -1e-9:
+                return normal
+    return 0.0, 0.0
+
+
+@inlined
+def _room(half: float, normal: Pair, place: Pair) -> float:
+    return normal[0] * place[0] + normal[1] * place[1] - half * (abs(normal[0]) + abs(normal[1]))
 
 
 @inlined

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from sketchpath.protocol.arrays import Bools, Floats
 from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
-from sketchpath.services.common.motion.driven import SINCE, driven_step, is_driven
 from sketchpath.services.common.motion.filtering import (
     HOLD_TICKS,
     SETTLE_TICKS,
@@ -23,6 +22,7 @@ from sketchpath.services.common.motion.separation import (
     ONE,
     OTHER,
     TOLERANCE_CELLS,
+    UNLED,
     WALL,
     Discs,
     Neighbours,
@@ -37,7 +37,11 @@ from sketchpath.services.common.motion.separation import (
 PLACE, BEFORE, WISH, NUDGE, WANTED_NUDGE = range(0, 10, 2)
 CORNER_TICK, FREEDOM, HEADING, HEADING_BEFORE = range(10, 14)
 LEAD = 14  # a pair: how far being driven has put it ahead of its filtered place
-BODY_COLUMNS = 16
+LEADING_BEFORE = 16
+BODY_COLUMNS = 17
+
+# Columns of a stick: where a driven body wants to be, how it is led, and 1 if it only settles.
+STICK_X, STICK_Y, LEADING, SETTLES = range(4)
 
 FORESIGHT_TICKS, EASING = 8, 0.22
 GAIN = 1.3  # since easing flattens a brief need
@@ -48,8 +52,9 @@ SPURT, SPURT_SLACK = 1.2, 1.04  # times its speed: the most that a body moves
 CORNERING, BINDING, FREEING = 0.3, 0.08, 0.04  # round a wall; and how fast it falls and rises
 TURNING, TURNING_PACE = 0.25, 0.15  # the share of a turn made in a tick, at this share of its speed
 STILL_CELLS = 2e-4
-MOST_LEAD_CELLS, LEAD_LOST = 3.0, 0.35  # the share of its speed by which a lead goes, after driving
-ANSWER, FACING_RADIANS = 0.6, 0.2  # in a tick: the share of a change of the stick, and a turn
+MOST_LEAD_CELLS = 12.0
+LEAD_LOST = 0.35  # the share of its speed by which a lead goes, after driving
+FACING_RADIANS = 0.2  # in a tick
 
 
 class Limits(NamedTuple):
@@ -59,7 +64,7 @@ class Limits(NamedTuple):
     is_bound: Bools  # by slot: a humanoid, which keeps to its plan where poses are planned for it
     posed: Bools  # by cell; empty if there is no such ground
     plain: Floats  # scratch, by slot
-    sticks: Floats  # by slot, as `driven.py` has them
+    sticks: Floats  # by slot
     facings: Floats  # by slot: the heading to take at rest, or NaN
     is_trailing: Bools  # one flag: the bodies' last places do not satisfy the plans' half-planes
 
@@ -145,7 +150,10 @@ def _aim(
             row == tracks.first[slot] or rows[row, ARRIVE] + settling + len(limits.response) < tick
         )
         is_still = has_stopped and abs(body[PLACE] - x) + abs(body[PLACE + 1] - y) < STILL_CELLS
-        is_still &= limits.sticks[slot, SINCE] < 0 or limits.sticks[slot, SINCE] < tick - 2
+        leading = limits.sticks[slot, LEADING]
+        is_led, is_still = leading != UNLED, is_still and leading == UNLED
+        crowd.leading[slot, 0], crowd.leading[slot, 1] = body[LEADING_BEFORE], leading
+        body[LEADING_BEFORE] = leading
         crowd.is_free[slot], body[WISH], body[WISH + 1] = not is_still, x, y
         if is_still:
             body[LEAD] = body[LEAD + 1] = 0.0
@@ -167,8 +175,8 @@ def _aim(
         x, y = crowd.plans[slot, 1, 0], crowd.plans[slot, 1, 1]
         body[WISH], body[WISH + 1] = x + freedom * (wish_x - x), y + freedom * (wish_y - y)
         body[FREEDOM], crowd.is_free[slot] = freedom, freedom > 0
-        if limits.sticks[slot, SINCE] >= 0 or body[LEAD] != 0 or body[LEAD + 1] != 0:
-            _lead(tracks, limits, body, slot, row, tick, least > 0)
+        if is_led or body[LEAD] != 0 or body[LEAD + 1] != 0:
+            _lead(limits, body, slot, is_led and least > 0)
             ahead.places[slot, 0] += body[LEAD]
             ahead.places[slot, 1] += body[LEAD + 1]
         if not least:
@@ -180,17 +188,11 @@ def _aim(
 
 
 @kernel
-def _lead(
-    tracks: Tracks, limits: Limits, body: Floats, slot: int, row: int, tick: int, is_free: bool
-) -> None:
-    stick, stride = limits.sticks[slot], limits.strides[slot]
-    most = max(math.hypot(body[LEAD], body[LEAD + 1]) - LEAD_LOST * stride, 0.0)
-    if is_free and is_driven(tracks, stick, row):
-        step = driven_step(tracks, stick, slot, row, tick, body[PLACE], body[PLACE + 1], stride)
+def _lead(limits: Limits, body: Floats, slot: int, is_led: bool) -> None:
+    most = max(math.hypot(body[LEAD], body[LEAD + 1]) - LEAD_LOST * limits.strides[slot], 0.0)
+    if is_led:
         for axis in range(2):
-            moved = body[PLACE + axis] - body[BEFORE + axis]
-            wish = body[PLACE + axis] + moved + ANSWER * (step[axis] - moved)
-            body[LEAD + axis] = wish - body[WISH + axis]
+            body[LEAD + axis] = limits.sticks[slot, STICK_X + axis] - body[WISH + axis]
             body[NUDGE + axis] = body[WANTED_NUDGE + axis] = 0.0
         most = MOST_LEAD_CELLS
     most = min(most, MOST_LEAD_CELLS * body[FREEDOM] / CORNERING)
@@ -248,7 +250,7 @@ def _copy(places: Floats, plain: Floats) -> None:
 def _nudge(crowd: Discs, ahead: Discs, limits: Limits, bodies: Floats, slot: int) -> None:
     body = bodies[slot]
     for axis in range(2):
-        if crowd.is_free[slot]:
+        if crowd.is_free[slot] and crowd.leading[slot, 1] == UNLED:
             wanted = GAIN * (ahead.places[slot, axis] - limits.plain[slot, axis])
             body[WANTED_NUDGE + axis] += EASING * (wanted - body[WANTED_NUDGE + axis])
             body[NUDGE + axis] += EASING * (body[WANTED_NUDGE + axis] - body[NUDGE + axis])
@@ -268,6 +270,8 @@ def _separate(crowd: Discs, around: Neighbours, limits: Limits, bodies: Floats) 
         list_planes(crowd, around, 0.0, MARGIN_CELLS)
         if passes >= MOST_PASSES or around.listed[0] > len(around.planes):
             fall_back(crowd, around, listed)
+            # The way back to its plan may lead a driven body into a corner that it has rounded.
+            limits.is_trailing[0] |= not _are_satisfied(crowd, around, TOLERANCE_CELLS + 1e-9)
             return
         _copy(places, listed)
         is_solved = False
@@ -306,9 +310,15 @@ def _trail(crowd: Discs, spare: Discs, around: Neighbours, limits: Limits, bodie
         list_planes(spare, around, 0.0, MARGIN_CELLS)
         fall_back(spare, around, limits.plain)
     _copy(spare.places, crowd.places)
+    limits.is_trailing[0] = not _are_satisfied(crowd, around, TOLERANCE_CELLS)
+
+
+@kernel
+def _are_satisfied(crowd: Discs, around: Neighbours, tolerance: float) -> bool:
+    """Whether the places are within the tolerance of every half-plane."""
     list_planes(crowd, around, 0.0, 0.0)
     is_listed = around.listed[0] <= len(around.planes)
-    limits.is_trailing[0] = not is_listed or worst_shortfall(crowd, around) > TOLERANCE_CELLS
+    return bool(is_listed and worst_shortfall(crowd, around) <= tolerance)
 
 
 @kernel
@@ -336,7 +346,7 @@ def _move(crowd: Discs, limits: Limits, bodies: Floats, slot: int) -> None:
         body[NUDGE + axis] = body[PLACE + axis] - body[WISH + axis]
     x, y = body[PLACE] - body[BEFORE], body[PLACE + 1] - body[BEFORE + 1]
     body[HEADING_BEFORE], vigour = body[HEADING], math.sqrt(x * x + y * y) / limits.strides[slot]
-    if vigour > 1e-3:
+    if vigour > 1e-3 and not limits.sticks[slot, SETTLES]:
         # A slow shuffle hardly turns a body, so one that settles on its cell keeps facing on.
         turn = (math.atan2(y, x) - body[HEADING] + math.pi) % (2 * math.pi) - math.pi
         body[HEADING] += turn * TURNING * min((vigour / TURNING_PACE) ** 2, 1.0)

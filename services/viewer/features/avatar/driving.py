@@ -13,6 +13,7 @@ from sketchpath.protocol.plans import ARRIVE, X, Y
 from sketchpath.protocol.state import State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Cell, Kind
 from sketchpath.services.common.humanoid.contact import NO_POSE
+from sketchpath.services.common.motion.driven import place_of
 from sketchpath.services.viewer.session import Session
 
 # By eighths of a turn from +x towards +y.
@@ -89,7 +90,7 @@ class Driver:
             velocity = round(speed * math.cos(angle), 3), round(speed * math.sin(angle), 3)
             session.replica.submit(Drive(self._agent, velocity, wish.backwards))
             self._sent, self._sent_at = wish, session.now
-        elif self._sent and (has_halted or (wish is None and (x, y) != self._first_cell)):
+        elif self._sent and (has_halted or (wish is None and self._may_stop(slot, (x, y)))):
             if has_halted:
                 self._tell_why((x, y), round(self._sent.eighths) % 8)
             if wish is None:  # and so a touch too short for a step to begin is good for one
@@ -100,6 +101,14 @@ class Driver:
         """It is free to follow its behaviours again."""
         if self._sent or self._agent in self._session.state.steered:
             self._session.replica.submit(Stop([self._agent]))
+
+    def _may_stop(self, slot: int, cell: Cell) -> bool:
+        """A stop is on the nearest cell. That must not be short of the one that it steps to."""
+        assert self._sent
+        place = place_of(self._session.state, slot, int(self._session.ticks))
+        x, y = round(place.real), round(place.imag)
+        east, south = DIRECTIONS[round(self._sent.eighths) % 8]
+        return (x, y) != self._first_cell and (x - cell[0]) * east + (y - cell[1]) * south >= 0
 
     def _tell_why(self, cell: Cell, eighths: int) -> None:
         session, (east, south) = self._session, DIRECTIONS[eighths]
