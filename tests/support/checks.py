@@ -12,6 +12,8 @@ from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
 
 SEPARATION = 0.7
 SPURT = 1.3  # a body may catch up with its plan this fast
+SIDES = np.array([[-SEPARATION / 2], [SEPARATION / 2]])
+ABSENT = complex(np.nan, np.nan)
 
 
 def positions(track, times):
@@ -33,27 +35,31 @@ def closest_approach(bodies):
     """Of (owner, track) pairs. Exact below 1: within a tick every body moves in a straight line."""
     end = round(max(track[-1, 0] for _, track in bodies) * TICKS_PER_SECOND)
     owners, least = np.array([owner for owner, _ in bodies]), np.inf
+    lines = [(track[:, 0].copy(), track[:, 1] + 1j * track[:, 2]) for _, track in bodies]
     for first in range(0, end + 1, 2000):
         times = np.arange(first, min(first + 2000, end) + 1) / TICKS_PER_SECOND
-        block = np.stack([positions(track, times) for _, track in bodies])
+        block = np.stack([np.interp(times, *line, ABSENT, ABSENT) for line in lines], axis=1)
         for start in range(0, max(len(times) - 1, 1), 20):
-            least = min(least, _closest_in(block[:, start : start + 21], owners))
+            least = min(least, _closest_in(block[start : start + 21], owners))
     return least
 
 
 def _closest_in(window, owners):
-    alive = ~np.isnan(window[:, :, 0]).all(axis=1)
-    window, owners = window[alive], owners[alive]
-    if len(window) < 2:
+    """The window has a row for each tick, of each body's place as x + iy."""
+    places = window.view(float).reshape(*window.shape, 2)
+    low, high = np.fmin.reduce(places), np.fmax.reduce(places)
+    alive = np.flatnonzero(~np.isnan(low[:, 0]))
+    if len(alive) < 2:
         return np.inf
-    low, high = np.nanmin(window, axis=1), np.nanmax(window, axis=1)
-    reach = 1 + np.hypot(*(high - low).T).max()
-    a, b = KDTree((low + high) / 2).query_pairs(reach, output_type="ndarray").T
-    gaps = (window[a] - window[b])[owners[a] != owners[b]]
-    change = np.nan_to_num(np.diff(gaps, axis=1, append=gaps[:, -1:]))
-    share = -(gaps * change).sum(-1) / np.maximum((change * change).sum(-1), 1e-18)
-    distances = np.linalg.norm(gaps + share.clip(0, 1)[..., None] * change, axis=-1)
-    return np.nanmin(distances, initial=np.inf)
+    reach = 1 + np.hypot(*(high - low)[alive].T).max()
+    a, b = alive[KDTree((low + high)[alive] / 2).query_pairs(reach, output_type="ndarray").T]
+    between_boxes = np.hypot(*np.maximum(np.maximum(low[a] - high[b], low[b] - high[a]), 0).T)
+    may_be_near = (between_boxes < 1) & (owners[a] != owners[b])
+    gaps = window[:, a[may_be_near]] - window[:, b[may_be_near]]
+    change = np.diff(gaps, axis=0, append=gaps[-1:])
+    change[np.isnan(change)] = 0
+    share = -(gaps * change.conj()).real / np.maximum((change * change.conj()).real, 1e-18)
+    return np.fmin.reduce(np.abs(gaps + share.clip(0, 1) * change), axis=None, initial=np.inf)
 
 
 def walking_distances(walkable, x, y):
@@ -154,8 +160,7 @@ class Outcome:
                 body = track[:, :3] + (0, *(np.array(offset) - (kind.size - 1) / 2))
                 layers.setdefault(kind.moves == "fly", []).append((agent, body))
                 points = along(body[:, 1:]) if kind.moves == "walk" else np.zeros((0, 2))
-                for corner in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
-                    x, y = (np.rint(points + np.multiply(corner, SEPARATION / 2)).astype(int) + 1).T
-                    assert not walls[y, x].any(), f"agent {agent} touches a wall"
+                x, y = np.rint(points.T[:, None] + SIDES).astype(int) + 1
+                assert not walls[y[:, None], x].any(), f"agent {agent} touches a wall"
         for bodies in layers.values():
             assert closest_approach(bodies) >= SEPARATION
