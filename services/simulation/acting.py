@@ -16,7 +16,7 @@ from sketchpath.protocol.values import Document, Event
 from sketchpath.protocol.waypoints import Waypoints
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import documents, furnishing, orders
+from sketchpath.services.simulation import documents, following, furnishing, orders
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
@@ -78,6 +78,7 @@ def remove(transaction: Transaction, agents: list[int]) -> None:
         transaction.events.append(Event("removed", ids.tolist()))
         orders.stop_followers(transaction, ids)
         transaction.retry_stuck()
+        following.note_guards_changed(transaction)
 
 
 def _food(world: WorldState, act: commands.Act) -> list[Prop]:

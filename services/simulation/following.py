@@ -5,9 +5,11 @@ import zlib
 
 import numpy as np
 
-from sketchpath.protocol import commands
-from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol import changes, commands
+from sketchpath.protocol._codes import code_of
+from sketchpath.protocol.arrays import Floats, Ints, Longs, pack_ints
 from sketchpath.protocol.plans import ARRIVE, DEPART, X, Y
+from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import Event
 from sketchpath.services.common.jit.kernels import entry, inlined
 from sketchpath.services.common.world.reservations import slot_of
@@ -35,6 +37,27 @@ def followers_of(world: WorldState, leaders: Ints) -> Longs:
     """Their slots."""
     slots, theirs, _ = world.followers()
     return slots[np.isin(theirs, leaders)]
+
+
+def loss_of_leader(agents: list[int], ticket: int) -> Event:
+    """For an order that ends before it has begun."""
+    return Event("stuck", agents, reason=LEADER_GONE, order=ticket, code=code_of(LEADER_GONE))
+
+
+def look_again(transaction: Transaction) -> None:
+    """A way may have opened for the followers who have come as near as they could."""
+    slots, agents = transaction.world.followers()[0], transaction.world.agents
+    is_short = (agents["phase"][slots] != UNPLANNED) & (agents["told"][slots] != IN_RANGE)
+    if len(slots := slots[is_short]):  # rebasing has the planner forget their goals
+        ids = pack_ints(transaction.world.ids[slots])
+        transaction.add(changes.Rebased(ids, pack_ints(np.zeros_like(slots))))
+        transaction.update("phase", slots, UNPLANNED)
+
+
+def note_guards_changed(transaction: Transaction) -> None:
+    """While somebody walks, the planner watches the followers' guards itself."""
+    if next_check_tick(transaction.world) is None:
+        look_again(transaction)
 
 
 def next_check_tick(world: WorldState) -> int | None:

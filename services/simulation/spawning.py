@@ -20,7 +20,7 @@ from sketchpath.services.common.motion.shown import LONGEST_LAG_TICKS
 from sketchpath.services.common.world import intervals
 from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import orders
+from sketchpath.services.simulation import following, orders
 from sketchpath.services.simulation.cutting import pinned_rows
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
@@ -137,6 +137,7 @@ def teleport(transaction: Transaction, command: commands.Teleport) -> None:
             replace(drive, tick=world.tick, at=(float(agent.at[0]), float(agent.at[1])))
         )
     transaction.retry_stuck()
+    following.note_guards_changed(transaction)
 
 
 def agents_at(world: WorldState, slots: Longs) -> list[Agent]:

@@ -10,7 +10,7 @@ from sketchpath.protocol.state import FINISHING, IDLE, STUCK, UNPLANNED
 from sketchpath.protocol.values import Event, Fence, Order
 from sketchpath.services.common.world.grid import DIRECTION_OF, FENCED, cells_at, footprints
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.simulation import orders
+from sketchpath.services.simulation import following, orders
 from sketchpath.services.simulation.transaction import Transaction
 
 ON_ROUTE_CELLS = 3
@@ -62,6 +62,7 @@ def reopen(transaction: Transaction, opened: Ints) -> None:
     again = (world.agents["phase"] == STUCK) | _short_of_a_detour(world, opened)
     transaction.cut(np.flatnonzero(again))
     transaction.retry_stuck()
+    following.look_again(transaction)
 
 
 def _short_of_a_detour(world: WorldState, opened: Ints) -> Bools:

@@ -6,7 +6,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Longs
 from sketchpath.protocol.state import IDLE, STUCK, THOUSANDTHS, UNPLANNED
 from sketchpath.services.common.world.teams import TOLD_GUARDED, yielding_to
-from sketchpath.services.simulation import steering
+from sketchpath.services.simulation import following, steering
 from sketchpath.services.simulation.transaction import Transaction
 
 
@@ -30,6 +30,7 @@ def set_traits(transaction: Transaction, command: commands.Set) -> None:
         is_turncoat = agents["team"][slots] != teams
         transaction.cut(np.union1d(changed[agents["phase"][changed] == IDLE], slots[is_turncoat]))
         transaction.retry_stuck()
+        following.note_guards_changed(transaction)
 
 
 def retry_guarded(transaction: Transaction, movers: Longs) -> None:

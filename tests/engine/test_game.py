@@ -124,6 +124,22 @@ def test_followers_wait_behind_a_guard_and_reach_their_target_when_it_has_gone()
     assert told(world.events(), "in_range") == chasers
 
 
+@pytest.mark.parametrize("way", ["remove", "turn", "teleport", "unblock"])
+def test_however_the_way_opens_followers_who_wait_go_on_to_their_target(way):
+    world = walled(6)
+    guard, target = world.spawn([(20, 6), (30, 6)], team=1)
+    world.follow(chasers := world.spawn(near=(6, 6), count=3), target)
+    world.step(12)
+    {
+        "remove": lambda: world.remove([guard]),
+        "turn": lambda: world.set([guard], team=0),
+        "teleport": lambda: world.teleport(guard, (3, 20)),
+        "unblock": lambda: world.unblock([(20, 12)]),
+    }[way]()
+    world.step(15)
+    assert told(world.events(), "in_range") == chasers
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_in_a_random_melee_no_idle_enemy_is_moved_and_every_order_ends(seed):
     random = np.random.default_rng(seed)
@@ -238,6 +254,20 @@ def test_queued_orders_follow_one_another_without_a_stop(count):
     events = world.events()
     for agent in ids:
         assert [e.order for e in events if agent in e.agents] == tickets
+
+
+def test_a_queued_follow_whose_target_has_gone_is_told_so_and_the_queue_goes_on():
+    world = field()
+    walker, target = world.spawn([(5, 5), (30, 30)])
+    first, chase = world.order([walker], goal=(9, 5)), world.follow([walker], target, queue=True)
+    last = world.order([walker], goal=(9, 9), queue=True)
+    world.remove([target])
+    world.wait_until_idle()
+    assert [(e.event, e.order, e.code) for e in world.events() if e.agents == [walker]] == [
+        ("arrived", first, ""),
+        ("stuck", chase, "target_removed"),
+        ("arrived", last, ""),
+    ]
 
 
 def test_a_plain_order_empties_the_queue_and_undo_brings_it_back():
