@@ -86,6 +86,14 @@ def test_it_slides_at_a_steady_speed(walkable, stick, along):
     assert speeds(drive(with_hero(walkable), stick, 200)[80:]) == pytest.approx(along, abs=0.05)
 
 
+def test_it_stands_and_faces_a_wall_that_it_is_turned_into():
+    world = with_hero(COLUMNS != 19)
+    drive(world, 4j, 40)
+    drive(world, -4 + 0j, 20)
+    assert world.heading == pytest.approx([180], abs=1)
+    assert drive(world, -4 + 0j, 100) == pytest.approx(20 + 24j, abs=0.1)
+
+
 def test_its_own_followers_do_not_hold_it_up_when_it_turns_into_them():
     world = with_hero()
     world.follow(world.spawn(near=(24, 26), count=6), HERO)

@@ -318,6 +318,17 @@ def test_agents_face_the_way_that_their_order_says_once_they_are_there(motion):
     assert world.heading == pytest.approx([90, 90, 90, 225])
 
 
+def test_a_heading_follows_a_walk_that_nobody_watched_and_outlasts_a_teleport():
+    world = field()
+    ids = world.spawn([(15, 15)])
+    for goal, heading in ((15, 25), 90), ((5, 25), 180), ((5, 15), 270):
+        world.order(ids, goal=goal)
+        world.wait_until_idle()
+        assert world.heading == pytest.approx([heading], abs=1)
+    world.teleport(ids[0], (30, 30))
+    assert world.heading == pytest.approx([270], abs=1)
+
+
 def busy(world):
     hero, guard, *others = world.spawn(near=(5, 5), count=5, team=1)
     world.set([guard], hold=True, team=2)

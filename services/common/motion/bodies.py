@@ -4,6 +4,7 @@ They follow from a state alone, so a reader needs no hook into the journal: it a
 after another.
 """
 
+import cmath
 import math
 
 import numpy as np
@@ -120,11 +121,13 @@ class NaturalBodies:
         return Tracks(plans.rows, plans.aims, plans.first, plans.end)
 
     def _begin(self, tick: int) -> None:
-        """On the plans, which is safe. A body that has no heading yet takes its last step's."""
+        """On the plans, which is safe. A body that has walked unseen faces as its last step."""
         plans = self.state.plans
         current = plans.current(tick - self.lag_ticks)
         x, y = (plans.rows[current] - plans.rows[np.maximum(current - 1, plans.first)])[:, [X, Y]].T
         is_new = self._bodies[:, HEADING] == 0
+        if self._tick is not None:
+            is_new |= (plans.rows[current, DEPART] > self._tick) & ((x != 0) | (y != 0))
         self._bodies[is_new, HEADING : HEADING_BEFORE + 1] = np.arctan2(y, x)[is_new, None]
         locate(self._tracks(), self._discs, self.lag_ticks, tick)
         self._bodies[:, :FREEDOM] = 0
@@ -154,6 +157,8 @@ class NaturalBodies:
                 body += line.step_from(body, tick, limits.strides[slot])
                 if leaps:
                     body, limits.strides[slot] = line.at(tick), MOST_LEAD_CELLS
+            if line.stick:  # it faces the way that it is pushed, even if it cannot go there
+                limits.facings[slot] = cmath.phase(line.stick)
             settles = line.leads and not line.is_pushed_on(tick)
             limits.sticks[slot] = body.real, body.imag, leading, settles
         return limits
@@ -177,6 +182,8 @@ class NaturalBodies:
         )
         bodies, is_new = np.zeros((count, BODY_COLUMNS)), np.ones(count, np.bool_)
         bodies[:, FREEDOM] = 1
+        _, kept, had = np.intersect1d(state.ids, self._ids, assume_unique=True, return_indices=True)
+        bodies[kept, HEADING : HEADING_BEFORE + 1] = self._bodies[had, HEADING, None]  # teleported
         bodies[new], is_new[new] = self._bodies[old], False
         is_free = is_new.copy()
         is_free[new] = self._discs.is_free[old] if len(old) else False

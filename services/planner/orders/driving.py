@@ -144,9 +144,7 @@ def _course(
     """The tick from which the line goes on, and the steps along it."""
     world, grid, cell = draft.world, draft.grid(slot), int(draft.cells[slot])
     if _is_released(drive):
-        way = _way(grid, cell, cell_nearest(grid, complex(*drive.at))) or []
-        is_free = bool(way) and (draft.blockers(slot, way) == NOBODY).all()
-        return drive.tick, [Step(each) for each in way if is_free]
+        return drive.tick, _steps_to_rest(draft, slot, complex(*drive.at))
     pacing, ready = _pacing(draft, slot), int(draft.ready_ticks(slot))
     start = Line(world, slot, drive, max(ready, drive.tick) + 1).passed
     if has_halted and start.tick < draft.start_tick:
@@ -159,7 +157,18 @@ def _course(
     share = 1 - SLOWING * max(late - FREE_LATE_STEPS, 0) * pacing.may_be_late
     line = slide(grid, start.point, start.tick, stick, share / pacing.pace)
     coming = (passing for passing in line if passing.tick > start.tick)
-    return start.tick, _steps_along(grid, cell, ready, pacing, coming, until)
+    steps = _steps_along(grid, cell, ready, pacing, coming, until)
+    if not steps and pacing.may_be_late:
+        steps = _steps_to_rest(draft, slot, start.point)
+    return start.tick, steps
+
+
+def _steps_to_rest(draft: ProposalBuilder, slot: int, point: complex) -> list[Step]:
+    """To the cell nearest to where its line has ended, if the way there is free."""
+    grid = draft.grid(slot)
+    way = _way(grid, int(draft.cells[slot]), cell_nearest(grid, point)) or []
+    is_free = bool(way) and (draft.blockers(slot, way) == NOBODY).all()
+    return [Step(each) for each in way if is_free]
 
 
 def _way(grid: Grid, cell: int, target: int) -> list[int] | None:
