@@ -35,12 +35,21 @@ BODIES = "time", "ids", "xy", "velocity", "heading"
 
 class Request(msgspec.Struct, forbid_unknown_fields=True):
     call: str
-    args: dict[str, Any] = {}
-    id: int | str | None = None
+    args: dict[str, Any] | tuple[()] | None = None  # some encoders write no arguments as []
+    id: int | float | str | None = None
 
 
 class _Numbered(msgspec.Struct):
-    id: int | str | None = None
+    id: int | float | str | None = None
+
+
+def _number(text: str) -> int | float:
+    """JSON has one kind of number, and an engine may send back the id 7 as 7.0."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
+_DECODER = msgspec.json.Decoder(Request, float_hook=_number)
 
 
 class JsonCalls:
@@ -52,7 +61,7 @@ class JsonCalls:
         """The reply comes last. Only a streamed frame can precede it."""
         try:
             request = _parsed(text)
-            out = [{"id": request.id, "result": self._call(request.call, request.args)}]
+            out = [{"id": request.id, "result": self._call(request.call, request.args or {})}]
             if self._streamed and request.call in ("step", "wait_until_idle"):
                 out.insert(0, {"frame": self.read(self._streamed)})
             return [msgspec.json.encode(message, enc_hook=_plain) for message in out]
@@ -147,7 +156,7 @@ def _parsed(text: bytes) -> Request:
     if len(text) > MAX_REQUEST_BYTES:
         raise BadInput(f"the request has {len(text)} bytes; the most is {MAX_REQUEST_BYTES}")
     try:
-        return msgspec.json.decode(text, type=Request)
+        return _DECODER.decode(text)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise BadInput(f"the request is malformed: {error!s:.200}") from None
 

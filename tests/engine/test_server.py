@@ -70,6 +70,18 @@ def test_requests_give_what_the_same_calls_give_in_a_world():
     assert ask(calls, "map")["surfaces"] == [[0, 7, 0]]
 
 
+def test_an_engine_may_write_whole_numbers_with_a_point_and_no_arguments_as_it_likes():
+    calls = json_calls.JsonCalls(field())
+    assert ask(calls, "spawn", near=[3.0, 3.0], count=2.0, team=1.0) == [1, 2]
+    ask(calls, "set", ids=[2.0], team=2.0)
+    for args in b"null", b"[]", b"{}":
+        (reply,) = calls.answer(b'{"id": 7.0, "call": "teams", "args": %b}' % args)
+        assert json.loads(reply) == {"id": 7, "result": [1, 2]}
+    for ids in b"[1.5]", b"[1e999]":
+        (reply,) = calls.answer(b'{"call": "stop", "args": {"ids": %b}}' % ids)
+        assert "whole numbers" in json.loads(reply)["error"]["message"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
