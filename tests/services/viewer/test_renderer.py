@@ -148,6 +148,14 @@ def test_odd_maps_and_every_kind_of_agent_are_drawn(renderer, shape):
         assert (draw(renderer, state, rig) != with_agent).any()
 
 
+def test_an_agent_wears_its_teams_colour(renderer, field):
+    rig, red = rig_for(field), palette.TEAMS[1]
+    assert not like(draw(renderer, field, rig), red).any()
+    field.change(changes.Updated("team", pack_ints([1]), pack_ints([1])))
+    field.sequence += 1
+    assert like(draw(renderer, field, rig), red).any()
+
+
 @pytest.mark.slow
 def test_each_part_of_the_window_changes_the_picture(renderer, hand):
     def picture():

@@ -11,6 +11,7 @@ from PIL import Image
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import unpack_floats
 from sketchpath.protocol.values import Agent, Staging
+from sketchpath.services.common.art.palette import TEAMS
 from sketchpath.services.common.people import colour_of
 from sketchpath.services.common.tools import card
 from tests.support.rig import circle
@@ -245,6 +246,12 @@ def test_a_fingertip_presses_a_button_once(page, run):
     page.tap(HOMES[1])
     page.tap(HOMES[2])
     assert page.selection == [1, 2]
+
+
+def test_agents_wear_their_teams_colours(page, run):
+    run.client.set([1], team=1)
+    run.client.set([2], team=2)
+    run.wait(lambda: [colour_at(page, HOMES[key]) for key in (3, 1, 2)] == list(TEAMS[:3]))
 
 
 def test_a_notice_is_shown_as_text(page, run):
