@@ -21,6 +21,7 @@ from sketchpath.protocol.messages import (
     Turn,
 )
 from sketchpath.protocol.replica import Replica
+from sketchpath.protocol.state import DEFAULT_KIND
 from sketchpath.protocol.values import FORMATION_MODES
 from sketchpath.services.common.runtime.runfiles import Start
 from sketchpath.services.common.runtime.setup import PLANNING_BUDGET, Options
@@ -65,6 +66,13 @@ class Cores:
         self.simulation = Simulation(
             start, Options("external", planning_budget=budget), self._publish, alone=True
         )
+
+    def prepare(self) -> None:
+        """Do now what the first order's frame would otherwise wait for."""
+        _load_kernels()
+        world = self.simulation.rules.world
+        world.ground.parts(world.kinds[DEFAULT_KIND])
+        self._reader("planner")
 
     def send(self, message: Submit | Stroke) -> Entry:
         self._deliver([message])
@@ -124,7 +132,7 @@ class Cores:
 
 
 @cache
-def load_kernels() -> None:
+def _load_kernels() -> None:
     """Once in a process, so that no frame has to wait for an import or for the compiler."""
     from sketchpath.services.common.motion import bodies
     from sketchpath.services.planner import warm_up as planning
@@ -132,7 +140,6 @@ def load_kernels() -> None:
 
     for module in planning, simulating, bodies:
         module.warm_up()
-    _new_core("planner")
 
 
 def _role_for(message: Message) -> str | None:

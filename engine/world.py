@@ -11,7 +11,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from sketchpath.engine.cores import Cores, load_kernels
+from sketchpath.engine.cores import Cores
 from sketchpath.engine.scenes import scene_of
 from sketchpath.protocol._arguments import CommandRefused, typed
 from sketchpath.protocol._calls import IDLE_STEP_SECONDS, Calls
@@ -80,7 +80,7 @@ class World(Calls):
         self._cores = Cores(
             self._start, self._hear, typed(planning_budget, Budget, "planning_budget")
         )
-        load_kernels()
+        self._cores.prepare()
         self._recorder: WorldRecorder | None = None
         self._is_closed = False
         if record is not None:

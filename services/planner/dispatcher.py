@@ -1,38 +1,28 @@
-"""Sharing the planner among the unfinished orders, a bounded batch of work at a time.
+"""Sharing the planner among the unfinished orders, a bounded batch of work at a time."""
 
-A group on a stroke, or sent to one place, gets a planner of its own that plans whole routes.
-Agents with goals of their own all go to the joint planner.
-"""
-
-import math
-import struct
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from sketchpath.protocol import changes
-from sketchpath.protocol._codes import GUARDED
-from sketchpath.protocol._targets import Area, Escape, Follow, Goal, Places, target_of
-from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs, pack_ints, unpack_ints
+from sketchpath.protocol._targets import Places, target_of
+from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_ints
 from sketchpath.protocol.commands import Propose, is_unasked
 from sketchpath.protocol.messages import Entry
-from sketchpath.protocol.state import FINISHING, IDLE, UNPLANNED
-from sketchpath.protocol.values import Kind, Order
+from sketchpath.protocol.state import IDLE, UNPLANNED
+from sketchpath.protocol.values import Kind
 from sketchpath.services.common.world.grid import Grid, footprints
-from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
-from sketchpath.services.common.world.teams import TOLD_GUARDED
+from sketchpath.services.planner.allocation import Allocation, Key
 from sketchpath.services.planner.joint.planner import JointPlanner
 from sketchpath.services.planner.joint.travellers import RESTING, RETURNING
 from sketchpath.services.planner.orders import own_goals
-from sketchpath.services.planner.orders.destination import destination_of, is_guarded
 from sketchpath.services.planner.orders.driving import Drivers
 from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, plan_errands
 from sketchpath.services.planner.orders.formation import FormationPlanner
 from sketchpath.services.planner.orders.group import GroupPlanner
 from sketchpath.services.planner.orders.layout import nearest_stations
-from sketchpath.services.planner.orders.members import paces_of
 from sketchpath.services.planner.orders.sending import Patience
 from sketchpath.services.planner.orders.streams import Stream
 from sketchpath.services.planner.proposal import ProposalBuilder
@@ -42,17 +32,7 @@ from sketchpath.services.planner.workspace import Workspace
 # small enough for a newer order never to wait long.
 FIRST_BUDGET, FULL_BUDGET = 8_000, 160_000
 POSE_LEAD_TICKS = 6  # between a plan and its first step, for the `avatar` service to pose it
-# With so many orders under way, a squad of up to so many is no group, but agents with near goals.
-BUSY_ORDERS, SQUAD_AGENTS = 5, 64
 CALM_TICKS = 120
-ENCLOSED = "the ground has closed all round"
-
-
-class Key(NamedTuple):
-    order: int
-    shape: Shape
-    part: int  # the connected part of the ground, as the team sees it
-    team: int
 
 
 class Dispatcher:
@@ -65,7 +45,6 @@ class Dispatcher:
         self._streams: dict[Key, Stream] = {}  # kept for as long as their agents walk
         self._ground_version, self._ids = world.ground_version, world.ids
         self._calm_tick = 0  # by then no agent has come or gone for a while
-        self._own_paces = self._joint.paces  # by slot, while newcomers are shared out
         self._batches = self.work = 0  # the work is of the latest batch
         self._turn = 0  # whose is next: the groups', the joint planner's or the errands'
 
@@ -196,11 +175,12 @@ class Dispatcher:
         for patience in reversed(Patience):
             for key in sorted(self._planners, key=urgency):
                 planner = self._planners[key]
+                if not (planner.is_laid_out or draft.is_spent):
+                    taken = self._taken(draft, planner.grid)
+                    planner.prepare(draft, taken, self._streams_now(draft))
+                if draft.is_spent and key not in self._served:
+                    return  # a large group's layout is a batch's work by itself
                 self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
-                if not planner.is_laid_out:
-                    planner.prepare(
-                        draft, self._taken(draft, planner.grid), self._streams_now(draft)
-                    )
                 has_worked = planner.is_done or planner.advance(draft, is_pending, patience)
                 if planner.is_done:
                     self._drop_planners({key})
@@ -235,112 +215,13 @@ class Dispatcher:
         if not len(newcomers):
             return
         self._joint.release(newcomers)
-        self._own_paces = self._joint.paces
+        is_calm, taken = world.tick >= self._calm_tick, partial(self._taken, draft)
+        allocation = Allocation(draft, self._joint, is_calm, taken)
         teams = world.agents["team"][newcomers]
         for team in sorted(set(teams.tolist())):
             with draft.seen_by(ours := newcomers[teams == team]):
-                self._share_out(draft, ours, team)
-
-    def _share_out(self, draft: ProposalBuilder, newcomers: Longs, team: int) -> None:
-        world, travellers = self.world, self._joint.travellers
-        groups, kinds = self._grouped(draft, newcomers, team)
-        phases = world.agents["phase"]
-        under_way = world.agents["order"][(phases == UNPLANNED) | (phases == FINISHING)]
-        is_busy = len(set(under_way.tolist())) > BUSY_ORDERS
-        # Every birth and death outdates a group's whole routes, so in a battle none are made.
-        is_lively = is_busy or world.tick < self._calm_tick or bool(world.drives)
-        is_lively = is_lively or len(world.followers()[0]) > 0
-        is_battle = is_lively and bool((world.agents["team"] != team).any())
-        near: dict[Shape, list[tuple[Longs, Ints, Floats]]] = {}
-        following: list[tuple[Longs, Floats]] = []
-        for key, slots in groups.items():
-            order, kind = world.orders[key.order], kinds[key.shape]
-            grid, parts = world.ground.grid(kind), world.ground.parts(kind)
-            target = target_of(order)
-            if key.part == NO_PART:
-                own_goals.strand(draft, slots, ENCLOSED)
-            elif isinstance(target, Follow):
-                following.append((slots, self._paces(order, slots)))
-            elif self._are_waiting(draft, slots) and is_guarded(world, order, kind, key.part):
-                own_goals.strand(draft, slots, GUARDED)
-            elif (
-                isinstance(target, Goal)
-                and not order.marks
-                and (
-                    (is_battle or (is_busy and len(slots) <= SQUAD_AGENTS))
-                    if parts[_cell_under(grid, target)] != key.part
-                    else is_battle and len(slots) > 1
-                )
-            ):
-                destination = destination_of(world, order, kind, key.part)
-                own_goals.gather(
-                    draft,
-                    travellers,
-                    slots,
-                    destination,
-                    self._paces(order, slots),
-                    self._taken(draft, grid),
-                )
-            elif (
-                isinstance(target, Goal)
-                and len(slots) <= (SQUAD_AGENTS if is_busy else 1)
-                and parts[end := _cell_under(grid, target)] == key.part
-            ):
-                wishes = (
-                    own_goals.wishes_of(grid, parts, draft.cells[slots], end)
-                    if len(slots) > 1
-                    else np.array([end], np.int32)
-                )
-                near.setdefault(key.shape, []).append((slots, wishes, self._paces(order, slots)))
-            elif isinstance(target, Area | Escape) and len(
-                inside := destination_of(world, order, kind, key.part).inside
-            ):
-                own_goals.send_into(
-                    draft,
-                    travellers,
-                    slots,
-                    inside,
-                    self._paces(order, slots),
-                    self._taken(draft, grid),
-                )
-            else:
-                self._add_planner(draft, key, kind, slots)
-        if following:
-            own_goals.follow(draft, travellers, *map(np.concatenate, zip(*following, strict=True)))
-        for shape, rows in near.items():
-            slots, wishes, paces = map(np.concatenate, zip(*rows, strict=True))
-            taken = self._taken(draft, world.ground.grid(kinds[shape]))
-            own_goals.send_near(draft, travellers, slots, wishes.astype(np.int32), paces, taken)
-
-    def _grouped(
-        self, draft: ProposalBuilder, slots: Longs, team: int
-    ) -> tuple[dict[Key, Longs], dict[Shape, Kind]]:
-        world, groups, kinds = self.world, dict[Key, list[int]](), dict[Shape, Kind]()
-        for number in sorted(set(world.agents["kind"][slots].tolist())):
-            kind, ours = world.kind_list[number], slots[world.agents["kind"][slots] == number]
-            kinds[shape := shape_of(kind)] = kind
-            parts = world.ground.parts_of(kind, draft.cells[ours]).tolist()
-            for slot, order, part in zip(
-                ours.tolist(), world.agents["order"][ours].tolist(), parts, strict=True
-            ):
-                groups.setdefault(Key(order, shape, part, team), []).append(slot)
-        keys = sorted(groups, key=lambda key: (-key.shape[1], key.order))
-        return {key: np.array(sorted(groups[key])) for key in keys}, kinds
-
-    def _are_waiting(self, draft: ProposalBuilder, slots: Longs) -> bool:
-        """Whether they have their places before a guard already."""
-        is_told = self.world.agents["told"][slots] == TOLD_GUARDED
-        return bool((is_told & (draft.cells[slots] == draft.homes[slots])).all())
-
-    def _paces(self, order: Order, slots: Longs) -> Floats:
-        if (
-            order.staging.speed_variation
-            or order.staging.keep_together
-            or order.speed
-            or order.pace
-        ):
-            return paces_of(self.world, order, slots)
-        return self._own_paces[slots]
+                for key, kind, slots in allocation.groups_among(ours, team):
+                    self._add_planner(draft, key, kind, slots)
 
     def _add_planner(self, draft: ProposalBuilder, key: Key, kind: Kind, slots: Longs) -> None:
         if key in self._planners:
@@ -379,11 +260,3 @@ class Dispatcher:
                 stations = nearest_stations(stream.centres, places[slots[:: len(slots) // 64 + 1]])
                 stream.rear, stream.front = int(stations.min()), int(stations.max())
         return list(self._streams.values())
-
-
-def _cell_under(grid: Grid, goal: Goal) -> int:
-    x, y = (
-        math.floor(value - (grid.size - 1) / 2 + 0.5) for value in struct.unpack("<2f", goal.packed)
-    )
-    height = len(grid.moves) // grid.width
-    return max(min(y, height - grid.size), 0) * grid.width + max(min(x, grid.width - grid.size), 0)

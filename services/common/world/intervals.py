@@ -22,6 +22,8 @@ USED, PAST = range(2)  # slots of `marks`: rows of the pool given out; spans ove
 
 SMALLEST_BLOCK = 4
 SMALLEST_POOL = 2**14
+# A table of so many rows gets room for a thousand long plans, since moving those takes frames.
+QUICKLY_MOVED_ROWS, LARGE_POOL = 2**16, 2**24
 
 
 class Intervals(NamedTuple):
@@ -49,7 +51,10 @@ def repacked(table: Intervals, spans: int = 0) -> Intervals:
     It takes over the old table's `blocks`, so the old one must not be used again. Most of the new
     pool is never touched, and so takes no memory.
     """
-    pool = SMALLEST_POOL + 10 * _drop_all_past(table) + 8 * spans
+    rows = _drop_all_past(table)
+    pool = SMALLEST_POOL + 10 * rows + 8 * spans
+    if rows > QUICKLY_MOVED_ROWS:
+        pool = max(pool, LARGE_POOL)
     packed = Intervals(table.blocks, np.empty((pool, 4), np.int32), table.marks)
     _move_all(table, packed)
     return packed

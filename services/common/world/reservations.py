@@ -23,7 +23,7 @@ from sketchpath.services.common.world.clearance import (
     stands_until,
 )
 from sketchpath.services.common.world.grid import NO_DIRECTION, direction_of
-from sketchpath.services.common.world.intervals import FOREVER, PAST, REST, Intervals
+from sketchpath.services.common.world.intervals import FOREVER, PAST, REST, USED, Intervals
 
 SPANS_PER_STEP = 5  # at most, for each cell of a footprint
 
@@ -52,6 +52,16 @@ class Pieces(NamedTuple):
 class Reservations:
     def __init__(self, cells: int) -> None:
         self.table = intervals.new_intervals(cells)
+
+    def __getstate__(self) -> tuple[Intervals, int]:
+        """A copy takes only the part of the pool that is in use."""
+        spans = self.table.spans
+        return self.table._replace(spans=spans[: self.table.marks[USED]]), len(spans)
+
+    def __setstate__(self, state: tuple[Intervals, int]) -> None:
+        table, rows = state
+        self.table = table._replace(spans=np.empty((rows, 4), np.int32))
+        self.table.spans[: len(table.spans)] = table.spans
 
     def forget_before(self, tick: int) -> None:
         self.table.marks[PAST] = tick

@@ -11,6 +11,7 @@ from sketchpath.services.common.world.ground import shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.common.world.teams import yielding_to
+from sketchpath.services.planner.joint.gathered import are_still_gathered
 from sketchpath.services.planner.joint.rounds import TURN_STEPS, Round, play_round
 from sketchpath.services.planner.joint.stalls import Stalls
 from sketchpath.services.planner.joint.travellers import (
@@ -87,7 +88,11 @@ class JointPlanner:
         return np.flatnonzero(away)
 
     def send_home(self, draft: ProposalBuilder) -> None:
-        if len(away := self.away_from_home(draft.cells, draft.homes, draft.phase)):
+        away = self.away_from_home(draft.cells, draft.homes, draft.phase)
+        if len(away) and (stays := are_still_gathered(draft, self.travellers, away)).any():
+            draft.conclude(away[stays], commands.SETTLED)
+            away = away[~stays]
+        if len(away):
             paces = self.paces[away]
             self.travellers.enlist(away, RETURNING, draft.homes[away], paces, draft.start_tick)
             self.travellers.table[away, ON_ARRIVAL] = commands.ASIDE

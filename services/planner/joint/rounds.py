@@ -76,7 +76,6 @@ from sketchpath.services.planner.search.sipp import Query
 WINDOW_ROWS = 5
 WINDOW_CHECKS, CHECKS_PER_ROW = 150, 30
 TUBE_CELLS = 2
-TRADING_CELLS = 4  # from its end; before that, one in a lane would skip a part of the stroke
 MOST_PUSHES = 8  # in one turn
 TURN_STEPS = 3000  # no turn adds more, beyond its search
 # In the time of so many steps without a record:
@@ -289,7 +288,9 @@ def _trades(ledger: Ledger, team: Team, this: Round, slot: int, other: int, row:
     is_free = rows[other, ROLE] == RESTING and agents[OUTCOME, other] < commands.SETTLED
     if not (rows[slot, TRADES] and has_settled and is_fellow and is_free):
         return False
-    is_early = rows[slot, ROLE] != SEEKING and rows[slot, RECORD] > TRADING_CELLS * STRAIGHT
+    # Before it is at the gathering, one in a lane would skip a part of the stroke.
+    is_far = rows[slot, RECORD] > rows[slot, WITHIN] * STRAIGHT // THOUSAND
+    is_early = rows[slot, ROLE] != SEEKING and is_far
     if is_early or rows[slot, GOAL] == agents[CELL, other]:
         return False
     rows[slot, TRADES] -= 1

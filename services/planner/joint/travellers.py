@@ -27,7 +27,7 @@ NO_RECORD, NO_CELL, THOUSAND = 2**40, -1, 1000
     IS_STALLED,
     ROUND,  # the latest in which it had a turn
     LEADER,  # an id
-    WITHIN,  # in thousandths of a cell
+    WITHIN,  # of its leader, or of its lane's end where it may trade; in thousandths of a cell
     AIMED_AT,  # the leader's cell for which its goal was chosen
 ) = range(15)
 COLUMNS = AIMED_AT + 1

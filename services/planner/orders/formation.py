@@ -30,7 +30,7 @@ from sketchpath.services.planner.orders.layout import (
 )
 from sketchpath.services.planner.orders.march import STAGE_CELLS, March, MarchStage
 from sketchpath.services.planner.orders.members import paces_of
-from sketchpath.services.planner.orders.sending import Member, Patience, Sender, blend_aims
+from sketchpath.services.planner.orders.sending import Member, Patience, Sender, Sent, blend_aims
 from sketchpath.services.planner.orders.streams import Stream
 from sketchpath.services.planner.proposal import ProposalBuilder
 from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y
@@ -120,9 +120,11 @@ class FormationPlanner:
             if not draft.follow(slot, guide, member.pace, 2, self._start_tick):
                 radius = 5 if member.lane else 2
                 draft.follow(slot, guide, member.pace, radius, self._start_tick, may_end_short=True)
-        elif (is_sent := sender.send(draft, slot, member, guide, self._start_tick)) is None:
+        elif (
+            sent := sender.send(draft, slot, member, guide, (), self._start_tick)
+        ) is Sent.NOT_YET:
             self._waiting = {slot: member} | self._waiting
-        elif is_sent:
+        elif sent is Sent.GONE:
             draft.conclude(slots, commands.SETTLED)
         else:
             draft.follow(slot, guide, member.pace, 2, self._start_tick, may_end_short=True)
@@ -199,10 +201,8 @@ class FormationPlanner:
         )
         queue = np.argsort(-joining.depths, kind="stable")
         places, ranks = (each[queue] for each in lanes_across(joining.offsets, frame.half_width))
-        matched, ids = (
-            matched_goals(grid, searcher, frame, self.goals, ranks),
-            self._world.ids[slots],
-        )
+        matched, _ = matched_goals(grid, searcher, frame, self.goals, ranks)
+        ids = self._world.ids[slots]
         rows = [self._row_of[agent] for agent in ids[matched].tolist()]
         self._row_of.update(zip(ids[queue].tolist(), rows, strict=True))
         goals, paces = self.goals[matched], paces_of(self._world, self.order, slots)[queue]

@@ -5,24 +5,20 @@ proposal, a cut or a restart needs no path of its own.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from sketchpath.protocol import commands
 from sketchpath.protocol._targets import Path, target_of
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
-from sketchpath.protocol.state import UNPLANNED
-from sketchpath.protocol.values import TICKS_PER_SECOND, Kind, Order
+from sketchpath.protocol.values import Kind, Order
 from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.world.grid import cells_at, footprints, places_of, touches
-from sketchpath.services.common.world.grid_search import NOTHING, STRAIGHT
+from sketchpath.services.common.world.grid_search import NOTHING
 from sketchpath.services.common.world.intervals import NOBODY
-from sketchpath.services.planner.conflicts.push_aside import first_true
+from sketchpath.services.planner.goals.filling import Filling
 from sketchpath.services.planner.goals.select import GoalSelector, beyond_end
 from sketchpath.services.planner.goals.snap import NO_CELL, seats
-from sketchpath.services.planner.guides.rows import LEFT, cells_of
-from sketchpath.services.planner.joint.travellers import IN_LANE, ROLE, Travellers
+from sketchpath.services.planner.joint.travellers import Travellers
 from sketchpath.services.planner.orders import own_goals
 from sketchpath.services.planner.orders.block import Block
 from sketchpath.services.planner.orders.destination import destination_of, route_to_walk
@@ -48,20 +44,22 @@ from sketchpath.services.planner.orders.layout import (
     matched_goals,
     widest_half_cells,
 )
+from sketchpath.services.planner.orders.member_queue import (
+    STAGE_SHARE,
+    Course,
+    MemberQueue,
+    conclude,
+)
 from sketchpath.services.planner.orders.members import group_size_of, paces_of
 from sketchpath.services.planner.orders.sending import Member, Patience, Sender
 from sketchpath.services.planner.orders.streams import Stream, keep_to_a_side
 from sketchpath.services.planner.proposal import ProposalBuilder
 
-LONG_DELAY_TICKS = 10 * TICKS_PER_SECOND
 IN_STEP_CELLS = 2.5  # a block waits for its last member for no longer than a walk of this
 LOOSEST_BLOCK = 2.0  # times the width that lanes would have
 LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the end
 FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
-STAGE_SHARE = 0.7  # of the way to the obstacle
-MOST_STAGES = 4
-RESTING_RADII = 4  # from the end; among walls a crowd rests along so much of its route
-WORK_PER_LAYOUT = 2000
+WORK_PER_LAYOUT, WORK_PER_MEMBER = 2000, 12
 
 
 class GroupPlanner:
@@ -99,13 +97,11 @@ class GroupPlanner:
             order.id, self.grid.layer, ids, centres, half, float(self._paces.mean())
         )
         self.stream.rear, self.stream.front = int(stations.min()), int(stations.max())
+        draft.spend(WORK_PER_MEMBER * len(slots))
         self.goals = NOTHING
         self._frame: Frame | None = None
         self._block: Block | None = None
-        self._sender: Sender | None = None
-        self._waiting: dict[int, Member] = {}  # by slot, in the order in which they go
-        self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
-        self._file: tuple[int, list[int]] | None = None
+        self._queue: MemberQueue | None = None
         self._misfits: Bools | None = None  # of a block that goes the whole way
         self._entry = self._stages = self._stage_steps = 0
         self._shared_until = 0  # the last station at which it leaves room for an oncoming stream
@@ -115,14 +111,14 @@ class GroupPlanner:
         """Lay out the block or the lanes. `taken` are the cells where others are to rest."""
         grid, searcher, route = self.grid, draft.world.ground.searcher, self._route
         slots, joining = draft.world.slots(self.stream.ids), self._joining
-        draft.spend(WORK_PER_LAYOUT + len(route.points))
+        draft.spend(WORK_PER_LAYOUT + len(route.points) + WORK_PER_MEMBER * len(slots))
         if self.order.remainder:
             taken = np.union1d(taken, beyond_end(grid, route, self._group_size))
         self._taken, self.stream.is_laid_out = taken, True
         self._places, entry = GoalSelector(grid, searcher, taken).round_end(
             route, len(slots), self._group_size
         )
-        self.goals = self._places[: len(slots)]
+        self.goals = self._places[: len(slots)].copy()
         self._entry = int(arc_lengths(route.points)[entry] / STATION_CELLS)
         others = [each for each in streams if each.layer == grid.layer]
         widest = max(each.half_width for each in others) if len(others) > 1 else 0.0
@@ -149,25 +145,8 @@ class GroupPlanner:
         """Plan until the draft is spent. False if it only waits for others that are pending."""
         if self._block:
             return self._advance_block(draft, self._block, is_pending, patience)
-        is_waiting, has_sent = np.zeros(len(is_pending), np.bool_), False
-        queue = self._staging or self._waiting
-        is_waiting[list(queue)] = True
-        assert self._sender is not None
-        near_rows = int(4 * self._joining.half_width) + 8
-        while queue and not (has_sent and draft.is_spent):
-            slot, guide = self._sender.next_to_go(draft, queue, is_waiting, near_rows)
-            if queue is self._staging:
-                self._go_part_way(draft, slot, queue.pop(slot), guide)
-            elif patience and (
-                row := self._first_pending(draft, slot, guide, is_pending, patience)
-            ):
-                return has_sent or (
-                    patience is Patience.STAGE and self._begin_stage(draft, slot, guide, row)
-                )
-            else:
-                self._go(draft, slot, queue.pop(slot), guide)
-            has_sent = True
-        return True
+        assert self._queue is not None
+        return self._queue.advance(draft, is_pending, patience)
 
     @property
     def is_laid_out(self) -> bool:
@@ -175,7 +154,9 @@ class GroupPlanner:
 
     @property
     def is_done(self) -> bool:
-        return self.stream.is_laid_out and not (self._block or self._waiting)
+        return self.stream.is_laid_out and not (
+            self._block or (self._queue and self._queue.waiting)
+        )
 
     def _as_a_block(self, draft: ProposalBuilder, slots: Longs, frame: Frame) -> Block | None:
         """For the whole way, or else for the first of it, so that all set off as one."""
@@ -208,7 +189,7 @@ class GroupPlanner:
                 return block
         # Lanes need room to gather in and, before a narrow place, to slow down in.
         lead = GATHERING_RADII * radius + (0 if is_whole else SLOWING_CELLS)
-        head = FIRST_STEPS if block.steps_left > 2 * FIRST_STEPS else 0
+        head = min(FIRST_STEPS, block.steps_left // 2)
         block.keep_steps(max(int(block.steps_left - lead) * is_near, head))
         return block if block.steps_left else None
 
@@ -245,7 +226,8 @@ class GroupPlanner:
             self._lay_lanes(draft, slots)
             return
         # The few who would rest too far out, or on another's place, go on to the nearest free cell.
-        self._conclude(draft, slots[~misfits])
+        conclude(draft, slots[~misfits], self.destination)
+        waiting: dict[int, Member] = {}
         free = self._places[~touches(grid, self._places, footprints(grid, self.goals[~misfits]))]
         for slot, pace in zip(slots[misfits].tolist(), self._paces[misfits].tolist(), strict=True):
             if not len(free):
@@ -254,9 +236,21 @@ class GroupPlanner:
             nearest = np.hypot(
                 *(places_of(grid, free) - places_of(grid, draft.cells[slot])).T
             ).argmin()
-            self._waiting[slot], free = Member(int(free[nearest]), pace), np.delete(free, nearest)
-        self.goals = np.array([member.goal for member in self._waiting.values()], np.int32)
-        self._sender = Sender(grid, None, self.goals)
+            waiting[slot], free = Member(int(free[nearest]), pace), np.delete(free, nearest)
+        self.goals = np.array([member.goal for member in waiting.values()], np.int32)
+        self._queue = self._queue_of(waiting, None)
+
+    def _queue_of(self, waiting: dict[int, Member], frame: Frame | None) -> MemberQueue:
+        course = Course(
+            self.destination,
+            self.stream.ids,
+            self._is_drawn,
+            self._joining.half_width,
+            min(self._entry, len(frame.centres) - 1) if frame else 0,
+            self._shared_until,
+        )
+        sender = Sender(self.grid, frame, self.goals)
+        return MemberQueue(course, sender, self._travellers, waiting, self._stages)
 
     def _lay_lanes(self, draft: ProposalBuilder, slots: Longs) -> None:
         grid, frame, joining = self.grid, self._frame, self._joining
@@ -264,7 +258,9 @@ class GroupPlanner:
         left = len(frame.centres) * STATION_CELLS - joining.depths
         due = draft.ready_ticks(slots) * bool(self.order.staging.stagger) + left * self._paces
         order = np.argsort(due, kind="stable")
+        entry = min(self._entry, len(frame.centres) - 1)
         places, ranks = lanes_across(joining.offsets, frame.half_width)
+        filling = None
         if self.order.staging.keep_spread:
             cells = places_of(grid, draft.cells[slots[order]])
             wanted = cells + np.floor(frame.centres[-1] - cells.mean(axis=0) + 0.5).astype(np.int64)
@@ -273,14 +269,15 @@ class GroupPlanner:
             goals = np.full(len(slots), NO_CELL, np.int32)
             if len(free := self._places[: len(slots)]):
                 searcher = draft.world.ground.searcher
-                goals[: len(free)] = free[
-                    matched_goals(grid, searcher, frame, free, ranks[order[: len(free)]])
-                ]
+                fitting = order[: len(free)]
+                matched, depths = matched_goals(grid, searcher, frame, free, ranks[fitting])
+                goals[: len(free)] = free = free[matched]
+                ahead, spare = frame.tangents[entry], self._places[len(slots) :]
+                filling = Filling(grid, free, depths, slots[fitting].tolist(), spare, ahead)
         own_goals.strand(
             draft, slots[order[goals == NO_CELL]], self.destination.shortfall or own_goals.NO_ROOM
         )
         order, self.goals = order[goals != NO_CELL], goals[goals != NO_CELL]
-        entry = min(self._entry, len(frame.centres) - 1)
         lanes = lanes_to(
             frame,
             joining.stations[order],
@@ -289,116 +286,16 @@ class GroupPlanner:
             places_of(grid, self.goals).astype(np.float64),
             entry,
         )
-        self._sender = Sender(grid, frame, self.goals)
-        if not self.order.staging.keep_spread:
-            self._file = filing_in(grid, draft.world.ground.searcher, frame, self.goals, entry)
+        waiting: dict[int, Member] = {}
         for index, goal, lane in zip(order.tolist(), self.goals.tolist(), lanes, strict=True):
             slot, is_apart = int(slots[index]), bool(joining.is_apart[index])
             own_way = is_apart and not self._is_drawn
-            self._waiting[slot] = Member(
-                goal, float(self._paces[index]), None if own_way else lane, is_apart
-            )
-
-    def _first_pending(
-        self, draft: ProposalBuilder, slot: int, guide: Ints, is_pending: Bools, patience: Patience
-    ) -> int:
-        """The row where the guide meets one who has yet to leave, beyond its own start; else 0."""
-        assert self._sender is not None
-        is_pending = (
-            is_pending & (draft.phase == UNPLANNED) & (self._travellers.table[:, ROLE] == 0)
-        )
-        other, row = self._sender.first_among(draft, slot, guide, is_pending)
-        if other in self._waiting and row <= 4 * self._joining.half_width + 8:
-            return 0
-        return 0 if other == NOBODY else row
-
-    def _begin_stage(self, draft: ProposalBuilder, slot: int, guide: Ints, row: int) -> bool:
-        """All walk part of the way and queue in their lanes, which frees where they stood."""
-        frame, lane = self._frame, self._waiting[slot].lane
-        assert frame is not None
-        if lane is None or self._stages >= MOST_STAGES:
-            return False
-        ahead = (guide[0, LEFT] - guide[row, LEFT]) / STRAIGHT / STATION_CELLS
-        end = min(lane.first + int(STAGE_SHARE * ahead), lane.last, self._shared_until or lane.last)
-        widths = (frame.high - frame.low)[lane.first : end + 1] + 1
-        if not len(widths) or (widths.min() < 2 and not self._shared_until):
-            return False  # nobody could get past the queue
-        for other, member in self._waiting.items():
-            if member.lane and min(end, member.lane.last) > member.lane.first + 2:
-                lane = member.lane._replace(last=min(end, member.lane.last))
-                self._staging[other] = replace(member, lane=lane, is_staged=True)
-        self._stages += 1
-        return bool(self._staging)
-
-    def _go_part_way(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
-        assert member.lane is not None
-        whole, before = self._waiting[slot], draft.cells[slot]
-        is_kept = draft.blockers(slot, cells_of(self.grid, guide)) != NOBODY
-        if len(guide := guide[: first_true(is_kept)]):
-            guide[:, LEFT] -= guide[-1, LEFT]
-            draft.follow(slot, guide, member.pace, radius=1, may_end_short=True)
-        if draft.cells[slot] != before and whole.lane and self._frame:
-            frame, here = self._frame, places_of(self.grid, draft.cells[slot : slot + 1])
-            middle = here.astype(np.float64)
-            progress = draft.progress[slot : slot + 1].clip(1)
-            first = int(joining_stations(frame.centres, frame.passed, middle, progress, 1.0)[0][0])
-            whole.lane, whole.is_apart = whole.lane._replace(first=first), False
-
-    def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
-        assert self._sender is not None
-        slots, began = np.array([slot]), int(draft.ready_ticks(slot))
-        if self._file:
-            last, goals = self._file
-            member.goal, member.files_in = goals[len(self._waiting)], True
-            member.lane = member.lane and member.lane._replace(last=last)
-            guide = self._sender.guide_for(draft, slot, member)
-        if not len(guide):
-            own_goals.strand(draft, slots, self.destination.shortfall or own_goals.NO_ROOM)
-        elif (is_sent := self._sender.send(draft, slot, member, guide)) is None:
-            self._waiting = {slot: member} | self._waiting
-        elif is_sent:
-            self._conclude(draft, slots)
-            late = draft.ready_ticks(slot) - began - 1.2 * member.pace * guide[0, LEFT] / STRAIGHT
-            if late > LONG_DELAY_TICKS and len(self._waiting) + 1 == len(self.goals):
-                draft.report(
-                    "notice", draft.world.slots(self.stream.ids), "waiting for other agents to pass"
-                )
-        elif queue := self._sender.requeued(draft, slot, {slot: member} | self._waiting):
-            self._waiting.clear()
-            self._waiting.update(queue)
-        else:
-            self._hand_over(draft, slot, member, self._sender.guide_for(draft, slot, member))
-
-    def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
-        """The joint planner gets it past those who could not step aside."""
-        slots, outcome = np.array([slot]), self._outcome
-        draft.follow(slot, guide, member.pace, radius=2, may_end_short=True)
-        row, goals, paces = (
-            draft.latest_row,
-            np.array([member.goal], np.int32),
-            np.array([member.pace]),
-        )
-        own_goals.seek(
-            draft, self._travellers, slots, goals, paces, outcome, outcome == commands.SETTLED
-        )
-        if self._is_drawn and len(guide) - row > RESTING_RADII * len(self.goals) ** 0.5 + 3:
-            self._travellers.table[slot, ROLE] = IN_LANE
-            self._travellers.set_guide(slot, guide[row:])
-        self._report(draft, slots)
-
-    @property
-    def _outcome(self) -> int:
-        return commands.SHORT if self.destination.shortfall else commands.SETTLED
-
-    def _conclude(self, draft: ProposalBuilder, slots: Longs) -> None:
-        draft.conclude(slots, self._outcome)
-        self._report(draft, slots)
-
-    def _report(self, draft: ProposalBuilder, slots: Longs) -> None:
-        if self.destination.shortfall:
-            draft.report("stuck", slots, self.destination.shortfall, self.destination.at)
-        elif self.destination.diversion:
-            draft.report("rerouted", slots, self.destination.diversion)
+            pace = float(self._paces[index])
+            waiting[slot] = Member(goal, pace, None if own_way else lane, is_apart)
+        queue = self._queue = self._queue_of(waiting, frame)
+        if not self.order.staging.keep_spread:
+            queue.file = filing_in(grid, draft.world.ground.searcher, frame, self.goals, entry)
+            queue.filling = None if queue.file else filling
 
 
 def _eased(curve: Floats, passed: Ints, end: Floats, is_far: bool) -> tuple[Floats, Ints]:

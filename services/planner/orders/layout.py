@@ -147,19 +147,23 @@ def _first_near_end(grid: Grid, frame: Frame, count: int) -> int:
 
 def matched_goals(
     grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, ranks: Floats
-) -> Longs:
-    """For members in the order in which they go."""
+) -> tuple[Longs, Floats]:
+    """Each member's goal, as an index, and how deep in it lies. Members go in the order given."""
     first = _first_near_end(grid, frame, len(goals))
     away = np.hypot(*(frame.centres[first:] - frame.centres[-1]).T)
     source = cells_under(grid, frame.centres[first + away.argmax()] + (grid.size - 1) / 2)
     searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
     offsets = places_of(grid, goals) - frame.centres[-1]
-    ahead, air = offsets @ frame.tangents[-1], places_of(grid, goals) - places_of(grid, source)
+    # The last to come cross the near rim, and on a curve they head another way than its end does.
+    back = int(math.sqrt(len(goals)) * grid.size / STATION_CELLS)
+    rim = max(len(frame.centres) - 1 - back, 0)
+    ahead, air = offsets @ frame.tangents[rim], places_of(grid, goals) - places_of(grid, source)
     # A goal behind a wall is deeper in by as much as the way round is longer.
     short, long = np.sort(np.abs(air), axis=1).T
     detours = (searcher.cost_of(goals) / STRAIGHT - long - 0.42 * short).clip(0, 1000)
     depths = (ahead + detours * (detours > 1)) / grid.size
-    return by_rank_and_file(depths, offsets @ frame.normals[-1], ranks)
+    matched = by_rank_and_file(depths, offsets @ frame.normals[rim], ranks)
+    return matched, depths[matched]
 
 
 def lanes_to(

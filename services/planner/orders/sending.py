@@ -1,7 +1,8 @@
 """Sending a group's members along their lanes, one after another, each the whole way."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from sketchpath.services.planner.proposal import WORK_PER_CALL, ProposalBuilder
 TUBE_CELLS = 2
 WIDE_TUBE_CELLS = 3, 5  # the least and the most; between them, half of the group's width
 LONGEST_FILE = 64  # of members that each stand in the way of the one before
+MOST_DELAYS = 3
 OPEN_SHARE = 0.9  # of the ground round a group, which then has room to go round itself
 DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
 
@@ -40,6 +42,13 @@ class Patience(IntEnum):
     WAIT = 2
 
 
+class Sent(Enum):
+    GONE = auto()
+    NOT_YET = auto()  # it is to be tried again in the next batch
+    HEMMED_IN = auto()  # by members who have yet to go, so it is to be tried after some of them
+    BLOCKED = auto()
+
+
 @dataclass
 class Member:
     goal: int
@@ -48,11 +57,12 @@ class Member:
     is_apart: bool = False  # it takes the shortest way to its lane
     is_staged: bool = False  # it stops anywhere at its lane's last station, and not at its goal
     files_in: bool = False  # from that station it takes the shortest way to its goal
+    delays: int = 0  # how often it has been hemmed in
 
 
 class Sender:
     def __init__(self, grid: Grid, frame: Frame | None, goals: Ints) -> None:
-        self._grid, self.frame, self.goals = grid, frame, goals
+        self.grid, self.frame, self.goals = grid, frame, goals
         rows = 2 * len(frame.centres) + 2**14 if frame else 0
         self._points, self._passed = np.empty((rows, 2)), np.empty(rows, np.int32)
 
@@ -72,7 +82,7 @@ class Sender:
 
     def guide_for(self, draft: ProposalBuilder, slot: int, member: Member) -> Ints:
         """It lasts until the next is made. Empty if the ground has no way."""
-        grid, frame, lane, cell = self._grid, self.frame, member.lane, int(draft.cells[slot])
+        grid, frame, lane, cell = self.grid, self.frame, member.lane, int(draft.cells[slot])
         if frame is None or lane is None or lane.last <= lane.first:
             passed = frame.passed[lane.last] if frame and lane else draft.progress[slot]
             return draft.way(grid, cell, member.goal, passed)
@@ -103,10 +113,10 @@ class Sender:
     def _lead_in(self, draft: ProposalBuilder, slot: int, target: Floats, radius: float) -> int:
         """Begin with the shortest way to near the target. Returns the last one's index."""
         x, y = np.floor(target + 0.5).astype(int).tolist()
-        way = draft.way(self._grid, draft.cells[slot], y * self._grid.width + x)
+        way = draft.way(self.grid, draft.cells[slot], y * self.grid.width + x)
         way = way[: max(np.count_nonzero(way[:, LEFT] >= radius * STRAIGHT), 1)][: 2**13]
         if not len(way):
-            self._points[0] = divmod(int(draft.cells[slot]), self._grid.width)[::-1]
+            self._points[0] = divmod(int(draft.cells[slot]), self.grid.width)[::-1]
             return 0
         self._points[: len(way)] = way[:, :2] + way[:, OFF_X : OFF_Y + 1] / AIMS_PER_CELL
         self._passed[: len(way)] = draft.progress[slot]
@@ -118,7 +128,7 @@ class Sender:
     ) -> tuple[int, int]:
         """The first of these agents that rests on the guide, or NOBODY; and its row."""
         table = draft.world.reservations.table
-        return _first_among(self._grid, table, draft.ledger, slot, guide, among)
+        return _first_among(self.grid, table, draft.ledger, slot, guide, among)
 
     def requeued(
         self, draft: ProposalBuilder, slot: int, waiting: dict[int, Member]
@@ -128,7 +138,7 @@ class Sender:
         Those who stand on the way back then join it where they stand, and go first. Empty if that
         is not why this one is held up.
         """
-        grid, seen = self._grid, list[int]()
+        grid, seen = self.grid, list[int]()
         reach = int(1.5 * self.frame.half_width) + 3 if self.frame else 0
         y, x = divmod(int(draft.cells[slot]), grid.width)
         near = np.s_[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1]
@@ -159,37 +169,45 @@ class Sender:
         return moved
 
     def send(
-        self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints, not_before: int = 0
-    ) -> bool | None:
-        """Round those at rest if the tube allows, or else after they have stepped aside.
-
-        None if it is to be tried again in the next batch.
-        """
+        self,
+        draft: ProposalBuilder,
+        slot: int,
+        member: Member,
+        guide: Ints,
+        waiting: Container[int] = (),
+        not_before: int = 0,
+    ) -> Sent:
+        """Round those at rest if the tube allows, or else after they have stepped aside."""
         is_lone = self.frame is not None and not self.frame.half_width
         if draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
-            return True
-        way = straightened(self._grid, cells_of(self._grid, guide))
+            return Sent.GONE
+        way = straightened(self.grid, cells_of(self.grid, guide))
         blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
         blockers = blockers[blockers != NOBODY]
+        if len(blockers) and blockers[0] in waiting and member.delays < MOST_DELAYS:
+            member.delays += 1
+            return Sent.HEMMED_IN
         # With nobody at rest in the way, a long queue has used up the search. It then just queues.
         radius = int(np.clip(self.frame.half_width if self.frame else 0, *WIDE_TUBE_CELLS))
         radius = radius if len(blockers) and not is_lone else 0
         if draft.follow(slot, guide, member.pace, radius, not_before):
-            return True
+            return Sent.GONE
         is_alike = (orders[blockers] == orders[slot]) & (
-            draft.world.sizes[blockers] == self._grid.size
+            draft.world.sizes[blockers] == self.grid.size
         )
         if (is_alike & (draft.phase[blockers] != UNPLANNED)).any() or way[-1] != member.goal:
-            return False  # fellows who have settled are better traded with than pushed
+            return Sent.BLOCKED  # fellows who have settled are better traded with than pushed
         if draft.has_conclusions:
             draft.spend(draft.budget)
-            return None
+            return Sent.NOT_YET
         walked = np.arange(len(way)) * member.pace * DIAGONAL_SAVING
         needed = np.asarray(max(draft.ready_ticks(slot), not_before) + walked, np.int32)
-        avoid = footprints(self._grid, self.goals).ravel()
+        avoid = footprints(self.grid, self.goals).ravel()
         pusher = PushAside(draft)
         is_clear = pusher.clear(slot, way, avoid, needed) == len(way)
-        return is_clear and draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before)
+        if is_clear and draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
+            return Sent.GONE
+        return Sent.BLOCKED
 
 
 def blend_aims(guide: Ints, first: Ints | Floats, last: Floats) -> None:

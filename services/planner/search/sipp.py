@@ -52,6 +52,7 @@ TOLL_CELLS = 0.5  # for each step, and each cell that it lies off the guide
 SWERVE_CELLS = 0.5  # for leaving the guide, and for each turn away from it
 SKIP_CELLS = 1.8  # for each row that a step leaves out, so that no corner is worth cutting
 WINDOW_CELLS = 6
+FRUITLESS_CHECKS = 1500  # for each cell of the tube's radius; then the way counts as blocked
 
 
 class SippMemory(NamedTuple):
@@ -106,7 +107,8 @@ def search(
     heap.clear(memory.open)
     _queue(memory, query, 0 * last)
     nearest, best, is_found = FOREVER, 0, False
-    while counts[CHECKS] < query.most_checks and counts[NODES] + DIRECTIONS + 2 < MOST_NODES:
+    record, most = FOREVER, query.most_checks
+    while counts[CHECKS] < most and counts[NODES] + DIRECTIONS + 2 < MOST_NODES:
         if heap.is_empty(memory.open):
             if not counts[ASIDE]:
                 break
@@ -126,6 +128,9 @@ def search(
         if not _close(memory, node):
             continue
         nearest = min(nearest, nodes[node, REMAINING] + 0)
+        if nearest < record:
+            fruitless = FRUITLESS_CHECKS * query.radius if query.radius else query.most_checks
+            record, most = nearest, min(counts[CHECKS] + fruitless, query.most_checks)
         if nodes[node, LEAVE_BY] == FOREVER:
             is_far = query.far_row < last and nodes[node, ROW] >= query.far_row
             is_found = is_far or nodes[node, REMAINING] == 0
