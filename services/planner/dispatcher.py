@@ -1,6 +1,7 @@
 """Sharing the planner among the unfinished orders, a bounded batch of work at a time."""
 
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -172,7 +173,7 @@ class Dispatcher:
         is_pending = np.zeros(len(draft.cells), np.bool_)
         is_pending[np.concatenate(list(self._members.values()))] = True
         is_pending &= draft.phase == UNPLANNED
-        for patience in reversed(Patience):
+        for patience in Patience.WAIT, Patience.STAGE, Patience.PUSH:
             for key in sorted(self._planners, key=urgency):
                 planner = self._planners[key]
                 if not (planner.is_laid_out or draft.is_spent):
@@ -181,11 +182,18 @@ class Dispatcher:
                 if draft.is_spent and key not in self._served:
                     return  # a large group's layout is a batch's work by itself
                 self._served[key] = self._batches, self._served.get(key, (0, 0))[1] + 1
-                has_worked = planner.is_done or planner.advance(draft, is_pending, patience)
+                defers = patience is Patience.WAIT and self._is_behind_a_block(key)
+                has_worked = planner.is_done or planner.advance(
+                    draft, is_pending, Patience.DEFER if defers else patience
+                )
                 if planner.is_done:
                     self._drop_planners({key})
                 if has_worked:
                     return
+
+    def _is_behind_a_block(self, key: Key) -> bool:
+        older = (self._planners[each] for each in takewhile(key.__ne__, self._planners))
+        return any(isinstance(each, GroupPlanner) and each.is_block for each in older)
 
     def _drop_planners(self, keys: set[Key]) -> None:
         for key in keys:

@@ -92,13 +92,12 @@ class Block:
         table = draft.world.reservations.table
         return _first_at_rest(self._grid, table, draft.ledger, slots, is_member, self._guide)
 
-    def advance(self, draft: ProposalBuilder, slots: Longs, steps: int) -> int | None:
+    def advance(self, draft: ProposalBuilder, slots: Longs, steps: int, is_brief: bool = False) -> int | None:
         """Plan some of the next so many steps. Returns how many, or None if there is no gap."""
         grid, reservations = self._grid, draft.world.reservations
         most = max(MOST_STEPS // len(slots), 1)
-        wanted = min(
-            max((draft.budget - draft.work) // (WORK_PER_STEP * len(slots)), FEWEST_STEPS), most
-        )
+        affordable = 0 if is_brief else (draft.budget - draft.work) // (WORK_PER_STEP * len(slots))
+        wanted = min(max(affordable, FEWEST_STEPS), most)
         steps = min(steps, len(draft.workspace.space.plan) - 1)
         reservations.make_room(len(slots) * (min(steps, 2 * most) + 2) * grid.size**2)
         ticks = self._ticks[: steps + 1]

@@ -59,6 +59,7 @@ IN_STEP_CELLS = 2.5  # a block waits for its last member for no longer than a wa
 LOOSEST_BLOCK = 2.0  # times the width that lanes would have
 LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the end
 FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
+IN_HAND_TICKS = 20  # of steps, with which a block can wait for its turn
 WORK_PER_LAYOUT, WORK_PER_MEMBER = 2000, 12
 
 
@@ -149,6 +150,10 @@ class GroupPlanner:
         return self._queue.advance(draft, is_pending, patience)
 
     @property
+    def is_block(self) -> bool:
+        return self._block is not None
+
+    @property
     def is_laid_out(self) -> bool:
         return self.stream.is_laid_out
 
@@ -197,9 +202,12 @@ class GroupPlanner:
         self, draft: ProposalBuilder, block: Block, is_pending: Bools, patience: Patience
     ) -> bool:
         slots = draft.world.slots(block.ids)
+        defers = patience is Patience.DEFER
+        if defers and draft.ready_ticks(slots).max() > draft.start_tick + IN_HAND_TICKS:
+            return False
         steps, other = block.first_obstacle(draft, slots)
         if other != NOBODY and is_pending[other] and patience and not self._stage_steps:
-            if patience is Patience.WAIT or self._stages or int(STAGE_SHARE * steps) == 0:
+            if patience >= Patience.WAIT or self._stages or int(STAGE_SHARE * steps) == 0:
                 return False
             self._stages, self._stage_steps = 1, int(STAGE_SHARE * steps)
         if self._stage_steps:
@@ -209,7 +217,7 @@ class GroupPlanner:
         if other != NOBODY:
             block.keep_steps(steps := min(max(steps - SLOWING_CELLS, FIRST_STEPS), steps // 2))
             self._misfits = None
-        if steps and block.advance(draft, slots, steps) is None:
+        if steps and block.advance(draft, slots, steps, defers) is None:
             block.keep_steps(0)
             self._misfits = None
         if not block.steps_left:

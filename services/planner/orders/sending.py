@@ -40,6 +40,7 @@ class Patience(IntEnum):
     PUSH = 0
     STAGE = 1  # it walks part of the way, which frees the ground that it stood on
     WAIT = 2
+    DEFER = 3  # a block also lets an older block be planned first, so that it can slow in time
 
 
 class Sent(Enum):
