@@ -193,7 +193,9 @@ class Dispatcher:
 
     def _is_behind_a_block(self, key: Key) -> bool:
         older = (self._planners[each] for each in takewhile(key.__ne__, self._planners))
-        return any(isinstance(each, GroupPlanner) and each.is_block for each in older)
+        blocks = (each for each in older if isinstance(each, GroupPlanner) and each.is_block)
+        stream = self._planners[key].stream
+        return stream is not None and any(stream.may_touch(each.stream) for each in blocks)
 
     def _drop_planners(self, keys: set[Key]) -> None:
         for key in keys:

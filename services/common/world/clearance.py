@@ -160,13 +160,13 @@ def _past(table: Intervals, row: int, role: int, direction: int, ticks: int, dep
         if until == FOREVER and _meet(role, direction, ticks, depart, code, since, until):
             return FOREVER
     elif role <= TARGET and code >> ROLE_SHIFT <= TARGET:
-        # In twentieths of a tick, so that nothing is rounded.
+        # In sixths of a tick, so that nothing is rounded.
         held = (until - since) * _share_on_a_cell(code & DIRECTION_MASK)
-        begins = 20 * until - held if code >> ROLE_SHIFT == TARGET else 20 * since
+        begins = 6 * until - held if code >> ROLE_SHIFT == TARGET else 6 * since
         ours = ticks * _share_on_a_cell(direction)
-        lead = 20 * ticks - ours if role == TARGET else 0
-        if 20 * depart + lead < begins + held and begins < 20 * depart + lead + ours:
-            return int(begins + held - lead + 19) // 20
+        lead = 6 * ticks - ours if role == TARGET else 0
+        if 6 * depart + lead < begins + held and begins < 6 * depart + lead + ours:
+            return int(begins + held - lead + 5) // 6
     if not _meet(role, direction, ticks, depart, code, since, until):
         return depart
     # The departures that conflict form one interval, since distance is convex in both times.
@@ -182,8 +182,11 @@ def _past(table: Intervals, row: int, role: int, direction: int, ticks: int, dep
 
 @inlined
 def _share_on_a_cell(direction: int) -> int:
-    """Of a step, in twentieths: the part that is within half a cell of one of its ends."""
-    return 10 if direction < STRAIGHT_DIRECTIONS else 7
+    """Of a step, in sixths: the part that is within about half a cell of one of its ends.
+
+    A diagonal's part is rounded down, or one who turns off would delay the file behind by a tick.
+    """
+    return 3 if direction < STRAIGHT_DIRECTIONS else 2
 
 
 @inlined

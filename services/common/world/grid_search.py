@@ -211,19 +211,3 @@ def _trace(grid: Grid, work: FloodScratch, cell: int, way: Ints) -> int:
         way[count] = cell
         count += 1
     return count
-
-
-@entry
-def _trace_all(grid: Grid, work: FloodScratch, starts: Ints, found: Ints) -> int:
-    count = 0
-    for start in starts:
-        cell = start + 0
-        while work.cost[cell] != UNREACHED and not work.marks[cell] & WANTED:
-            work.marks[cell] |= WANTED
-            found[count] = cell
-            count += 1
-            if work.came[cell] != NO_DIRECTION:
-                cell = neighbour(grid, cell, work.came[cell] ^ 2)
-    for index in range(count):
-        work.marks[found[index]] ^= WANTED
-    return count

@@ -92,7 +92,9 @@ class Block:
         table = draft.world.reservations.table
         return _first_at_rest(self._grid, table, draft.ledger, slots, is_member, self._guide)
 
-    def advance(self, draft: ProposalBuilder, slots: Longs, steps: int, is_brief: bool = False) -> int | None:
+    def advance(
+        self, draft: ProposalBuilder, slots: Longs, steps: int, is_brief: bool = False
+    ) -> int | None:
         """Plan some of the next so many steps. Returns how many, or None if there is no gap."""
         grid, reservations = self._grid, draft.world.reservations
         most = max(MOST_STEPS // len(slots), 1)

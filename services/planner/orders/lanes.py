@@ -8,21 +8,26 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sketchpath.protocol.arrays import Floats, Ints, Longs
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.strokes.viability import Viable
-from sketchpath.services.common.world.grid import DIRECTIONS, Grid, neighbour
+from sketchpath.services.common.world.grid import DIRECTIONS, Grid, cells_under, neighbour
 from sketchpath.services.common.world.grid_search import STRAIGHT, Searcher
+from sketchpath.services.planner.orders.doors import squared_to_doors
 
 STATION_CELLS = 0.5
 FUNNEL_SLOPE, FUNNEL_NECK_CELLS = 0.4, 2.0
+SLANT_CELLS = 6.0  # along the route; sides that are further apart than this make no door
 WIDEST_OBSTACLE_CELLS = 2  # lanes pass on both sides of anything no wider
 DETOUR_CELLS = 1.5  # ground that is this much further by foot than by air is another way, not ours
 EASING = 3.0  # a member takes this many cells to move one cell sideways onto its lane
 SHORTEST_EASING_CELLS = 4.0
 U_TURN_RADIANS = 2.8
+# A search may cut the tip off a lane's corner, and must still pass within 10 cells of the route's.
+CORNER_RADIUS_CELLS, INSIDE_CORNER_CELLS = 10.0, 6.0
 
 
 class Frame(NamedTuple):
@@ -88,7 +93,11 @@ def free_ground(
 ) -> Frame:
     """A frame whose width is all the ground beside the route, up to the reach."""
     centres, passed = stations_of(route, grid.size)
-    searcher.flood(grid, route.cells, within_cells=1.1 * reach_cells + DETOUR_CELLS + 1)
+    centres = squared_to_doors(grid, centres, half_width)
+    sources = np.union1d(route.cells, cells_under(grid, centres + (grid.size - 1) / 2))
+    searcher.flood(
+        grid, sources[grid.standable[sources]], within_cells=1.1 * reach_cells + DETOUR_CELLS + 1
+    )
     low, high = np.empty((2, len(centres)))
     found = np.empty((WIDEST_OBSTACLE_CELLS + grid.size) ** 2 - 2, np.int32)
     sight: Floats | float = min(half_width, 3.0) + 1
@@ -106,6 +115,7 @@ def fitted(free: Frame, most_shift_cells: float) -> Frame:
         angles = np.unwrap(np.arctan2(free.normals[:, 1], free.normals[:, 0]))
         bends = np.gradient(angles) / STATION_CELLS
         inner = 0.9 / np.maximum(np.abs(bends), 1e-9)
+        inner = np.where(inner < CORNER_RADIUS_CELLS, inner.clip(max=INSIDE_CORNER_CELLS), inner)
         high = np.where(bends > 0, np.minimum(high, np.maximum(inner, low + 1)), high)
         low = np.where(bends < 0, np.maximum(low, np.minimum(-inner, high - 1)), low)
     bottom, top = _with_funnels(low, high, 0.0)
@@ -124,9 +134,18 @@ def _with_funnels(
 ) -> tuple[Floats, Floats]:
     """Where two funnels cross, as in a slalom, the width stays that of the narrowest place."""
     top, bottom = _funnelled(high, neck_cells), -_funnelled(-low, neck_cells)
-    half = np.minimum(_funnelled(high - low, neck_cells), np.minimum.reduce(high - low) + 2) / 2
+    widths = _apertures(low, high)
+    half = np.minimum(_funnelled(widths, neck_cells), widths.min() + 2) / 2
     middle = ((top + bottom) / 2).clip(low + half, high - half)
     return np.minimum(bottom, middle - half), np.maximum(top, middle + half)
+
+
+def _apertures(low: Floats, high: Floats) -> Floats:
+    """The least distance from one side to the other. A slanting door's posts are not abreast."""
+    reach = int(SLANT_CELLS / STATION_CELLS)
+    along = np.arange(-reach, reach + 1) * STATION_CELLS
+    lows = sliding_window_view(np.pad(low, reach, "edge"), len(along))
+    return np.asarray(np.sqrt(((high[:, None] - lows) ** 2 + along**2).min(axis=1)))
 
 
 def _funnelled(limits: Floats, neck_cells: float) -> Floats:

@@ -36,6 +36,11 @@ class Stream:
     def bounds(self) -> tuple[Floats, Floats]:
         return self.centres.min(axis=0), self.centres.max(axis=0)
 
+    def may_touch(self, other: "Stream") -> bool:
+        reach = self.half_width + other.half_width + 1 + STRIDE * STATION_CELLS
+        (low, high), (other_low, other_high) = self.bounds, other.bounds
+        return not ((low > other_high + reach).any() or (other_low > high + reach).any())
+
     def passing_ticks(self) -> tuple[Floats, Floats]:
         """From now, when its front comes to each station, and when its rear has surely left."""
         stations, ticks = np.arange(len(self.centres)), STATION_CELLS * self.pace
@@ -52,9 +57,7 @@ def keep_to_a_side(free: Frame, ours: Stream, other: Stream) -> tuple[Frame, int
 
     None if they do not meet, or only where there is no room for two.
     """
-    reach = ours.half_width + other.half_width + 1 + STRIDE * STATION_CELLS
-    (low, high), (other_low, other_high) = ours.bounds, other.bounds
-    if (low > other_high + reach).any() or (other_low > high + reach).any():
+    if not ours.may_touch(other):
         return None
     is_shared, meets, across = _meetings(free, ours, other)
     # In a passage the times are less sure, and a mistake costs more.
