@@ -8,6 +8,8 @@ import zipfile
 
 import pytest
 
+from sketchpath.services.common.jit.cache import cache_folder
+from sketchpath.services.common.jit.fingerprint import fingerprint
 from tests.support.processes import PATIENCE_SECONDS, ROOT
 
 PACKAGES = ("commands", "engine", "exports", "maps", "protocol", "services")
@@ -38,6 +40,15 @@ def files_in(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in found if path.is_file()
     }
+
+
+def lend_kernels(cache, but):
+    """The checkout's kernels serve an install too. Returns where that module's would be."""
+    (kernels := cache / "kernels").mkdir(parents=True)
+    for folder in cache_folder().iterdir():
+        if folder.name != fingerprint(but):
+            (kernels / folder.name).symlink_to(folder.resolve())
+    return kernels / fingerprint(but)
 
 
 @pytest.mark.slow
@@ -72,8 +83,11 @@ def test_the_wheel_and_a_git_install_hold_the_tree_and_play_the_demo_beside_a_us
     environment = {key: value for key, value in os.environ.items() if key not in SCREEN}
     environment |= {"PYTHONPATH": os.pathsep.join([str(user), str(site)])}
     environment |= {"SKETCHPATH_CACHE": str(tmp_path / "cache")}
+    withheld = lend_kernels(tmp_path / "cache", but=ROOT / "services/sketch/smoothing.py")
     demo = call(site / "bin" / "sketchpath", cwd=user, env=environment)
     assert "headless" in demo.stderr
+    assert "compiling" in demo.stderr
+    assert any(withheld.rglob("*.nbc"))
     assert "100 agents walked" in demo.stdout
     assert {"tracks.png", "trajectories.csv"} <= set(files_in(user / "sketchpath-demo"))
     (user / "door.py").write_text(DOOR)
