@@ -44,3 +44,10 @@ def data():
 def pytest_sessionstart(session):
     if not hasattr(session.config, "workerinput"):
         warm_up()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that no core idles while the other ends a long one."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
