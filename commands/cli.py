@@ -84,3 +84,5 @@ def main(arguments: list[str], processes: ProcessTable) -> None:
     except (BadInput, JobFailed) as error:
         print(f"sketchpath: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, JobFailed) else 2)
+    finally:
+        logging.getLogger("sketchpath").removeHandler(to_stderr)

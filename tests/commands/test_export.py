@@ -1,6 +1,7 @@
 """`export`, `check`, `map`, `doctor` and `run`'s ways of bringing agents."""
 
 import json
+import logging
 import os
 import shutil
 import stat
@@ -17,6 +18,7 @@ from sketchpath.exports.trajectories import write_run
 from sketchpath.protocol.errors import JobFailed
 from sketchpath.protocol.files import write_atomically
 from tests.maps import samples
+from tests.maps.samples import tile_layer, tmx_of
 from tests.support.command_line import command
 from tests.support.processes import LAUNCHER, sketchpath, write_scene
 from tests.support.rig import play
@@ -136,3 +138,11 @@ def test_an_earlier_copy_of_the_map_is_replaced_and_an_idle_option_is_named(tmp_
     done = command("export", "run", copy, "--fps", 5, cwd=tmp_path)
     assert (done.returncode, "--fps does not apply" in done.stderr) == (0, True)
     assert copy.read_bytes() != before
+
+
+def test_a_second_command_in_one_process_gives_a_maps_warning_once(tmp_path):
+    (tmp_path / "a.tmx").write_bytes(tmx_of(tile_layer(np.eye(3), name="Walls")))
+    first, second = (command("map", "info", tmp_path / "a.tmx").stderr for _ in range(2))
+    assert first == second
+    assert first.count("taken as walls") == 1
+    assert not logging.getLogger("sketchpath").handlers
