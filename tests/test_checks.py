@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from tests.support.checks import Outcome, closest_approach, positions
+from tests.support.checks import Outcome, closest_approach, passes_in_order, positions
 from tests.support.rig import terrain_of
 
 
@@ -52,3 +52,10 @@ def test_each_corner_of_a_body_is_held_off_the_walls(corner):
     lean(0.14)
     with pytest.raises(AssertionError, match="touches a wall"):
         lean(0.16)
+
+
+def test_a_route_is_passed_only_if_each_point_is_neared_in_its_turn():
+    track = np.array([[0, 0, 0], [1, 10, 0], [2, 10, 10]])
+    assert passes_in_order(track, [(0, 1), (5, 1), (5, -1), (10, 11)], 1)
+    assert not passes_in_order(track, [(0, 1), (5, 1.1), (10, 11)], 1)
+    assert not passes_in_order(track, [(0, 1), (10, 5), (5, 1)], 1)

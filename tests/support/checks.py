@@ -1,5 +1,6 @@
 """Judging a run by its tracks alone, with none of the planner's or the simulation's reasoning."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -80,12 +81,12 @@ def walking_distances(walkable, x, y):
 
 def passes_in_order(track, route, within):
     """Whether the track comes this near to every point of the route, one after another."""
-    walked, place = along(track[:, 1:3], 0.5), 0
-    for point in route:
-        near = np.hypot(*(walked[place:] - point).T) <= within
-        if not near.any():
-            return False
-        place += near.argmax()
+    walked, place = along(track[:, 1:3], 0.5).tolist(), 0
+    for point in np.asarray(route).tolist():
+        while not math.dist(walked[place], point) <= within:
+            place += 1
+            if place == len(walked):
+                return False
     return True
 
 
