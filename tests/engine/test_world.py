@@ -13,6 +13,7 @@ from sketchpath.maps.terrain import Surface, Terrain
 from sketchpath.protocol.recording import read_journal, read_run
 from sketchpath.protocol.state import State
 from sketchpath.services.simulation.verification import first_difference
+from tests.support.cases import sweep
 from tests.support.command_line import command
 from tests.support.processes import write_scene
 
@@ -229,7 +230,7 @@ def test_a_scene_is_not_saved_over_the_recording(tmp_path):
 
 
 @pytest.mark.parametrize("is_restored", [False, True])
-@pytest.mark.parametrize("chunk", [0, 1, 2])
+@pytest.mark.parametrize("chunk", sweep(range(3), quick=1))
 def test_a_damaged_recording_is_read_on_from_a_spare_opening(tmp_path, chunk, is_restored):
     cells = np.argwhere(FIELD)[:200, ::-1]
     with World(FIELD, record=(path := tmp_path / "run.mcap")) as world:
@@ -247,6 +248,7 @@ def test_a_damaged_recording_is_read_on_from_a_spare_opening(tmp_path, chunk, is
         assert len(run.stretches[0].entries) == world.state.sequence
 
 
+@pytest.mark.slow
 def test_only_what_is_used_is_loaded():
     program = """
 import sys

@@ -41,6 +41,7 @@ def test_positions_and_headings_are_in_the_maps_units_and_axes(export, tmp_path)
     assert rows[["t", "x", "y"]][-1].tolist() == (0.5, 13, 29)
 
 
+@pytest.mark.slow
 def test_pedpy_loads_its_text_in_metres(export, busy_run):
     pedpy = pytest.importorskip("pedpy")  # .ci/lowest cannot have it
     loaded = pedpy.load_trajectory(trajectory_file=export("a.txt", "--fps", 25, "--cell-size", 0.4))

@@ -140,6 +140,7 @@ def test_saving_just_after_a_restart_loses_nothing_that_is_to_be_played_again():
         assert reopened(rig, make).run().end(1) == (9, 9)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(1, 8 * TICKS_PER_SECOND))
 def test_a_dense_mixed_crowd_can_be_saved_at_any_moment(tick):

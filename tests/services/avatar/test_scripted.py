@@ -64,6 +64,7 @@ def test_among_random_props_on_hills_nothing_touches_and_joints_keep_their_limit
         assert (changes[:, 1:] <= changes[:, :1] * RADIANS_PER_TICK[1:] + 1e-9).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [1.4, 4])
 def test_steered_a_cell_at_a_time_it_passes_the_playground_without_faltering(speed):
     stage, step_ticks = load_scene("playground"), int(np.ceil(40 / speed))
@@ -176,6 +177,7 @@ def test_a_service_that_is_killed_again_and_again_gives_the_same_keys():
     assert len(first := keys(False)) > 3 and keys(True) == first
 
 
+@pytest.mark.slow
 def test_on_the_live_clock_over_a_slow_link_a_crowd_is_never_stopped_for_want_of_poses():
     rig = Rig(
         FIELD,

@@ -56,6 +56,7 @@ def test_the_turn_is_fitted_afterwards(home, name, degrees):
     assert math.degrees(recall.turn) == pytest.approx(degrees, abs=3)
 
 
+@pytest.mark.slow
 def test_other_peoples_drawings_call_up_the_shipped_templates(home, data):
     library, right = Library(home), []
     for word, strokes in read_drawings(data("strokes/quickdraw.ndjson")):

@@ -15,6 +15,7 @@ from sketchpath.protocol.values import OUTLINE, Placement
 from sketchpath.services.autosave.scenes import scene_as_played
 from sketchpath.services.common.world.roles import roles_of
 from tests.services.autosave.test_scenes import reopened
+from tests.support.cases import slow
 from tests.support.formations import (
     SELECT,
     disc,
@@ -59,8 +60,8 @@ def notices(outcome):
         (1, star(50, 50, 15)),
         (30, star(50, 50, 15)),
         (120, letter_h(50, 50, 15)),
-        (300, disc(50, 50, 10.5)),  # with no cell to spare
-        (300, ring(14, 14, 13)),  # where they stand
+        slow(300, disc(50, 50, 10.5)),  # with no cell to spare
+        slow(300, ring(14, 14, 13)),  # where they stand
     ],
 )
 def test_everyone_arrives_on_a_place(count, strokes):
@@ -138,6 +139,7 @@ def test_a_fence_on_the_end_of_a_finished_march_leaves_nobody_stuck():
     assert is_in_place(rig)
 
 
+@pytest.mark.slow
 def test_kinds_get_their_roles_and_large_ones_their_room():
     agents = [*block_of(2, 2, 6, 30), *block_of(2, 12, 4, 8, 31, 3, kind="cart")]
     kinds = {"cart": {"size": 2, "speed": 2, "role": "outline"}}
@@ -147,6 +149,7 @@ def test_kinds_get_their_roles_and_large_ones_their_room():
     assert not outcome.agents("stuck")
 
 
+@pytest.mark.slow
 def test_two_carts_do_not_make_a_shape_grow():
     agents = [*block_of(2, 2, 10, 98), *block_of(2, 14, 2, 2, 99, 3, kind="cart")]
     script = [*DISC, {"t": 25, "remove": [1, 2]}, BEND]
@@ -155,6 +158,7 @@ def test_two_carts_do_not_make_a_shape_grow():
     assert is_in_place(rig)
 
 
+@pytest.mark.slow
 def test_one_death_moves_few_and_not_far_and_leaves_no_hole():
     rig, outcome = run(200, [SELECT, drawn("shape", disc(40, 40, 15)), {"t": 30, "remove": [100]}])
     alive = rig.world.ids.tolist()
@@ -208,6 +212,7 @@ def test_one_agent_stands_half_way_along_a_bent_line():
     assert outcome.end(1) == pytest.approx((40, 30), abs=1)
 
 
+@pytest.mark.slow
 def test_taking_agents_away_forms_both_and_undo_and_redo_restore_each():
     script = [*DISC, {"t": 20, "select": list(range(1, 21))}, drawn("shape", star(70, 30, 12), 20)]
     whole, parted = run(60, DISC)[0], run(60, script)[0]
@@ -298,6 +303,7 @@ def test_a_halted_formation_closes_up_and_otherwise_stands_still():
     assert (later == after).all()
 
 
+@pytest.mark.slow
 def test_a_march_keeps_to_a_route_that_crosses_itself_and_mends_on_the_way():
     eight = [[30, 30], [100, 80], [115, 55], [100, 25], [30, 80]]
     script = [*DISC, {"t": 20, "order": {"agents": "all", "path": eight}}, {"t": 35, "remove": [5]}]
@@ -308,6 +314,7 @@ def test_a_march_keeps_to_a_route_that_crosses_itself_and_mends_on_the_way():
     assert is_in_place(rig)
 
 
+@pytest.mark.slow
 def test_a_march_is_edited_and_extended_like_any_route():
     strokes = [[42, 30], [90, 30]], [[60, 30], [65, 50], [75, 50], [80, 30]], [[90, 30], [110, 50]]
     rig, outcome = run(24, [*DISC, *({"t": 20 + n, "stroke": s} for n, s in enumerate(strokes))])
@@ -324,6 +331,7 @@ def test_two_formations_march_side_by_side():
     assert is_in_place(rig)
 
 
+@pytest.mark.slow
 def test_a_patrol_goes_on_in_shape():
     loop = {"agents": "all", "path": circle(55, 30, 25, start=np.pi)}
     _, outcome = run(12, [*DISC, {"t": 20, "order": loop, "staging": {"patrol": True}}], until=140)

@@ -6,6 +6,7 @@ import pytest
 from sketchpath.protocol.arrays import pack_floats
 from sketchpath.protocol.commands import Assign, Assignment
 from sketchpath.protocol.state import UNPLANNED
+from tests.support.cases import slow
 from tests.support.rig import Rig, block_of, draw, open_ground, play
 
 KINDS = {
@@ -30,7 +31,7 @@ def two_rooms(length=20, width=1):
     return ground
 
 
-@pytest.mark.parametrize("count", [1, 10, 40])
+@pytest.mark.parametrize("count", [1, 10, slow(40)])
 @pytest.mark.parametrize("second_starts", [0, 3])
 def test_two_groups_meet_head_on_in_a_corridor_and_both_arrive(count, second_starts):
     side = int(np.ceil(np.sqrt(count)))

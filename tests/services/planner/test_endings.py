@@ -3,6 +3,7 @@
 import pytest
 
 from sketchpath.bench.random_scenes import KINDS, is_solvable, mixed_scene, puzzle
+from tests.support.cases import sweep
 from tests.support.rig import Rig
 
 
@@ -13,7 +14,7 @@ def played(scene):
     return rig.outcome()
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", sweep(range(30), quick=6))
 def test_a_random_scene_ends_with_plans_and_bodies_apart(seed):
     assert played(mixed_scene(seed)).seconds < 1500
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.support.cases import slow
 from tests.support.checks import along, passes_in_order
 from tests.support.rig import block_of, circle, draw, open_ground, play, terrain_of
 
@@ -37,7 +38,7 @@ def test_a_lone_agent_stays_within_a_cell_and_a_half_of_the_stroke(seed):
     assert outcome.have_gathered([1], *np.floor(np.add(stroke[-1], 0.5)).astype(int))
 
 
-@pytest.mark.parametrize("count", [4, 40, 200])
+@pytest.mark.parametrize("count", [4, 40, slow(200)])
 @pytest.mark.parametrize(
     "stroke",
     [
@@ -58,12 +59,14 @@ def test_every_member_walks_the_whole_of_a_tangled_stroke(stroke, count):
     assert all(passes_in_order(track, middle, 10) for track in outcome.tracks.values())
 
 
+@pytest.mark.slow
 def test_two_hundred_agents_pass_a_door_one_cell_wide():
     outcome = draw(walled(70, 30, 35, [15]), block_of(3, 8, 14, 200), [[10, 15], [58, 15]])
     assert outcome.have_gathered(range(1, 201), 58, 15)
     assert outcome.seconds < 200 * 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("apart", "thickness"), [(4, 1), (6, 4), (16, 4)])
 def test_with_two_bridges_all_take_the_one_that_was_drawn(apart, thickness):
     ground = walled(70, 40, 35, [20, 20 - apart], thickness)
@@ -159,6 +162,7 @@ def test_a_stroke_over_a_hill_is_followed_and_the_slope_slows_it():
     assert outcome.seconds > 43 / 4 + 2
 
 
+@pytest.mark.slow
 def test_a_long_stroke_on_a_real_game_map_brings_two_hundred_agents_to_its_end(data):
     from sketchpath.bench.cases import bare_ground, packed_crowd, random_stroke
     from sketchpath.maps.formats import read_map

@@ -5,6 +5,7 @@ import pytest
 
 from sketchpath.protocol.messages import Entry, Submit
 from sketchpath.services.planner.core import Planner
+from tests.support.cases import sweep
 from tests.support.rig import Rig, circle
 
 KINDS = {
@@ -74,7 +75,7 @@ def assert_replicas_agree(rig):
         assert replica.state.digest() == rig.world.digest()
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", sweep(range(40), quick=5))
 def test_any_script_ends_at_rest_with_no_collision_and_no_refused_plan(seed):
     rig = Rig(*random_scene(seed), kinds=KINDS)
     outcome = rig.run()
@@ -84,7 +85,7 @@ def test_any_script_ends_at_rest_with_no_collision_and_no_refused_plan(seed):
     assert_replicas_agree(rig)
 
 
-@pytest.mark.parametrize("seed", range(100, 115))
+@pytest.mark.parametrize("seed", sweep(range(100, 115), quick=3))
 def test_plans_that_are_delayed_dropped_or_repeated_cause_no_collision(seed):
     random = np.random.default_rng(seed)
 

@@ -135,6 +135,7 @@ def test_after_damage_it_reads_on_from_a_spare_opening(long_recording, chunk, ca
     assert "that can be read come out the same" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_any_flipped_bit_is_damage_and_any_cut_is_a_tear(long_recording):
     data, chance = long_recording.read_bytes(), random.Random(1)
     for at in [*range(60), *range(len(data) - 40, len(data)), *chance.sample(range(len(data)), 99)]:

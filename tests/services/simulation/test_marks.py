@@ -6,6 +6,7 @@ import pytest
 from sketchpath import World
 from sketchpath.protocol.errors import BadInput
 from sketchpath.protocol.scene import scene_from_json
+from tests.support.cases import slow
 from tests.support.rig import block_of, play
 
 OPEN = np.ones((30, 80), bool)
@@ -59,7 +60,7 @@ def test_a_speed_beyond_their_own_is_told():
         (6, BRIDGED, {"goal": [72, 14]}, {}),
     ],
 )
-@pytest.mark.parametrize("seconds", [19, 26.3])
+@pytest.mark.parametrize("seconds", [19, slow(26.3)])
 def test_the_first_passes_a_mark_at_its_time(count, ground, target, staging, seconds):
     outcome = walk(count, ground, staging, marks=[mark(54, seconds)], **target)
     assert passing(outcome, 54) == pytest.approx(seconds, abs=0.5)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sketchpath.services.common.strokes.loop_detection import loop_in
+from tests.support.cases import sweep
 from tests.support.rig import circle
 
 OPEN_SHAPES = ("bracket", "brace", "caret")
@@ -23,7 +24,7 @@ def test_real_circles_are_loops(drawings):
     assert share_of_loops(stroke for label, stroke in drawings if label == "circle") >= 0.99
 
 
-@pytest.mark.parametrize("degrees", range(0, 180, 15))
+@pytest.mark.parametrize("degrees", sweep(range(0, 180, 15), quick=3))
 def test_real_circles_squeezed_five_to_one_are_loops(drawings, degrees):
     axis = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
     squeeze = np.eye(2) - 0.8 * np.outer(axis, axis)

@@ -92,6 +92,7 @@ def test_dots_lines_and_other_figures_are_no_signs(strokes):
     assert recognise([np.array(stroke, float) * 10 for stroke in strokes]) is None
 
 
+@pytest.mark.slow
 def test_most_scribbles_are_no_signs():
     chance = np.random.default_rng(0)
     scribbles = [chance.uniform(0, 100, (chance.integers(8, 30), 2)) for _ in range(200)]
@@ -108,5 +109,6 @@ def test_any_strokes_get_an_answer_with_a_place(strokes):
     assert sign is None or (len(sign.pixels) and np.isfinite(sign.pixels).all())
 
 
+@pytest.mark.slow
 def test_most_smooth_curves_are_no_x_check_arrow_or_wave():
     assert real.curves_taken_for_signs() < 0.2

@@ -108,6 +108,7 @@ def test_food_that_others_stand_round_is_given_up_for_other_food():
     assert list(rig.world.props) == [1]
 
 
+@pytest.mark.slow
 def test_a_flock_shares_out_the_food():
     crumbs = food(*((x, y) for x in range(12, 22, 3) for y in range(2, 16, 3)))
     rig = rig_of(block_of(2, 6, 4, 20, kind="pigeon"), forage(), props=crumbs, until=20)
@@ -181,6 +182,7 @@ def acts_of(rig):
     return [pack(entry.submit.command) for entry in rig.journal if entry.submit]
 
 
+@pytest.mark.slow
 def test_a_run_repeats_for_its_seed_however_often_the_service_is_killed():
     from sketchpath.services.behaviour.core import Behaviours
 

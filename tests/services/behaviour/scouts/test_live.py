@@ -147,6 +147,7 @@ def test_scouts_of_all_sure_styles_get_through_a_narrow_maze_with_bystanders(see
     assert all(outcome.have_gathered(list(group), *goal) for group, goal in trips)
 
 
+@pytest.mark.slow
 def test_a_crowd_of_scouts_gathers_nearly_as_soon_as_ordinary_agents_do():
     crowd = range(1, 81)
     led, planned = (
@@ -195,6 +196,7 @@ def test_scouts_keep_their_staging_and_follow_a_drawn_path_like_anyone():
     assert 4.5 <= outcome.time_of("arrived", 1) < 5 and outcome.nearest(2, (5, 8)) < 2.5
 
 
+@pytest.mark.slow
 def test_a_headless_run_waits_for_scouts_on_a_delayed_patrol():
     step = {
         "t": 0,
@@ -204,6 +206,7 @@ def test_a_headless_run_waits_for_scouts_on_a_delayed_patrol():
     assert scouting(HOOK, scouts(("astar", 0, 2)), step).run().end(1) == (9, 3)
 
 
+@pytest.mark.slow
 def test_a_follower_takes_the_leaders_trail_while_it_lasts():
     free, lengths = maze(3, 9, 9), []
     for later in 45, 150:
@@ -236,6 +239,7 @@ def race(until=None):
     return Rig(stage.terrain, agents, script, kinds=scene["kinds"], until=until)
 
 
+@pytest.mark.slow
 def test_the_bundled_race_has_every_style_and_the_sure_ones_finish():
     outcome = race().run()
     styles = {agent: outcome.kind(agent).navigation for agent in outcome.tracks}
@@ -244,6 +248,7 @@ def test_the_bundled_race_has_every_style_and_the_sure_ones_finish():
     assert outcome.agents("stuck") == styles.keys() - outcome.agents("arrived")
 
 
+@pytest.mark.slow
 def test_a_service_that_is_killed_again_and_again_goes_on_the_same():
     calm, troubled = race(until=12), race(until=12)
     calm.run()

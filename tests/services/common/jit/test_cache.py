@@ -36,6 +36,7 @@ def imports_by_ast(source):
             yield from (file_of(n.name) for n in node.names if n.name.startswith("sketchpath"))
 
 
+@pytest.mark.slow
 def test_every_import_of_the_source_is_followed():
     sources = [p for top in ("services", "maps", "protocol") for p in (ROOT / top).rglob("*.py")]
     assert len(sources) > 200

@@ -151,6 +151,7 @@ def test_the_same_seed_gives_the_same_moves():
     assert np.array_equal(solved(*job, seed=7), solved(*job, seed=7))
 
 
+@pytest.mark.slow
 def test_it_solves_exactly_the_small_puzzles_that_have_a_solution():
     random, verdicts = np.random.default_rng(0), set()
     for seed in range(300):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -55,6 +56,7 @@ operation = st.tuples(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(operation, min_size=30, max_size=150))
 def test_the_table_agrees_with_an_owner_for_every_tick(operations):
     table = holds.new_holds(2, pool=8)

@@ -148,6 +148,7 @@ def test_the_seed_decides_the_solution():
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
 
+@pytest.mark.slow
 def test_it_solves_exactly_the_small_puzzles_that_have_a_solution():
     verdicts = set()
     for seed in range(40):
@@ -174,6 +175,7 @@ def test_a_hopeless_pair_is_named_among_many_agents():
         solved(free, pairs(starts) + pair, pairs(goals) + pair[::-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_search_that_cannot_finish_ends_at_the_time_limit(method):
     line = [(x, 0) for x in range(0, 2000, 100)]

@@ -105,6 +105,7 @@ def test_keys_turn_it_and_back_it_up_while_the_camera_stays_behind(live):
     assert not hand.session.state.steered
 
 
+@pytest.mark.slow
 def test_it_walks_towards_a_held_pen_and_backwards_from_one_below_it(live):
     hand = behind(live(open_ground(40, 40), HERO))
     for pen, sign in ((640, 200), 1), ((640, 620), -1):
@@ -153,6 +154,7 @@ def test_leaving_turns_the_map_back_as_it_was(live):
     assert hand.camera.yaw_degrees == yaw
 
 
+@pytest.mark.slow
 def test_it_stops_and_says_so_where_no_pose_fits(live):
     hand = hero_before_a_beam(live, 0.8, speed=2, body="humanoid")
     hand.key(pygame.K_w, seconds=3)
@@ -186,6 +188,7 @@ def test_it_says_when_someone_stands_in_the_way(live):
     assert "Someone stands in the way" in hand.notices
 
 
+@pytest.mark.slow
 def test_the_camera_rises_over_a_hill_and_over_trees(live):
     rows = ["." * 24 + "T" * 2 + "." * 14 if y != 20 else "." * 40 for y in range(40)]
     ridge = 4 * np.exp(-((np.mgrid[:40, :40][1] - 15) ** 2) / 14)
