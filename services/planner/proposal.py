@@ -33,7 +33,7 @@ from sketchpath.services.planner.ledger import (
     walk_along,
 )
 from sketchpath.services.planner.search.extension import extend_along
-from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y, PLANNED_COLUMNS, TAG, Query
+from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y, FURTHEST_ROW, PLANNED_COLUMNS, TAG, Query
 from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, Workspace
 
 STANDING_TICKS = 2 * TICKS_PER_SECOND  # one that comes to rest so soon counts as standing there
@@ -143,6 +143,11 @@ class ProposalBuilder:
         count = way_between(grid, self.finder, int(source), int(target), int(passed), guide)
         self.spend(WORK_PER_CALL + int(self.finder.work.seen[0]) // 4)
         return guide[: max(count, 0)]
+
+    @property
+    def furthest_row(self) -> int:
+        """Of the guide, that the latest search came to."""
+        return int(self.workspace.space.memory.counts[FURTHEST_ROW])
 
     def follow(
         self,

@@ -31,6 +31,7 @@ from sketchpath.services.planner.orders.lanes import (
     free_ground,
     joining_stations,
     stations_of,
+    within,
 )
 from sketchpath.services.planner.orders.layout import (
     BESIDE_CELLS,
@@ -60,6 +61,7 @@ LOOSEST_BLOCK = 2.0  # times the width that lanes would have
 LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the end
 FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
 IN_HAND_TICKS = 20  # of steps, with which a block can wait for its turn
+LANE_CELLS = 8.0  # from the route, so that one who swerves still passes within 10
 WORK_PER_LAYOUT, WORK_PER_MEMBER = 2000, 12
 
 
@@ -126,10 +128,8 @@ class GroupPlanner:
         free = free_ground(
             grid, searcher, route, joining.half_width, 2 * joining.half_width + 2 * widest + 3
         )
-        shift = min(joining.half_width, max(FOLLOWING_CELLS - joining.half_width, 0.0))
-        shift = (
-            shift if self._is_drawn and self._group_size <= FOLLOWING_AGENTS else joining.half_width
-        )
+        is_promised, shift = self._is_drawn and self._group_size <= FOLLOWING_AGENTS, joining.half_width
+        shift = min(shift, max(FOLLOWING_CELLS - shift, 0.0)) if is_promised else shift
         for other in (each for each in others if each.order != self.order.id):
             if found := keep_to_a_side(free, self.stream, other):
                 free, self._shared_until = found[0], max(found[1], self._shared_until)
@@ -137,9 +137,12 @@ class GroupPlanner:
                 draft.cuts += other.ids.tolist() * found[2]
         self._frame = fitted(free, shift)
         self._block = self._as_a_block(draft, slots, self._frame)
+        is_promised &= not (self._shared_until or self.order.staging.keep_spread)
+        free = within(free, LANE_CELLS) if is_promised else free
+        if len(slots) > 1 and (found := keep_to_a_side(free, self.stream, self.stream)):
+            self._frame = fitted(found[0], shift)
+        self._frame = within(self._frame, LANE_CELLS) if is_promised else self._frame
         if self._block is None:
-            if len(slots) > 1 and (found := keep_to_a_side(free, self.stream, self.stream)):
-                self._frame = fitted(found[0], shift)
             self._lay_lanes(draft, slots)
 
     def advance(self, draft: ProposalBuilder, is_pending: Bools, patience: Patience) -> bool:

@@ -129,6 +129,11 @@ def fitted(free: Frame, most_shift_cells: float) -> Frame:
     return free._replace(low=smoothed(low, 1.0), high=smoothed(high, 1.0))
 
 
+def within(frame: Frame, cells: float) -> Frame:
+    """No further from the route than this, whatever funnels and other lanes would have."""
+    return frame._replace(low=frame.low.clip(-cells, cells - 2), high=frame.high.clip(2 - cells, cells))
+
+
 def _with_funnels(
     low: Floats, high: Floats, neck_cells: float = FUNNEL_NECK_CELLS
 ) -> tuple[Floats, Floats]:

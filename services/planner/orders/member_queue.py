@@ -185,7 +185,7 @@ class MemberQueue:
     def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The joint planner gets it past those who could not step aside."""
         slots, outcome = np.array([slot]), _outcome(self._course.destination)
-        draft.follow(slot, guide, member.pace, radius=2, may_end_short=True)
+        draft.follow(slot, guide, member.pace, 2, member.not_before, may_end_short=True)
         row, gathering_cells = draft.latest_row, RESTING_RADII * len(self._sender.goals) ** 0.5 + 3
         is_near, cell = len(guide) - row <= gathering_cells, int(draft.cells[slot])
         filling = self.filling if is_near and cell != member.goal else None

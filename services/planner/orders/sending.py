@@ -7,7 +7,7 @@ from enum import Enum, IntEnum, auto
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
-from sketchpath.protocol.plans import AIMS_PER_CELL
+from sketchpath.protocol.plans import AIMS_PER_CELL, ARRIVE
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.services.common.jit.kernels import entry
 from sketchpath.services.common.world.grid import Grid, cells_under, footprints
@@ -30,6 +30,8 @@ TUBE_CELLS = 2
 WIDE_TUBE_CELLS = 3, 5  # the least and the most; between them, half of the group's width
 LONGEST_FILE = 64  # of members that each stand in the way of the one before
 MOST_DELAYS = 3
+LEAST_DELAY_TICKS = 40
+BLOCKING_ROWS = 6  # one at rest so near to where a search ran out is the cause
 OPEN_SHARE = 0.9  # of the ground round a group, which then has room to go round itself
 DIAGONAL_SAVING = 0.7  # a way of straight steps can be walked in this share of its length
 
@@ -59,6 +61,7 @@ class Member:
     is_staged: bool = False  # it stops anywhere at its lane's last station, and not at its goal
     files_in: bool = False  # from that station it takes the shortest way to its goal
     delays: int = 0  # how often it has been hemmed in
+    not_before: int = 0  # a tick
 
 
 class Sender:
@@ -66,6 +69,7 @@ class Sender:
         self.grid, self.frame, self.goals = grid, frame, goals
         rows = 2 * len(frame.centres) + 2**14 if frame else 0
         self._points, self._passed = np.empty((rows, 2)), np.empty(rows, np.int32)
+        self._delay_ticks = 0  # the latest by which a start was put off
 
     def next_to_go(
         self, draft: ProposalBuilder, waiting: dict[int, Member], is_waiting: Bools, near_rows: int
@@ -180,19 +184,23 @@ class Sender:
     ) -> Sent:
         """Round those at rest if the tube allows, or else after they have stepped aside."""
         is_lone = self.frame is not None and not self.frame.half_width
+        not_before = max(not_before, member.not_before)
         if draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
             return Sent.GONE
+        if self._postpones(draft, slot, member, guide, not_before):
+            return Sent.NOT_YET
         way = straightened(self.grid, cells_of(self.grid, guide))
         blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
         blockers = blockers[blockers != NOBODY]
         if len(blockers) and blockers[0] in waiting and member.delays < MOST_DELAYS:
             member.delays += 1
             return Sent.HEMMED_IN
-        # With nobody at rest in the way, a long queue has used up the search. It then just queues.
         radius = int(np.clip(self.frame.half_width if self.frame else 0, *WIDE_TUBE_CELLS))
-        radius = radius if len(blockers) and not is_lone else 0
-        if draft.follow(slot, guide, member.pace, radius, not_before):
-            return Sent.GONE
+        if not is_lone:
+            if draft.follow(slot, guide, member.pace, radius, not_before):
+                return Sent.GONE
+            if self._postpones(draft, slot, member, guide, not_before):
+                return Sent.NOT_YET
         is_alike = (orders[blockers] == orders[slot]) & (
             draft.world.sizes[blockers] == self.grid.size
         )
@@ -209,6 +217,22 @@ class Sender:
         if is_clear and draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
             return Sent.GONE
         return Sent.BLOCKED
+
+    def _postpones(
+        self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints, not_before: int
+    ) -> bool:
+        """A search that ran out among those who walk is tried again with a later start.
+
+        The delay doubles, so the start soon comes after everyone else's last step.
+        """
+        row, ready = draft.furthest_row, int(draft.ready_ticks(slot))
+        ahead = cells_of(self.grid, guide[max(row - 1, 0) : row + BLOCKING_ROWS])
+        is_blocked = (draft.blockers(slot, straightened(self.grid, ahead)) != NOBODY).any()
+        if is_blocked or max(not_before, ready) >= draft.last[:, ARRIVE].max():
+            return False
+        delay = max(2 * (not_before - ready), self._delay_ticks * 3 // 4, LEAST_DELAY_TICKS)
+        member.not_before, self._delay_ticks = ready + delay, delay
+        return True
 
 
 def blend_aims(guide: Ints, first: Ints | Floats, last: Floats) -> None:

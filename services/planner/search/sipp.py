@@ -41,7 +41,7 @@ COLUMN, LINE, ROW, PARENT, HEADING, DEPARTURE, ARRIVAL, LEAVE_BY, COST, REMAININ
     11
 )
 UNCHECKED = -1  # in place of LEAVE_BY
-NODES, ASIDE, CHECKS = range(3)  # slots of `SippMemory.counts`
+NODES, ASIDE, CHECKS, FURTHEST_ROW = range(4)  # slots of `SippMemory.counts`
 # A planned row is a plan's row, then its aim, then the guide's row or the agent's slot.
 AIM_X, AIM_Y, TAG = range(6, 9)
 PLANNED_COLUMNS = 9
@@ -80,7 +80,7 @@ def new_memory() -> SippMemory:
         np.full(2**BUCKET_BITS, NO_NODE, np.int32),
         heap.new_heap(MOST_NODES),
         np.empty(MOST_NODES, np.int64),
-        np.zeros(3, np.int64),
+        np.zeros(4, np.int64),
     )
 
 
@@ -129,7 +129,8 @@ def search(
             continue
         nearest = min(nearest, nodes[node, REMAINING] + 0)
         if nearest < record:
-            fruitless = FRUITLESS_CHECKS * query.radius if query.radius else query.most_checks
+            fruitless, counts[FURTHEST_ROW] = FRUITLESS_CHECKS * query.radius, nodes[node, ROW]
+            fruitless = fruitless if fruitless else query.most_checks
             record, most = nearest, min(counts[CHECKS] + fruitless, query.most_checks)
         if nodes[node, LEAVE_BY] == FOREVER:
             is_far = query.far_row < last and nodes[node, ROW] >= query.far_row
