@@ -5,6 +5,7 @@ proposal, a cut or a restart needs no path of its own.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from sketchpath.services.planner.orders.lanes import (
     SHORTEST_EASING_CELLS,
     STATION_CELLS,
     Frame,
+    Lane,
     fitted,
     free_ground,
     joining_stations,
@@ -43,6 +45,7 @@ from sketchpath.services.planner.orders.layout import (
     lanes_across,
     lanes_to,
     matched_goals,
+    past_the_goals,
     widest_half_cells,
 )
 from sketchpath.services.planner.orders.member_queue import (
@@ -53,6 +56,7 @@ from sketchpath.services.planner.orders.member_queue import (
 )
 from sketchpath.services.planner.orders.members import group_size_of, paces_of
 from sketchpath.services.planner.orders.sending import Member, Patience, Sender
+from sketchpath.services.planner.orders.stops import Stop, exit_behind_doors, filing_out, next_stop
 from sketchpath.services.planner.orders.streams import Stream, keep_to_a_side
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -105,6 +109,7 @@ class GroupPlanner:
         self._frame: Frame | None = None
         self._block: Block | None = None
         self._queue: MemberQueue | None = None
+        self._stop: Stop | None = None
         self._misfits: Bools | None = None  # of a block that goes the whole way
         self._entry = self._stages = self._stage_steps = 0
         self._shared_until = 0  # the last station at which it leaves room for an oncoming stream
@@ -150,7 +155,10 @@ class GroupPlanner:
         if self._block:
             return self._advance_block(draft, self._block, is_pending, patience)
         assert self._queue is not None
-        return self._queue.advance(draft, is_pending, patience)
+        has_worked = self._queue.advance(draft, is_pending, patience)
+        if self._stop and not self._queue.waiting:
+            self._leave_stop(draft, self._stop)
+        return has_worked
 
     @property
     def is_block(self) -> bool:
@@ -231,9 +239,7 @@ class GroupPlanner:
     def _end_block(self, draft: ProposalBuilder, slots: Longs) -> None:
         grid, misfits = self.grid, self._misfits
         if misfits is None:
-            progress = draft.progress[slots] if self._is_drawn else self._progress
-            spread, cells = self.order.staging.keep_spread, draft.cells[slots]
-            self._joining = joining_of(grid, self._route, cells, progress, self._group_size, spread)
+            self._join_again(draft, slots)
             self._lay_lanes(draft, slots)
             return
         # The few who would rest too far out, or on another's place, go on to the nearest free cell.
@@ -249,9 +255,23 @@ class GroupPlanner:
             ).argmin()
             waiting[slot], free = Member(int(free[nearest]), pace), np.delete(free, nearest)
         self.goals = np.array([member.goal for member in waiting.values()], np.int32)
-        self._queue = self._queue_of(waiting, None)
+        self._queue = self._queue_of(waiting, None, self.goals)
 
-    def _queue_of(self, waiting: dict[int, Member], frame: Frame | None) -> MemberQueue:
+    def _join_again(self, draft: ProposalBuilder, slots: Longs) -> None:
+        progress = draft.progress[slots] if self._is_drawn else self._progress
+        spread, cells = self.order.staging.keep_spread, draft.cells[slots]
+        self._joining = joining_of(self.grid, self._route, cells, progress, self._group_size, spread)
+
+    def _leave_stop(self, draft: ProposalBuilder, stop: Stop) -> None:
+        slots, searcher = draft.world.slots(self.stream.ids), draft.world.ground.searcher
+        self._join_again(draft, slots)
+        cells, stations = draft.cells[slots], self._joining.stations
+        is_there = np.isin(cells, stop.places)
+        joining = replace(self._joining, stations=np.where(is_there, stop.station, stations))
+        self._joining = filing_out(self.grid, searcher, stop.frame, joining, cells, stop.station)
+        self._lay_lanes(draft, slots)
+
+    def _queue_of(self, waiting: dict[int, Member], frame: Frame | None, goals: Ints) -> MemberQueue:
         course = Course(
             self.destination,
             self.stream.ids,
@@ -260,26 +280,43 @@ class GroupPlanner:
             min(self._entry, len(frame.centres) - 1) if frame else 0,
             self._shared_until,
         )
-        sender = Sender(self.grid, frame, self.goals)
+        sender = Sender(self.grid, frame, goals)
         return MemberQueue(course, sender, self._travellers, waiting, self._stages)
 
     def _lay_lanes(self, draft: ProposalBuilder, slots: Longs) -> None:
         grid, frame, joining = self.grid, self._frame, self._joining
         assert frame is not None
+        searcher, cells, staging = draft.world.ground.searcher, draft.cells[slots], self.order.staging
+        draft.spend(WORK_PER_MEMBER * len(slots))
+        if self._is_drawn and not (staging.keep_spread or staging.patrol):
+            if not self._stop and (door := exit_behind_doors(grid, frame, joining.stations, cells)):
+                joining = self._joining = filing_out(grid, searcher, frame, joining, cells, door)
+            goals, passed = self._places[: len(slots)], self._stop.station if self._stop else -1
+            stop = next_stop(grid, searcher, frame, joining.stations, cells, goals, self._taken)
+            self._stop = stop if stop and stop.station > passed else None
+            frame = frame if self._stop else past_the_goals(grid, frame, goals)
         left = len(frame.centres) * STATION_CELLS - joining.depths
         due = draft.ready_ticks(slots) * bool(self.order.staging.stagger) + left * self._paces
         order = np.argsort(due, kind="stable")
         entry = min(self._entry, len(frame.centres) - 1)
         places, ranks = lanes_across(joining.offsets, frame.half_width)
         filling = None
+        if stop := self._stop:
+            self._frame, waiting = stop.frame, {}
+            for index in order.tolist():
+                lane = Lane(int(joining.stations[index]), stop.station, places[index], ranks[index])
+                pace, is_apart = float(self._paces[index]), bool(joining.is_apart[index])
+                waiting[int(slots[index])] = Member(int(stop.places[0]), pace, lane, is_apart)
+            queue = self._queue = self._queue_of(waiting, stop.frame, stop.places)
+            queue.file, queue.is_final = (stop.station, stop.places.tolist()), False
+            return
         if self.order.staging.keep_spread:
-            cells = places_of(grid, draft.cells[slots[order]])
-            wanted = cells + np.floor(frame.centres[-1] - cells.mean(axis=0) + 0.5).astype(np.int64)
+            stood = places_of(grid, cells[order])
+            wanted = stood + np.floor(frame.centres[-1] - stood.mean(axis=0) + 0.5).astype(np.int64)
             goals = seats(grid, self._ground == self._part, wanted, self._taken)
         else:
             goals = np.full(len(slots), NO_CELL, np.int32)
             if len(free := self._places[: len(slots)]):
-                searcher = draft.world.ground.searcher
                 fitting = order[: len(free)]
                 matched, depths = matched_goals(grid, searcher, frame, free, ranks[fitting])
                 goals[: len(free)] = free = free[matched]
@@ -297,13 +334,13 @@ class GroupPlanner:
             places_of(grid, self.goals).astype(np.float64),
             entry,
         )
-        waiting: dict[int, Member] = {}
+        waiting = {}
         for index, goal, lane in zip(order.tolist(), self.goals.tolist(), lanes, strict=True):
             slot, is_apart = int(slots[index]), bool(joining.is_apart[index])
             own_way = is_apart and not self._is_drawn
             pace = float(self._paces[index])
             waiting[slot] = Member(goal, pace, None if own_way else lane, is_apart)
-        queue = self._queue = self._queue_of(waiting, frame)
+        queue = self._queue = self._queue_of(waiting, frame, self.goals)
         if not self.order.staging.keep_spread:
             queue.file = filing_in(grid, draft.world.ground.searcher, frame, self.goals, entry)
             queue.filling = None if queue.file else filling

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sketchpath.protocol.arrays import Floats, Ints, Longs
+from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.services.common.jit.kernels import entry, inlined, kernel
 from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.strokes.viability import Viable
@@ -129,9 +129,20 @@ def fitted(free: Frame, most_shift_cells: float) -> Frame:
     return free._replace(low=smoothed(low, 1.0), high=smoothed(high, 1.0))
 
 
-def within(frame: Frame, cells: float) -> Frame:
+def within(frame: Frame, cells: Floats | float) -> Frame:
     """No further from the route than this, whatever funnels and other lanes would have."""
-    return frame._replace(low=frame.low.clip(-cells, cells - 2), high=frame.high.clip(2 - cells, cells))
+    inner = np.maximum(cells - 2, 0)
+    return frame._replace(low=frame.low.clip(-cells, inner), high=frame.high.clip(-inner, cells))
+
+
+def beside(frame: Frame, resting: Ints, stations: Bools) -> Frame:
+    """At these stations the lanes draw together, so as to pass between agents at rest."""
+    if not (stations.any() and len(resting)):
+        return frame
+    limits = np.full(len(stations), np.abs([frame.low, frame.high]).max() + 2)
+    line, others = frame.centres[stations] @ (1, 1j), resting[:: len(resting) // 512 + 1] @ (1, 1j)
+    limits[stations] = (np.abs(line[:, None] - others).min(axis=1) - 0.5).clip(0.5)
+    return within(frame, _funnelled(limits, 0.0))
 
 
 def _with_funnels(

@@ -15,6 +15,7 @@ from sketchpath.services.planner.orders.lanes import (
     STATION_CELLS,
     Frame,
     Lane,
+    beside,
     joining_stations,
     normals_of,
     stations_of,
@@ -22,6 +23,7 @@ from sketchpath.services.planner.orders.lanes import (
 
 LOOSEST, TIGHTEST = 0.8, 0.45  # a group's half width, over the root of its size
 FOLLOWING_CELLS, FOLLOWING_AGENTS = 9.0, 200  # so many are promised to pass within 10 cells
+ROUNDABOUT = 1.6  # times the distance by air; a longer route is not yet heading for its end
 BESIDE_CELLS = 4.0  # a route this far outside a group is still joined where it passes
 
 
@@ -120,6 +122,14 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
     mixed = offsets + 0.2 * np.sin(np.arange(len(offsets)) * 2.4)
     ranks = (2 * mixed.argsort(kind="stable").argsort() + 1) / len(offsets) - 1
     return ((offsets - middle) / half).clip(-1.1, 1.1), ranks
+
+
+def past_the_goals(grid: Grid, frame: Frame, goals: Ints) -> Frame:
+    """An earlier part of the route may pass the goals, where some will have come to rest."""
+    left = np.arange(len(frame.centres))[::-1] * STATION_CELLS
+    away, radius = np.hypot(*(frame.centres - frame.centres[-1]).T), math.sqrt(len(goals)) * grid.size
+    is_early = (left > ROUNDABOUT * away + BESIDE_CELLS) & (away < 2 * radius + frame.half_width)
+    return beside(frame, places_of(grid, goals), is_early)
 
 
 def filing_in(

@@ -63,6 +63,7 @@ class MemberQueue:
         self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
         self.file: tuple[int, list[int]] | None = None  # as `filing_in` gives it
         self.filling: Filling | None = None
+        self.is_final = True  # or else the members' places are a stop on the way
 
     def advance(self, draft: ProposalBuilder, is_pending: Bools, patience: Patience) -> bool:
         """Plan until the draft is spent. False if it only waits for others that are pending."""
@@ -134,6 +135,7 @@ class MemberQueue:
     def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The member has just left the queue."""
         slots, began = np.array([slot]), int(draft.ready_ticks(slot))
+        destination = self._course.destination
         if self.file:
             last, goals = self.file
             member.goal, member.files_in = goals[len(self.waiting)], True
@@ -144,9 +146,11 @@ class MemberQueue:
             self._redirect_waiting(changed)
             guide = self._sender.guide_for(draft, slot, member)
         if not len(guide):
-            own_goals.strand(draft, slots, self._course.destination.shortfall or own_goals.NO_ROOM)
+            if self.is_final:
+                own_goals.strand(draft, slots, destination.shortfall or own_goals.NO_ROOM)
         elif (sent := self._sender.send(draft, slot, member, guide, self.waiting)) is Sent.GONE:
-            conclude(draft, slots, self._course.destination)
+            if self.is_final:
+                conclude(draft, slots, destination)
             late = draft.ready_ticks(slot) - began - 1.2 * member.pace * guide[0, LEFT] / STRAIGHT
             if late > LONG_DELAY_TICKS and len(self.waiting) + 1 == len(self._sender.goals):
                 everyone = draft.world.slots(self._course.ids)
@@ -156,6 +160,8 @@ class MemberQueue:
             queue.insert(0 if sent is Sent.NOT_YET else LATER_BY**member.delays, (slot, member))
             self._requeue(dict(queue))
             return
+        elif not self.is_final:
+            return  # it sets out again from where it is, with those at the stop
         elif again := self._sender.requeued(draft, slot, {slot: member} | self.waiting):
             self._requeue(again)
             return

@@ -62,6 +62,7 @@ class Member:
     files_in: bool = False  # from that station it takes the shortest way to its goal
     delays: int = 0  # how often it has been hemmed in
     not_before: int = 0  # a tick
+    postponements: int = 0
 
 
 class Sender:
@@ -69,7 +70,7 @@ class Sender:
         self.grid, self.frame, self.goals = grid, frame, goals
         rows = 2 * len(frame.centres) + 2**14 if frame else 0
         self._points, self._passed = np.empty((rows, 2)), np.empty(rows, np.int32)
-        self._delay_ticks = 0  # the latest by which a start was put off
+        self._postponed_tick = 0  # the latest to which a start was put off
 
     def next_to_go(
         self, draft: ProposalBuilder, waiting: dict[int, Member], is_waiting: Bools, near_rows: int
@@ -101,7 +102,8 @@ class Sender:
         ends = np.array([divmod(cell, grid.width), divmod(member.goal, grid.width)], np.float64)
         ends, lead_in = np.ascontiguousarray(ends[:, ::-1]), 0
         if member.is_apart:
-            lead_in = self._lead_in(draft, slot, frame.centres[lane.first], frame.half_width)
+            half = min(frame.half_width, (frame.high - frame.low)[lane.first] / 2 + 1)
+            lead_in = self._lead_in(draft, slot, frame.centres[lane.first], half)
             ends[0] = points[lead_in]
         if member.is_staged:
             ends[1] = np.nan
@@ -230,8 +232,9 @@ class Sender:
         is_blocked = (draft.blockers(slot, straightened(self.grid, ahead)) != NOBODY).any()
         if is_blocked or max(not_before, ready) >= draft.last[:, ARRIVE].max():
             return False
-        delay = max(2 * (not_before - ready), self._delay_ticks * 3 // 4, LEAST_DELAY_TICKS)
-        member.not_before, self._delay_ticks = ready + delay, delay
+        delay = LEAST_DELAY_TICKS << member.postponements
+        member.not_before = max(max(not_before, ready) + delay, self._postponed_tick)
+        member.postponements, self._postponed_tick = member.postponements + 1, member.not_before
         return True
 
 
