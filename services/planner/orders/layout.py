@@ -126,10 +126,14 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
 
 def past_the_goals(grid: Grid, frame: Frame, goals: Ints) -> Frame:
     """An earlier part of the route may pass the goals, where some will have come to rest."""
+    return beside(frame, places_of(grid, goals), _passes_early(grid, frame, len(goals), 3.5, frame.half_width))
+
+
+def _passes_early(grid: Grid, frame: Frame, count: int, radii: float, cells: float) -> Bools:
+    """The stations within so many of the crowd's radii, and cells, of the end but not yet bound for it."""
     left = np.arange(len(frame.centres))[::-1] * STATION_CELLS
-    away, radius = np.hypot(*(frame.centres - frame.centres[-1]).T), math.sqrt(len(goals)) * grid.size
-    is_early = (left > ROUNDABOUT * away + BESIDE_CELLS) & (away < 2 * radius + frame.half_width)
-    return beside(frame, places_of(grid, goals), is_early)
+    away, radius = np.hypot(*(frame.centres - frame.centres[-1]).T), math.sqrt(count / math.pi) * grid.size
+    return np.asarray((left > ROUNDABOUT * away + BESIDE_CELLS) & (away < radii * radius + cells))
 
 
 def filing_in(
@@ -140,10 +144,13 @@ def filing_in(
     Each takes the shortest way to the furthest that is left, on which nobody can have settled.
     """
     first = _first_near_end(grid, frame, len(goals))
-    if not (len(goals) and frame.half_width >= 1 > (frame.high - frame.low)[first:].min()):
+    if not len(goals) or frame.half_width < 1:
+        return None
+    if (frame.high - frame.low)[first:].min() >= 1 and not _passes_early(grid, frame, len(goals), 0.8, 0).any():
         return None
     cells = cells_under(grid, frame.centres[first:] + (grid.size - 1) / 2)
     is_goal = touches(grid, cells, footprints(grid, goals).ravel())
+    is_goal[: max(entry - first, 0)] &= np.convolve(is_goal, np.ones(5))[4:][: max(entry - first, 0)] > 4
     last = min(max(first + first_true(is_goal) - 2, 0), entry)
     source = cells_under(grid, frame.centres[last] + (grid.size - 1) / 2)
     searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)

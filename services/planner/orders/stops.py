@@ -45,8 +45,8 @@ def next_stop(
     is_barred = _begins_a_run(in_crowd, BARRING_STATIONS) | in_crowd & (frame.high - frame.low < 2)
     if is_barred[leaves:].any():
         stations = np.arange(leaves, min(leaves + first_true(is_barred[leaves:]), enters), STRIDE)
-    elif len(crossings := np.flatnonzero(in_goal[leaves:enters])):
-        stations = np.arange(leaves + crossings[-1] + 1, enters, STRIDE)
+    elif len(crossings := np.flatnonzero(_begins_a_run(in_goal[leaves:enters], BARRING_STATIONS))):
+        stations = np.arange(leaves + crossings[-1] + BARRING_STATIONS, enters, STRIDE)
     else:
         return None
     if not len(stations := stations[(stations >= joined.max()) & grid.standable[under[stations]]]):
