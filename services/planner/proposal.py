@@ -33,7 +33,14 @@ from sketchpath.services.planner.ledger import (
     walk_along,
 )
 from sketchpath.services.planner.search.extension import extend_along
-from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y, FURTHEST_ROW, PLANNED_COLUMNS, TAG, Query
+from sketchpath.services.planner.search.sipp import (
+    AIM_X,
+    AIM_Y,
+    FURTHEST_ROW,
+    PLANNED_COLUMNS,
+    TAG,
+    Query,
+)
 from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, Workspace
 
 STANDING_TICKS = 2 * TICKS_PER_SECOND  # one that comes to rest so soon counts as standing there

@@ -191,9 +191,8 @@ class JointPlanner:
             and now is not before
             and (now is None or not np.isin(before, now).all())
         ):
-            agents = self._world.agents
-            is_standing = (agents["team"] == team) & (agents["phase"] != UNPLANNED)
-            self.travellers.table[is_standing & (self.roles == FOLLOWING), AIMED_AT] = NO_CELL
+            is_ours = self._world.agents["team"] == team
+            self.travellers.table[is_ours & (self.roles == FOLLOWING), AIMED_AT] = NO_CELL
         self._guards[team] = now
 
     def _leaders(self, tick: int) -> tuple[Longs, Longs]:

@@ -5,7 +5,6 @@ proposal, a cut or a restart needs no path of its own.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +55,7 @@ from sketchpath.services.planner.orders.member_queue import (
 )
 from sketchpath.services.planner.orders.members import group_size_of, paces_of
 from sketchpath.services.planner.orders.sending import Member, Patience, Sender
-from sketchpath.services.planner.orders.stops import Stop, exit_behind_doors, filing_out, next_stop
+from sketchpath.services.planner.orders.stops import Stop, next_stop
 from sketchpath.services.planner.orders.streams import Stream, keep_to_a_side
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -64,6 +63,7 @@ IN_STEP_CELLS = 2.5  # a block waits for its last member for no longer than a wa
 LOOSEST_BLOCK = 2.0  # times the width that lanes would have
 LEAST_FITTING_SHARE = 0.85  # of a block's members, on the cells nearest to the end
 FIRST_STEPS, GATHERING_RADII, SLOWING_CELLS = 3, 2.0, 30
+SPARE_UP_TO = 1.7  # times the members: a spare place is among so many nearest to the end
 IN_HAND_TICKS = 20  # of steps, with which a block can wait for its turn
 LANE_CELLS = 8.0  # from the route, so that one who swerves still passes within 10
 WORK_PER_LAYOUT, WORK_PER_MEMBER = 2000, 12
@@ -133,7 +133,10 @@ class GroupPlanner:
         free = free_ground(
             grid, searcher, route, joining.half_width, 2 * joining.half_width + 2 * widest + 3
         )
-        is_promised, shift = self._is_drawn and self._group_size <= FOLLOWING_AGENTS, joining.half_width
+        is_promised, shift = (
+            self._is_drawn and self._group_size <= FOLLOWING_AGENTS,
+            joining.half_width,
+        )
         shift = min(shift, max(FOLLOWING_CELLS - shift, 0.0)) if is_promised else shift
         for other in (each for each in others if each.order != self.order.id):
             if found := keep_to_a_side(free, self.stream, other):
@@ -260,18 +263,20 @@ class GroupPlanner:
     def _join_again(self, draft: ProposalBuilder, slots: Longs) -> None:
         progress = draft.progress[slots] if self._is_drawn else self._progress
         spread, cells = self.order.staging.keep_spread, draft.cells[slots]
-        self._joining = joining_of(self.grid, self._route, cells, progress, self._group_size, spread)
+        self._joining = joining_of(
+            self.grid, self._route, cells, progress, self._group_size, spread
+        )
 
     def _leave_stop(self, draft: ProposalBuilder, stop: Stop) -> None:
-        slots, searcher = draft.world.slots(self.stream.ids), draft.world.ground.searcher
-        self._join_again(draft, slots)
-        cells, stations = draft.cells[slots], self._joining.stations
-        is_there = np.isin(cells, stop.places)
-        joining = replace(self._joining, stations=np.where(is_there, stop.station, stations))
-        self._joining = filing_out(self.grid, searcher, stop.frame, joining, cells, stop.station)
+        self._join_again(draft, slots := draft.world.slots(self.stream.ids))
+        self._joining.stations[np.isin(draft.cells[slots], stop.places)] = stop.station
         self._lay_lanes(draft, slots)
+        assert self._queue is not None
+        self._queue.file_out(draft, stop.station)
 
-    def _queue_of(self, waiting: dict[int, Member], frame: Frame | None, goals: Ints) -> MemberQueue:
+    def _queue_of(
+        self, waiting: dict[int, Member], frame: Frame | None, goals: Ints
+    ) -> MemberQueue:
         course = Course(
             self.destination,
             self.stream.ids,
@@ -286,11 +291,13 @@ class GroupPlanner:
     def _lay_lanes(self, draft: ProposalBuilder, slots: Longs) -> None:
         grid, frame, joining = self.grid, self._frame, self._joining
         assert frame is not None
-        searcher, cells, staging = draft.world.ground.searcher, draft.cells[slots], self.order.staging
+        searcher, cells, staging = (
+            draft.world.ground.searcher,
+            draft.cells[slots],
+            self.order.staging,
+        )
         draft.spend(WORK_PER_MEMBER * len(slots))
         if self._is_drawn and not (staging.keep_spread or staging.patrol):
-            if not self._stop and (door := exit_behind_doors(grid, frame, joining.stations, cells)):
-                joining = self._joining = filing_out(grid, searcher, frame, joining, cells, door)
             goals, passed = self._places[: len(slots)], self._stop.station if self._stop else -1
             stop = next_stop(grid, searcher, frame, joining.stations, cells, goals, self._taken)
             self._stop = stop if stop and stop.station > passed else None
@@ -320,7 +327,10 @@ class GroupPlanner:
                 fitting = order[: len(free)]
                 matched, depths = matched_goals(grid, searcher, frame, free, ranks[fitting])
                 goals[: len(free)] = free = free[matched]
-                ahead, spare = frame.tangents[entry], self._places[len(slots) :]
+                ahead, spare = (
+                    frame.tangents[entry],
+                    self._places[len(slots) : int(SPARE_UP_TO * len(slots))],
+                )
                 filling = Filling(grid, free, depths, slots[fitting].tolist(), spare, ahead)
         own_goals.strand(
             draft, slots[order[goals == NO_CELL]], self.destination.shortfall or own_goals.NO_ROOM

@@ -23,6 +23,7 @@ from sketchpath.services.planner.orders.lanes import (
 
 LOOSEST, TIGHTEST = 0.8, 0.45  # a group's half width, over the root of its size
 FOLLOWING_CELLS, FOLLOWING_AGENTS = 9.0, 200  # so many are promised to pass within 10 cells
+CRAMPED = 1.1  # times the mean squared distance from the end that goals have on open ground
 ROUNDABOUT = 1.6  # times the distance by air; a longer route is not yet heading for its end
 BESIDE_CELLS = 4.0  # a route this far outside a group is still joined where it passes
 
@@ -126,31 +127,41 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
 
 def past_the_goals(grid: Grid, frame: Frame, goals: Ints) -> Frame:
     """An earlier part of the route may pass the goals, where some will have come to rest."""
-    return beside(frame, places_of(grid, goals), _passes_early(grid, frame, len(goals), 3.5, frame.half_width))
+    return beside(
+        frame, places_of(grid, goals), _passes_early(grid, frame, len(goals), 3.5, frame.half_width)
+    )
 
 
 def _passes_early(grid: Grid, frame: Frame, count: int, radii: float, cells: float) -> Bools:
     """The stations within so many of the crowd's radii, and cells, of the end but not yet bound for it."""
     left = np.arange(len(frame.centres))[::-1] * STATION_CELLS
-    away, radius = np.hypot(*(frame.centres - frame.centres[-1]).T), math.sqrt(count / math.pi) * grid.size
+    away, radius = (
+        np.hypot(*(frame.centres - frame.centres[-1]).T),
+        math.sqrt(count / math.pi) * grid.size,
+    )
     return np.asarray((left > ROUNDABOUT * away + BESIDE_CELLS) & (away < radii * radius + cells))
 
 
 def filing_in(
     grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int
 ) -> tuple[int, list[int]] | None:
-    """If a group comes to its places through a door: where it leaves the route, and the goals.
+    """If a group's places lie behind a door or among walls: where it leaves the route, and they.
 
     Each takes the shortest way to the furthest that is left, on which nobody can have settled.
     """
     first = _first_near_end(grid, frame, len(goals))
     if not len(goals) or frame.half_width < 1:
         return None
-    if (frame.high - frame.low)[first:].min() >= 1 and not _passes_early(grid, frame, len(goals), 0.8, 0).any():
+    spread = ((places_of(grid, goals) - frame.centres[-1]) ** 2).sum(axis=1).mean()
+    is_cramped = spread > CRAMPED * (len(goals) / (2 * math.pi) + 1) * grid.size**2
+    has_door = (frame.high - frame.low)[first:].min() < 1
+    if not (is_cramped or has_door or _passes_early(grid, frame, len(goals), 0.8, 0).any()):
         return None
     cells = cells_under(grid, frame.centres[first:] + (grid.size - 1) / 2)
     is_goal = touches(grid, cells, footprints(grid, goals).ravel())
-    is_goal[: max(entry - first, 0)] &= np.convolve(is_goal, np.ones(5))[4:][: max(entry - first, 0)] > 4
+    is_goal[: max(entry - first, 0)] &= (
+        np.convolve(is_goal, np.ones(5))[4:][: max(entry - first, 0)] > 4
+    )
     last = min(max(first + first_true(is_goal) - 2, 0), entry)
     source = cells_under(grid, frame.centres[last] + (grid.size - 1) / 2)
     searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)

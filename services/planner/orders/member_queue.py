@@ -8,7 +8,7 @@ from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Ints, Longs
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.common.world.grid import places_of
+from sketchpath.services.common.world.grid import cells_under, places_of
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.conflicts.push_aside import first_true
@@ -27,6 +27,7 @@ from sketchpath.services.planner.orders.layout import (
     nearest_stations,
 )
 from sketchpath.services.planner.orders.sending import Member, Patience, Sender, Sent
+from sketchpath.services.planner.orders.stops import FEWEST_MEMBERS, exit_station
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 LONG_DELAY_TICKS = 10 * TICKS_PER_SECOND
@@ -63,6 +64,7 @@ class MemberQueue:
         self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
         self.file: tuple[int, list[int]] | None = None  # as `filing_in` gives it
         self.filling: Filling | None = None
+        self._may_file_out = len(waiting) >= FEWEST_MEMBERS
         self.is_final = True  # or else the members' places are a stop on the way
 
     def advance(self, draft: ProposalBuilder, is_pending: Bools, patience: Patience) -> bool:
@@ -82,6 +84,29 @@ class MemberQueue:
                 self._go(draft, slot, queue.pop(slot), guide)
             has_sent = True
         return True
+
+    def file_out(self, draft: ProposalBuilder, station: int | None = None) -> None:
+        """All take the shortest way to this station, or to where the route leaves them.
+
+        The nearest go first, so none has to pass another who waits, whatever the walls.
+        """
+        grid, frame, searcher = self._sender.grid, self._sender.frame, draft.world.ground.searcher
+        self._may_file_out, slots = False, np.array(list(self.waiting), np.int64)
+        joined = np.array([each.lane.first for each in self.waiting.values() if each.lane])
+        if frame is None or not len(joined):
+            return
+        cells = draft.cells[slots]
+        station = exit_station(grid, frame, joined, cells) if station is None else station
+        if station >= len(frame.centres):
+            return
+        source = cells_under(grid, frame.centres[station] + (grid.size - 1) / 2)
+        searcher.flood(grid, [source], until=cells, most=400 * len(cells) + 4000)
+        for member in self.waiting.values():
+            if member.lane and member.lane.first <= station:
+                member.lane, member.is_apart = member.lane._replace(first=station), True
+                member.delays = 0
+        order = slots[np.argsort(searcher.cost_of(cells), kind="stable")].tolist()
+        self._requeue({slot: self.waiting[slot] for slot in order})
 
     def _first_pending(
         self, draft: ProposalBuilder, slot: int, guide: Ints, is_pending: Bools
@@ -159,6 +184,10 @@ class MemberQueue:
             queue = list(self.waiting.items())
             queue.insert(0 if sent is Sent.NOT_YET else LATER_BY**member.delays, (slot, member))
             self._requeue(dict(queue))
+            return
+        elif draft.furthest_row < self._near_rows and self._may_file_out:
+            self.waiting[slot] = member
+            self.file_out(draft)
             return
         elif not self.is_final:
             return  # it sets out again from where it is, with those at the stop
