@@ -1,11 +1,37 @@
 """Filling a group's places so that none is walled in: each is taken after its deeper neighbours."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from sketchpath.protocol.arrays import Floats, Ints
 from sketchpath.services.common.world.grid import Grid, places_of
 
 DEEPER_CELLS = 0.01
+ABREAST_CELLS = 0.35  # every place has a neighbour that is nearer by more, and so is still free
+
+
+class File:
+    """Members leave their lanes at one station, and take the shortest way to the furthest place.
+
+    Nobody can have settled on that way. `depths` are distances by foot from the station.
+    """
+
+    def __init__(self, grid: Grid, station: int, goals: Ints, depths: Floats) -> None:
+        order = np.argsort(-depths, kind="stable")
+        self._grid, self.station = grid, station
+        self._left: dict[int, float] = dict(
+            zip(goals[order].tolist(), depths[order].tolist(), strict=True)
+        )
+
+    def place_for(self, point: Floats) -> int:
+        """Of those that are about the furthest, the nearest to where a member leaves its lane."""
+        least = next(iter(self._left.values())) - ABREAST_CELLS
+        cells = list(takewhile(lambda cell: self._left[cell] >= least, self._left))
+        return cells[int(np.hypot(*(places_of(self._grid, cells) - point).T).argmin())]
+
+    def fill(self, goal: int) -> None:
+        del self._left[goal]
 
 
 class Filling:

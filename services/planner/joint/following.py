@@ -25,6 +25,17 @@ def gap_between(x: float, y: float, size: int, other_x: float, other_y: float, o
 
 
 @kernel
+def is_shut_out(grid: Grid, parts: Ints, own: int, cell: int, size: int) -> bool:
+    """Whether no way leads from the follower's cell to beside a leader of this size."""
+    left, top, height = cell % grid.width, cell // grid.width, len(grid.moves) // grid.width
+    for y in range(max(top - grid.size, 0), min(top + size + 1, height)):
+        for x in range(max(left - grid.size, 0), min(left + size + 1, grid.width)):
+            if parts[y * grid.width + x] == parts[own]:
+                return False
+    return True
+
+
+@kernel
 def place_near(
     grid: Grid,
     table: Intervals,

@@ -24,7 +24,7 @@ from sketchpath.services.common.world.grid import Grid
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import FOREVER, NOBODY, Intervals
 from sketchpath.services.planner.guides.shortest import WayFinder, forget_flows, note_flow
-from sketchpath.services.planner.joint.following import gap_between, place_near
+from sketchpath.services.planner.joint.following import gap_between, is_shut_out, place_near
 from sketchpath.services.planner.joint.guiding import (
     first_in_the_way,
     make_guide,
@@ -324,6 +324,9 @@ def _chases(
         return False
     moved = max(abs(x - aimed_at % grid.width), abs(y - aimed_at // grid.width))
     is_news = aimed_at == NO_CELL or moved > (gap / 4 if is_walking else 0)
+    own = ledger.agents[CELL, slot] + 0
+    if not (is_news or is_walking) and ledger.agents[PHASE, slot] != STUCK:
+        rows[slot, IS_STALLED] = is_shut_out(grid, this.parts, own, cell, size)
     if not is_news and (not is_walking or gap > 2 * WINDOW_ROWS + within):
         return bool(is_walking)
     goal = place_near(grid, table, ledger, this.parts, slot, cell, size, within)
@@ -336,7 +339,7 @@ def _chases(
         return False
     if goal != rows[slot, GOAL]:
         rows[slot, GOAL], rows[slot, END] = goal, rows[slot, FIRST]
-    if goal != ledger.agents[CELL, slot] and not is_walking:
+    if goal != own and not is_walking:
         conclude(ledger, slot, commands.UNDER_WAY + 0 * slot)
     return True
 

@@ -28,6 +28,7 @@ from sketchpath.services.planner.orders.lanes import (
     STATION_CELLS,
     Frame,
     Lane,
+    beside,
     fitted,
     free_ground,
     joining_stations,
@@ -38,13 +39,14 @@ from sketchpath.services.planner.orders.layout import (
     BESIDE_CELLS,
     FOLLOWING_AGENTS,
     FOLLOWING_CELLS,
+    file_from,
     filing_in,
     joining_of,
     keeps_near,
     lanes_across,
     lanes_to,
     matched_goals,
-    past_the_goals,
+    past_own_crowd,
     widest_half_cells,
 )
 from sketchpath.services.planner.orders.member_queue import (
@@ -269,9 +271,10 @@ class GroupPlanner:
 
     def _leave_stop(self, draft: ProposalBuilder, stop: Stop) -> None:
         self._join_again(draft, slots := draft.world.slots(self.stream.ids))
-        self._joining.stations[np.isin(draft.cells[slots], stop.places)] = stop.station
+        assert self._queue is not None and self._frame is not None
+        self._joining.stations[np.isin(slots, self._queue.gone)] = stop.station
+        self._frame = beside(self._frame, places_of(self.grid, stop.places), stop.rest_of_route)
         self._lay_lanes(draft, slots)
-        assert self._queue is not None
         self._queue.file_out(draft, stop.station)
 
     def _queue_of(
@@ -301,7 +304,8 @@ class GroupPlanner:
             goals, passed = self._places[: len(slots)], self._stop.station if self._stop else -1
             stop = next_stop(grid, searcher, frame, joining.stations, cells, goals, self._taken)
             self._stop = stop if stop and stop.station > passed else None
-            frame = frame if self._stop else past_the_goals(grid, frame, goals)
+            first = int(np.median(joining.stations))
+            frame = past_own_crowd(grid, frame, first, cells, goals)
         left = len(frame.centres) * STATION_CELLS - joining.depths
         due = draft.ready_ticks(slots) * bool(self.order.staging.stagger) + left * self._paces
         order = np.argsort(due, kind="stable")
@@ -309,13 +313,14 @@ class GroupPlanner:
         places, ranks = lanes_across(joining.offsets, frame.half_width)
         filling = None
         if stop := self._stop:
-            self._frame, waiting = stop.frame, {}
+            frame, waiting = beside(frame, places_of(grid, stop.places), stop.rest_of_route), {}
             for index in order.tolist():
                 lane = Lane(int(joining.stations[index]), stop.station, places[index], ranks[index])
                 pace, is_apart = float(self._paces[index]), bool(joining.is_apart[index])
                 waiting[int(slots[index])] = Member(int(stop.places[0]), pace, lane, is_apart)
-            queue = self._queue = self._queue_of(waiting, stop.frame, stop.places)
-            queue.file, queue.is_final = (stop.station, stop.places.tolist()), False
+            queue = self._queue = self._queue_of(waiting, frame, stop.places)
+            queue.file = file_from(grid, searcher, frame, stop.station, stop.places)
+            queue.is_final = False
             return
         if self.order.staging.keep_spread:
             stood = places_of(grid, cells[order])

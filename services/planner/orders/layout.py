@@ -10,6 +10,7 @@ from sketchpath.services.common.strokes.viability import Viable
 from sketchpath.services.common.world.grid import Grid, cells_under, footprints, places_of, touches
 from sketchpath.services.common.world.grid_search import STRAIGHT, Searcher
 from sketchpath.services.planner.conflicts.push_aside import first_true
+from sketchpath.services.planner.goals.filling import File
 from sketchpath.services.planner.goals.matching import by_rank_and_file
 from sketchpath.services.planner.orders.lanes import (
     STATION_CELLS,
@@ -125,47 +126,63 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
     return ((offsets - middle) / half).clip(-1.1, 1.1), ranks
 
 
-def past_the_goals(grid: Grid, frame: Frame, goals: Ints) -> Frame:
-    """An earlier part of the route may pass the goals, where some will have come to rest."""
-    return beside(
-        frame, places_of(grid, goals), _passes_early(grid, frame, len(goals), 3.5, frame.half_width)
-    )
+def past_own_crowd(grid: Grid, frame: Frame, first: int, cells: Ints, goals: Ints) -> Frame:
+    """Lanes draw together where the route passes those who have arrived, or have yet to leave."""
+    for station, resting in (first, cells), (len(frame.centres) - 1, goals):
+        places, radius = places_of(grid, resting), _packed_radius(grid, len(resting))
+        if len(places) > 1 and np.sqrt(places.var(axis=0).sum()) < radius + 1:  # none gets between
+            frame = beside(
+                frame, places, _loops_near(frame, station, 3.5 * radius + frame.half_width)
+            )
+    return frame
 
 
-def _passes_early(grid: Grid, frame: Frame, count: int, radii: float, cells: float) -> Bools:
-    """The stations within so many of the crowd's radii, and cells, of the end but not yet bound for it."""
-    left = np.arange(len(frame.centres))[::-1] * STATION_CELLS
-    away, radius = (
-        np.hypot(*(frame.centres - frame.centres[-1]).T),
-        math.sqrt(count / math.pi) * grid.size,
-    )
-    return np.asarray((left > ROUNDABOUT * away + BESIDE_CELLS) & (away < radii * radius + cells))
+def _packed_radius(grid: Grid, count: int) -> float:
+    return math.sqrt(count / math.pi) * grid.size
 
 
-def filing_in(
-    grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int
-) -> tuple[int, list[int]] | None:
-    """If a group's places lie behind a door or among walls: where it leaves the route, and they.
+def _loops_near(frame: Frame, station: int, cells: float) -> Bools:
+    """The stations that are so near to this one by air, but much further along the route."""
+    along = np.abs(np.arange(len(frame.centres)) - station) * STATION_CELLS
+    away = np.hypot(*(frame.centres - frame.centres[station]).T)
+    return np.asarray((along > ROUNDABOUT * away + BESIDE_CELLS) & (away < cells))
 
-    Each takes the shortest way to the furthest that is left, on which nobody can have settled.
-    """
-    first = _first_near_end(grid, frame, len(goals))
+
+def filing_in(grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int) -> File | None:
+    """For a group whose places lie behind a door, among walls, or round a curl of its route."""
     if not len(goals) or frame.half_width < 1:
         return None
+    first, radius = _first_near_end(grid, frame, len(goals)), _packed_radius(grid, len(goals))
     spread = ((places_of(grid, goals) - frame.centres[-1]) ** 2).sum(axis=1).mean()
-    is_cramped = spread > CRAMPED * (len(goals) / (2 * math.pi) + 1) * grid.size**2
+    is_cramped = spread > CRAMPED * (radius**2 / 2 + grid.size**2)
     has_door = (frame.high - frame.low)[first:].min() < 1
-    if not (is_cramped or has_door or _passes_early(grid, frame, len(goals), 0.8, 0).any()):
+    if not (
+        is_cramped or has_door or _loops_near(frame, len(frame.centres) - 1, 0.8 * radius).any()
+    ):
         return None
     cells = cells_under(grid, frame.centres[first:] + (grid.size - 1) / 2)
     is_goal = touches(grid, cells, footprints(grid, goals).ravel())
-    is_goal[: max(entry - first, 0)] &= (
-        np.convolve(is_goal, np.ones(5))[4:][: max(entry - first, 0)] > 4
+    # Before the entry, the route has been left free but for a corner here and there.
+    is_goal[: max(entry - first, 0)] &= begins_a_run(is_goal, 5)[: max(entry - first, 0)]
+    return file_from(
+        grid, searcher, frame, min(max(first + first_true(is_goal) - 2, 0), entry), goals
     )
-    last = min(max(first + first_true(is_goal) - 2, 0), entry)
-    source = cells_under(grid, frame.centres[last] + (grid.size - 1) / 2)
-    searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
-    return last, goals[np.argsort(searcher.cost_of(goals), kind="stable")].tolist()
+
+
+def file_from(grid: Grid, searcher: Searcher, frame: Frame, station: int, goals: Ints) -> File:
+    low, high = frame.low[station], frame.high[station]
+    offsets = np.linspace(low, high, int(high - low) + 2)[:, None]
+    middle = frame.centres[station] + (grid.size - 1) / 2
+    abreast = cells_under(grid, middle + offsets * frame.normals[station])
+    near = searcher.flood(grid, [cells_under(grid, middle)], within_cells=1.2 * max(high, -low) + 1)
+    sources = np.r_[near[:1], np.intersect1d(abreast, near)]
+    searcher.flood(grid, sources, until=goals, most=400 * len(goals) + 4000)
+    return File(grid, station, goals, searcher.cost_of(goals) / STRAIGHT)
+
+
+def begins_a_run(marks: Bools, length: int) -> Bools:
+    sums = np.cumsum(np.r_[0, marks, np.zeros(length - 1)])
+    return np.asarray(sums[length:] - sums[:-length] == length)
 
 
 def _first_near_end(grid: Grid, frame: Frame, count: int) -> int:

@@ -6,13 +6,14 @@ import numpy as np
 
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Ints, Longs
+from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.world.grid import cells_under, places_of
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.conflicts.push_aside import first_true
-from sketchpath.services.planner.goals.filling import Filling
+from sketchpath.services.planner.goals.filling import File, Filling
 from sketchpath.services.planner.guides.rows import LEFT, cells_of
 from sketchpath.services.planner.joint.travellers import IN_LANE, ROLE, THOUSAND, WITHIN, Travellers
 from sketchpath.services.planner.orders import own_goals
@@ -62,9 +63,10 @@ class MemberQueue:
         self._stages, self._near_rows = stages, int(4 * course.half_width) + 8
         self.waiting = waiting  # by slot, in the order in which they go
         self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
-        self.file: tuple[int, list[int]] | None = None  # as `filing_in` gives it
+        self.file: File | None = None
         self.filling: Filling | None = None
         self._may_file_out = len(waiting) >= FEWEST_MEMBERS
+        self.gone: list[int] = []  # slots
         self.is_final = True  # or else the members' places are a stop on the way
 
     def advance(self, draft: ProposalBuilder, is_pending: Bools, patience: Patience) -> bool:
@@ -161,10 +163,11 @@ class MemberQueue:
         """The member has just left the queue."""
         slots, began = np.array([slot]), int(draft.ready_ticks(slot))
         destination = self._course.destination
-        if self.file:
-            last, goals = self.file
-            member.goal, member.files_in = goals[len(self.waiting)], True
-            member.lane = member.lane and member.lane._replace(last=last)
+        if self.file and (frame := self._sender.frame):
+            last, place = self.file.station, member.lane.place if member.lane else 0.0
+            offset = np.interp(place, (-1, 1), (frame.low[last], frame.high[last]))
+            member.goal = self.file.place_for(frame.centres[last] + offset * frame.normals[last])
+            member.lane, member.files_in = member.lane and member.lane._replace(last=last), True
             guide = self._sender.guide_for(draft, slot, member)
         elif self.filling and (changed := self.filling.exchanged(member.goal)):
             self._redirect(member, changed.pop(slot))
@@ -174,6 +177,7 @@ class MemberQueue:
             if self.is_final:
                 own_goals.strand(draft, slots, destination.shortfall or own_goals.NO_ROOM)
         elif (sent := self._sender.send(draft, slot, member, guide, self.waiting)) is Sent.GONE:
+            self.gone.append(slot)
             if self.is_final:
                 conclude(draft, slots, destination)
             late = draft.ready_ticks(slot) - began - 1.2 * member.pace * guide[0, LEFT] / STRAIGHT
@@ -196,8 +200,8 @@ class MemberQueue:
             return
         else:
             self._hand_over(draft, slot, member, self._sender.guide_for(draft, slot, member))
-        if self.filling:
-            self.filling.fill(member.goal)
+        if places := self.file or self.filling:
+            places.fill(member.goal)
 
     def _requeue(self, queue: dict[int, Member]) -> None:
         self.waiting.clear()
@@ -220,7 +224,10 @@ class MemberQueue:
     def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The joint planner gets it past those who could not step aside."""
         slots, outcome = np.array([slot]), _outcome(self._course.destination)
-        draft.follow(slot, guide, member.pace, 2, member.not_before, may_end_short=True)
+        # It comes after its fellows, or it would find no cell on the way that it could keep.
+        latest = draft.last[self.gone, ARRIVE].max(initial=0)
+        start = max(member.not_before, int(latest - member.pace * guide[0, LEFT] / STRAIGHT))
+        draft.follow(slot, guide, member.pace, 2, start, may_end_short=True)
         row, gathering_cells = draft.latest_row, RESTING_RADII * len(self._sender.goals) ** 0.5 + 3
         is_near, cell = len(guide) - row <= gathering_cells, int(draft.cells[slot])
         filling = self.filling if is_near and cell != member.goal else None

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
-from sketchpath.services.common.world.grid import Grid, cells_under, places_of
+from sketchpath.services.common.world.grid import Grid, cells_under
 from sketchpath.services.common.world.grid_search import Searcher
 from sketchpath.services.planner.conflicts.push_aside import first_true
-from sketchpath.services.planner.orders.lanes import Frame, beside
+from sketchpath.services.planner.orders.lanes import Frame
+from sketchpath.services.planner.orders.layout import begins_a_run
 
 FEWEST_MEMBERS = 16  # a smaller group can be walked round
 CLEAR_STATIONS = 16  # a route that is free of a crowd for so long has left it
@@ -28,7 +29,7 @@ STRIDE = 4
 class Stop:
     station: int
     places: Ints  # nearest first
-    frame: Frame  # with its lanes drawn together beside the places
+    rest_of_route: Bools  # by station: what has been left free between the places
 
 
 def next_stop(
@@ -47,11 +48,9 @@ def next_stop(
     under, reach = cells_under(grid, frame.centres), math.sqrt(count)
     in_crowd, leaves = np.isin(under, cells), exit_station(grid, frame, joined, cells)
     enters = len(under) - first_true(np.hypot(*(frame.centres[::-1] - frame.centres[-1]).T) > reach)
-    is_barred = _begins_a_run(in_crowd, BARRING_STATIONS) | in_crowd & (frame.high - frame.low < 2)
+    is_barred = begins_a_run(in_crowd, BARRING_STATIONS) | in_crowd & (frame.high - frame.low < 2)
     is_barred[-1] |= np.isin(goals, cells).mean() > OVERLAPPING_SHARE
-    crossings = np.flatnonzero(
-        _begins_a_run(np.isin(under[leaves:enters], goals), BARRING_STATIONS)
-    )
+    crossings = np.flatnonzero(begins_a_run(np.isin(under[leaves:enters], goals), BARRING_STATIONS))
     if is_barred[leaves:].any():
         stations = np.arange(leaves, min(leaves + first_true(is_barred[leaves:]), enters), STRIDE)
     elif len(crossings):
@@ -67,21 +66,14 @@ def next_stop(
     near = searcher.flood(grid, [under[station]], most=count + len(kept), barred=goals)
     if len(places := near[~np.isin(near, kept)][:count]) < count:
         return None
-    return Stop(
-        station, places, beside(frame, places_of(grid, places), np.arange(len(under)) >= first)
-    )
+    return Stop(station, places, np.arange(len(under)) >= first)
 
 
 def exit_station(grid: Grid, frame: Frame, joined: Longs, cells: Ints) -> int:
     """Where the route leaves a group that joins it at these stations."""
     in_crowd = np.isin(cells_under(grid, frame.centres + (grid.size - 1) / 2), cells)
     first = int(np.median(joined))
-    return first + first_true(_begins_a_run(~in_crowd[first:], CLEAR_STATIONS))
-
-
-def _begins_a_run(marks: Bools, length: int) -> Bools:
-    sums = np.cumsum(np.r_[0, marks, np.zeros(length - 1)])
-    return np.asarray(sums[length:] - sums[:-length] == length)
+    return first + first_true(begins_a_run(~in_crowd[first:], CLEAR_STATIONS))
 
 
 def _quietest(centres: Floats, first: int, stations: Longs, reach_cells: float) -> int:
