@@ -214,9 +214,14 @@ def _turn(
         rows[slot, RECORD_TICK] = max(rows[slot, RECORD_TICK], rows[other, RECORD_TICK])
     note_record(ledger, team, slot)
     idle_steps = (now - rows[slot, RECORD_TICK]) / max(pace, LEAST_STEP_TICKS)
-    if ledger.agents[CELL, slot] == rows[slot, GOAL] and rows[slot, BESIDE] == last:
+    is_there = ledger.agents[CELL, slot] == rows[slot, GOAL] and rows[slot, BESIDE] == last
+    if not (is_there or idle_steps > (WANDERING_STEPS if has_moved else BLOCKED_STEPS)):
+        return NOBODY
+    if rows[slot, ROLE] == FOLLOWING and _ends_shut_out(grid, ledger, team, this, slot):
+        rows[slot, IS_STALLED] = 1
+    elif is_there:
         _arrive(ledger, team, slot)
-    elif idle_steps > (WANDERING_STEPS if has_moved else BLOCKED_STEPS):
+    else:
         _stall(ledger, team, slot)
     return NOBODY
 
@@ -324,9 +329,6 @@ def _chases(
         return False
     moved = max(abs(x - aimed_at % grid.width), abs(y - aimed_at // grid.width))
     is_news = aimed_at == NO_CELL or moved > (gap / 4 if is_walking else 0)
-    own = ledger.agents[CELL, slot] + 0
-    if not (is_news or is_walking) and ledger.agents[PHASE, slot] != STUCK:
-        rows[slot, IS_STALLED] = is_shut_out(grid, this.parts, own, cell, size)
     if not is_news and (not is_walking or gap > 2 * WINDOW_ROWS + within):
         return bool(is_walking)
     goal = place_near(grid, table, ledger, this.parts, slot, cell, size, within)
@@ -339,9 +341,19 @@ def _chases(
         return False
     if goal != rows[slot, GOAL]:
         rows[slot, GOAL], rows[slot, END] = goal, rows[slot, FIRST]
-    if goal != own and not is_walking:
+    if goal != ledger.agents[CELL, slot] and not is_walking:
         conclude(ledger, slot, commands.UNDER_WAY + 0 * slot)
     return True
+
+
+@kernel
+def _ends_shut_out(grid: Grid, ledger: Ledger, team: Team, this: Round, slot: int) -> bool:
+    """Whether a follower has walked as near as its ground allows, and that is not near enough."""
+    leader, own = this.leaders[slot], ledger.agents[CELL, slot] + 0
+    cell, size, width = this.sightings[leader], ledger.bodies.sizes[leader] + 0, grid.width
+    gap = gap_between(own % width, own // width, grid.size, cell % width, cell // width, size)
+    is_short = ledger.agents[PHASE, slot] == UNPLANNED and gap > team.table[slot, WITHIN] / THOUSAND
+    return bool(is_short and is_shut_out(grid, this.parts, own, cell, size))
 
 
 @kernel

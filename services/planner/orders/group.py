@@ -355,10 +355,11 @@ class GroupPlanner:
             own_way = is_apart and not self._is_drawn
             pace = float(self._paces[index])
             waiting[slot] = Member(goal, pace, None if own_way else lane, is_apart)
-        queue = self._queue = self._queue_of(waiting, frame, self.goals)
-        if not self.order.staging.keep_spread:
-            queue.file = filing_in(grid, draft.world.ground.searcher, frame, self.goals, entry)
-            queue.filling = None if queue.file else filling
+        filing = (
+            None if staging.keep_spread else filing_in(grid, searcher, frame, self.goals, entry)
+        )
+        queue = self._queue = self._queue_of(waiting, filing[1] if filing else frame, self.goals)
+        queue.file, queue.filling = (filing[0], None) if filing else (None, filling)
 
 
 def _eased(curve: Floats, passed: Ints, end: Floats, is_far: bool) -> tuple[Floats, Ints]:

@@ -148,7 +148,9 @@ def _loops_near(frame: Frame, station: int, cells: float) -> Bools:
     return np.asarray((along > ROUNDABOUT * away + BESIDE_CELLS) & (away < cells))
 
 
-def filing_in(grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int) -> File | None:
+def filing_in(
+    grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int
+) -> tuple[File, Frame] | None:
     """For a group whose places lie behind a door, among walls, or round a curl of its route."""
     if not len(goals) or frame.half_width < 1:
         return None
@@ -160,13 +162,21 @@ def filing_in(grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: 
         is_cramped or has_door or _loops_near(frame, len(frame.centres) - 1, 0.8 * radius).any()
     ):
         return None
-    cells = cells_under(grid, frame.centres[first:] + (grid.size - 1) / 2)
-    is_goal = touches(grid, cells, footprints(grid, goals).ravel())
-    # Before the entry, the route has been left free but for a corner here and there.
-    is_goal[: max(entry - first, 0)] &= begins_a_run(is_goal, 5)[: max(entry - first, 0)]
-    return file_from(
-        grid, searcher, frame, min(max(first + first_true(is_goal) - 2, 0), entry), goals
+    offsets = np.linspace(frame.low, frame.high, 4)[:, first:, None] * frame.normals[first:]
+    points = (
+        frame.centres[first:] + np.concatenate([0 * offsets[:1], offsets]) + (grid.size - 1) / 2
     )
+    is_goal = touches(grid, cells_under(grid, points).ravel(), footprints(grid, goals).ravel())
+    on_route, *in_lanes = is_goal.reshape(len(points), -1)
+    # Before the entry, the route has been left free but for a corner here and there.
+    on_route[: max(entry - first, 0)] &= begins_a_run(on_route, 5)[: max(entry - first, 0)]
+    last, is_crowded = (
+        min(max(first + first_true(on_route) - 2, 0), entry),
+        np.zeros(len(frame.low), np.bool_),
+    )
+    is_crowded[first:last] = np.any(in_lanes, axis=0)[: max(last - first, 0)]
+    frame = beside(frame, places_of(grid, goals), is_crowded)
+    return file_from(grid, searcher, frame, last, goals), frame
 
 
 def file_from(grid: Grid, searcher: Searcher, frame: Frame, station: int, goals: Ints) -> File:

@@ -195,7 +195,9 @@ class MemberQueue:
             return
         elif not self.is_final:
             return  # it sets out again from where it is, with those at the stop
-        elif again := self._sender.requeued(draft, slot, {slot: member} | self.waiting):
+        elif self._sender.stopped_by(draft, slot, guide) in self.waiting and (
+            again := self._sender.requeued(draft, slot, {slot: member} | self.waiting)
+        ):
             self._requeue(again)
             return
         else:

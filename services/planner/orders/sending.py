@@ -189,20 +189,22 @@ class Sender:
         not_before = max(not_before, member.not_before)
         if draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
             return Sent.GONE
-        if self._postpones(draft, slot, member, guide, not_before):
+        cause = self.stopped_by(draft, slot, guide)
+        if cause == NOBODY and self._postpones(draft, slot, member, not_before):
             return Sent.NOT_YET
-        way = straightened(self.grid, cells_of(self.grid, guide))
-        blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
-        blockers = blockers[blockers != NOBODY]
-        if len(blockers) and blockers[0] in waiting and member.delays < MOST_DELAYS:
+        if cause in waiting and member.delays < MOST_DELAYS:
             member.delays += 1
             return Sent.HEMMED_IN
         radius = int(np.clip(self.frame.half_width if self.frame else 0, *WIDE_TUBE_CELLS))
         if not is_lone:
             if draft.follow(slot, guide, member.pace, radius, not_before):
                 return Sent.GONE
-            if self._postpones(draft, slot, member, guide, not_before):
+            cause = self.stopped_by(draft, slot, guide)
+            if cause == NOBODY and self._postpones(draft, slot, member, not_before):
                 return Sent.NOT_YET
+        way = straightened(self.grid, cells_of(self.grid, guide))
+        blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
+        blockers = blockers[blockers != NOBODY]
         is_alike = (orders[blockers] == orders[slot]) & (
             draft.world.sizes[blockers] == self.grid.size
         )
@@ -220,20 +222,24 @@ class Sender:
             return Sent.GONE
         return Sent.BLOCKED
 
+    def stopped_by(self, draft: ProposalBuilder, slot: int, guide: Ints) -> int:
+        """The agent at rest where the latest search ran out, or NOBODY."""
+        row = draft.furthest_row
+        ahead = cells_of(self.grid, guide[max(row - 1, 0) : row + BLOCKING_ROWS])
+        blockers = draft.blockers(slot, straightened(self.grid, ahead))
+        return int(blockers[(blockers != NOBODY).argmax()])
+
     def _postpones(
-        self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints, not_before: int
+        self, draft: ProposalBuilder, slot: int, member: Member, not_before: int
     ) -> bool:
         """A search that ran out among those who walk is tried again with a later start.
 
         The delay doubles, so the start soon comes after everyone else's last step.
         """
-        row, ready = draft.furthest_row, int(draft.ready_ticks(slot))
-        ahead = cells_of(self.grid, guide[max(row - 1, 0) : row + BLOCKING_ROWS])
-        is_blocked = (draft.blockers(slot, straightened(self.grid, ahead)) != NOBODY).any()
-        if is_blocked or max(not_before, ready) >= draft.last[:, ARRIVE].max():
+        if (start := max(not_before, int(draft.ready_ticks(slot)))) >= draft.last[:, ARRIVE].max():
             return False
         delay = LEAST_DELAY_TICKS << member.postponements
-        member.not_before = max(max(not_before, ready) + delay, self._postponed_tick)
+        member.not_before = max(start + delay, self._postponed_tick)
         member.postponements, self._postponed_tick = member.postponements + 1, member.not_before
         return True
 
