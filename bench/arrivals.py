@@ -130,11 +130,10 @@ def measure(name: str, terrain: Terrain, strokes: int, baseline_strokes: int) ->
             took = time.process_time() - began
             tally.add(ground, route, [places_of(grid, t).astype(np.float64) for t in tracks], took)
             tally.collided += baselines.collisions(tracks)
-    thesis, repair = others.values()
+    tallies = zip(("  the thesis's method", "  local-repair A*"), others.values(), strict=True)
     return [
         Figure(name, str(ours), target="all arrive", met=ours.complete == strokes),
-        Figure("  the thesis's method", "", str(thesis)),
-        Figure("  local-repair A*", "", str(repair)),
+        *(Figure(method, "", str(tally)) for method, tally in tallies if tally.strokes),
     ]
 
 

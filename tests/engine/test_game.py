@@ -119,17 +119,21 @@ def test_followers_wait_behind_a_guard_and_reach_their_target_when_it_has_gone()
     chasers = world.spawn(near=(6, 6), count=3)
     world.follow(chasers, target)
     assert (play(world, 8)[:, 0] == (20, 6)).all()
+    events = world.events()
+    assert told(events, "stuck") == chasers
+    assert {event.code for event in events} == {"guarded"}
     world.order([guard], goal=(24, 20))
     world.step(12)
     assert told(world.events(), "in_range") == chasers
 
 
+@pytest.mark.parametrize("seconds", [1, 12])
 @pytest.mark.parametrize("way", ["remove", "turn", "teleport", "unblock"])
-def test_however_the_way_opens_followers_who_wait_go_on_to_their_target(way):
+def test_however_and_whenever_the_way_opens_followers_go_on_to_their_target(way, seconds):
     world = walled(6)
     guard, target = world.spawn([(20, 6), (30, 6)], team=1)
     world.follow(chasers := world.spawn(near=(6, 6), count=3), target)
-    world.step(12)
+    world.step(seconds)
     {
         "remove": lambda: world.remove([guard]),
         "turn": lambda: world.set([guard], team=0),

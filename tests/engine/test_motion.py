@@ -126,3 +126,45 @@ def test_a_step_plans_only_its_budget_and_a_step_of_zero_plans_everything():
 
     assert planned_home(500, FRAME) < 36
     assert planned_home(500, 0) == 72
+
+
+def disc(x, y, count):
+    cells = np.mgrid[x - 12 : x + 13, y - 12 : y + 13].reshape(2, -1).T
+    return cells[np.argsort(np.hypot(*(cells - (x, y)).T), kind="stable")[:count]]
+
+
+def halts(frames):
+    """For each agent, how often it sets off again."""
+    levels = (speeds(frames) > 2.4).astype(int) - (speeds(frames) < 0.8)
+    return np.array([(np.diff(np.r_[-1, each[each != 0]]) > 0).sum() - 1 for each in levels.T])
+
+
+def test_of_two_crossing_blocks_one_slows_and_neither_halts():
+    world = World(np.ones((70, 70), bool))
+    world.order(world.spawn(disc(8, 35, 80)), path=[(8, 35), (62, 35)])
+    world.order(world.spawn(disc(35, 8, 80)), path=[(35, 8), (35, 62)])
+    assert not halts(film(world, 21)).any()
+    assert len(told(world, "arrived")) == 160
+
+
+@pytest.mark.parametrize("rise", [0, 8, 14])
+def test_lanes_funnel_into_a_door_in_a_thin_wall_from_any_slant(rise):
+    ground = OPEN.copy()
+    ground[:24, 40] = ground[27:, 40] = False
+    world = World(ground)
+    world.order(world.spawn(disc(10, 25 - rise, 100)), path=[(10, 25 - rise), (70, 25 + rise)])
+    frames = film(world, 2 * np.hypot(60, 2 * rise) / 4)  # twice a lone walk
+    x, y = frames.reshape(-1, 2).T
+    assert np.abs(y[(x > 42) & (x < 43)] - 25).max() < 4
+    assert np.percentile(accelerations(frames), 99) < 10
+    assert len(told(world, "arrived")) == 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_among_rocks_settles_with_no_shuffling_at_its_end(seed):
+    ground = np.random.default_rng(seed).random(OPEN.shape) > 0.03
+    ground[:, :22] = True
+    world, xs = World(ground), np.linspace(10, 66, 57)
+    world.order(world.spawn(disc(10, 25, 150)), path=np.c_[xs, 25 + 7 * np.sin((xs - 10) / 9)])
+    film(world, 30)
+    assert len(told(world, "arrived")) == 150

@@ -124,7 +124,7 @@ class JointPlanner:
         roles, table = self.roles, self.travellers.table
         if len(stalled := np.flatnonzero(table[:, IS_STALLED] & (roles != RESTING))):
             if not draft.has_conclusions:
-                self._stalls.resolve(draft, int(stalled[roles[stalled].argmax()]))
+                self._stalls.resolve(draft, int(stalled[roles[stalled].argmax()]), tick)
         else:
             self._play(draft, tick)
 

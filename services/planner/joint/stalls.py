@@ -59,7 +59,7 @@ class Stalls:
         self._has_pushed.clear()
         self._reopened.clear()
 
-    def resolve(self, draft: ProposalBuilder, slot: int) -> None:
+    def resolve(self, draft: ProposalBuilder, slot: int, tick: int) -> None:
         table = self._travellers.table
         table[slot, IS_STALLED] = 0
         with draft.seen_by(np.array([slot])):
@@ -68,7 +68,7 @@ class Stalls:
             table[slot, ROLE] = RESTING  # its order takes it to where it can wait
         else:
             with draft.seen_by(np.array([slot]), all_stand=True):
-                self._resolve(draft, slot)
+                self._resolve(draft, slot, tick)
 
     def _is_shut_out(self, draft: ProposalBuilder, slot: int) -> bool:
         """Whether guards stand on its goal, or between it and its goal."""
@@ -92,14 +92,14 @@ class Stalls:
         gaps = np.abs(places[~draft.yielding(slot)] - places[slot])
         return bool((gaps <= GUARD_CELLS).all(axis=1).any()) or self._is_shut_out(draft, slot)
 
-    def _resolve(self, draft: ProposalBuilder, slot: int) -> None:
+    def _resolve(self, draft: ProposalBuilder, slot: int, tick: int) -> None:
         table = self._travellers.table
         if table[slot, ROLE] == FOLLOWING:
             self._strand(
                 draft, slot, GUARDED if self._is_kept_from_leader(draft, slot) else OUT_OF_REACH
             )
         elif table[slot, ROLE] == RETURNING:
-            self._bring_home(draft, slot)
+            self._bring_home(draft, slot, tick)
         elif self._is_goal_taken(draft, slot):
             table[slot, ROLE] = RESTING  # its order gives it another
         elif not (self._solve_whole(draft, slot) or self._set_record(draft, slot)):
@@ -202,12 +202,12 @@ class Stalls:
         draft.walk(slot, way[1:], draft.outcome_of_pushed(slot))
         return True
 
-    def _bring_home(self, draft: ProposalBuilder, slot: int) -> None:
+    def _bring_home(self, draft: ProposalBuilder, slot: int, tick: int) -> None:
         """Once nobody near has a goal left, so that nobody is pushed to and fro."""
         table, grid, agent = self._travellers.table, draft.grid(slot), int(draft.world.ids[slot])
         gaps = np.abs(places_of(grid, draft.cells) - places_of(grid, draft.cells[slot])).max(axis=1)
         if ((table[:, ROLE] >= SEEKING) & (gaps <= NEAR_CELLS)).any():
-            table[slot, RECORD_TICK] = draft.start_tick
+            table[slot, RECORD_TICK] = tick
             return
         table[slot, ROLE], table[slot, END] = RESTING, table[slot, FIRST]
         way = cells_of(grid, draft.way(grid, draft.cells[slot], draft.homes[slot]))

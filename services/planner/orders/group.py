@@ -283,6 +283,7 @@ class GroupPlanner:
         course = Course(
             self.destination,
             self.stream.ids,
+            self._group_size,
             self._is_drawn,
             self._joining.half_width,
             min(self._entry, len(frame.centres) - 1) if frame else 0,

@@ -44,6 +44,7 @@ class Course:
 
     destination: Destination
     ids: Ints
+    group_size: int  # with those who are planned already
     is_drawn: bool
     half_width: float
     entry: int  # the station before which nobody leaves a lane
@@ -230,7 +231,7 @@ class MemberQueue:
         latest = draft.last[self.gone, ARRIVE].max(initial=0)
         start = max(member.not_before, int(latest - member.pace * guide[0, LEFT] / STRAIGHT))
         draft.follow(slot, guide, member.pace, 2, start, may_end_short=True)
-        row, gathering_cells = draft.latest_row, RESTING_RADII * len(self._sender.goals) ** 0.5 + 3
+        row, gathering_cells = draft.latest_row, RESTING_RADII * self._course.group_size**0.5 + 3
         is_near, cell = len(guide) - row <= gathering_cells, int(draft.cells[slot])
         filling = self.filling if is_near and cell != member.goal else None
         if filling and (changed := filling.stay_on(cell)) is not None:

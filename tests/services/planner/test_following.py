@@ -173,3 +173,27 @@ def test_a_long_stroke_on_a_real_game_map_brings_two_hundred_agents_to_its_end(d
         agents = [{"id": a.id, "at": a.at} for a in packed_crowd(ground, stroke[0], 200)]
         outcome = draw(terrain, agents, stroke.tolist())
         assert outcome.have_gathered(range(1, 201), *np.rint(stroke[-1]).astype(int))
+
+
+def rooms():
+    """Five by three rooms of 7x7, with a door one cell wide in the middle of each wall."""
+    y, x = np.mgrid[:23, :39]
+    is_wall = (x % 8 == 7) & (y % 8 != 3) | (y % 8 == 7) & (x % 8 != 3)
+    return ["".join("@" if wall else "." for wall in row) for row in is_wall]
+
+
+@pytest.mark.parametrize(
+    "stroke",
+    [
+        pytest.param(
+            [[3, 11], [35, 11], [35, 3], [3, 3], [3, 19], [27, 19]], id="through its start"
+        ),
+        pytest.param([[3, 11], [35, 11], [35, 19], [3, 19], [3, 11]], id="back to its start"),
+        pytest.param([[3, 11], [35, 11], [35, 3], [19, 3], [19, 11]], id="through its end"),
+    ],
+)
+def test_a_crowd_that_fills_its_room_walks_a_route_that_meets_the_crowd_itself(stroke):
+    outcome = draw(rooms(), block_of(0, 8, 7, 49), stroke)
+    assert outcome.have_gathered(list(outcome.tracks), *stroke[-1])
+    middle = along(stroke, 1)[8:-8]
+    assert all(passes_in_order(track, middle, 5) for track in outcome.tracks.values())
