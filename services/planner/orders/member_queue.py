@@ -190,13 +190,15 @@ class MemberQueue:
             queue.insert(0 if sent is Sent.NOT_YET else LATER_BY**member.delays, (slot, member))
             self._requeue(dict(queue))
             return
-        elif draft.furthest_row < self._near_rows and self._may_file_out:
+        elif (is_behind_fellow := self._sender.stopped_by(draft, slot, guide) in self.waiting) and (
+            self._may_file_out and draft.furthest_row < self._near_rows
+        ):
             self.waiting[slot] = member
             self.file_out(draft)
             return
         elif not self.is_final:
             return  # it sets out again from where it is, with those at the stop
-        elif self._sender.stopped_by(draft, slot, guide) in self.waiting and (
+        elif is_behind_fellow and (
             again := self._sender.requeued(draft, slot, {slot: member} | self.waiting)
         ):
             self._requeue(again)
