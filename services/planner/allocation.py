@@ -120,9 +120,11 @@ def _grouped(
         kind, ours = world.kind_list[number], slots[world.agents["kind"][slots] == number]
         kinds[shape := shape_of(kind)] = kind
         parts = world.ground.parts_of(kind, draft.cells[ours]).tolist()
-        for slot, order, part in zip(
-            ours.tolist(), world.agents["order"][ours].tolist(), parts, strict=True
-        ):
+        orders = world.agents["order"][ours].tolist()
+        if len(set(orders)) == len(set(parts)) == 1:
+            groups.setdefault(Key(orders[0], shape, parts[0], team), []).extend(ours.tolist())
+            continue
+        for slot, order, part in zip(ours.tolist(), orders, parts, strict=True):
             groups.setdefault(Key(order, shape, part, team), []).append(slot)
     keys = sorted(groups, key=lambda key: (-key.shape[1], key.order))
     return {key: np.array(sorted(groups[key])) for key in keys}, kinds

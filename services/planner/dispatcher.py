@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import takewhile
+from typing import TypeGuard
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.allocation import Allocation, Key
 from sketchpath.services.planner.joint.planner import JointPlanner
 from sketchpath.services.planner.joint.travellers import RESTING, RETURNING
+from sketchpath.services.planner.ledger import WORK_PER_STEP
 from sketchpath.services.planner.orders import own_goals
+from sketchpath.services.planner.orders.block import FEWEST_STEPS
 from sketchpath.services.planner.orders.driving import Drivers
 from sketchpath.services.planner.orders.errands import WORK_PER_ERRAND, plan_errands
 from sketchpath.services.planner.orders.formation import FormationPlanner
@@ -118,13 +121,18 @@ class Dispatcher:
         if self._planners:
             batches = min(self._served.get(key, (0, 0))[1] for key in self._planners)
             if batches < 5 and (batches == 0 or not self.world.errands):
-                return FIRST_BUDGET << batches
+                return max(FIRST_BUDGET << batches, self._least_work())
         elif self._newcomers().any():
             return FIRST_BUDGET
         elif self.world.errands or self._joint.roles.any():
             agents = len(self.world.errands) + np.count_nonzero(self._joint.roles) // 4
             return min(FIRST_BUDGET + WORK_PER_ERRAND * int(agents), FULL_BUDGET)
         return FULL_BUDGET
+
+    def _least_work(self) -> int:
+        """A block's members all take their steps in the same batch."""
+        sizes = (len(self._members[key]) for key, each in self._planners.items() if _is_block(each))
+        return FEWEST_STEPS * WORK_PER_STEP * max(sizes, default=0)
 
     def propose(self, start_tick: int, budget: int, ahead_tick: int = 0) -> Propose | None:
         """No step starts before `start_tick`. None if this batch's work came to no steps yet.
@@ -193,7 +201,7 @@ class Dispatcher:
 
     def _is_behind_a_block(self, key: Key) -> bool:
         older = (self._planners[each] for each in takewhile(key.__ne__, self._planners))
-        blocks = (each for each in older if isinstance(each, GroupPlanner) and each.is_block)
+        blocks = filter(_is_block, older)
         stream = self._planners[key].stream
         return stream is not None and any(stream.may_touch(each.stream) for each in blocks)
 
@@ -270,3 +278,7 @@ class Dispatcher:
                 stations = nearest_stations(stream.centres, places[slots[:: len(slots) // 64 + 1]])
                 stream.rear, stream.front = int(stations.min()), int(stations.max())
         return list(self._streams.values())
+
+
+def _is_block(planner: GroupPlanner | FormationPlanner) -> TypeGuard[GroupPlanner]:
+    return isinstance(planner, GroupPlanner) and planner.is_block

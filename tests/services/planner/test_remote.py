@@ -157,3 +157,13 @@ def test_lead_time_and_budget_follow_the_measured_delay():
     for _ in range(30):
         lead.answered(0.002, 0.01, late=False)
     assert lead.start_tick(0, 1, 1000) <= near[0]
+
+
+def test_a_small_batch_does_not_inherit_the_lead_time_of_a_large_one():
+    lead = LatencyEstimator()
+    lead.worked(8000, 0.003)
+    lead.answered(0.004, 0.007, late=False)
+    small = lead.start_tick(0, 1, 8000)
+    lead.worked(160_000, 0.2)
+    lead.answered(0.3, 0.5, late=True)
+    assert lead.start_tick(0, 1, 8000) == small < 20 < lead.start_tick(0, 1, 160_000)
