@@ -74,11 +74,12 @@ def another_world() -> tuple[float, float]:
     return made - began, time.process_time() - began
 
 
-def frames(count: int) -> tuple[float, float, int]:
+def frames(cells: Longs, count: int = FRAMES) -> tuple[float, float, int]:
     """Mean CPU seconds a frame of ours and of pyrvo's, and how many of ours were walking."""
     world = World(np.ones((SIDE, SIDE), bool))
-    world.order(world.spawn(block(count)), goal=GOAL)
-    while world.time < 30 and np.count_nonzero(world.velocity.any(axis=1)) < 0.95 * count:
+    world.order(world.spawn(cells), goal=GOAL)
+    world.step(0)
+    while world.time < 30 and np.count_nonzero(world.velocity.any(axis=1)) < 0.95 * len(cells):
         world.step(1)
     orca = pyrvo.RVOSimulator(FRAME_SECONDS, 3.0, 10, 1.5, 1.5, 0.4, 4.0)
     for place in world.xy:
@@ -86,13 +87,13 @@ def frames(count: int) -> tuple[float, float, int]:
         agent = orca.add_agent(tuple(place))
         orca.set_agent_pref_velocity(agent, tuple(4 * way / max(np.hypot(*way), 1)))
     walking, began = int(np.count_nonzero(world.velocity.any(axis=1))), time.process_time()
-    for _ in range(FRAMES):
+    for _ in range(count):
         world.step(FRAME_SECONDS)
         _ = world.xy
     between = time.process_time()
-    for _ in range(FRAMES):
+    for _ in range(count):
         orca.do_step()
-    return (between - began) / FRAMES, (time.process_time() - between) / FRAMES, walking
+    return (between - began) / count, (time.process_time() - between) / count, walking
 
 
 def main() -> None:
@@ -100,7 +101,8 @@ def main() -> None:
     seconds, megabytes, heavy = sorted(first_step_of_a_world() for _ in range(TRIALS))[TRIALS // 2]
     stack_seconds, stack_megabytes = first_step_of_a_stack()
     made, set_off = np.median([another_world() for _ in range(TRIALS)], axis=0)
-    ours, theirs, walking = frames(1000)
+    ours, theirs, walking = frames(block(1000))
+    many, their_many, _ = frames(np.mgrid[2:102, 78:178].reshape(2, -1).T, 100)
     start = "import, a world, an order for 100, the first step"
     figures = [
         Figure("`import sketchpath` loads", ", ".join(heavy) or "none", "", "none", not heavy),
@@ -120,6 +122,13 @@ def main() -> None:
             f"pyrvo's do_step {theirs * 1e3:.3f} ms",
             "no slower",
             ours <= theirs,
+        ),
+        Figure(
+            "  the same with 10,000",
+            f"{many * 1e3:.1f} ms",
+            f"pyrvo's do_step {their_many * 1e3:.1f} ms",
+            "a quarter",
+            many <= their_many / 4,
         ),
     ]
     report("World", figures)

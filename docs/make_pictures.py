@@ -32,7 +32,7 @@ from sketchpath.services.viewer.window import SIZE_PIXELS, unseen_window
 
 IMAGES, LAUNCHER = Path(__file__).parent / "images", Path(__file__).parents[1] / "launcher.py"
 PANEL_BOX, PANEL_SIZE, GAP_PIXELS = (290, 200, 990, 600), (490, 280), 6
-FILM_BOX, FILM_SIZE, FRAME_TICKS = (160, 130, 1120, 650), (768, 416), 3
+FILM_BOX, FILM_SIZE, FRAME_TICKS = (200, 130, 1088, 610), (666, 360), 3
 PATIENCE_SECONDS, SETTLE_SECONDS = 120.0, 0.5
 SQUAD = [(41 + n % 3 * 2, 70 + n // 3 * 2) for n in range(9)]
 Cells = Sequence[tuple[float, float]] | Floats
@@ -142,9 +142,9 @@ def studio(scene: str, folder: Path) -> Iterator[Studio]:
 def picture_the_demo(s: Studio) -> None:
     s.draw(circle(53, 69, 12.5))
     s.draw([(59, 65), (64, 62), (72, 61.5), (80, 61.5), (87, 64), (93, 61), (92, 54)])
-    first, *rest = s.film(12)
+    first, *rest = s.film(11)
     lasts = round(1000 * FRAME_TICKS / TICKS_PER_SECOND)
-    first.save(IMAGES / "demo.webp", save_all=True, append_images=rest, duration=lasts, quality=70)
+    first.save(IMAGES / "demo.webp", save_all=True, append_images=rest, duration=lasts, quality=50)
     s.session.replica.submit(Pace())
     s.draw([(52, 70), (58, 73), (65, 72), (72, 68), (86, 68)])
     s.session.settings.drawers.add("debug")

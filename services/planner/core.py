@@ -107,7 +107,7 @@ class Planner:
         if self._remote and not clock.stepped:
             # It idles for a round trip after each batch, so it works at least as long.
             self._budget = max(self._budget, min(self._latency.round_trip_budget(), LARGEST_BUDGET))
-        start_tick, self._fresh, self._idle_at = max(start_tick, self._start_tick(now)), False, -1
+        start_tick, self._fresh, self._idle_at = max(wake, self._start_tick(now)), False, -1
         if proposal := dispatcher.propose(start_tick, self._budget, ahead):
             self.replica.submit(proposal)
             self._sent = None
