@@ -14,7 +14,7 @@ from sketchpath.protocol.errors import BadInput, JobFailed
 from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.messages import Message, Retake, Taken
 from sketchpath.protocol.scene import Step
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.common.runtime.runfiles import read_journal, read_start
 from sketchpath.services.common.runtime.serving import serve
 from sketchpath.services.common.runtime.setup import Setup
@@ -64,7 +64,7 @@ class Director:
 
     def _begin(self, request: Retake) -> TakeMaker:
         if request.script is None:
-            ledger = Ledger(self._start)
+            ledger = SaveLedger(self._start)
             for entry in read_journal(self._folder):
                 ledger.enter(entry)
             script, self._through = ledger.script(), ledger.state.sequence

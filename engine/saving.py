@@ -12,7 +12,7 @@ from sketchpath.protocol.files import read_bytes, write_atomically
 from sketchpath.protocol.opening import Opening
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.state import State
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.autosave.places import SceneFiles, unused
 from sketchpath.services.autosave.scenes import format_scene, scene_now
 from sketchpath.services.common.runtime.runfiles import Start
@@ -24,7 +24,7 @@ def save_scene(file: Path, opening: Opening, ticks: float, source: SceneFiles | 
     check_outputs(outputs, opening.inputs)
     if file.is_file() and starts_with(b"\x89MCAP")(file):  # perhaps this very run's
         raise BadInput(f"{file}: writing the scene would overwrite a recording")
-    ledger = Ledger(Start(opening.snapshot, opening.script))
+    ledger = SaveLedger(Start(opening.snapshot, opening.script))
     ledger.tick = max(ledger.tick, round(ticks))
     blank = source.blank_scene(file) if source else Scene(_write_map(file, ledger.state).name)
     with write_atomically(file) as output:

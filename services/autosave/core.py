@@ -12,7 +12,7 @@ from sketchpath.protocol.files import write_atomically
 from sketchpath.protocol.messages import Clock, Entry, Message, Open, Reply, Save, Submit
 from sketchpath.protocol.replica import RESEND_SECONDS
 from sketchpath.services.autosave import unsaved
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.autosave.offer import Question
 from sketchpath.services.autosave.places import SceneFiles
 from sketchpath.services.autosave.scenes import (
@@ -49,7 +49,7 @@ class Keeper:
         drafts: Path | None = None,
         asks: bool = False,
     ) -> None:
-        self._ledger, self._places = Ledger(start), places
+        self._ledger, self._places = SaveLedger(start), places
         self._journal, self._report = journal, report
         self._announcer, self._clock = Announcer(NAME), Clock(0, 0, 0, waiting_for=[NAME])
         self._files: tuple[Path | None, Path] | None = None

@@ -12,7 +12,7 @@ from sketchpath.services.common.script.writing import is_a_step, step_of
 Timed = tuple[int, commands.Command, int]  # the tick, and after the command the person
 
 
-class Ledger:
+class SaveLedger:
     def __init__(self, start: Start) -> None:
         self.start, self.state = start, State(start.snapshot)
         self.tick = self.state.tick  # the latest that is known, from an entry or from the clock

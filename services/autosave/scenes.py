@@ -24,7 +24,7 @@ from sketchpath.protocol.plans import ARRIVE, DEPART, PROGRESS, X, Y
 from sketchpath.protocol.scene import FORMAT, Scene, Step
 from sketchpath.protocol.state import DEFAULT_KIND, IDLE, State
 from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Cell, Order
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.common.script.writing import (
     step_of,
     with_fences_renumbered,
@@ -32,7 +32,7 @@ from sketchpath.services.common.script.writing import (
 )
 
 
-def scene_now(ledger: Ledger, blank: Scene) -> Scene:
+def scene_now(ledger: SaveLedger, blank: Scene) -> Scene:
     """This moment becomes time zero. Whatever was still to happen stays in the script."""
     state, tick = ledger.state, ledger.tick
     rows = _nearest_rows(state, tick)
@@ -56,7 +56,7 @@ def _from(seconds: float, track: CameraTrack) -> CameraTrack:
     return replace(track, keys=[replace(key, t=t) for t, key in shifted.items()])
 
 
-def scene_as_played(ledger: Ledger, blank: Scene) -> Scene:
+def scene_as_played(ledger: SaveLedger, blank: Scene) -> Scene:
     """The start, and every command at its time. Strokes appear as the orders that they made."""
     start = State(ledger.start.snapshot)
     start.cameras, steps = ledger.state.cameras, ledger.script()

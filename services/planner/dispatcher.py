@@ -30,7 +30,7 @@ from sketchpath.services.planner.orders.layout import nearest_stations
 from sketchpath.services.planner.orders.sending import Patience
 from sketchpath.services.planner.orders.streams import Stream
 from sketchpath.services.planner.proposal import ProposalBuilder
-from sketchpath.services.planner.workspace import Workspace
+from sketchpath.services.planner.workspace import SearchWorkspace
 
 # An order's first batch is small, so that its first agents set off at once. The later ones stay
 # small enough for a newer order never to wait long.
@@ -41,7 +41,7 @@ CALM_TICKS = 120
 
 class Dispatcher:
     def __init__(self, world: WorldState) -> None:
-        self.world, self._workspace = world, Workspace(world.ground.searcher)
+        self.world, self._workspace = world, SearchWorkspace(world.ground.searcher)
         self._joint, self._drivers = JointPlanner(world), Drivers(world)
         self._planners: dict[Key, GroupPlanner | FormationPlanner] = {}
         self._members: dict[Key, Longs] = {}  # their slots

@@ -12,7 +12,7 @@ CHECKING_SECONDS_PER_WORK = 1e-6  # for the simulation, until it has been measur
 
 
 @dataclass
-class Costs:
+class BatchCosts:
     seconds_per_work: float = 4e-7
     round_trip_seconds: float = 0.004
     caution_seconds: float = 0.0
@@ -25,7 +25,7 @@ class LatencyEstimator:
     """
 
     def __init__(self) -> None:
-        self._latest, self._by_size = Costs(), dict[int, Costs]()
+        self._latest, self._by_size = BatchCosts(), dict[int, BatchCosts]()
 
     def start_tick(self, ticks: float, rate: float, budget: int) -> int:
         costs = self._costs_of(budget)
@@ -52,7 +52,7 @@ class LatencyEstimator:
         else:
             self._latest.caution_seconds *= 0.5
 
-    def _costs_of(self, budget: int) -> Costs:
+    def _costs_of(self, budget: int) -> BatchCosts:
         seconds = max(self._latest.round_trip_seconds, budget * CHECKING_SECONDS_PER_WORK)
         return self._by_size.get(budget.bit_length()) or replace(
             self._latest, round_trip_seconds=seconds

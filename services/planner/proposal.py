@@ -41,7 +41,7 @@ from sketchpath.services.planner.search.sipp import (
     TAG,
     Query,
 )
-from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, Workspace
+from sketchpath.services.planner.workspace import LONGEST_EXTENSION_ROWS, SearchWorkspace
 
 STANDING_TICKS = 2 * TICKS_PER_SECOND  # one that comes to rest so soon counts as standing there
 WORK_PER_CALL = 60  # of a kernel, from Python
@@ -52,7 +52,7 @@ class ProposalBuilder:
     """`cells`, `progress`, `phase` and `homes` are by slot, as they will be if it is accepted."""
 
     def __init__(
-        self, world: WorldState, workspace: Workspace, start_tick: int, budget: int
+        self, world: WorldState, workspace: SearchWorkspace, start_tick: int, budget: int
     ) -> None:
         self.world, self.workspace, self.finder = world, workspace, workspace.finder
         self.start_tick, self.budget = start_tick, budget

@@ -13,7 +13,7 @@ MOST_GUIDE_ROWS = 2**20
 LONGEST_EXTENSION_ROWS = 2**14  # of a guide, for one search
 
 
-class Workspace:
+class SearchWorkspace:
     """Pages that are never touched take no memory, so the sizes are generous."""
 
     def __init__(self, searcher: Searcher) -> None:
@@ -23,5 +23,5 @@ class Workspace:
         self.guide = new_guide(MOST_GUIDE_ROWS)
         self.steps = np.empty((2 * MOST_STEPS, PLANNED_COLUMNS), np.int32)
 
-    def __reduce__(self) -> tuple[type["Workspace"], tuple[Searcher]]:
-        return Workspace, (self._searcher,)
+    def __reduce__(self) -> tuple[type["SearchWorkspace"], tuple[Searcher]]:
+        return SearchWorkspace, (self._searcher,)

@@ -102,6 +102,7 @@ def test_its_own_followers_do_not_hold_it_up_when_it_turns_into_them():
         assert abs(track[-1] - track[0]) > 0.85 * 100 * TICK * SPEED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shut", ["block", "spawn"])
 def test_a_gate_that_shuts_never_parts_the_body_from_its_plan(shut):
     for ticks in range(20, 70, 2):
@@ -118,6 +119,7 @@ def test_a_gate_that_shuts_never_parts_the_body_from_its_plan(shut):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_heroes_in_a_marching_crowd_among_walls_keep_apart_at_every_instant(seed):
     random = np.random.default_rng(seed)
     world = World(walkable := random.random((18, 18)) > 0.15)

@@ -148,6 +148,7 @@ def test_of_two_crossing_blocks_one_slows_and_neither_halts():
 
 
 @pytest.mark.parametrize("rise", [0, 8, 14])
+@pytest.mark.slow
 def test_lanes_funnel_into_a_door_in_a_thin_wall_from_any_slant(rise):
     ground = OPEN.copy()
     ground[:24, 40] = ground[27:, 40] = False
@@ -161,6 +162,7 @@ def test_lanes_funnel_into_a_door_in_a_thin_wall_from_any_slant(rise):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_crowd_among_rocks_settles_with_no_shuffling_at_its_end(seed):
     ground = np.random.default_rng(seed).random(OPEN.shape) > 0.03
     ground[:, :22] = True

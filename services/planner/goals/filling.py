@@ -11,7 +11,7 @@ DEEPER_CELLS = 0.01
 ABREAST_CELLS = 0.35  # every place has a neighbour that is nearer by more, and so is still free
 
 
-class File:
+class FilingIn:
     """Members leave their lanes at one station, and take the shortest way to the furthest place.
 
     Nobody can have settled on that way. `depths` are distances by foot from the station.

@@ -61,14 +61,14 @@ class Course(NamedTuple):
     arrivals: Longs
 
 
-class Block:
+class MovingBlock:
     def __init__(self, grid: Grid, ids: Ints, guide: Ints, ticks: Longs) -> None:
         self._grid, self.ids, self._guide, self._ticks = grid, ids, guide, ticks
 
     @classmethod
     def along(
         cls, draft: ProposalBuilder, slots: Longs, shifts: Floats, passed: Ints, pace: float
-    ) -> tuple["Block", bool]:
+    ) -> tuple["MovingBlock", bool]:
         """`shifts` is a curve from (0, 0) to whole cells. Also whether all of it is free."""
         grid, guide = draft.grid(slots[0]), new_guide(4 * len(shifts) + 4)
         guide = guide[: _rasterise(np.ascontiguousarray(shifts), passed, guide)]

@@ -58,7 +58,7 @@ MOST_AIM_CELLS = 0.75
 FREE_LATE_STEPS, MOST_LATE_STEPS, SLOWING = 0.5, 1.75, 0.14
 
 
-class Step(NamedTuple):
+class DrivenStep(NamedTuple):
     cell: int
     passing: Passing | None = None  # none for one that only keeps up with the line
 
@@ -140,7 +140,7 @@ def _pacing(draft: ProposalBuilder, slot: int) -> Pacing:
 
 def _course(
     draft: ProposalBuilder, slot: int, drive: Driven, has_halted: bool
-) -> tuple[int, list[Step]]:
+) -> tuple[int, list[DrivenStep]]:
     """The tick from which the line goes on, and the steps along it."""
     world, grid, cell = draft.world, draft.grid(slot), int(draft.cells[slot])
     if _is_released(drive):
@@ -163,12 +163,12 @@ def _course(
     return start.tick, steps
 
 
-def _steps_to_rest(draft: ProposalBuilder, slot: int, point: complex) -> list[Step]:
+def _steps_to_rest(draft: ProposalBuilder, slot: int, point: complex) -> list[DrivenStep]:
     """To the cell nearest to where its line has ended, if the way there is free."""
     grid = draft.grid(slot)
     way = _way(grid, int(draft.cells[slot]), cell_nearest(grid, point)) or []
     is_free = bool(way) and (draft.blockers(slot, way) == NOBODY).all()
-    return [Step(each) for each in way if is_free]
+    return [DrivenStep(each) for each in way if is_free]
 
 
 def _way(grid: Grid, cell: int, target: int) -> list[int] | None:
@@ -195,7 +195,7 @@ def _toil(grid: Grid, source: int, target: int) -> float:
 
 def _steps_along(
     grid: Grid, cell: int, ready: int, pacing: Pacing, line: Iterator[Passing], until: int
-) -> list[Step]:
+) -> list[DrivenStep]:
     """The plan joins the line where it can first be in time, or else where it is least late."""
     coming, here = list[Passing](), centre_of(grid, cell)
     for passing in line:
@@ -212,19 +212,19 @@ def _steps_along(
             joins.append((max(arrives - passing.tick - spare_ticks, 0), index))
             if not joins[-1][0]:
                 break
-    steps, coming = list[Step](), coming[min(joins)[1] :] if joins else []
+    steps, coming = list[DrivenStep](), coming[min(joins)[1] :] if joins else []
     for passing, following in zip(coming, [*coming[1:], None], strict=False):
         if following and _way(grid, cell, following.cell) == [following.cell]:
             continue  # it keeps out of the notches of a slanting wall
         if not (way := _way(grid, cell, passing.cell)):
             break
-        steps += [*map(Step, way[:-1]), Step(cell := passing.cell, passing)]
+        steps += [*map(DrivenStep, way[:-1]), DrivenStep(cell := passing.cell, passing)]
         if len(steps) >= LEAST_CELLS and passing.tick >= until:
             break
     return steps
 
 
-def _clear_way(draft: ProposalBuilder, slot: int, steps: list[Step], drive: Driven) -> int:
+def _clear_way(draft: ProposalBuilder, slot: int, steps: list[DrivenStep], drive: Driven) -> int:
     """Returns how many of the steps are free of agents at rest."""
     grid, swept, ends = draft.grid(slot), [int(draft.cells[slot])], list[int]()
     for step in steps:
@@ -275,7 +275,7 @@ def _are_walkers_of(draft: ProposalBuilder, others: Longs, slot: int) -> bool:
     )
 
 
-def _walk(draft: ProposalBuilder, slot: int, steps: list[Step], since: int) -> None:
+def _walk(draft: ProposalBuilder, slot: int, steps: list[DrivenStep], since: int) -> None:
     """A step arrives with the line, or as soon after as it can. Traffic delays the line too."""
     grid, guide, last, late = draft.grid(slot), new_guide(2), draft.last[slot], 0
     pace, _, may_be_late = _pacing(draft, slot)
@@ -302,7 +302,7 @@ def _walk(draft: ProposalBuilder, slot: int, steps: list[Step], since: int) -> N
         draft.ledger.steps[draft.ledger.counts[STEPS] - 1, noted] = last[noted]
 
 
-def _late_users(draft: ProposalBuilder, slot: int, steps: list[Step]) -> list[int]:
+def _late_users(draft: ProposalBuilder, slot: int, steps: list[DrivenStep]) -> list[int]:
     """The ids of those whose plans would keep it waiting. A step waits for all who are to pass."""
     grid, world, spans = draft.grid(slot), draft.world, list[tuple[int, int, int]]()
     table, due = world.reservations.table, draft.start_tick

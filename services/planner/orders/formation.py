@@ -30,7 +30,13 @@ from sketchpath.services.planner.orders.layout import (
 )
 from sketchpath.services.planner.orders.march import STAGE_CELLS, March, MarchStage
 from sketchpath.services.planner.orders.members import paces_of
-from sketchpath.services.planner.orders.sending import Member, Patience, Sender, Sent, blend_aims
+from sketchpath.services.planner.orders.sending import (
+    Member,
+    Patience,
+    Sender,
+    SendResult,
+    blend_aims,
+)
 from sketchpath.services.planner.orders.streams import Stream
 from sketchpath.services.planner.proposal import ProposalBuilder
 from sketchpath.services.planner.search.sipp import AIM_X, AIM_Y
@@ -122,9 +128,9 @@ class FormationPlanner:
                 draft.follow(slot, guide, member.pace, radius, self._start_tick, may_end_short=True)
         elif (
             sent := sender.send(draft, slot, member, guide, (), self._start_tick)
-        ) is Sent.NOT_YET:
+        ) is SendResult.NOT_YET:
             self._waiting = {slot: member} | self._waiting
-        elif sent is Sent.GONE:
+        elif sent is SendResult.GONE:
             draft.conclude(slots, commands.SETTLED)
         else:
             draft.follow(slot, guide, member.pace, 2, self._start_tick, may_end_short=True)

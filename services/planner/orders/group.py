@@ -20,14 +20,14 @@ from sketchpath.services.planner.goals.select import GoalSelector, beyond_end
 from sketchpath.services.planner.goals.snap import NO_CELL, seats
 from sketchpath.services.planner.joint.travellers import Travellers
 from sketchpath.services.planner.orders import own_goals
-from sketchpath.services.planner.orders.block import Block
+from sketchpath.services.planner.orders.block import MovingBlock
 from sketchpath.services.planner.orders.destination import destination_of, route_to_walk
 from sketchpath.services.planner.orders.lanes import (
     EASING,
     SHORTEST_EASING_CELLS,
     STATION_CELLS,
-    Frame,
     Lane,
+    LaneFrame,
     beside,
     fitted,
     free_ground,
@@ -51,13 +51,13 @@ from sketchpath.services.planner.orders.layout import (
 )
 from sketchpath.services.planner.orders.member_queue import (
     STAGE_SHARE,
-    Course,
+    GroupRoute,
     MemberQueue,
     conclude,
 )
 from sketchpath.services.planner.orders.members import group_size_of, paces_of
 from sketchpath.services.planner.orders.sending import Member, Patience, Sender
-from sketchpath.services.planner.orders.stops import Stop, next_stop
+from sketchpath.services.planner.orders.stops import Stopover, next_stop
 from sketchpath.services.planner.orders.streams import Stream, keep_to_a_side
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -108,10 +108,10 @@ class GroupPlanner:
         self.stream.rear, self.stream.front = int(stations.min()), int(stations.max())
         draft.spend(WORK_PER_MEMBER * len(slots))
         self.goals = NOTHING
-        self._frame: Frame | None = None
-        self._block: Block | None = None
+        self._frame: LaneFrame | None = None
+        self._block: MovingBlock | None = None
         self._queue: MemberQueue | None = None
-        self._stop: Stop | None = None
+        self._stop: Stopover | None = None
         self._misfits: Bools | None = None  # of a block that goes the whole way
         self._entry = self._stages = self._stage_steps = 0
         self._shared_until = 0  # the last station at which it leaves room for an oncoming stream
@@ -179,7 +179,9 @@ class GroupPlanner:
             self._block or (self._queue and self._queue.waiting)
         )
 
-    def _as_a_block(self, draft: ProposalBuilder, slots: Longs, frame: Frame) -> Block | None:
+    def _as_a_block(
+        self, draft: ProposalBuilder, slots: Longs, frame: LaneFrame
+    ) -> MovingBlock | None:
         """For the whole way, or else for the first of it, so that all set off as one."""
         grid, pace, ready = self.grid, float(self._paces[0]), draft.ready_ticks(slots)
         spread, places = self.order.staging.keep_spread, places_of(grid, draft.cells[slots])
@@ -197,7 +199,7 @@ class GroupPlanner:
         shifted = frame.centres + frame.normals * ((frame.low + frame.high) / 2)[:, None]
         for line in (shifted,) if self._shared_until else (frame.centres, shifted, frame.centres):
             curve, passed = _eased(line[first:] - middle, frame.passed[first:], shift, gap > reach)
-            block, is_whole = Block.along(draft, slots, curve, passed, pace)
+            block, is_whole = MovingBlock.along(draft, slots, curve, passed, pace)
             if is_whole:
                 break
         is_promised = self._is_drawn and not spread and len(slots) <= FOLLOWING_AGENTS
@@ -215,7 +217,7 @@ class GroupPlanner:
         return block if block.steps_left else None
 
     def _advance_block(
-        self, draft: ProposalBuilder, block: Block, is_pending: Bools, patience: Patience
+        self, draft: ProposalBuilder, block: MovingBlock, is_pending: Bools, patience: Patience
     ) -> bool:
         slots = draft.world.slots(block.ids)
         defers = patience is Patience.DEFER
@@ -269,7 +271,7 @@ class GroupPlanner:
             self.grid, self._route, cells, progress, self._group_size, spread
         )
 
-    def _leave_stop(self, draft: ProposalBuilder, stop: Stop) -> None:
+    def _leave_stop(self, draft: ProposalBuilder, stop: Stopover) -> None:
         self._join_again(draft, slots := draft.world.slots(self.stream.ids))
         assert self._queue is not None and self._frame is not None
         self._joining.stations[np.isin(slots, self._queue.gone)] = stop.station
@@ -278,9 +280,9 @@ class GroupPlanner:
         self._queue.file_out(draft, stop.station)
 
     def _queue_of(
-        self, waiting: dict[int, Member], frame: Frame | None, goals: Ints
+        self, waiting: dict[int, Member], frame: LaneFrame | None, goals: Ints
     ) -> MemberQueue:
-        course = Course(
+        shared = GroupRoute(
             self.destination,
             self.stream.ids,
             self._group_size,
@@ -290,77 +292,72 @@ class GroupPlanner:
             self._shared_until,
         )
         sender = Sender(self.grid, frame, goals)
-        return MemberQueue(course, sender, self._travellers, waiting, self._stages)
+        return MemberQueue(shared, sender, self._travellers, waiting, self._stages)
 
     def _lay_lanes(self, draft: ProposalBuilder, slots: Longs) -> None:
-        grid, frame, joining = self.grid, self._frame, self._joining
+        """To the next stop, or else to the end."""
+        grid, frame, joining, staging = self.grid, self._frame, self._joining, self.order.staging
         assert frame is not None
-        searcher, cells, staging = (
-            draft.world.ground.searcher,
-            draft.cells[slots],
-            self.order.staging,
-        )
+        searcher, cells = draft.world.ground.searcher, draft.cells[slots]
         draft.spend(WORK_PER_MEMBER * len(slots))
         if self._is_drawn and not (staging.keep_spread or staging.patrol):
             goals, passed = self._places[: len(slots)], self._stop.station if self._stop else -1
             stop = next_stop(grid, searcher, frame, joining.stations, cells, goals, self._taken)
             self._stop = stop if stop and stop.station > passed else None
-            first = int(np.median(joining.stations))
-            frame = past_own_crowd(grid, frame, first, cells, goals)
+            frame = past_own_crowd(grid, frame, int(np.median(joining.stations)), cells, goals)
         left = len(frame.centres) * STATION_CELLS - joining.depths
-        due = draft.ready_ticks(slots) * bool(self.order.staging.stagger) + left * self._paces
+        due = draft.ready_ticks(slots) * bool(staging.stagger) + left * self._paces
         order = np.argsort(due, kind="stable")
-        entry = min(self._entry, len(frame.centres) - 1)
+        if self._stop:
+            self._queue = self._queue_to_stop(draft, slots, order, frame, self._stop)
+        else:
+            self._queue = self._queue_to_end(draft, slots, order, frame)
+
+    def _queue_to_stop(
+        self, draft: ProposalBuilder, slots: Longs, order: Longs, frame: LaneFrame, stop: Stopover
+    ) -> MemberQueue:
+        grid, joining, waiting = self.grid, self._joining, {}
+        frame = beside(frame, places_of(grid, stop.places), stop.rest_of_route)
         places, ranks = lanes_across(joining.offsets, frame.half_width)
-        filling = None
-        if stop := self._stop:
-            frame, waiting = beside(frame, places_of(grid, stop.places), stop.rest_of_route), {}
-            for index in order.tolist():
-                lane = Lane(int(joining.stations[index]), stop.station, places[index], ranks[index])
-                pace, is_apart = float(self._paces[index]), bool(joining.is_apart[index])
-                waiting[int(slots[index])] = Member(int(stop.places[0]), pace, lane, is_apart)
-            queue = self._queue = self._queue_of(waiting, frame, stop.places)
-            queue.file = file_from(grid, searcher, frame, stop.station, stop.places)
-            queue.is_final = False
-            return
-        if self.order.staging.keep_spread:
-            stood = places_of(grid, cells[order])
+        for index in order.tolist():
+            lane = Lane(int(joining.stations[index]), stop.station, places[index], ranks[index])
+            pace, is_apart = float(self._paces[index]), bool(joining.is_apart[index])
+            waiting[int(slots[index])] = Member(int(stop.places[0]), pace, lane, is_apart)
+        queue = self._queue_of(waiting, frame, stop.places)
+        queue.file = file_from(grid, draft.world.ground.searcher, frame, stop.station, stop.places)
+        queue.is_final = False
+        return queue
+
+    def _queue_to_end(
+        self, draft: ProposalBuilder, slots: Longs, order: Longs, frame: LaneFrame
+    ) -> MemberQueue:
+        grid, joining, searcher = self.grid, self._joining, draft.world.ground.searcher
+        entry, spread = min(self._entry, len(frame.centres) - 1), self.order.staging.keep_spread
+        places, ranks = lanes_across(joining.offsets, frame.half_width)
+        goals, filling = np.full(len(slots), NO_CELL, np.int32), None
+        if spread:
+            stood = places_of(grid, draft.cells[slots[order]])
             wanted = stood + np.floor(frame.centres[-1] - stood.mean(axis=0) + 0.5).astype(np.int64)
             goals = seats(grid, self._ground == self._part, wanted, self._taken)
-        else:
-            goals = np.full(len(slots), NO_CELL, np.int32)
-            if len(free := self._places[: len(slots)]):
-                fitting = order[: len(free)]
-                matched, depths = matched_goals(grid, searcher, frame, free, ranks[fitting])
-                goals[: len(free)] = free = free[matched]
-                ahead, spare = (
-                    frame.tangents[entry],
-                    self._places[len(slots) : int(SPARE_UP_TO * len(slots))],
-                )
-                filling = Filling(grid, free, depths, slots[fitting].tolist(), spare, ahead)
-        own_goals.strand(
-            draft, slots[order[goals == NO_CELL]], self.destination.shortfall or own_goals.NO_ROOM
-        )
+        elif len(free := self._places[: len(slots)]):
+            fitting, ahead = order[: len(free)], frame.tangents[entry]
+            matched, depths = matched_goals(grid, searcher, frame, free, ranks[fitting])
+            goals[: len(free)] = free = free[matched]
+            spare = self._places[len(slots) : int(SPARE_UP_TO * len(slots))]
+            filling = Filling(grid, free, depths, slots[fitting].tolist(), spare, ahead)
+        reason = self.destination.shortfall or own_goals.NO_ROOM
+        own_goals.strand(draft, slots[order[goals == NO_CELL]], reason)
         order, self.goals = order[goals != NO_CELL], goals[goals != NO_CELL]
-        lanes = lanes_to(
-            frame,
-            joining.stations[order],
-            places[order],
-            ranks[order],
-            places_of(grid, self.goals).astype(np.float64),
-            entry,
-        )
-        waiting = {}
+        ends, waiting = places_of(grid, self.goals).astype(np.float64), {}
+        lanes = lanes_to(frame, joining.stations[order], places[order], ranks[order], ends, entry)
         for index, goal, lane in zip(order.tolist(), self.goals.tolist(), lanes, strict=True):
-            slot, is_apart = int(slots[index]), bool(joining.is_apart[index])
+            pace, is_apart = float(self._paces[index]), bool(joining.is_apart[index])
             own_way = is_apart and not self._is_drawn
-            pace = float(self._paces[index])
-            waiting[slot] = Member(goal, pace, None if own_way else lane, is_apart)
-        filing = (
-            None if staging.keep_spread else filing_in(grid, searcher, frame, self.goals, entry)
-        )
-        queue = self._queue = self._queue_of(waiting, filing[1] if filing else frame, self.goals)
+            waiting[int(slots[index])] = Member(goal, pace, None if own_way else lane, is_apart)
+        filing = None if spread else filing_in(grid, searcher, frame, self.goals, entry)
+        queue = self._queue_of(waiting, filing[1] if filing else frame, self.goals)
         queue.file, queue.filling = (filing[0], None) if filing else (None, filling)
+        return queue
 
 
 def _eased(curve: Floats, passed: Ints, end: Floats, is_far: bool) -> tuple[Floats, Ints]:

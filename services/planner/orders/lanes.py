@@ -30,7 +30,7 @@ U_TURN_RADIANS = 2.8
 CORNER_RADIUS_CELLS, INSIDE_CORNER_CELLS = 10.0, 6.0
 
 
-class Frame(NamedTuple):
+class LaneFrame(NamedTuple):
     """By station. Points are of a footprint's top left, and offsets count along the normals."""
 
     centres: Floats
@@ -90,7 +90,7 @@ def smoothed(values: Floats, cells: Floats | float) -> Floats:
 
 def free_ground(
     grid: Grid, searcher: Searcher, route: Viable, half_width: float, reach_cells: float
-) -> Frame:
+) -> LaneFrame:
     """A frame whose width is all the ground beside the route, up to the reach."""
     centres, passed = stations_of(route, grid.size)
     centres = squared_to_doors(grid, centres, half_width)
@@ -105,10 +105,10 @@ def free_ground(
         normals, _ = normals_of(centres, sight)
         _cast_rays(grid, searcher.scratch.cost, centres, normals, reach_cells, low, high, found)
         sight = smoothed(((high - low) / 2).clip(4, max(half_width, 4)), half_width)
-    return Frame(centres, normals, passed, *_with_funnels(low, high), half_width)
+    return LaneFrame(centres, normals, passed, *_with_funnels(low, high), half_width)
 
 
-def fitted(free: Frame, most_shift_cells: float) -> Frame:
+def fitted(free: LaneFrame, most_shift_cells: float) -> LaneFrame:
     """The group's own width within the free one, as near the route as it fits, with funnels."""
     half, low, high = free.half_width, free.low, free.high
     if half > 1:
@@ -129,13 +129,13 @@ def fitted(free: Frame, most_shift_cells: float) -> Frame:
     return free._replace(low=smoothed(low, 1.0), high=smoothed(high, 1.0))
 
 
-def within(frame: Frame, cells: Floats | float) -> Frame:
+def within(frame: LaneFrame, cells: Floats | float) -> LaneFrame:
     """No further from the route than this, whatever funnels and other lanes would have."""
     inner = np.maximum(cells - 2, 0)
     return frame._replace(low=frame.low.clip(-cells, inner), high=frame.high.clip(-inner, cells))
 
 
-def beside(frame: Frame, resting: Ints, stations: Bools) -> Frame:
+def beside(frame: LaneFrame, resting: Ints, stations: Bools) -> LaneFrame:
     """At these stations the lanes draw together, so as to pass between agents at rest."""
     if not (stations.any() and len(resting)):
         return frame
@@ -272,7 +272,7 @@ def _is_wall(grid: Grid, cell: int, found: Ints) -> bool:
 
 
 @entry
-def lane_points(frame: Frame, lane: Lane, ends: Floats, points: Floats, passed: Ints) -> int:
+def lane_points(frame: LaneFrame, lane: Lane, ends: Floats, points: Floats, passed: Ints) -> int:
     """The curve from `ends[0]` onto the lane, along it, and off it to `ends[1]`.
 
     Returns its length. If `ends[1]` is not a number, the curve ends on the lane.
@@ -308,7 +308,7 @@ def lane_points(frame: Frame, lane: Lane, ends: Floats, points: Floats, passed: 
 
 
 @inlined
-def _offset(frame: Frame, lane: Lane, station: int) -> float:
+def _offset(frame: LaneFrame, lane: Lane, station: int) -> float:
     """Squeezed lanes are spread by count, so that each part of a door gets its share."""
     middle = (frame.high[station] + frame.low[station]) / 2
     half = (frame.high[station] - frame.low[station]) / 2
@@ -317,7 +317,7 @@ def _offset(frame: Frame, lane: Lane, station: int) -> float:
 
 
 @inlined
-def _off_lane(frame: Frame, lane: Lane, station: int, point: Floats) -> float:
+def _off_lane(frame: LaneFrame, lane: Lane, station: int, point: Floats) -> float:
     x, y = point[0] - frame.centres[station, 0], point[1] - frame.centres[station, 1]
     across = x * frame.normals[station, 0] + y * frame.normals[station, 1]
     return float(across - _offset(frame, lane, station))

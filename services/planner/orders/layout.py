@@ -10,12 +10,12 @@ from sketchpath.services.common.strokes.viability import Viable
 from sketchpath.services.common.world.grid import Grid, cells_under, footprints, places_of, touches
 from sketchpath.services.common.world.grid_search import STRAIGHT, Searcher
 from sketchpath.services.planner.conflicts.push_aside import first_true
-from sketchpath.services.planner.goals.filling import File
+from sketchpath.services.planner.goals.filling import FilingIn
 from sketchpath.services.planner.goals.matching import by_rank_and_file
 from sketchpath.services.planner.orders.lanes import (
     STATION_CELLS,
-    Frame,
     Lane,
+    LaneFrame,
     beside,
     joining_stations,
     normals_of,
@@ -126,7 +126,7 @@ def lanes_across(offsets: Floats, half_width: float) -> tuple[Floats, Floats]:
     return ((offsets - middle) / half).clip(-1.1, 1.1), ranks
 
 
-def past_own_crowd(grid: Grid, frame: Frame, first: int, cells: Ints, goals: Ints) -> Frame:
+def past_own_crowd(grid: Grid, frame: LaneFrame, first: int, cells: Ints, goals: Ints) -> LaneFrame:
     """Lanes draw together where the route passes those who have arrived, or have yet to leave."""
     for station, resting in (first, cells), (len(frame.centres) - 1, goals):
         places, radius = places_of(grid, resting), _packed_radius(grid, len(resting))
@@ -141,7 +141,7 @@ def _packed_radius(grid: Grid, count: int) -> float:
     return math.sqrt(count / math.pi) * grid.size
 
 
-def _loops_near(frame: Frame, station: int, cells: float) -> Bools:
+def _loops_near(frame: LaneFrame, station: int, cells: float) -> Bools:
     """The stations that are so near to this one by air, but much further along the route."""
     along = np.abs(np.arange(len(frame.centres)) - station) * STATION_CELLS
     away = np.hypot(*(frame.centres - frame.centres[station]).T)
@@ -149,8 +149,8 @@ def _loops_near(frame: Frame, station: int, cells: float) -> Bools:
 
 
 def filing_in(
-    grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, entry: int
-) -> tuple[File, Frame] | None:
+    grid: Grid, searcher: Searcher, frame: LaneFrame, goals: Ints, entry: int
+) -> tuple[FilingIn, LaneFrame] | None:
     """For a group whose places lie behind a door, among walls, or round a curl of its route."""
     if not len(goals) or frame.half_width < 1:
         return None
@@ -179,7 +179,9 @@ def filing_in(
     return file_from(grid, searcher, frame, last, goals), frame
 
 
-def file_from(grid: Grid, searcher: Searcher, frame: Frame, station: int, goals: Ints) -> File:
+def file_from(
+    grid: Grid, searcher: Searcher, frame: LaneFrame, station: int, goals: Ints
+) -> FilingIn:
     low, high = frame.low[station], frame.high[station]
     offsets = np.linspace(low, high, int(high - low) + 2)[:, None]
     middle = frame.centres[station] + (grid.size - 1) / 2
@@ -187,7 +189,7 @@ def file_from(grid: Grid, searcher: Searcher, frame: Frame, station: int, goals:
     near = searcher.flood(grid, [cells_under(grid, middle)], within_cells=1.2 * max(high, -low) + 1)
     sources = np.r_[near[:1], np.intersect1d(abreast, near)]
     searcher.flood(grid, sources, until=goals, most=400 * len(goals) + 4000)
-    return File(grid, station, goals, searcher.cost_of(goals) / STRAIGHT)
+    return FilingIn(grid, station, goals, searcher.cost_of(goals) / STRAIGHT)
 
 
 def begins_a_run(marks: Bools, length: int) -> Bools:
@@ -195,13 +197,13 @@ def begins_a_run(marks: Bools, length: int) -> Bools:
     return np.asarray(sums[length:] - sums[:-length] == length)
 
 
-def _first_near_end(grid: Grid, frame: Frame, count: int) -> int:
+def _first_near_end(grid: Grid, frame: LaneFrame, count: int) -> int:
     back = int((3 * math.sqrt(count) * grid.size + 2) / STATION_CELLS)
     return max(len(frame.centres) - 1 - back, 0)
 
 
 def matched_goals(
-    grid: Grid, searcher: Searcher, frame: Frame, goals: Ints, ranks: Floats
+    grid: Grid, searcher: Searcher, frame: LaneFrame, goals: Ints, ranks: Floats
 ) -> tuple[Longs, Floats]:
     """Each member's goal, as an index, and how deep in it lies. Members go in the order given."""
     first = _first_near_end(grid, frame, len(goals))
@@ -222,7 +224,7 @@ def matched_goals(
 
 
 def lanes_to(
-    frame: Frame, stations: Longs, places: Floats, ranks: Floats, goals: Floats, entry: int
+    frame: LaneFrame, stations: Longs, places: Floats, ranks: Floats, goals: Floats, entry: int
 ) -> list[Lane]:
     """Each leaves its lane beside its goal, but not before the station `entry`."""
     lasts = entry + nearest_stations(frame.centres[entry:], goals)

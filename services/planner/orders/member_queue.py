@@ -13,7 +13,7 @@ from sketchpath.services.common.world.grid import cells_under, places_of
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.conflicts.push_aside import first_true
-from sketchpath.services.planner.goals.filling import File, Filling
+from sketchpath.services.planner.goals.filling import FilingIn, Filling
 from sketchpath.services.planner.guides.rows import LEFT, cells_of
 from sketchpath.services.planner.joint.travellers import IN_LANE, ROLE, THOUSAND, WITHIN, Travellers
 from sketchpath.services.planner.orders import own_goals
@@ -27,7 +27,7 @@ from sketchpath.services.planner.orders.lanes import (
 from sketchpath.services.planner.orders.layout import (
     nearest_stations,
 )
-from sketchpath.services.planner.orders.sending import Member, Patience, Sender, Sent
+from sketchpath.services.planner.orders.sending import Member, Patience, Sender, SendResult
 from sketchpath.services.planner.orders.stops import FEWEST_MEMBERS, exit_station
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -39,7 +39,7 @@ RESTING_RADII = 4  # from the end; among walls a crowd rests along so much of it
 
 
 @dataclass(frozen=True)
-class Course:
+class GroupRoute:
     """What the members have in common."""
 
     destination: Destination
@@ -54,17 +54,17 @@ class Course:
 class MemberQueue:
     def __init__(
         self,
-        course: Course,
+        route: GroupRoute,
         sender: Sender,
         travellers: Travellers,
         waiting: dict[int, Member],
         stages: int,
     ) -> None:
-        self._course, self._sender, self._travellers = course, sender, travellers
-        self._stages, self._near_rows = stages, int(4 * course.half_width) + 8
+        self._route, self._sender, self._travellers = route, sender, travellers
+        self._stages, self._near_rows = stages, int(4 * route.half_width) + 8
         self.waiting = waiting  # by slot, in the order in which they go
         self._staging: dict[int, Member] = {}  # the same, for the stage that is under way
-        self.file: File | None = None
+        self.file: FilingIn | None = None
         self.filling: Filling | None = None
         self._may_file_out = len(waiting) >= FEWEST_MEMBERS
         self.gone: list[int] = []  # slots
@@ -131,10 +131,10 @@ class MemberQueue:
             return False
         ahead = (guide[0, LEFT] - guide[row, LEFT]) / STRAIGHT / STATION_CELLS
         end = min(
-            lane.first + int(STAGE_SHARE * ahead), lane.last, self._course.shared_until or lane.last
+            lane.first + int(STAGE_SHARE * ahead), lane.last, self._route.shared_until or lane.last
         )
         widths = (frame.high - frame.low)[lane.first : end + 1] + 1
-        if not len(widths) or (widths.min() < 2 and not self._course.shared_until):
+        if not len(widths) or (widths.min() < 2 and not self._route.shared_until):
             return False  # nobody could get past the queue
         for other, member in self.waiting.items():
             if member.lane and min(end, member.lane.last) > member.lane.first + 2:
@@ -150,12 +150,8 @@ class MemberQueue:
         if len(guide := guide[: first_true(is_kept)]):
             guide[:, LEFT] -= guide[-1, LEFT]
             draft.follow(slot, guide, member.pace, radius=1, may_end_short=True)
-        if draft.cells[slot] != before and whole.lane and self._sender.frame:
-            frame, here = (
-                self._sender.frame,
-                places_of(self._sender.grid, draft.cells[slot : slot + 1]),
-            )
-            middle = here.astype(np.float64)
+        if draft.cells[slot] != before and whole.lane and (frame := self._sender.frame):
+            middle = places_of(self._sender.grid, draft.cells[slot : slot + 1]).astype(np.float64)
             progress = draft.progress[slot : slot + 1].clip(1)
             first = int(joining_stations(frame.centres, frame.passed, middle, progress, 1.0)[0][0])
             whole.lane, whole.is_apart = whole.lane._replace(first=first), False
@@ -163,7 +159,7 @@ class MemberQueue:
     def _go(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The member has just left the queue."""
         slots, began = np.array([slot]), int(draft.ready_ticks(slot))
-        destination = self._course.destination
+        destination = self._route.destination
         if self.file and (frame := self._sender.frame):
             last, place = self.file.station, member.lane.place if member.lane else 0.0
             offset = np.interp(place, (-1, 1), (frame.low[last], frame.high[last]))
@@ -177,17 +173,21 @@ class MemberQueue:
         if not len(guide):
             if self.is_final:
                 own_goals.strand(draft, slots, destination.shortfall or own_goals.NO_ROOM)
-        elif (sent := self._sender.send(draft, slot, member, guide, self.waiting)) is Sent.GONE:
+        elif (
+            sent := self._sender.send(draft, slot, member, guide, self.waiting)
+        ) is SendResult.GONE:
             self.gone.append(slot)
             if self.is_final:
                 conclude(draft, slots, destination)
             late = draft.ready_ticks(slot) - began - 1.2 * member.pace * guide[0, LEFT] / STRAIGHT
             if late > LONG_DELAY_TICKS and len(self.waiting) + 1 == len(self._sender.goals):
-                everyone = draft.world.slots(self._course.ids)
+                everyone = draft.world.slots(self._route.ids)
                 draft.report("notice", everyone, "waiting for other agents to pass")
-        elif sent is not Sent.BLOCKED:
+        elif sent is not SendResult.BLOCKED:
             queue = list(self.waiting.items())
-            queue.insert(0 if sent is Sent.NOT_YET else LATER_BY**member.delays, (slot, member))
+            queue.insert(
+                0 if sent is SendResult.NOT_YET else LATER_BY**member.delays, (slot, member)
+            )
             self._requeue(dict(queue))
             return
         elif (is_behind_fellow := self._sender.stopped_by(draft, slot, guide) in self.waiting) and (
@@ -219,37 +219,34 @@ class MemberQueue:
     def _redirect(self, member: Member, goal: int) -> None:
         member.goal, frame = goal, self._sender.frame
         if member.lane and frame:
-            entry, place = (
-                self._course.entry,
-                places_of(self._sender.grid, [goal]).astype(np.float64),
-            )
+            entry, place = self._route.entry, places_of(self._sender.grid, [goal]).astype(float)
             last = entry + int(nearest_stations(frame.centres[entry:], place)[0])
             member.lane = member.lane._replace(last=last)
 
     def _hand_over(self, draft: ProposalBuilder, slot: int, member: Member, guide: Ints) -> None:
         """The joint planner gets it past those who could not step aside."""
-        slots, outcome = np.array([slot]), _outcome(self._course.destination)
+        slots, outcome = np.array([slot]), _outcome(self._route.destination)
         # It comes after its fellows, or it would find no cell on the way that it could keep.
         latest = draft.last[self.gone, ARRIVE].max(initial=0)
         start = max(member.not_before, int(latest - member.pace * guide[0, LEFT] / STRAIGHT))
         draft.follow(slot, guide, member.pace, 2, start, may_end_short=True)
-        row, gathering_cells = draft.latest_row, RESTING_RADII * self._course.group_size**0.5 + 3
+        row, gathering_cells = draft.latest_row, RESTING_RADII * self._route.group_size**0.5 + 3
         is_near, cell = len(guide) - row <= gathering_cells, int(draft.cells[slot])
         filling = self.filling if is_near and cell != member.goal else None
         if filling and (changed := filling.stay_on(cell)) is not None:
             self._redirect_waiting(changed)
             places = self._sender.goals
             places[places == member.goal] = next(iter(changed.values()), cell)
-            conclude(draft, slots, self._course.destination)
+            conclude(draft, slots, self._route.destination)
             return
         goals, paces = np.array([member.goal], np.int32), np.array([member.pace])
         own_goals.seek(
             draft, self._travellers, slots, goals, paces, outcome, outcome == commands.SETTLED
         )
-        if self._course.is_drawn and not is_near:
+        if self._route.is_drawn and not is_near:
             self._travellers.table[slot, [ROLE, WITHIN]] = IN_LANE, gathering_cells * THOUSAND
             self._travellers.set_guide(slot, guide[row:])
-        _report(draft, slots, self._course.destination)
+        _report(draft, slots, self._route.destination)
 
 
 def conclude(draft: ProposalBuilder, slots: Longs, destination: Destination) -> None:

@@ -19,8 +19,8 @@ from sketchpath.services.planner.guides.tracing import trace
 from sketchpath.services.planner.joint.guiding import first_in_the_way
 from sketchpath.services.planner.ledger import ORDER, Ledger
 from sketchpath.services.planner.orders.lanes import (
-    Frame,
     Lane,
+    LaneFrame,
     joining_stations,
     lane_points,
 )
@@ -45,7 +45,7 @@ class Patience(IntEnum):
     DEFER = 3  # a block also lets an older block be planned first, so that it can slow in time
 
 
-class Sent(Enum):
+class SendResult(Enum):
     GONE = auto()
     NOT_YET = auto()  # it is to be tried again in the next batch
     HEMMED_IN = auto()  # by members who have yet to go, so it is to be tried after some of them
@@ -66,7 +66,7 @@ class Member:
 
 
 class Sender:
-    def __init__(self, grid: Grid, frame: Frame | None, goals: Ints) -> None:
+    def __init__(self, grid: Grid, frame: LaneFrame | None, goals: Ints) -> None:
         self.grid, self.frame, self.goals = grid, frame, goals
         rows = 2 * len(frame.centres) + 2**14 if frame else 0
         self._points, self._passed = np.empty((rows, 2)), np.empty(rows, np.int32)
@@ -183,25 +183,25 @@ class Sender:
         guide: Ints,
         waiting: Container[int] = (),
         not_before: int = 0,
-    ) -> Sent:
+    ) -> SendResult:
         """Round those at rest if the tube allows, or else after they have stepped aside."""
         is_lone = self.frame is not None and not self.frame.half_width
         not_before = max(not_before, member.not_before)
         if draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
-            return Sent.GONE
+            return SendResult.GONE
         cause = self.stopped_by(draft, slot, guide)
         if cause == NOBODY and self._postpones(draft, slot, member, not_before):
-            return Sent.NOT_YET
+            return SendResult.NOT_YET
         if cause in waiting and member.delays < MOST_DELAYS:
             member.delays += 1
-            return Sent.HEMMED_IN
+            return SendResult.HEMMED_IN
         radius = int(np.clip(self.frame.half_width if self.frame else 0, *WIDE_TUBE_CELLS))
         if not is_lone:
             if draft.follow(slot, guide, member.pace, radius, not_before):
-                return Sent.GONE
+                return SendResult.GONE
             cause = self.stopped_by(draft, slot, guide)
             if cause == NOBODY and self._postpones(draft, slot, member, not_before):
-                return Sent.NOT_YET
+                return SendResult.NOT_YET
         way = straightened(self.grid, cells_of(self.grid, guide))
         blockers, orders = draft.blockers(slot, way), draft.ledger.agents[ORDER]
         blockers = blockers[blockers != NOBODY]
@@ -209,18 +209,18 @@ class Sender:
             draft.world.sizes[blockers] == self.grid.size
         )
         if (is_alike & (draft.phase[blockers] != UNPLANNED)).any() or way[-1] != member.goal:
-            return Sent.BLOCKED  # fellows who have settled are better traded with than pushed
+            return SendResult.BLOCKED  # fellows who have settled are better traded with than pushed
         if draft.has_conclusions:
             draft.spend(draft.budget)
-            return Sent.NOT_YET
+            return SendResult.NOT_YET
         walked = np.arange(len(way)) * member.pace * DIAGONAL_SAVING
         needed = np.asarray(max(draft.ready_ticks(slot), not_before) + walked, np.int32)
         avoid = footprints(self.grid, self.goals).ravel()
         pusher = PushAside(draft)
         is_clear = pusher.clear(slot, way, avoid, needed) == len(way)
         if is_clear and draft.follow(slot, guide, member.pace, TUBE_CELLS - is_lone, not_before):
-            return Sent.GONE
-        return Sent.BLOCKED
+            return SendResult.GONE
+        return SendResult.BLOCKED
 
     def stopped_by(self, draft: ProposalBuilder, slot: int, guide: Ints) -> int:
         """The agent at rest where the latest search ran out, or NOBODY."""

@@ -14,7 +14,7 @@ from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.services.common.world.grid import Grid, cells_under
 from sketchpath.services.common.world.grid_search import Searcher
 from sketchpath.services.planner.conflicts.push_aside import first_true
-from sketchpath.services.planner.orders.lanes import Frame
+from sketchpath.services.planner.orders.lanes import LaneFrame
 from sketchpath.services.planner.orders.layout import begins_a_run
 
 FEWEST_MEMBERS = 16  # a smaller group can be walked round
@@ -26,7 +26,7 @@ STRIDE = 4
 
 
 @dataclass(frozen=True)
-class Stop:
+class Stopover:
     station: int
     places: Ints  # nearest first
     rest_of_route: Bools  # by station: what has been left free between the places
@@ -35,12 +35,12 @@ class Stop:
 def next_stop(
     grid: Grid,
     searcher: Searcher,
-    frame: Frame,
+    frame: LaneFrame,
     joined: Longs,
     cells: Ints,
     goals: Ints,
     taken: Ints,
-) -> Stop | None:
+) -> Stopover | None:
     """For members on these cells, who join at these stations. None if none is needed, or fits."""
     count, first = len(cells), int(joined.min())
     if count < FEWEST_MEMBERS or grid.size > 1:
@@ -66,10 +66,10 @@ def next_stop(
     near = searcher.flood(grid, [under[station]], most=count + len(kept), barred=goals)
     if len(places := near[~np.isin(near, kept)][:count]) < count:
         return None
-    return Stop(station, places, np.arange(len(under)) >= first)
+    return Stopover(station, places, np.arange(len(under)) >= first)
 
 
-def exit_station(grid: Grid, frame: Frame, joined: Longs, cells: Ints) -> int:
+def exit_station(grid: Grid, frame: LaneFrame, joined: Longs, cells: Ints) -> int:
     """Where the route leaves a group that joins it at these stations."""
     in_crowd = np.isin(cells_under(grid, frame.centres + (grid.size - 1) / 2), cells)
     first = int(np.median(joined))

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats, Ints
 from sketchpath.protocol.values import TICKS_PER_SECOND
-from sketchpath.services.planner.orders.lanes import STATION_CELLS, Frame
+from sketchpath.services.planner.orders.lanes import STATION_CELLS, LaneFrame
 
 STRIDE = 4  # stations between those that are compared
 HEAD_ON = -0.8  # the cosine between two headings
@@ -51,7 +51,9 @@ class Stream:
         )
 
 
-def keep_to_a_side(free: Frame, ours: Stream, other: Stream) -> tuple[Frame, int, bool] | None:
+def keep_to_a_side(
+    free: LaneFrame, ours: Stream, other: Stream
+) -> tuple[LaneFrame, int, bool] | None:
     """The free ground less the other stream's share, the last station of that stretch, and
     whether the other must be laid out again to move over too.
 
@@ -87,7 +89,7 @@ def keep_to_a_side(free: Frame, ours: Stream, other: Stream) -> tuple[Frame, int
     )
 
 
-def _meetings(free: Frame, ours: Stream, other: Stream) -> tuple[Bools, Bools, Floats]:
+def _meetings(free: LaneFrame, ours: Stream, other: Stream) -> tuple[Bools, Bools, Floats]:
     """By our station: whether the other comes the opposite way, whether then, and how far aside."""
     here, there = ours.centres[::STRIDE] @ (1, 1j), other.centres[::STRIDE] @ (1, 1j)
     count = len(ours.centres)

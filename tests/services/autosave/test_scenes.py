@@ -14,7 +14,7 @@ from sketchpath.protocol.messages import Pen, PenSample
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.stored import contents_of
 from sketchpath.protocol.values import TICKS_PER_SECOND, Agent, Camera
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.autosave.scenes import format_scene, scene_as_played, scene_now
 from sketchpath.services.common.strokes.camera import to_pixels
 from tests.support.checks import along, passes_in_order
@@ -26,7 +26,7 @@ ALL = {"t": 0, "select": "all"}
 
 
 def saved(rig, make=scene_now):
-    ledger = Ledger(rig.start)
+    ledger = SaveLedger(rig.start)
     for entry in rig.journal:
         ledger.enter(entry)
     return json.loads(format_scene(make(ledger, Scene("test"))))

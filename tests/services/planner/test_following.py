@@ -192,6 +192,7 @@ def rooms():
         pytest.param([[3, 11], [35, 11], [35, 3], [19, 3], [19, 11]], id="through its end"),
     ],
 )
+@pytest.mark.slow
 def test_a_crowd_that_fills_its_room_walks_a_route_that_meets_the_crowd_itself(stroke):
     outcome = draw(rooms(), block_of(0, 8, 7, 49), stroke)
     assert outcome.have_gathered(list(outcome.tracks), *stroke[-1])

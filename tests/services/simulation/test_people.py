@@ -15,7 +15,7 @@ from sketchpath.protocol.state import State
 from sketchpath.protocol.stored import documents_of
 from sketchpath.protocol.values import Agent
 from sketchpath.protocol.waypoints import Waypoints, read_waypoints
-from sketchpath.services.autosave.ledger import Ledger
+from sketchpath.services.autosave.ledger import SaveLedger
 from sketchpath.services.autosave.scenes import format_scene, scene_as_played
 from sketchpath.services.common import people
 from sketchpath.services.common.people import NOBODY, WINDOW
@@ -195,7 +195,7 @@ def test_a_saved_script_and_a_restart_know_who_did_what(table):
     table.do(A, commands.Remove([1]), UNDO, send(TOP, 30, 4))
     table.do(B, send(BOTTOM, 30, 14))
     table.do(A, UNDO)
-    ledger = Ledger(table.start)
+    ledger = SaveLedger(table.start)
     for entry in table.journal:
         ledger.enter(entry)
     script = json.loads(format_scene(scene_as_played(ledger, Scene("test"))))["script"]

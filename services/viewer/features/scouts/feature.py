@@ -50,7 +50,7 @@ BACK = [line(15, 5, 8, 12, 15, 19)]
 
 
 @dataclass
-class Shown:
+class ShownScouts:
     """Screenshots and videos have these as they are here."""
 
     fog: bool = True
@@ -66,7 +66,7 @@ class Shown:
 class ScoutsFeature(Feature):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.shown, self._reader, self._race = Shown(), ScoutReader(), panels.Race()
+        self.shown, self._reader, self._race = ShownScouts(), ScoutReader(), panels.Race()
         self._stepped: Replay | None = None  # the search that `shown.step` is of
         self._played_at: float | None = None  # while an A* plays: when it was last moved on
         self._asked: tuple[Drawing, float] | None = None  # for waypoints, and when to ask again

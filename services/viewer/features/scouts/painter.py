@@ -14,7 +14,7 @@ from sketchpath.services.common.documents.scouting import (
 )
 from sketchpath.services.common.strokes.camera import to_pixels
 from sketchpath.services.viewer.features.scouts import marks
-from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature, Shown
+from sketchpath.services.viewer.features.scouts.feature import ScoutsFeature, ShownScouts
 from sketchpath.services.viewer.features.scouts.marks import Canvas
 from sketchpath.services.viewer.features.scouts.names import name_layers
 from sketchpath.services.viewer.features.scouts.reading import (
@@ -131,8 +131,8 @@ class ScoutsPainter(Painter):
         return layers, marks.pin_layers(canvas, cells, usable)
 
 
-def _shown(frame: Frame) -> Shown:
-    return feature.shown if (feature := frame.feature(ScoutsFeature)) else Shown()
+def _shown(frame: Frame) -> ShownScouts:
+    return feature.shown if (feature := frame.feature(ScoutsFeature)) else ShownScouts()
 
 
 def _canvas(frame: Frame, slot: int) -> Canvas:
