@@ -6,7 +6,7 @@ Agents with goals of their own all go to the joint planner.
 
 import math
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +16,20 @@ from sketchpath.protocol._targets import Area, Escape, Follow, Goal, target_of
 from sketchpath.protocol.arrays import Floats, Ints, Longs
 from sketchpath.protocol.state import FINISHING, UNPLANNED
 from sketchpath.protocol.values import Kind, Order
-from sketchpath.services.common.world.grid import Grid
+from sketchpath.services.common.world.grid import Grid, places_of
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.teams import TOLD_GUARDED
 from sketchpath.services.planner.joint.planner import JointPlanner
 from sketchpath.services.planner.orders import own_goals
 from sketchpath.services.planner.orders.destination import destination_of, is_guarded
 from sketchpath.services.planner.orders.members import paces_of
+from sketchpath.services.planner.orders.streams import Stream
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 # With so many orders under way, a squad of up to so many is no group, but agents with near goals.
 BUSY_ORDERS, SQUAD_AGENTS = 5, 64
+# One who goes far while so many walk as a group gets a lane too, and so keeps to a side of them.
+STREAM_AGENTS, FAR_CELLS = 8, 16
 ENCLOSED = "the ground has closed all round"
 
 
@@ -45,10 +48,12 @@ class Allocation:
         draft: ProposalBuilder,
         joint: JointPlanner,
         is_calm: bool,
+        streams: Iterable[Stream],
         taken: Callable[[Grid], Ints],
     ) -> None:
         self._draft, self._travellers, self._own_paces = draft, joint.travellers, joint.paces
         self._taken, world = taken, draft.world
+        self._largest_stream = max((len(each.ids) for each in streams), default=0)
         phases = world.agents["phase"]
         under_way = world.agents["order"][(phases == UNPLANNED) | (phases == FINISHING)]
         self._is_busy = len(set(under_way.tolist())) > BUSY_ORDERS
@@ -62,6 +67,7 @@ class Allocation:
         draft, world, travellers = self._draft, self._draft.world, self._travellers
         groups, kinds = _grouped(draft, newcomers, team)
         is_battle = self._is_lively and bool((world.agents["team"] != team).any())
+        has_stream = max(self._largest_stream, *map(len, groups.values())) >= STREAM_AGENTS
         near: dict[Shape, list[tuple[Longs, Ints, Floats]]] = {}
         following: list[tuple[Longs, Floats]] = []
         for key, slots in groups.items():
@@ -71,6 +77,9 @@ class Allocation:
             end = _cell_under(grid, target) if isinstance(target, Goal) else None
             is_open = end is not None and parts[end] == key.part
             is_squad = self._is_busy and len(slots) <= SQUAD_AGENTS
+            is_lone = len(slots) == 1 and not (
+                has_stream and _is_far(grid, draft.cells[slots], end)
+            )
             gathers = is_battle and len(slots) > 1 if is_open else is_battle or is_squad
             if key.part == NO_PART:
                 own_goals.strand(draft, slots, ENCLOSED)
@@ -84,7 +93,7 @@ class Allocation:
                     self._paces(order, slots),
                 )
                 own_goals.gather(draft, travellers, slots, place, paces, self._taken(grid))
-            elif end is not None and is_open and (is_squad or len(slots) == 1):
+            elif end is not None and is_open and (is_squad or is_lone):
                 wishes = (
                     own_goals.wishes_of(grid, parts, draft.cells[slots], end)
                     if len(slots) > 1
@@ -134,6 +143,12 @@ def _are_waiting(draft: ProposalBuilder, slots: Longs) -> bool:
     """Whether they have their places before a guard already."""
     is_told = draft.world.agents["told"][slots] == TOLD_GUARDED
     return bool((is_told & (draft.cells[slots] == draft.homes[slots])).all())
+
+
+def _is_far(grid: Grid, cells: Ints, end: int | None) -> bool:
+    return end is not None and bool(
+        np.abs(places_of(grid, cells) - places_of(grid, end)).max() > FAR_CELLS
+    )
 
 
 def _cell_under(grid: Grid, goal: Goal) -> int:

@@ -122,12 +122,11 @@ class Dispatcher:
             batches = min(self._served.get(key, (0, 0))[1] for key in self._planners)
             if batches < 5 and (batches == 0 or not self.world.errands):
                 return max(FIRST_BUDGET << batches, self._least_work())
-        elif self._newcomers().any():
+            return FULL_BUDGET
+        if self._newcomers().any():
             return FIRST_BUDGET
-        elif self.world.errands or self._joint.roles.any():
-            agents = len(self.world.errands) + np.count_nonzero(self._joint.roles) // 4
-            return min(FIRST_BUDGET + WORK_PER_ERRAND * int(agents), FULL_BUDGET)
-        return FULL_BUDGET
+        agents = len(self.world.errands) + np.count_nonzero(self._joint.roles) // 4
+        return min(FIRST_BUDGET + WORK_PER_ERRAND * int(agents), FULL_BUDGET)
 
     def _least_work(self) -> int:
         """A block's members all take their steps in the same batch."""
@@ -234,7 +233,7 @@ class Dispatcher:
             return
         self._joint.release(newcomers)
         is_calm, taken = world.tick >= self._calm_tick, partial(self._taken, draft)
-        allocation = Allocation(draft, self._joint, is_calm, taken)
+        allocation = Allocation(draft, self._joint, is_calm, self._streams.values(), taken)
         teams = world.agents["team"][newcomers]
         for team in sorted(set(teams.tolist())):
             with draft.seen_by(ours := newcomers[teams == team]):

@@ -133,7 +133,11 @@ class GroupPlanner:
         others = [each for each in streams if each.layer == grid.layer]
         widest = max(each.half_width for each in others) if len(others) > 1 else 0.0
         free = free_ground(
-            grid, searcher, route, joining.half_width, 2 * joining.half_width + 2 * widest + 3
+            grid,
+            searcher,
+            route,
+            joining.half_width,
+            2 * joining.half_width + 2 * widest + (6 if widest else 3),
         )
         is_promised, shift = (
             self._is_drawn and self._group_size <= FOLLOWING_AGENTS,

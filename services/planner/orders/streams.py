@@ -14,6 +14,7 @@ HEAD_ON = -0.8  # the cosine between two headings
 MARGIN_TICKS = 3 * TICKS_PER_SECOND
 NARROWEST_SHARED_CELLS = 1.5
 SHORTEST_STRETCH_CELLS = 6
+BLOCK_MARGIN_CELLS = 1.3  # where there is room: blocks are rigid, and each is rounded to the grid
 
 
 @dataclass
@@ -80,7 +81,8 @@ def keep_to_a_side(
         edge = np.where(
             is_tight, (near + far) / 2, np.clip(edge, near + 2 * theirs, far - 2 * mine)
         )
-    near = np.where(meets, np.clip(edge + (0.2 if must_move else 0), near, far), near)
+    margin = ((far - edge - 2 * mine) / 2).clip(0.2 * must_move, BLOCK_MARGIN_CELLS)
+    near = np.where(meets, np.clip(edge + margin, near, far), near)
     low, high = (near, far) if side > 0 else (-far, -near)
     return (
         free._replace(low=low, high=high),
