@@ -130,7 +130,7 @@ def route_to_walk(
     # The way back counts as the route's last point, which here sorts before its first.
     passed = lap.progress - (len(back) - 1)
     passed = np.where(passed > 0, passed, len(drawn)).astype(np.int32)
-    passed[0] = len(drawn)  # also where a closed loop's way back has no length
+    passed[arc_lengths(lap.points) < 1e-6] = len(drawn)  # a closed loop's way back has no length
     return replace(lap, progress=passed), progress
 
 

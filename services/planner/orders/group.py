@@ -139,19 +139,17 @@ class GroupPlanner:
             joining.half_width,
             2 * joining.half_width + 2 * widest + (6 if widest else 3),
         )
-        is_promised, shift = (
-            self._is_drawn and self._group_size <= FOLLOWING_AGENTS,
-            joining.half_width,
-        )
-        shift = min(shift, max(FOLLOWING_CELLS - shift, 0.0)) if is_promised else shift
         for other in (each for each in others if each.order != self.order.id):
             if found := keep_to_a_side(free, self.stream, other):
                 free, self._shared_until = found[0], max(found[1], self._shared_until)
                 self.stream.avoids.add(other.order)
                 draft.cuts += other.ids.tolist() * found[2]
+        is_promised = self._is_drawn and self._group_size <= FOLLOWING_AGENTS
+        is_promised, shift = is_promised and not self._shared_until, joining.half_width
+        shift = min(shift, max(FOLLOWING_CELLS - shift, 0.0)) if is_promised else shift
         self._frame = fitted(free, shift)
         self._block = self._as_a_block(draft, slots, self._frame)
-        is_promised &= not (self._shared_until or self.order.staging.keep_spread)
+        is_promised &= not self.order.staging.keep_spread
         free = within(free, LANE_CELLS) if is_promised else free
         if len(slots) > 1 and (found := keep_to_a_side(free, self.stream, self.stream)):
             self._frame = fitted(found[0], shift)
@@ -208,6 +206,8 @@ class GroupPlanner:
                 break
         is_promised = self._is_drawn and not spread and len(slots) <= FOLLOWING_AGENTS
         is_near = not is_promised or keeps_near(frame.centres[first:], places - middle)
+        if self._shared_until and not spread:  # its side may have room only for its lanes
+            is_near &= bool(np.ptp(self._joining.offsets) <= 2 * frame.half_width + 1)
         if is_whole and is_near:
             goals = cells_at(grid, (places + shift).astype(np.int32))
             fits = ~touches(grid, goals, self._taken) if spread else np.isin(goals, self._places)

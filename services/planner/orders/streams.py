@@ -14,6 +14,7 @@ HEAD_ON = -0.8  # the cosine between two headings
 MARGIN_TICKS = 3 * TICKS_PER_SECOND
 NARROWEST_SHARED_CELLS = 1.5
 SHORTEST_STRETCH_CELLS = 6
+STARTING_STATIONS = 8
 BLOCK_MARGIN_CELLS = 1.3  # where there is room: blocks are rigid, and each is rounded to the grid
 
 
@@ -65,7 +66,9 @@ def keep_to_a_side(
     is_shared, meets, across = _meetings(free, ours, other)
     # In a passage the times are less sure, and a mistake costs more.
     is_tight = free.high - free.low < 2 * (ours.half_width + other.half_width + 1)
-    meets |= is_shared & is_tight & meets.any()
+    # Two that set off together may each have to stop on the way, until the other has left its goal.
+    is_starting = other is not ours and max(ours.rear, other.rear) < STARTING_STATIONS
+    meets |= is_shared & (is_tight | is_starting) & meets.any()
     meets &= free.high - free.low >= NARROWEST_SHARED_CELLS
     if meets.sum() * STATION_CELLS < SHORTEST_STRETCH_CELLS:
         return None
@@ -77,7 +80,8 @@ def keep_to_a_side(
     edge = across + theirs + 0.5
     must_move = not is_fixed or (far - edge < np.minimum(mine, 2))[meets].mean() > 0.1
     if must_move:
-        edge = (across + theirs - mine) / 2
+        share = np.clip(len(other.ids) / (len(ours.ids) + len(other.ids)), 0.1, 0.9)
+        edge = (across + theirs + mine) * share - mine  # the smaller moves over more
         edge = np.where(
             is_tight, (near + far) / 2, np.clip(edge, near + 2 * theirs, far - 2 * mine)
         )
