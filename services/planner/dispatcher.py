@@ -12,7 +12,7 @@ from sketchpath.protocol.arrays import Bools, Ints, Longs, pack_ints, unpack_int
 from sketchpath.protocol.commands import Propose, is_unasked
 from sketchpath.protocol.messages import Entry
 from sketchpath.protocol.state import IDLE, UNPLANNED
-from sketchpath.protocol.values import Kind
+from sketchpath.protocol.values import TICKS_PER_SECOND, Kind
 from sketchpath.services.common.world.grid import Grid, footprints
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
@@ -272,7 +272,10 @@ class Dispatcher:
             ]
             if not len(slots):
                 del self._streams[key]
-            elif stream.is_laid_out:
+            elif (
+                stream.is_laid_out
+                or draft.ready_ticks(slots).max() > draft.start_tick + TICKS_PER_SECOND
+            ):
                 places = world.positions(draft.start_tick)[:, :2] if places is None else places
                 stations = nearest_stations(stream.centres, places[slots[:: len(slots) // 64 + 1]])
                 stream.rear, stream.front = int(stations.min()), int(stations.max())

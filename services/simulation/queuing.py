@@ -1,12 +1,15 @@
 """Orders that wait for an agent's earlier ones. Each agent goes on by itself, as it arrives."""
 
+import numpy as np
 from msgspec.structs import replace
 
 from sketchpath.protocol import changes, commands
-from sketchpath.protocol.arrays import Longs, pack_ints
+from sketchpath.protocol.arrays import Ints, Longs, pack_ints
 from sketchpath.protocol.limits import MAX_QUEUED_ORDERS
-from sketchpath.protocol.state import IDLE
+from sketchpath.protocol.plans import ARRIVE
+from sketchpath.protocol.state import IDLE, STUCK
 from sketchpath.services.common.world.state import WorldState
+from sketchpath.services.common.world.teams import TOLD_GUARDED
 from sketchpath.services.simulation import following, orders
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
@@ -40,12 +43,25 @@ def queues_of(world: WorldState, slots: Longs) -> list[changes.Queued]:
     return [changes.Queued(pack_ints(members[key]), world.queued[key]) for key in sorted(members)]
 
 
+def giving_up(world: WorldState) -> tuple[Longs, Ints]:
+    """The stuck agents with orders queued, and when each has got as near as it can.
+
+    One that waits before a guard has not given up.
+    """
+    agents, slots = world.agents, world.slots(sorted(world.queues))
+    slots = slots[(agents["phase"][slots] == STUCK) & (agents["told"][slots] != TOLD_GUARDED)]
+    return slots, world.plans.rows[world.plans.end[slots] - 1, ARRIVE]
+
+
 def begin_next(transaction: Transaction) -> None:
-    """For all who are idle. It is in the entry of their arrival, so they walk on in that tick."""
+    """For all whose order has ended. It is in the entry of that end, so they walk on at once."""
     world = transaction.world
     while world.queues:
-        slots = world.slots(sorted(world.queues))
-        if not len(idle := world.ids[slots[world.agents["phase"][slots] == IDLE]].tolist()):
+        slots, (given_up, ticks) = world.slots(sorted(world.queues)), giving_up(world)
+        free = np.union1d(
+            slots[world.agents["phase"][slots] == IDLE], given_up[ticks <= world.tick]
+        )
+        if not len(idle := world.ids[free].tolist()):
             return
         members: dict[int, list[int]] = {}
         for agent in idle:

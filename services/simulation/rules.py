@@ -55,6 +55,8 @@ class Rules:
         """When time alone will next change something."""
         _, ticks = orders.arrival_ticks(self.world)
         due = [*ticks.tolist(), *posing.deadlines(self.world)]
+        if self.world.queues:
+            due += queuing.giving_up(self.world)[1].tolist()
         if (pacing := marks.next_check_tick(self.world)) is not None:
             due.append(pacing)
         due += filter(None, [following.next_check_tick(self.world)])

@@ -9,9 +9,11 @@ import numpy as np
 
 from sketchpath.protocol import commands
 from sketchpath.protocol._codes import GUARDED
-from sketchpath.protocol.arrays import Ints, Longs
+from sketchpath.protocol._targets import Goal, target_of
+from sketchpath.protocol.arrays import Ints, Longs, unpack_floats
 from sketchpath.protocol.state import FINISHING, STUCK, UNPLANNED
-from sketchpath.services.common.world.grid import footprints, places_of
+from sketchpath.services.common.world.grid import cells_under, footprints, places_of
+from sketchpath.services.common.world.grid_search import UNREACHED
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.conflicts.deadlock import MARGINS_CELLS, untangle
 from sketchpath.services.planner.conflicts.push_aside import PushAside, straightened
@@ -103,7 +105,23 @@ class Stalls:
         elif self._is_goal_taken(draft, slot):
             table[slot, ROLE] = RESTING  # its order gives it another
         elif not (self._solve_whole(draft, slot) or self._set_record(draft, slot)):
-            self._strand(draft, slot, GUARDED if self._is_by_a_guard(draft, slot) else JAMMED)
+            if self._is_as_near_as_its_place(draft, slot):
+                draft.conclude(slot, table[slot, ON_ARRIVAL])
+                table[slot, ROLE] = RESTING
+            else:
+                self._strand(draft, slot, GUARDED if self._is_by_a_guard(draft, slot) else JAMMED)
+
+    def _is_as_near_as_its_place(self, draft: ProposalBuilder, slot: int) -> bool:
+        """A goal on which another rests is replaced by a cell beside it, and any such will do."""
+        world, grid = draft.world, draft.grid(slot)
+        order = world.orders[int(world.agents["order"][slot])]
+        if not isinstance(target_of(order), Goal):
+            return False
+        cells = [draft.cells[slot], self._travellers.table[slot, GOAL]]
+        source = cells_under(grid, unpack_floats(order.route, 2)[-1])
+        world.ground.searcher.flood(grid, [source], until=cells, most=SMALL_PART_CELLS)
+        own, place = world.ground.searcher.cost_of(cells)
+        return bool(own <= place < UNREACHED)
 
     def _is_goal_taken(self, draft: ProposalBuilder, slot: int) -> bool:
         grid, goal = draft.grid(slot), self._travellers.table[slot, GOAL]

@@ -33,6 +33,7 @@ from sketchpath.services.planner.proposal import ProposalBuilder
 
 LONG_DELAY_TICKS = 10 * TICKS_PER_SECOND
 STAGE_SHARE = 0.7  # of the way to the obstacle
+HALF_WAY = 0.5  # towards an oncoming group, which by then has moved over
 MOST_STAGES = 4
 LATER_BY = 4  # places in the queue for one who is hemmed in, and each time so many times as far
 RESTING_RADII = 4  # from the end; among walls a crowd rests along so much of its route
@@ -130,9 +131,8 @@ class MemberQueue:
         if lane is None or self._stages >= MOST_STAGES:
             return False
         ahead = (guide[0, LEFT] - guide[row, LEFT]) / STRAIGHT / STATION_CELLS
-        end = min(
-            lane.first + int(STAGE_SHARE * ahead), lane.last, self._route.shared_until or lane.last
-        )
+        share = HALF_WAY if self._route.shared_until else STAGE_SHARE
+        end = min(lane.first + int(share * ahead), lane.last, self._route.shared_until or lane.last)
         widths = (frame.high - frame.low)[lane.first : end + 1] + 1
         if not len(widths) or (widths.min() < 2 and not self._route.shared_until):
             return False  # nobody could get past the queue

@@ -86,6 +86,8 @@ def keep_to_a_side(
             is_tight, (near + far) / 2, np.clip(edge, near + 2 * theirs, far - 2 * mine)
         )
     margin = ((far - edge - 2 * mine) / 2).clip(0.2 * must_move, BLOCK_MARGIN_CELLS)
+    if must_move and np.rint((far - near)[meets].min()) % 2:
+        margin = margin.clip(0.55)  # a passage's middle row is left to neither
     near = np.where(meets, np.clip(edge + margin, near, far), near)
     low, high = (near, far) if side > 0 else (-far, -near)
     return (
