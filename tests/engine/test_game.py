@@ -260,6 +260,35 @@ def test_queued_orders_follow_one_another_without_a_stop(count):
         assert [e.order for e in events if agent in e.agents] == tickets
 
 
+def test_an_agent_that_is_stuck_gets_as_near_as_it_can_and_goes_on_to_its_queued_order():
+    world = walled()
+    ids = world.spawn([(4, 6)])
+    first, second = world.order(ids, goal=(30, 6)), world.order(ids, goal=(4, 20), queue=True)
+    assert play(world, 14)[:, 0, 0].max() > 18
+    ends = [(event.event, event.order) for event in world.events()]
+    assert ends == [("stuck", first), ("arrived", second)]
+
+
+def test_an_agent_that_waits_for_a_guard_keeps_its_queued_order_waiting():
+    world = walled(6)
+    ids, guards = world.spawn([(4, 6)]), world.spawn([(20, 6)], team=1)
+    world.order(ids, goal=(30, 6))
+    world.order(ids, goal=(4, 20), queue=True)
+    assert play(world, 12)[-1, 0].tolist() == [19, 6]
+    world.remove(guards)
+    assert play(world, 16)[:, 0, 0].max() > 29
+    assert world.xy[0].tolist() == [4, 20]
+
+
+def test_a_goal_that_another_rests_on_is_reached_on_any_cell_as_near():
+    world = World([[cell == "." for cell in row] for row in ("...", ".@.", ".@.", "..@")])
+    walker, *_ = world.spawn([(0, 2), (0, 3), (2, 0), (0, 1)])
+    world.order([walker], goal=(0, 3))
+    world.wait_until_idle(20)
+    assert [event.event for event in world.events()] == ["arrived"]
+    assert math.dist(world.xy[0], (0, 3)) == 1
+
+
 def test_a_queued_follow_whose_target_has_gone_is_told_so_and_the_queue_goes_on():
     world = field()
     walker, target = world.spawn([(5, 5), (30, 30)])

@@ -170,3 +170,48 @@ def test_a_crowd_among_rocks_settles_with_no_shuffling_at_its_end(seed):
     world.order(world.spawn(disc(10, 25, 150)), path=np.c_[xs, 25 + 7 * np.sin((xs - 10) / 9)])
     film(world, 30)
     assert len(told(world, "arrived")) == 150
+
+
+def seconds_until_still(frames):
+    return (np.flatnonzero((speeds(frames) > 0.2).any(axis=1))[-1] + 1) * FRAME
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spacing", [1, 2])
+@pytest.mark.parametrize("way", [(36, 0), (0, 36), (31, 18)])
+def test_two_crowds_that_change_ends_in_the_open_pass_each_other_without_a_halt(way, spacing):
+    world, ends = World(np.ones((100, 100), bool)), (np.subtract(50, way), np.add(50, way))
+    crowds = [world.spawn(end + spacing * disc(0, 0, 40)) for end in ends]
+    world.order(crowds[0], path=ends)
+    world.order(crowds[1], path=ends[::-1])
+    frames = film(world, 28)
+    assert halts(frames).mean() < 0.1
+    assert seconds_until_still(frames) < 1.4 * 72 / 4
+
+
+@pytest.mark.parametrize("is_planned_first", [False, True])
+@pytest.mark.parametrize("order", [{"goal": (4, 25)}, {"path": [(62, 25), (4, 25)]}])
+def test_a_lone_agent_passes_beside_an_oncoming_crowd(order, is_planned_first):
+    world = World(OPEN)
+    crowd, lone = world.spawn(disc(12, 25, 40)), world.spawn([(62, 25)])
+    world.order(crowd, path=[(12, 25), (72, 25)])
+    if is_planned_first:
+        world.step(0)
+    world.order(lone, **order)
+    frames = film(world, 18)[:, -1:]
+    assert not halts(frames).any()
+    assert frames[-1, 0] == pytest.approx((4, 25))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [3, 4, 5])
+def test_two_armies_are_home_together_from_a_pass_of_any_width(width):
+    ground = OPEN.copy()
+    ground[:23, 30:50] = ground[23 + width :, 30:50] = False
+    world = World(ground)
+    west, east = world.spawn(disc(8, 25, 36)), world.spawn(disc(71, 25, 36))
+    world.order(west, goal=(71, 25))
+    world.order(east, goal=(8, 25))
+    frames = film(world, 32)
+    assert abs(seconds_until_still(frames[:, :36]) - seconds_until_still(frames[:, 36:])) < 5
+    assert told(world, "arrived") == {*west, *east}

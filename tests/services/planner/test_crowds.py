@@ -227,3 +227,13 @@ def test_a_newer_order_ends_the_work_on_an_older_one():
     rig.submit(Assign([Assignment(list(range(1, 1601)), pack_floats([[22, 30], [40, 30]]))]))
     rig.run_until(lambda: unplanned(rig, 1, 1600) < 1300)
     assert rig.world.plans.last_rows()[:, 2].max() < 80
+
+
+@pytest.mark.parametrize("count", [1, 9])
+@pytest.mark.parametrize("last", [[8, 8], [8, 9]])
+def test_a_patrol_laps_on_whether_or_not_its_loop_is_closed(last, count):
+    lap = order(list(range(1, count + 1)), [8, 8], [20, 8], [20, 16], [8, 16], last)
+    script = [lap | {"staging": {"patrol": True}}]
+    outcome = play(open_ground(28, 24), block_of(7, 7, 3, count), script, until=32)
+    for track in outcome.tracks.values():
+        assert np.hypot(*np.diff(track[:, 1:3], axis=0).T).sum() > 2.7 * 40
