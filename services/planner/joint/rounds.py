@@ -76,6 +76,7 @@ from sketchpath.services.planner.search.sipp import Query
 WINDOW_ROWS = 5
 WINDOW_CHECKS, CHECKS_PER_ROW = 150, 30
 TUBE_CELLS = 2
+HURRY_PER_CELL = 0.2
 MOST_PUSHES = 8  # in one turn
 TURN_STEPS = 3000  # no turn adds more, beyond its search
 # In the time of so many steps without a record:
@@ -323,6 +324,10 @@ def _chases(
     x, y, aimed_at = cell % grid.width, cell // grid.width, rows[slot, AIMED_AT]
     gap = gap_between(ledger.last[slot, X] + 0, ledger.last[slot, Y] + 0, grid.size, x, y, size)
     is_walking = ledger.agents[PHASE, slot] == UNPLANNED
+    # Near a slower leader it falls in with that pace, or it would run and stop by turns.
+    hurry = 1 + HURRY_PER_CELL * max(gap - within - 1, 0.0)
+    matched = this.paces[leader] / hurry if ledger.last[leader, ARRIVE] > this.tick else 0.0
+    rows[slot, PACE] = math.ceil(max(this.paces[slot], matched) * THOUSAND - 1e-6)
     if gap <= within and grid.standable[ledger.agents[CELL, slot]]:
         rows[slot, AIMED_AT] = cell
         _arrive(ledger, team, slot)
