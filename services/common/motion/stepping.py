@@ -19,26 +19,22 @@ from sketchpath.services.common.motion.filtering import (
     planned,
 )
 from sketchpath.services.common.motion.separation import (
-    ONE,
-    OTHER,
     TOLERANCE_CELLS,
     UNLED,
-    WALL,
     Discs,
     Neighbours,
     fall_back,
     list_planes,
     project,
-    shortfall,
     worst_shortfall,
 )
 
 # Columns of a body. Pairs are (x, y).
 PLACE, BEFORE, WISH, NUDGE, WANTED_NUDGE = range(0, 10, 2)
-CORNER_TICK, FREEDOM, HEADING, HEADING_BEFORE = range(10, 14)
-LEAD = 14  # a pair: how far being driven has put it ahead of its filtered place
-LEADING_BEFORE = 16
-BODY_COLUMNS = 17
+FREEDOM, HEADING, HEADING_BEFORE = range(10, 13)
+LEAD = 13  # a pair: how far being driven has put it ahead of its filtered place
+LEADING_BEFORE = 15
+BODY_COLUMNS = 16
 
 # Columns of a stick: where a driven body wants to be, how it is led, and 1 if it only settles.
 STICK_X, STICK_Y, LEADING, SETTLES = range(4)
@@ -49,7 +45,8 @@ ROOM_AHEAD_CELLS, PASSES_AHEAD = 0.07, 3
 MARGIN_CELLS, MOST_PASSES, LIMITED_PASSES = 0.1, 60, 40
 SPURT, SPURT_SLACK = 1.2, 1.04  # times its speed: the most that a body moves
 # A body's freedom is the share that it takes of the way from its plan to the filtered place.
-CORNERING, BINDING, FREEING = 0.3, 0.08, 0.04  # round a wall; and how fast it falls and rises
+BINDING, FREEING = 0.08, 0.04  # how fast it falls near a prop, and rises again
+LEADING_FREEDOM = 0.3  # with less, a driven body leads its plan by less
 TURNING, TURNING_PACE = 0.25, 0.15  # the share of a turn made in a tick, at this share of its speed
 STILL_CELLS = 2e-4
 MOST_LEAD_CELLS = 12.0
@@ -88,7 +85,6 @@ def step_bodies(
                     slot, axis
                 ]
         list_planes(ahead, around, ROOM_AHEAD_CELLS, MARGIN_CELLS)
-        _see_corners(ahead, around, bodies, tick)
         _copy(ahead.places, limits.plain)
         for _ in range(PASSES_AHEAD):
             project(ahead, around)
@@ -168,7 +164,7 @@ def _aim(
         wish_x, wish_y = filtered(tracks, limits.response, slot, row, tick)
         later = filtered(tracks, limits.response, slot, row, tick + foresight)
         ahead.places[slot, 0], ahead.places[slot, 1] = later
-        least = CORNERING if body[CORNER_TICK] >= tick else 1.0
+        least = 1.0
         if limits.is_bound[slot] and len(limits.posed):
             least = 0.0 if _is_posed(tracks, around, limits, slot, row, tick) else least
         freedom = min(max(least, body[FREEDOM] - BINDING), body[FREEDOM] + FREEING)
@@ -195,7 +191,7 @@ def _lead(limits: Limits, body: Floats, slot: int, is_led: bool) -> None:
             body[LEAD + axis] = limits.sticks[slot, STICK_X + axis] - body[WISH + axis]
             body[NUDGE + axis] = body[WANTED_NUDGE + axis] = 0.0
         most = MOST_LEAD_CELLS
-    most = min(most, MOST_LEAD_CELLS * body[FREEDOM] / CORNERING)
+    most = min(most, MOST_LEAD_CELLS * body[FREEDOM] / LEADING_FREEDOM)
     share = min(most / max(math.hypot(body[LEAD], body[LEAD + 1]), 1e-12), 1.0)
     for axis in range(2):
         body[LEAD + axis] *= share
@@ -226,18 +222,6 @@ def _is_posed(
         is_near |= limits.posed[rows[row, Y] * around.width + rows[row, X]]
         row = row - 1 if rows[row, ARRIVE] >= tick - limits.lag - 1 else -1
     return is_near
-
-
-@kernel
-def _see_corners(ahead: Discs, around: Neighbours, bodies: Floats, tick: int) -> None:
-    """A body that would cut into a wall keeps nearer to its plan until it is past."""
-    planes = around.planes
-    for row in range(min(around.listed[0], len(planes))):
-        if (
-            planes[row, OTHER] == WALL
-            and shortfall(planes, row, ahead.places) > ROOM_AHEAD_CELLS + 0.02
-        ):
-            bodies[int(planes[row, ONE]), CORNER_TICK] = tick + FORESIGHT_TICKS
 
 
 @kernel
