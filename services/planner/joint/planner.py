@@ -25,6 +25,7 @@ from sketchpath.services.planner.joint.travellers import (
     NO_CELL,
     NO_RECORD,
     ON_ARRIVAL,
+    PUSHES,
     RECORD,
     RECORD_TICK,
     RESTING,
@@ -78,6 +79,7 @@ class JointPlanner:
 
     def note_command(self) -> None:
         self._stalls.forget()
+        self.travellers.table[:, PUSHES] = 0
 
     def away_from_home(self, cells: Ints, homes: Ints, phase: Ints) -> Longs:
         """Without those whom an errand gives a new home, or on whose home a scout has paused."""

@@ -45,6 +45,7 @@ from sketchpath.services.planner.joint.travellers import (
     NO_RECORD,
     ON_ARRIVAL,
     PACE,
+    PUSHES,
     RECORD,
     RECORD_TICK,
     RESTING,
@@ -77,6 +78,7 @@ WINDOW_ROWS = 5
 WINDOW_CHECKS, CHECKS_PER_ROW = 150, 30
 TUBE_CELLS = 2
 HURRY_PER_CELL = 0.2
+MOST_PUSHES_NEAR_LEADER, NEAR_LEADER_CELLS = 16, 16
 MOST_PUSHES = 8  # in one turn
 TURN_STEPS = 3000  # no turn adds more, beyond its search
 # In the time of so many steps without a record:
@@ -270,6 +272,8 @@ def _push(
         other == this.leaders[slot] or (rows[other, ROLE] == FOLLOWING and not is_head_on)
     ):
         return NOBODY
+    if role == FOLLOWING and rows[slot, PUSHES] >= MOST_PUSHES_NEAR_LEADER:
+        return NOBODY  # those whom it pushes go home and displace it, so that would never end
     retreat = FOREVER
     if is_head_on and rows[other, ROLE] != RETURNING and idle_steps < NUDGE_STEPS:
         cell = way_out(grid, table, ledger, team, work, other, slot, this.tick)
@@ -278,6 +282,11 @@ def _push(
     if cell == NO_CELL or work.cost[cell] > retreat:
         return NOBODY
     length = work.cost[cell] + 0
+    if role == FOLLOWING:
+        leader = this.leaders[slot]
+        away = abs(ledger.last[slot, X] - ledger.last[leader, X])
+        away = max(away, abs(ledger.last[slot, Y] - ledger.last[leader, Y]))
+        rows[slot, PUSHES] += away <= NEAR_LEADER_CELLS
     shift(grid, table, ledger, team, work, this.paces, cell, space.plan)
     return int(length)
 
@@ -324,6 +333,8 @@ def _chases(
     x, y, aimed_at = cell % grid.width, cell // grid.width, rows[slot, AIMED_AT]
     gap = gap_between(ledger.last[slot, X] + 0, ledger.last[slot, Y] + 0, grid.size, x, y, size)
     is_walking = ledger.agents[PHASE, slot] == UNPLANNED
+    if ledger.agents[PHASE, leader] == UNPLANNED and rows[leader, ROLE] != FOLLOWING:
+        rows[slot, PUSHES] = 0
     # Near a slower leader it falls in with that pace, or it would run and stop by turns.
     hurry = 1 + HURRY_PER_CELL * max(gap - within - 1, 0.0)
     matched = this.paces[leader] / hurry if ledger.last[leader, ARRIVE] > this.tick else 0.0

@@ -125,7 +125,8 @@ class Stalls:
 
     def _is_goal_taken(self, draft: ProposalBuilder, slot: int) -> bool:
         grid, goal = draft.grid(slot), self._travellers.table[slot, GOAL]
-        homes = draft.covered(grid, draft.phase != UNPLANNED, draft.homes)
+        stays = (draft.phase != UNPLANNED) & (self._travellers.table[:, ROLE] != FOLLOWING)
+        homes = draft.covered(grid, stays, draft.homes)
         return bool(np.isin(footprints(grid, goal), homes).any())
 
     def _strand(self, draft: ProposalBuilder, slot: int, reason: str) -> None:

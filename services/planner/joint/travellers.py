@@ -29,8 +29,9 @@ NO_RECORD, NO_CELL, THOUSAND = 2**40, -1, 1000
     LEADER,  # an id
     WITHIN,  # of its leader, or of its lane's end where it may trade; in thousandths of a cell
     AIMED_AT,  # the leader's cell for which its goal was chosen
-) = range(15)
-COLUMNS = AIMED_AT + 1
+    PUSHES,  # that a follower has made near its leader, since that last walked of its own accord
+) = range(16)
+COLUMNS = PUSHES + 1
 SPARE_ROWS = 2**16
 
 

@@ -62,7 +62,8 @@ class Course(NamedTuple):
 
 
 class MovingBlock:
-    def __init__(self, grid: Grid, ids: Ints, guide: Ints, ticks: Longs) -> None:
+    def __init__(self, grid: Grid, ids: Ints, cells: Ints, guide: Ints, ticks: Longs) -> None:
+        self._cells = cells  # where its members' plans end, as far as it knows
         self._grid, self.ids, self._guide, self._ticks = grid, ids, guide, ticks
 
     @classmethod
@@ -74,7 +75,13 @@ class MovingBlock:
         guide = guide[: _rasterise(np.ascontiguousarray(shifts), passed, guide)]
         ticks = np.zeros(len(guide), np.int64)
         rows = _time_steps(grid, draft.cells[slots], guide, pace, ticks)
-        return cls(grid, draft.world.ids[slots], guide[:rows], ticks[:rows]), rows == len(guide)
+        return cls(
+            grid, draft.world.ids[slots], draft.cells[slots], guide[:rows], ticks[:rows]
+        ), rows == len(guide)
+
+    def is_in_shape(self, draft: ProposalBuilder, slots: Longs) -> bool:
+        """Its steps were checked for those cells only, and another may have pushed a member."""
+        return np.array_equal(self._cells, draft.cells[slots])
 
     def keep_steps(self, steps: int) -> None:
         self._guide, self._ticks = self._guide[: steps + 1], self._ticks[: steps + 1]
@@ -120,6 +127,7 @@ class MovingBlock:
         if taken < 0:
             return None
         draft.conclude(slots, commands.UNDER_WAY)
+        self._cells = draft.cells[slots]
         self._guide, self._ticks = self._guide[taken:].copy(), self._ticks[taken:]
         self._guide[:, AT_X : AT_Y + 1] -= self._guide[0, AT_X : AT_Y + 1].copy()
         return taken

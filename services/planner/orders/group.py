@@ -224,6 +224,10 @@ class GroupPlanner:
         self, draft: ProposalBuilder, block: MovingBlock, is_pending: Bools, patience: Patience
     ) -> bool:
         slots = draft.world.slots(block.ids)
+        if not block.is_in_shape(draft, slots):
+            self._block = self._misfits = None
+            self._end_block(draft, slots)
+            return True
         defers = patience is Patience.DEFER
         if defers and draft.ready_ticks(slots).max() > draft.start_tick + IN_HAND_TICKS:
             return False
