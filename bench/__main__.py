@@ -26,7 +26,11 @@ def main(arguments: list[str]) -> int:
     commands = [
         [sys.executable, "-m", f"sketchpath.bench.{name}", *arguments[1:]] for name in names
     ]
-    return max([subprocess.run(one, cwd=FOLDER.parent, check=False).returncode for one in commands])
+    statuses = [subprocess.run(one, cwd=FOLDER.parent, check=False).returncode for one in commands]
+    for name, status in zip(names, statuses, strict=True):
+        if status < 0:
+            print(f"{name} was ended by signal {-status}", file=sys.stderr)
+    return max(map(abs, statuses))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sketchpath.bench.endings import played as played_in_a_world
 from sketchpath.bench.random_scenes import KINDS, is_solvable, mixed_scene, puzzle
 from tests.support.cases import sweep
 from tests.support.rig import Rig
@@ -17,6 +18,22 @@ def played(scene):
 @pytest.mark.parametrize("seed", sweep(range(30), quick=6))
 def test_a_random_scene_ends_with_plans_and_bodies_apart(seed):
     assert played(mixed_scene(seed)).seconds < 1500
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(661, id="a follower rests on a goal"),
+        pytest.param(1152, id="a follower and an idle agent displace each other"),
+        pytest.param(961, id="followers of followers do"),
+        pytest.param(2926, id="a member of a block is pushed"),
+    ],
+)
+def test_a_rare_scene_ends(seed, tmp_path):
+    has_ended, closest, _ = played_in_a_world(mixed_scene(seed), tmp_path)
+    assert has_ended
+    assert closest >= 0.7
 
 
 @pytest.mark.parametrize("seed", range(30))
