@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sketchpath.bench import baselines
 from sketchpath.bench.cases import bare_ground, packed_crowd, random_stroke
@@ -27,7 +28,7 @@ from sketchpath.protocol.messages import Submit
 from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.scene import Scene
 from sketchpath.protocol.values import Agent, Kind
-from sketchpath.services.common.world.grid import Grid, cells_at, cells_under, places_of
+from sketchpath.services.common.world.grid import cells_at, cells_under, places_of
 from sketchpath.services.common.world.ground import Ground
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.dispatcher import Dispatcher
@@ -81,12 +82,13 @@ def follows(track: Floats, route: Floats) -> bool:
     return True
 
 
-def sampled_cells(grid: Grid, track: Floats) -> list[int]:
-    """The cell under an agent, as often as the baselines take a step."""
-    times = np.arange(0, track[-1, 0], STEP_SECONDS)
-    points = np.column_stack([np.interp(times, track[:, 0], axis) for axis in track[:, 1:3].T])
-    cells: list[int] = cells_under(grid, points).tolist()
-    return cells
+def collisions(tracks: list[Floats]) -> int:
+    """How many come within 0.7 cell of another, at the times at which the baselines step."""
+    times, found = np.arange(0, max(track[-1, 0] for track in tracks), STEP_SECONDS), set[int]()
+    axes = [[np.interp(times, track[:, 0], track[:, axis]) for track in tracks] for axis in (1, 2)]
+    for places in np.transpose(axes):
+        found.update(*KDTree(places).query_pairs(0.7))
+    return len(found)
 
 
 def plan_whole(terrain: Terrain, agents: list[Agent], route: Floats) -> tuple[RunHistory, float]:
@@ -122,7 +124,7 @@ def measure(name: str, terrain: Terrain, strokes: int, baseline_strokes: int) ->
         history, cpu_seconds = plan_whole(terrain, agents, route)
         timed = list(history.tracks("grid").values())
         ours.add(ground, route, [track[:, 1:3] for track in timed], cpu_seconds)
-        ours.collided += baselines.collisions([sampled_cells(grid, track) for track in timed])
+        ours.collided += collisions(timed)
         starts: Ints = cells_at(grid, [agent.at for agent in agents])
         for method, tally in others.items() if seed < baseline_strokes else ():
             began = time.process_time()
