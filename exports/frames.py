@@ -11,6 +11,7 @@ from sketchpath.protocol.errors import BadInput
 FPS = 30.0
 MOST_ROWS = 500_000_000
 ROUNDING = 1e-6  # of a frame, or of a cell
+SETTLING_SPEED = 0.02  # in cells a second; a body that settles on its cell does not turn for that
 
 
 def frame_rate(run: Run) -> float:
@@ -37,7 +38,8 @@ def positions_at(track: Floats, seconds: Floats) -> Floats:
 def directions_at(track: Floats, seconds: Floats) -> Floats:
     """(x, y) of the step under way. At rest, of the last step; before any, of the first."""
     steps = np.diff(track[:, 1:3], axis=0)
-    moves = np.flatnonzero(np.abs(steps).max(axis=1, initial=0) > ROUNDING)
+    least = np.maximum(SETTLING_SPEED * np.diff(track[:, 0]), ROUNDING)
+    moves = np.flatnonzero(np.abs(steps).max(axis=1, initial=0) > least)
     if not len(moves):
         return np.tile([1.0, 0.0], (len(seconds), 1))
     latest = np.searchsorted(track[moves, 0], seconds + ROUNDING**2, "right") - 1

@@ -93,7 +93,7 @@ def test_each_agent_has_a_named_node_that_follows_its_track_and_faces_its_way(ex
         level = keys(file, f"agent_{agent}", "translation")[:, [0, 1, 3]]
         assert np.allclose(positions(level, track[1:-1, 0]), track[1:-1, 1:3], atol=1e-4)
     steps = np.diff(tracks[1][:, 1:3], axis=0)
-    east, south = steps[steps.any(axis=1)][-1]
+    east, south = steps[np.abs(steps).max(axis=1) > 0.02 * np.diff(tracks[1][:, 0])][-1]
     _, _, sine, _, cosine = keys(file, "agent_1", "rotation")[-1]
     assert np.cos(2 * np.arctan2(sine, cosine) - np.arctan2(east, south)) == pytest.approx(1)
     assert keys(file, "agent_3", "scale")[:, :2].tolist() == [[0, 1], [1, 0]]

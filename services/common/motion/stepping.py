@@ -170,7 +170,8 @@ def _aim(
         freedom = min(max(least, body[FREEDOM] - BINDING), body[FREEDOM] + FREEING)
         x, y = crowd.plans[slot, 1, 0], crowd.plans[slot, 1, 1]
         body[WISH], body[WISH + 1] = x + freedom * (wish_x - x), y + freedom * (wish_y - y)
-        body[FREEDOM], crowd.is_free[slot] = freedom, freedom > 0
+        is_behind = math.hypot(body[PLACE] - x, body[PLACE + 1] - y) > SPURT * limits.strides[slot]
+        body[FREEDOM], crowd.is_free[slot] = freedom, freedom > 0 or is_behind
         if is_led or body[LEAD] != 0 or body[LEAD + 1] != 0:
             _lead(limits, body, slot, is_led and least > 0)
             ahead.places[slot, 0] += body[LEAD]
