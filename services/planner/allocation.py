@@ -77,9 +77,6 @@ class Allocation:
             end = _cell_under(grid, target) if isinstance(target, Goal) else None
             is_open = end is not None and parts[end] == key.part
             is_squad = self._is_busy and len(slots) <= SQUAD_AGENTS
-            is_lone = len(slots) == 1 and not (
-                has_stream and _is_far(grid, draft.cells[slots], end)
-            )
             gathers = is_battle and len(slots) > 1 if is_open else is_battle or is_squad
             if key.part == NO_PART:
                 own_goals.strand(draft, slots, ENCLOSED)
@@ -93,7 +90,11 @@ class Allocation:
                     self._paces(order, slots),
                 )
                 own_goals.gather(draft, travellers, slots, place, paces, self._taken(grid))
-            elif end is not None and is_open and (is_squad or is_lone):
+            elif (
+                end is not None
+                and is_open
+                and (is_squad or _goes_alone(draft, grid, slots, end, has_stream))
+            ):
                 wishes = (
                     own_goals.wishes_of(grid, parts, draft.cells[slots], end)
                     if len(slots) > 1
@@ -145,10 +146,15 @@ def _are_waiting(draft: ProposalBuilder, slots: Longs) -> bool:
     return bool((is_told & (draft.cells[slots] == draft.homes[slots])).all())
 
 
-def _is_far(grid: Grid, cells: Ints, end: int | None) -> bool:
-    return end is not None and bool(
-        np.abs(places_of(grid, cells) - places_of(grid, end)).max() > FAR_CELLS
-    )
+def _goes_alone(
+    draft: ProposalBuilder, grid: Grid, slots: Longs, end: int, has_stream: bool
+) -> bool:
+    """Whether it is one agent, and needs no lane beside a stream."""
+    if len(slots) > 1:
+        return False
+    if not has_stream:
+        return True
+    return bool(abs(places_of(grid, draft.cells[slots]) - places_of(grid, end)).max() <= FAR_CELLS)
 
 
 def _cell_under(grid: Grid, goal: Goal) -> int:

@@ -6,6 +6,7 @@ A diagonal step takes two of a door's files, so lanes that cross them would wast
 import numpy as np
 
 from sketchpath.protocol.arrays import Bools, Floats, Longs
+from sketchpath.services.common.strokes.continuity import arc_lengths
 from sketchpath.services.common.world.grid import Grid
 
 WIDEST_DOOR_CELLS, DEEPEST_DOOR_CELLS = 8, 5
@@ -21,7 +22,7 @@ def squared_to_doors(grid: Grid, centres: Floats, half_width: float) -> Floats:
         return centres
     standable, moved = grid.standable.reshape(-1, grid.width), centres.copy()
     cells = np.floor(centres + 0.5).astype(np.int64).clip(0, np.array(standable.shape[::-1]) - 1)
-    arc = np.r_[0, np.cumsum(np.hypot(*np.diff(centres, axis=0).T))]
+    arc = arc_lengths(centres)
     steps = np.abs(np.gradient(centres, axis=0))
     for along, across in (0, 1), (1, 0):
         middles = _gap_middles(

@@ -128,7 +128,7 @@ class GroupPlanner:
         self._places, entry = GoalSelector(grid, searcher, taken).round_end(
             route, len(slots), self._group_size
         )
-        self.goals = self._places[: len(slots)].copy()
+        self.goals = self._places[: len(slots)]
         self._entry = int(arc_lengths(route.points)[entry] / STATION_CELLS)
         others = [each for each in streams if each.layer == grid.layer]
         widest = max(each.half_width for each in others) if len(others) > 1 else 0.0

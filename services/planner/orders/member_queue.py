@@ -17,17 +17,16 @@ from sketchpath.services.planner.goals.filling import FilingIn, Filling
 from sketchpath.services.planner.guides.rows import LEFT, cells_of
 from sketchpath.services.planner.joint.travellers import IN_LANE, ROLE, THOUSAND, WITHIN, Travellers
 from sketchpath.services.planner.orders import own_goals
-from sketchpath.services.planner.orders.destination import (
-    Destination,
+from sketchpath.services.planner.orders.destination import Destination
+from sketchpath.services.planner.orders.lanes import STATION_CELLS, joining_stations
+from sketchpath.services.planner.orders.layout import nearest_stations
+from sketchpath.services.planner.orders.sending import (
+    TUBE_CELLS,
+    Member,
+    Patience,
+    Sender,
+    SendResult,
 )
-from sketchpath.services.planner.orders.lanes import (
-    STATION_CELLS,
-    joining_stations,
-)
-from sketchpath.services.planner.orders.layout import (
-    nearest_stations,
-)
-from sketchpath.services.planner.orders.sending import Member, Patience, Sender, SendResult
 from sketchpath.services.planner.orders.stops import FEWEST_MEMBERS, exit_station
 from sketchpath.services.planner.proposal import ProposalBuilder
 
@@ -229,7 +228,7 @@ class MemberQueue:
         # It comes after its fellows, or it would find no cell on the way that it could keep.
         latest = draft.last[self.gone, ARRIVE].max(initial=0)
         start = max(member.not_before, int(latest - member.pace * guide[0, LEFT] / STRAIGHT))
-        draft.follow(slot, guide, member.pace, 2, start, may_end_short=True)
+        draft.follow(slot, guide, member.pace, TUBE_CELLS, start, may_end_short=True)
         row, gathering_cells = draft.latest_row, RESTING_RADII * self._route.group_size**0.5 + 3
         is_near, cell = len(guide) - row <= gathering_cells, int(draft.cells[slot])
         filling = self.filling if is_near and cell != member.goal else None
