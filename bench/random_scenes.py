@@ -1,7 +1,6 @@
-"""Small random scenes, and an exhaustive search that says which of the smallest can be solved."""
+"""Small random scenes with agents of all sizes, every kind of order, and changes to the ground."""
 
 import json
-from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -128,31 +127,3 @@ def _random_step(random: np.random.Generator, ids: list[Any], size: Cell) -> Jso
     ]
     weights = np.array([weight for weight, _ in steps])
     return steps[random.choice(len(steps), p=weights / weights.sum())][1]
-
-
-def puzzle(seed: int) -> tuple[RandomScene, list[Cell], list[Cell]]:
-    """Two to four agents of one cell on very little ground, each with a goal. Also the cells."""
-    random = np.random.default_rng(seed)
-    while not 5 <= (walkable := random_ground(random, 3, 7)).sum() <= 20:
-        continue
-    free = [(x, y) for y, x in np.argwhere(walkable).tolist()]
-    count = int(random.integers(2, 5))
-    starts, goals = ([free[i] for i in random.permutation(len(free))[:count]] for _ in range(2))
-    agents = [{"id": n, "at": list(at)} for n, at in enumerate(starts)]
-    script = [{"t": 0, "order": {"agents": [n], "goal": list(at)}} for n, at in enumerate(goals)]
-    return RandomScene(walkable, agents, script), starts, goals
-
-
-def is_solvable(walkable: Bools, starts: list[Cell], goals: list[Cell]) -> bool:
-    """By breadth-first search over all placings, with one move to an empty cell at a time."""
-    free = {(x, y) for y, x in np.argwhere(walkable).tolist()}
-    seen, waiting = {tuple(starts)}, deque([tuple(starts)])
-    while waiting and tuple(goals) not in seen:
-        placing = waiting.popleft()
-        for index, (x, y) in enumerate(placing):
-            for cell in (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1):
-                moved = (*placing[:index], cell, *placing[index + 1 :])
-                if cell in free and cell not in placing and moved not in seen:
-                    seen.add(moved)
-                    waiting.append(moved)
-    return tuple(goals) in seen

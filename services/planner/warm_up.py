@@ -10,6 +10,7 @@ from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.common.world.warm_up_scene import tiny_snapshot
 from sketchpath.services.planner.dispatcher import FULL_BUDGET, Dispatcher
 from sketchpath.services.planner.jam import moves
+from sketchpath.services.planner.jam.large import solver
 
 ORDERS = (
     ([1], Order(1, 1, pack_floats([(x, 0) for x in range(12)]))),  # in a lane, past another
@@ -37,3 +38,4 @@ def warm_up() -> None:
         world.ground.grid(world.kind_list[0])
     intervals.repacked(world.reservations.table)
     moves.warm_up()
+    solver.warm_up()

@@ -23,8 +23,9 @@ from sketchpath.services.common.world.grid import (
 )
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.common.world.scout_orders import led_slots
-from sketchpath.services.planner.conflicts.deadlock import untangle
+from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, Jam, untangle
 from sketchpath.services.planner.conflicts.push_aside import PushAside, first_true, straightened
+from sketchpath.services.planner.jam.slices import finish
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 NEIGHBOURHOOD_CELLS = 12  # beyond the way; those further off are left to go home by themselves
@@ -132,7 +133,12 @@ def _shuffle(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     }
     places = {other: cell for other, cell in places.items() if draft.yielding(slot)[other]}
     with draft.seen_by(np.array([slot]), all_stand=True):
-        return untangle(draft, draft.grid(slot), {slot: goal} | places, _aside)
+        jam = Jam({slot: goal} | places, budget=QUICK_NODES)
+        solution, work = finish(untangle(lambda: draft, slot, jam))
+        draft.spend(work)
+        if solution:
+            solution.walk(draft, _aside)
+        return solution is not None
 
 
 def _aside(_: int) -> int:

@@ -8,13 +8,16 @@ from sketchpath.protocol.arrays import Bools, Ints
 from sketchpath.services.planner.jam.crowd import Goals
 from sketchpath.services.planner.jam.distances import distance_from, flood, new_tables, new_wave
 from sketchpath.services.planner.jam.graph import NOWHERE, JamGrid, grid_of
-from sketchpath.services.planner.jam.lacam import SOLVED, JamSearch
+from sketchpath.services.planner.jam.lacam import SOLVED, UNFINISHED, JamSearch
 from sketchpath.services.planner.jam.sequence import single_moves
+from sketchpath.services.planner.jam.slices import Sliced, finish
+
+SLICE_AGENT_STEPS, AGENT_STEPS_PER_WORK = 16_000, 4
 
 
 def order_of_moves(
     free: Bools, starts: Ints, targets: Sequence[Ints | None], seed: int, budget: int
-) -> Ints | None:
+) -> Sliced[Ints | None]:
     """Rows of (agent, x, y), each a move into an empty neighbouring cell, that satisfy all agents.
 
     An agent is satisfied on any of its `targets`, or anywhere if that is None. Targets that are
@@ -31,7 +34,11 @@ def order_of_moves(
     if goals is None:
         return None
     search = JamSearch(grid.graph, goals, cells, seed, rotations=False)
-    if search.run(budget) != SOLVED:
+    outcome = search.run(0)
+    while outcome == UNFINISHED and (before := search.work) < budget:
+        outcome = search.run(min(SLICE_AGENT_STEPS, budget - before))
+        yield (search.work - before) // AGENT_STEPS_PER_WORK
+    if outcome != SOLVED:
         return None
     moves = single_moves(search.placings(), goals, len(grid.points))
     return np.column_stack([moves[:, 0], grid.points[moves[:, 1]]])
@@ -40,7 +47,7 @@ def order_of_moves(
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache."""
     start, target = np.array([[0, 0]], np.int32), np.array([[1, 0]], np.int32)
-    order_of_moves(np.ones((1, 2), np.bool_), start, [target], seed=0, budget=10)
+    finish(order_of_moves(np.ones((1, 2), np.bool_), start, [target], seed=0, budget=10))
 
 
 def _goals(grid: JamGrid, starts: Ints, targets: Sequence[Ints | None]) -> Goals | None:

@@ -5,7 +5,7 @@ import numpy as np
 from sketchpath.protocol import commands
 from sketchpath.protocol.arrays import Bools, Floats, Ints, Longs
 from sketchpath.protocol.plans import ARRIVE, X, Y
-from sketchpath.protocol.state import UNPLANNED
+from sketchpath.protocol.state import IDLE, UNPLANNED
 from sketchpath.protocol.values import TICKS_PER_SECOND
 from sketchpath.services.common.world.ground import shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
@@ -20,7 +20,6 @@ from sketchpath.services.planner.joint.travellers import (
     FIRST,
     FOLLOWING,
     IN_LANE,
-    IS_STALLED,
     LEADER,
     NO_CELL,
     NO_RECORD,
@@ -78,7 +77,7 @@ class JointPlanner:
         self._round_tick = min(self._round_tick, tick)
 
     def note_command(self) -> None:
-        self._stalls.forget()
+        self._stalls.history.clear()
         self.travellers.table[:, PUSHES] = 0
 
     def away_from_home(self, cells: Ints, homes: Ints, phase: Ints) -> Longs:
@@ -104,7 +103,7 @@ class JointPlanner:
         roles, table, world = self.roles, self.travellers.table, self._world
         if not roles.any():
             return None
-        if not self._is_round_over or (table[:, IS_STALLED] & (roles != RESTING)).any():
+        if not self._is_round_over or len(self._stalls.slots):
             return 0
         ends = world.plans.rows[world.plans.end - 1, ARRIVE]
         waits = self._are_waiting(world.agents["phase"])
@@ -123,16 +122,20 @@ class JointPlanner:
 
     def advance(self, draft: ProposalBuilder, tick: int) -> None:
         """`tick` is the time for which it plans. When planning ahead, that is after the start."""
-        roles, table = self.roles, self.travellers.table
-        if len(stalled := np.flatnonzero(table[:, IS_STALLED] & (roles != RESTING))):
-            if not draft.has_conclusions:
-                self._stalls.resolve(draft, int(stalled[roles[stalled].argmax()]), tick)
-        else:
+        self.travellers.align(self._world.ids)
+        is_round_due = not self._is_round_over or tick >= self._round_tick + ROUND_TICKS
+        if not len(self._stalls.slots):
+            self._stalls.drop()
             self._play(draft, tick)
+        elif is_round_due and self._stalls.gives_way():
+            self._play(draft, tick)
+        elif not draft.has_conclusions:
+            self._stalls.resolve(draft, tick)
 
     def note_arrivals(self, draft: ProposalBuilder) -> None:
         settled = np.flatnonzero(draft.ledger.agents[OUTCOME] == commands.SETTLED)
-        self._stalls.arrived.update(self._world.ids[settled[draft.phase[settled] != 0]].tolist())
+        arrived = self._world.ids[settled[draft.phase[settled] != IDLE]]
+        self._stalls.history.arrived.update(arrived.tolist())
 
     def _are_waiting(self, phase: Ints) -> Bools:
         roles = self.roles

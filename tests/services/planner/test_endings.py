@@ -3,7 +3,8 @@
 import pytest
 
 from sketchpath.bench.endings import played as played_in_a_world
-from sketchpath.bench.random_scenes import KINDS, is_solvable, mixed_scene, puzzle
+from sketchpath.bench.puzzles import mixed_puzzle, puzzle, scrambled_puzzle
+from sketchpath.bench.random_scenes import KINDS, mixed_scene
 from tests.support.cases import sweep
 from tests.support.rig import Rig
 
@@ -36,12 +37,21 @@ def test_a_rare_scene_ends(seed, tmp_path):
     assert closest >= 0.7
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_stuck_agrees_with_an_exhaustive_search(seed):
-    scene, starts, goals = puzzle(seed)
-    outcome = played(scene)
-    if is_solvable(scene.walkable, starts, goals):
-        assert [outcome.end(agent) for agent in range(len(goals))] == goals
-        assert not outcome.agents("stuck")
+def assert_solved(known):
+    outcome = played(known.scene)
+    assert {agent: outcome.end(agent) for agent in known.ends} == known.ends
+    assert not outcome.agents("stuck")
+
+
+@pytest.mark.parametrize("seed", sweep(range(45), quick=15))
+@pytest.mark.parametrize("make", [puzzle, mixed_puzzle])
+def test_stuck_agrees_with_an_exhaustive_search(make, seed):
+    if (known := make(seed)).is_solvable():
+        assert_solved(known)
     else:
-        assert outcome.agents("stuck")
+        assert played(known.scene).agents("stuck")
+
+
+@pytest.mark.parametrize("seed", sweep(range(10, 31), quick=3))
+def test_agents_of_all_sizes_sort_themselves_in_tight_passages(seed):
+    assert_solved(scrambled_puzzle(seed))

@@ -1,10 +1,16 @@
 import numpy as np
 import pytest
 
-from sketchpath.services.planner.jam.moves import order_of_moves, warm_up
+from sketchpath.services.planner.jam.moves import order_of_moves as sliced_moves
+from sketchpath.services.planner.jam.moves import warm_up
+from sketchpath.services.planner.jam.slices import finish
 
 BUDGET = 2_000_000
 STEPS = ((1, 0), (-1, 0), (0, 1), (0, -1))
+
+
+def order_of_moves(*problem):
+    return finish(sliced_moves(*problem))[0]
 
 
 def points(cells):
