@@ -20,6 +20,8 @@ from sketchpath.services.common.world.grid import Grid, places_of
 from sketchpath.services.common.world.ground import NO_PART, Shape, shape_of
 from sketchpath.services.common.world.teams import TOLD_GUARDED
 from sketchpath.services.planner.joint.planner import JointPlanner
+from sketchpath.services.planner.joint.roundabouts import FEWEST_WAYS, bend_round_meetings
+from sketchpath.services.planner.joint.travellers import ROLE, SEEKING
 from sketchpath.services.planner.orders import own_goals
 from sketchpath.services.planner.orders.destination import destination_of, is_guarded
 from sketchpath.services.planner.orders.members import paces_of
@@ -114,6 +116,10 @@ class Allocation:
             slots, wishes, paces = map(np.concatenate, zip(*rows, strict=True))
             taken = self._taken(world.ground.grid(kinds[shape]))
             own_goals.send_near(draft, travellers, slots, wishes.astype(np.int32), paces, taken)
+            if len(rows) >= FEWEST_WAYS:
+                bend_round_meetings(
+                    draft, travellers, slots[travellers.table[slots, ROLE] == SEEKING]
+                )
 
     def _paces(self, order: Order, slots: Longs) -> Floats:
         staging = order.staging

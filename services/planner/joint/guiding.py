@@ -10,6 +10,7 @@ from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.common.world.reservations import body_of, slot_of
 from sketchpath.services.planner.guides.rows import (
     GUIDE_COLUMNS,
+    LEFT,
     PASSED,
     cell_at,
     direction_from,
@@ -30,6 +31,7 @@ from sketchpath.services.planner.joint.travellers import (
     FIRST,
     GOAL,
     IN_LANE,
+    KEPT_ABOVE,
     RECORD,
     RECORD_TICK,
     ROLE,
@@ -64,7 +66,8 @@ def make_guide(grid: Grid, finder: WayFinder, ledger: Ledger, team: Team, slot: 
             return True
     # Where ground differs in speed a long search is dear, so a long guide is kept as a lane is.
     is_dear = len(grid.efforts) > 0 and len(old) - table[slot, BESIDE] > DEAR_ROWS and is_open
-    if len(old) and (is_dear or table[slot, ROLE] == IN_LANE):
+    is_bent = is_open and 0 < table[slot, KEPT_ABOVE] < old[table[slot, BESIDE], LEFT]
+    if len(old) and (is_dear or is_bent or table[slot, ROLE] == IN_LANE):
         rejoin = min(table[slot, BESIDE] + REJOIN_ROWS, len(old) - 1)
         if len(new) < len(old) + 2 * LONGEST_STRING_CELLS:
             return False

@@ -22,6 +22,7 @@ NO_RECORD, NO_CELL, THOUSAND = 2**40, -1, 1000
     FIRST,  # its guide is these rows of the pool; with none, one is made
     END,
     BESIDE,  # the row of its guide
+    KEPT_ABOVE,  # if not 0: with more than this left to walk, it goes back to its guide
     RECORD,  # the least that it has ever had left to walk
     RECORD_TICK,  # when it set that, or when one that it waits for did
     IS_STALLED,
@@ -30,7 +31,7 @@ NO_RECORD, NO_CELL, THOUSAND = 2**40, -1, 1000
     WITHIN,  # of its leader, or of its lane's end where it may trade; in thousandths of a cell
     AIMED_AT,  # the leader's cell for which its goal was chosen
     PUSHES,  # that a follower has made near its leader, since that last walked of its own accord
-) = range(16)
+) = range(17)
 COLUMNS = PUSHES + 1
 SPARE_ROWS = 2**16
 
