@@ -25,6 +25,18 @@ def gap_between(x: float, y: float, size: int, other_x: float, other_y: float, o
 
 
 @kernel
+def is_in_view(grid: Grid, source: int, target: int) -> bool:
+    """Whether one can stand all along the straight line to the target."""
+    left, top = source % grid.width, source // grid.width
+    dx, dy = target % grid.width - left, target // grid.width - top
+    steps, is_open = max(abs(dx), abs(dy)), True
+    for step in range(1, steps + 1):
+        x, y = math.floor(dx * step / steps + 0.5), math.floor(dy * step / steps + 0.5)
+        is_open &= grid.standable[(top + y) * grid.width + left + x]
+    return is_open
+
+
+@kernel
 def is_shut_out(grid: Grid, parts: Ints, own: int, cell: int, size: int) -> bool:
     """Whether no way leads from the follower's cell to beside a leader of this size."""
     left, top, height = cell % grid.width, cell // grid.width, len(grid.moves) // grid.width

@@ -11,6 +11,7 @@ from sketchpath.services.common.world.ground import shape_of
 from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.common.world.teams import yielding_to
+from sketchpath.services.planner.joint.escorts import escorts_at
 from sketchpath.services.planner.joint.gathered import are_still_gathered
 from sketchpath.services.planner.joint.rounds import TURN_STEPS, Round, play_round
 from sketchpath.services.planner.joint.stalls import Stalls
@@ -156,6 +157,7 @@ class JointPlanner:
         due = due[np.lexsort((table[due, RECORD_TICK], roles[due] == RETURNING))]
         is_quiet = np.count_nonzero(roles >= SEEKING) <= FEW_TRAVELLERS and FOLLOWING not in roles
         leaders, sightings = self._leaders(tick)
+        escorts = escorts_at(world, self.travellers, leaders, self.paces, tick + SIGHT_TICKS)
         shapes, stack = self._shapes[kinds], np.empty(len(roles) + 1, np.int64)
         self._is_round_over = True
         teams = world.agents["team"]
@@ -177,6 +179,7 @@ class JointPlanner:
                     self.paces,
                     leaders,
                     sightings,
+                    escorts,
                     stack,
                 )
                 self.travellers.make_room()

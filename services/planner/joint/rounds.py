@@ -24,7 +24,13 @@ from sketchpath.services.common.world.grid import Grid
 from sketchpath.services.common.world.grid_search import STRAIGHT
 from sketchpath.services.common.world.intervals import FOREVER, NOBODY, Intervals
 from sketchpath.services.planner.guides.shortest import WayFinder, forget_flows, note_flow
-from sketchpath.services.planner.joint.following import gap_between, is_shut_out, place_near
+from sketchpath.services.planner.joint.escorts import Escorts
+from sketchpath.services.planner.joint.following import (
+    gap_between,
+    is_in_view,
+    is_shut_out,
+    place_near,
+)
 from sketchpath.services.planner.joint.guiding import (
     first_in_the_way,
     make_guide,
@@ -77,7 +83,6 @@ from sketchpath.services.planner.search.sipp import Query
 WINDOW_ROWS = 5
 WINDOW_CHECKS, CHECKS_PER_ROW = 150, 30
 TUBE_CELLS = 2
-HURRY_PER_CELL = 0.2
 MOST_PUSHES_NEAR_LEADER, NEAR_LEADER_CELLS = 16, 16
 MOST_PUSHES = 8  # in one turn
 TURN_STEPS = 3000  # no turn adds more, beyond its search
@@ -98,6 +103,7 @@ class Round(NamedTuple):
     paces: Floats  # by slot, the fastest
     leaders: Longs  # by slot
     sightings: Longs  # by slot: the cell where a follower sees the agent
+    escorts: Escorts
     stack: Longs
 
 
@@ -335,10 +341,16 @@ def _chases(
     is_walking = ledger.agents[PHASE, slot] == UNPLANNED
     if ledger.agents[PHASE, leader] == UNPLANNED and rows[leader, ROLE] != FOLLOWING:
         rows[slot, PUSHES] = 0
-    # Near a slower leader it falls in with that pace, or it would run and stop by turns.
-    hurry = 1 + HURRY_PER_CELL * max(gap - within - 1, 0.0)
-    matched = this.paces[leader] / hurry if ledger.last[leader, ARRIVE] > this.tick else 0.0
-    rows[slot, PACE] = math.ceil(max(this.paces[slot], matched) * THOUSAND - 1e-6)
+    rows[slot, PACE] = math.ceil(this.escorts.paces[slot] * THOUSAND - 1e-6)
+    station = this.escorts.stations[slot]
+    if station != NO_CELL and is_in_view(grid, ledger.agents[CELL, slot] + 0, station):
+        rows[slot, AIMED_AT], rows[slot, RECORD] = NO_CELL, NO_RECORD
+        rows[slot, RECORD_TICK] = max(this.tick, ledger.last[slot, ARRIVE])
+        if station != rows[slot, GOAL]:
+            rows[slot, GOAL], rows[slot, END] = station, rows[slot, FIRST]
+        if not is_walking and station != ledger.agents[CELL, slot]:
+            conclude(ledger, slot, commands.UNDER_WAY + 0 * slot)
+        return True
     if gap <= within and grid.standable[ledger.agents[CELL, slot]]:
         rows[slot, AIMED_AT] = cell
         _arrive(ledger, team, slot)
