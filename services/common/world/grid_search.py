@@ -23,6 +23,7 @@ STRAIGHT, DIAGONAL = 100, 141  # the cost of a step
 SLOPE_DISLIKE = 1.0  # on top of the time that it takes, a cell of climb counts as this many cells
 TURN = 3  # enough to choose, of equal ways, the one with long straight runs
 UNREACHED = 2**31 - 1
+CELLS_PER_MEMBER, SPARE_CELLS = 400, 4000  # that a flood to a crowd reaches at most
 
 CELL_BITS = 25
 BARRED, WANTED, SETTLED = 1, 2, 4  # bits of `FloodScratch.marks`
@@ -86,6 +87,11 @@ class Searcher:
         rule = FloodRule(limit, int(most), directions, natural, backward)
         count = _flood(grid, self.scratch, rule, _flat(sources), _flat(until), _flat(barred))
         return self.scratch.settled[:count].copy()
+
+    def costs_to(self, grid: Grid, sources: ArrayLike, crowd: Ints) -> Ints:
+        """To the cells of a crowd near the sources. One that is a long way round is UNREACHED."""
+        self.flood(grid, sources, until=crowd, most=CELLS_PER_MEMBER * len(crowd) + SPARE_CELLS)
+        return self.cost_of(crowd)
 
     def cost_of(self, cells: ArrayLike) -> Ints:
         """In hundredths of a cell; final only for the cells that the flood returned."""

@@ -188,8 +188,7 @@ def file_from(
     abreast = cells_under(grid, middle + offsets * frame.normals[station])
     near = searcher.flood(grid, [cells_under(grid, middle)], within_cells=1.2 * max(high, -low) + 1)
     sources = np.r_[near[:1], np.intersect1d(abreast, near)]
-    searcher.flood(grid, sources, until=goals, most=400 * len(goals) + 4000)
-    return FilingIn(grid, station, goals, searcher.cost_of(goals) / STRAIGHT)
+    return FilingIn(grid, station, goals, searcher.costs_to(grid, sources, goals) / STRAIGHT)
 
 
 def begins_a_run(marks: Bools, length: int) -> Bools:
@@ -209,7 +208,7 @@ def matched_goals(
     first = _first_near_end(grid, frame, len(goals))
     away = np.hypot(*(frame.centres[first:] - frame.centres[-1]).T)
     source = cells_under(grid, frame.centres[first + away.argmax()] + (grid.size - 1) / 2)
-    searcher.flood(grid, [source], until=goals, most=400 * len(goals) + 4000)
+    costs = searcher.costs_to(grid, [source], goals)
     offsets = places_of(grid, goals) - frame.centres[-1]
     # The last to come cross the near rim, and on a curve they head another way than its end does.
     back = int(math.sqrt(len(goals)) * grid.size / STATION_CELLS)
@@ -217,7 +216,7 @@ def matched_goals(
     ahead, air = offsets @ frame.tangents[rim], places_of(grid, goals) - places_of(grid, source)
     # A goal behind a wall is deeper in by as much as the way round is longer.
     short, long = np.sort(np.abs(air), axis=1).T
-    detours = (searcher.cost_of(goals) / STRAIGHT - long - 0.42 * short).clip(0, 1000)
+    detours = (costs / STRAIGHT - long - 0.42 * short).clip(0, 1000)
     depths = (ahead + detours * (detours > 1)) / grid.size
     matched = by_rank_and_file(depths, offsets @ frame.normals[rim], ranks)
     return matched, depths[matched]

@@ -103,12 +103,12 @@ class MemberQueue:
         if station >= len(frame.centres):
             return
         source = cells_under(grid, frame.centres[station] + (grid.size - 1) / 2)
-        searcher.flood(grid, [source], until=cells, most=400 * len(cells) + 4000)
+        costs = searcher.costs_to(grid, [source], cells)
         for member in self.waiting.values():
             if member.lane and member.lane.first <= station:
                 member.lane, member.is_apart = member.lane._replace(first=station), True
                 member.delays = 0
-        order = slots[np.argsort(searcher.cost_of(cells), kind="stable")].tolist()
+        order = slots[np.argsort(costs, kind="stable")].tolist()
         self._requeue({slot: self.waiting[slot] for slot in order})
 
     def _first_pending(

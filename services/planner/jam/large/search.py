@@ -150,7 +150,8 @@ def _left(group: Group, safe: Ints, row: Ints) -> int:
     total = 0
     for member in range(len(group.sizes)):
         interval = row[MEMBERS + member]
-        total += max(group.distances[member, safe[interval, CELL]], safe[interval, LAST] < ENDLESS)
+        must_leave = int(safe[interval, LAST] < ENDLESS)
+        total += max(group.distances[member, safe[interval, CELL]] + 0, must_leave)
     return total
 
 
