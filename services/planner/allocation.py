@@ -82,8 +82,10 @@ class Allocation:
             gathers = is_battle and len(slots) > 1 if is_open else is_battle or is_squad
             if key.part == NO_PART:
                 own_goals.strand(draft, slots, ENCLOSED)
-            elif isinstance(target, Follow):
+            if isinstance(target, Follow):
                 following.append((slots, self._paces(order, slots)))
+            elif key.part == NO_PART:
+                continue
             elif _are_waiting(draft, slots) and is_guarded(world, order, kind, key.part):
                 own_goals.strand(draft, slots, GUARDED)
             elif end is not None and gathers and not order.marks:

@@ -18,7 +18,7 @@ from sketchpath.services.common.world.scout_orders import led_slots
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.allocation import Allocation, Key
 from sketchpath.services.planner.joint.planner import JointPlanner
-from sketchpath.services.planner.joint.travellers import RESTING, RETURNING
+from sketchpath.services.planner.joint.travellers import FOLLOWING, RESTING, RETURNING
 from sketchpath.services.planner.ledger import WORK_PER_STEP
 from sketchpath.services.planner.orders import own_goals
 from sketchpath.services.planner.orders.block import FEWEST_STEPS
@@ -213,6 +213,8 @@ class Dispatcher:
         """Unplanned agents that no planner has, but for scouts and those awaiting places."""
         world = self.world
         found: Bools = (world.agents["phase"] == UNPLANNED) & (self._joint.roles <= RETURNING)
+        if len(followers := world.followers()[0]):  # also those at rest, who may have to go on
+            found[followers] = self._joint.roles[followers] != FOLLOWING
         for slots in self._members.values():
             found[slots] = False
         if found.any():

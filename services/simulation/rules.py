@@ -5,7 +5,6 @@ import numpy as np
 
 from sketchpath.protocol import changes, commands, stored
 from sketchpath.protocol._few import distinct
-from sketchpath.protocol._repeats import is_repeat
 from sketchpath.protocol.arrays import Longs, pack_floats, pack_ints, unpack_floats
 from sketchpath.protocol.messages import REPLAY, SCRIPT, Entry, Submit
 from sketchpath.protocol.state import Snapshot
@@ -23,6 +22,7 @@ from sketchpath.services.simulation import (
     orders,
     posing,
     queuing,
+    repeats,
     replaying,
     resuming,
     selecting,
@@ -154,10 +154,12 @@ class Rules:
 
     def _assign(self, transaction: Transaction, command: commands.Assign) -> None:
         world = self.world
-        if news := [each for each in command.assignments if not is_repeat(world, each)]:
+        news, repeated = repeats.split(world, command.assignments)
+        if news:
             command = msgspec.structs.replace(command, assignments=news)
         elif command.assignments and not command.documents:
             self._record(transaction, Memento())  # it still counts as something to undo
+            repeats.share_ticket(transaction, repeated, repeated[0].ticket)
             return
         checked = orders.check_assignments(world, command)
         everyone = np.concatenate([slots for slots, *_ in checked] or [np.zeros(0, np.int64)])
@@ -183,6 +185,8 @@ class Rules:
                 if command.follows is None:
                     queuing.clear(transaction, slots)
                 orders.give(transaction, slots, order)
+        if news and command.follows is None:
+            repeats.share_ticket(transaction, repeated, checked[0][1].ticket)
         resuming.take_up(transaction, standings)
         for slots, order, _ in checked:
             marks.check_speed(transaction, order, slots)

@@ -427,3 +427,18 @@ def test_a_wrong_argument_is_named_and_changes_nothing(call, cause):
     with pytest.raises(BadInput, match=cause):
         call(world)
     assert (world.xy.tolist(), world.state.speeds.tolist()) == ([[1, 1]], [4])
+
+
+@pytest.mark.parametrize("goal", [(30, 5), (30, 9)], ids=["all repeated", "one changed"])
+def test_the_repeated_part_of_an_order_is_answered_under_the_new_number(goal):
+    world = World(np.ones((20, 40), bool))
+    ids = world.spawn([(1, 1), (1, 5)])
+    world.order(ids[:1], goal=(30, 1))
+    world.order(ids[1:], goal=(30, 5))
+    world.step(1)
+    number = world.order(ids, goals=[(30, 1), goal])
+    world.wait_until_idle()
+    arrivals = [event for event in world.events() if event.event == "arrived"]
+    assert {agent: event.order for event in arrivals for agent in event.agents} == dict.fromkeys(
+        ids, number
+    )

@@ -1,6 +1,6 @@
 """Handing a knot of agents to a jam solver, and timing the moves that it finds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ from sketchpath.services.common.world.grid import (
     places_of,
 )
 from sketchpath.services.common.world.intervals import NOBODY
-from sketchpath.services.planner.jam.large.solver import Body, order_of_large_moves
+from sketchpath.services.planner.jam.large.problem import Body
+from sketchpath.services.planner.jam.large.solver import order_of_large_moves
 from sketchpath.services.planner.jam.moves import order_of_moves
 from sketchpath.services.planner.jam.slices import Sliced
 from sketchpath.services.planner.proposal import ProposalBuilder
@@ -40,59 +41,59 @@ class Jam(NamedTuple):
     budget: int = THOROUGH_NODES
 
 
-def untangle(
-    latest: Callable[[], ProposalBuilder], mover: int, jam: Jam
-) -> Sliced["Solution | None"]:
-    """It tries a small window first. `latest` gives the draft, which a pause may have replaced."""
-    grid, cells = latest().grid(mover), latest().cells[list(jam.targets)]
+def searches_for(
+    draft: ProposalBuilder, mover: int, jam: Jam, skipped: int = 0
+) -> Iterator[tuple[int, Sliced["Solution | None"]]]:
+    """One for each window after the first so many, smallest first, with its number."""
+    grid, cells = draft.grid(mover), draft.cells[list(jam.targets)]
     wanted = np.concatenate([cells, *jam.targets.values()]) if jam.around is None else jam.around
     places, tried = places_of(grid, wanted), None
-    for margin in jam.margins:
+    for number, margin in enumerate(jam.margins):
         low = np.maximum(places.min(axis=0) - margin, 0)
         high = np.minimum(
             places.max(axis=0) + margin + grid.size, (grid.width, len(grid.moves) // grid.width)
         )
         if tried == (tried := (*low, *high)) or np.prod(high - low) > MOST_CELLS:
             break
-        window = _Window(latest(), mover, low, high)
+        if number < skipped:
+            continue
+        window = _Window(draft, mover, low, high)
+        if len(window.grids) > MOST_AGENTS:
+            break
+        draft.spend(WORK_PER_WINDOW + WORK_PER_AGENT * len(window.grids))
         goals = {
             slot: places_of(grid, cells) - low
             for slot, cells in jam.targets.items()
             if slot in window.grids and window.holds(window.grids[slot], cells)
         }
-        if len(window.grids) > MOST_AGENTS:
-            break
-        if mover not in goals or (jam.around is None and len(goals) < len(jam.targets)):
-            continue
-        yield WORK_PER_WINDOW + WORK_PER_AGENT * len(window.grids)
-        if (moves := (yield from window.solve(goals, int(wanted[0]), jam.budget))) is not None:
-            return Solution(moves[:, 0], cells_at(grid, moves[:, 1:] + low), window.starts)
-    return None
+        if mover in goals and (jam.around is not None or len(goals) == len(jam.targets)):
+            yield number, window.solution(goals, int(wanted[0]), jam.budget)
 
 
 class Solution(NamedTuple):
-    """Single moves, in their order."""
+    """Single moves, in their order. It names agents by id, since slots may change meanwhile."""
 
-    slots: Ints
+    movers: Ints
     cells: Ints
-    starts: Ints  # by slot, as they were when the search began
+    starts: dict[int, int]  # of all in the window, when the search began
 
     def still_fits(self, draft: ProposalBuilder, involved: Longs, mover: int) -> bool:
         """Whether these and all who move are where they were, and no other is in the way now."""
-        if not draft.yielding(mover)[self.slots].all():
+        ids, slots = draft.world.ids, draft.world.slots(agents := np.unique(self.movers))
+        if len(slots) < len(agents) or not draft.yielding(mover)[slots].all():
             return False
-        is_unmoved = draft.cells == self.starts
-        met = [involved, self.slots.astype(np.int64)]
-        for slot in np.unique(self.slots).tolist() if not is_unmoved.all() else ():
-            grid = draft.grid(slot)
-            keepers = draft.keepers(grid, footprints(grid, self.cells[self.slots == slot]))
+        met = [slots, involved[np.isin(ids[involved], list(self.starts))]]
+        for slot in slots.tolist():
+            grid, cells = draft.grid(slot), self.cells[self.movers == ids[slot]]
+            keepers = draft.keepers(grid, footprints(grid, cells))
             met.append(keepers[keepers != NOBODY])
-        return bool(is_unmoved[np.concatenate(met)].all())
+        slots = np.unique(np.concatenate(met))
+        return [self.starts.get(agent) for agent in ids[slots].tolist()] == list(draft.cells[slots])
 
     def walk(self, draft: ProposalBuilder, outcome_for: Callable[[int], int]) -> None:
-        for first, end in pairwise(np.flatnonzero(np.diff(np.r_[NOBODY, self.slots, NOBODY]))):
-            slot = int(self.slots[first])
-            draft.walk(slot, self.cells[first:end], outcome_for(slot))
+        slots = np.searchsorted(draft.world.ids, self.movers)
+        for first, end in pairwise(np.flatnonzero(np.diff(np.r_[NOBODY, slots, NOBODY]))):
+            draft.walk(slot := int(slots[first]), self.cells[first:end], outcome_for(slot))
 
 
 class _Window:
@@ -101,11 +102,12 @@ class _Window:
     def __init__(self, draft: ProposalBuilder, mover: int, low: Ints, high: Ints) -> None:
         self._grid, self._low, self._high = draft.grid(mover), low, high
         y, x = np.mgrid[low[1] : high[1], low[0] : high[0]]
-        self._cells, self.starts = y * self._grid.width + x, draft.cells.copy()
+        self._cells, self._ids = y * self._grid.width + x, draft.world.ids.copy()
+        self._starts = draft.cells.copy()
         self._keepers = draft.keepers(self._grid, self._cells)
         self.grids: dict[int, Grid] = {}
         for slot in np.unique(self._keepers[self._keepers != NOBODY]).tolist():
-            grid, cell = draft.grid(slot), self.starts[slot]
+            grid, cell = draft.grid(slot), self._starts[slot]
             if grid.standable[cell] and (grid.size == 1 or self.holds(grid, cell)):
                 self.grids[slot] = grid
 
@@ -113,7 +115,17 @@ class _Window:
         places = places_of(grid, cells)
         return bool(((places >= self._low) & (places + grid.size <= self._high)).all())
 
-    def solve(self, goals: Mapping[int, Ints], seed: int, budget: int) -> Sliced[Ints | None]:
+    def solution(
+        self, goals: Mapping[int, Ints], seed: int, budget: int
+    ) -> Sliced[Solution | None]:
+        if (moves := (yield from self._solve(goals, seed, budget))) is None:
+            return None
+        starts = {int(self._ids[slot]): int(self._starts[slot]) for slot in self.grids}
+        return Solution(
+            self._ids[moves[:, 0]], cells_at(self._grid, moves[:, 1:] + self._low), starts
+        )
+
+    def _solve(self, goals: Mapping[int, Ints], seed: int, budget: int) -> Sliced[Ints | None]:
         """Rows of (slot, x, y). LaCAM is much the quicker in a crowd, but moves only one shape."""
         own = self._grid
         alike = [slot for slot, grid in self.grids.items() if grid is own and grid.size == 1]
@@ -147,7 +159,7 @@ class _Window:
         ]
 
     def _place(self, slots: int | list[int]) -> Ints:
-        return np.asarray(places_of(self._grid, self.starts[slots]) - self._low)
+        return np.asarray(places_of(self._grid, self._starts[slots]) - self._low)
 
     def _left_to(self, slots: list[int]) -> Bools:
         return np.isin(self._keepers, [NOBODY, *slots])

@@ -23,7 +23,7 @@ from sketchpath.services.common.world.grid import (
 )
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.common.world.scout_orders import led_slots
-from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, Jam, untangle
+from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, Jam, searches_for
 from sketchpath.services.planner.conflicts.push_aside import PushAside, first_true, straightened
 from sketchpath.services.planner.jam.slices import finish
 from sketchpath.services.planner.proposal import ProposalBuilder
@@ -134,11 +134,13 @@ def _shuffle(draft: ProposalBuilder, slot: int, way: Ints) -> bool:
     places = {other: cell for other, cell in places.items() if draft.yielding(slot)[other]}
     with draft.seen_by(np.array([slot]), all_stand=True):
         jam = Jam({slot: goal} | places, budget=QUICK_NODES)
-        solution, work = finish(untangle(lambda: draft, slot, jam))
-        draft.spend(work)
-        if solution:
-            solution.walk(draft, _aside)
-        return solution is not None
+        for _, search in searches_for(draft, slot, jam):
+            solution, work = finish(search)
+            draft.spend(work)
+            if solution:
+                solution.walk(draft, _aside)
+                return True
+    return False
 
 
 def _aside(_: int) -> int:

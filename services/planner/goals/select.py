@@ -49,6 +49,10 @@ class GoalSelector:
                 taken = footprints(grid, claimed[-1]).ravel()
                 free = free[~touches(self._grid, free, taken)]
         places = np.concatenate(claimed)
+        if len(places) < len(members) and grid.size > 1:  # row by row, they may pack more tightly
+            rows = np.sort(inside)
+            packed = rows[_apart(grid, rows, ~touches(grid, rows, self._taken), len(members))]
+            places = max(places, packed, key=len)
         taken = np.union1d(self._taken, footprints(grid, places))
         extra = self._nearest(entries[0], len(members) - len(places), taken)[1]
         return places, extra

@@ -9,13 +9,12 @@ from sketchpath.protocol._codes import GUARDED
 from sketchpath.protocol._targets import Goal, target_of
 from sketchpath.protocol.arrays import Ints, Longs, unpack_floats
 from sketchpath.protocol.state import STUCK, UNPLANNED
-from sketchpath.services.common.world.grid import cells_under
+from sketchpath.services.common.world.grid import cells_under, footprints
 from sketchpath.services.common.world.grid_search import NOTHING, UNREACHED
 from sketchpath.services.common.world.intervals import NOBODY
-from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, Jam
+from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, THOROUGH_NODES, Jam
 from sketchpath.services.planner.conflicts.push_aside import PushAside, straightened
 from sketchpath.services.planner.guides.rows import LEFT, PASSED, cells_of
-from sketchpath.services.planner.jam.slices import Sliced
 from sketchpath.services.planner.joint.gathered import resting_places
 from sketchpath.services.planner.joint.stall import SMALL_GROUND_CELLS, Stall
 from sketchpath.services.planner.joint.travellers import (
@@ -38,12 +37,12 @@ SQUEEZING = "agents in the way cannot step aside; working a way past them"
 OUT_OF_REACH = "no way leads to the agent that it follows"
 MOST_TAKEN_GOALS = 8
 MOST_SOLVED_AT_ONCE = 16
-HOP_ROWS = 24
+HOP_ROWS, CLEARED_ROWS = 24, 16
 DETOUR_ROWS, DETOUR_MARGINS_CELLS = 128, (16, 192)
 GUARD_CELLS = 3
 
 
-def make_progress(stall: Stall) -> Sliced[None]:
+def make_progress(stall: Stall) -> None:
     row = stall.row
     if row[ROLE] == FOLLOWING:
         stall.strand(GUARDED if _is_kept_from_leader(stall) else OUT_OF_REACH)
@@ -52,11 +51,11 @@ def make_progress(stall: Stall) -> Sliced[None]:
             row[ROLE] = RESTING  # its order gives it another
         else:
             _give_up(stall)
-    elif (yield from _solve_whole(stall)):
+    elif _solve_whole(stall):
         return
     elif row[ROLE] == SEEKING and stall.cell in resting_places(stall.draft, stall.slot):
         _arrive(stall, np.array([stall.slot]))
-    elif not (yield from _set_record(stall)):
+    elif not _set_record(stall):
         _give_up(stall)
 
 
@@ -106,7 +105,7 @@ def _arrive(stall: Stall, slots: Longs) -> None:
     stall.table[slots, ROLE] = RESTING
 
 
-def _solve_whole(stall: Stall) -> Sliced[bool]:
+def _solve_whole(stall: Stall) -> bool:
     """On small ground: all to their goals or homes at once, or else all who were sent somewhere."""
     table, span = stall.table, stall.small_span()
     for all_stay in (True, False) if span else ():
@@ -122,14 +121,14 @@ def _solve_whole(stall: Stall) -> Sliced[bool]:
             staying = staying[is_owed]
         cells = np.r_[table[seeking, GOAL], stall.draft.homes[staying]].astype(np.int32)
         targets = dict(zip(np.r_[seeking, staying].tolist(), cells[:, None], strict=True))
-        if (yield from stall.untangle(Jam(targets, margins=(span,), budget=QUICK_NODES))):
+        if stall.untangle(f"whole {all_stay}", Jam(targets, margins=(span,), budget=QUICK_NODES)):
             _arrive(stall, seeking)
             table[staying, ROLE] = RESTING
             return True
     return False
 
 
-def _set_record(stall: Stall) -> Sliced[bool]:
+def _set_record(stall: Stall) -> bool:
     """Take it along its guide, past the agents in its way, to further than it has ever been."""
     own, slot = stall.row, stall.slot
     guide, row = stall.travellers.guide_of(slot).copy(), int(own[BESIDE])
@@ -140,12 +139,14 @@ def _set_record(stall: Stall) -> Sliced[bool]:
     cells, last = cells_of(stall.grid, guide), len(guide) - 1
     while len(guide):
         target = _hop_end(stall, cells, row)
-        if not (yield from _hop(stall, cells[row : target + 1])):
-            # Its own way may be shut for good, where a much longer one is open.
+        if not _hop(stall, cells[row : target + 1], cells[target : target + CLEARED_ROWS]):
+            # A way round, or room to pass, may lie much further off.
             target = min(row + DETOUR_ROWS, last)
-            detour = Jam({slot: cells[target, None]}, None, DETOUR_MARGINS_CELLS, QUICK_NODES)
-            if own[ROLE] != SEEKING or not (yield from stall.untangle(detour)):
+            budget = QUICK_NODES if stall.small_span() else THOROUGH_NODES
+            detour = Jam({slot: cells[target, None]}, None, DETOUR_MARGINS_CELLS, budget)
+            if own[ROLE] != SEEKING or not stall.untangle("detour", detour):
                 return False
+        stall.attempts.forget("hop", "detour")
         own[BESIDE] = row = target
         stall.draft.note_progress(slot, int(guide[row, PASSED]))
         if guide[row, LEFT] < own[RECORD] or row == last:
@@ -168,17 +169,19 @@ def _hop_end(stall: Stall, cells: Ints, row: int) -> int:
     return end
 
 
-def _hop(stall: Stall, cells: Ints) -> Sliced[bool]:
+def _hop(stall: Stall, cells: Ints, beyond: Ints) -> bool:
+    """Those whom it pushes get off the cells `beyond` too, if they can."""
     draft, slot, grid = stall.draft, stall.slot, stall.grid
     if cells[0] != stall.cell:
         cells = np.r_[cells_of(grid, draft.way(grid, stall.cell, cells[0])), cells[1:]]
     if cells[0] != stall.cell:
         return False
-    way = straightened(grid, cells)
-    if way[-1] == cells[-1] and PushAside(draft).clear(slot, way, NOTHING, 0 * way) == len(way):
+    way, avoid = straightened(grid, cells), footprints(grid, beyond).ravel()
+    may_push = way[-1] == cells[-1] and not stall.attempts.has_begun("hop")
+    if may_push and PushAside(draft).clear(slot, way, avoid, 0 * way) == len(way):
         draft.walk(slot, way[1:], draft.outcome_of_pushed(slot))
         return True
-    if not (yield from stall.untangle(Jam({slot: cells[-1:]}))):
+    if not stall.untangle("hop", Jam({slot: cells[-1:]})):
         return False
     stall.draft.report("rerouted", slot, SQUEEZING)
     return True

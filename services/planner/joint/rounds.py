@@ -224,7 +224,10 @@ def _turn(
     note_record(ledger, team, slot)
     idle_steps = (now - rows[slot, RECORD_TICK]) / max(pace, LEAST_STEP_TICKS)
     is_there = ledger.agents[CELL, slot] == rows[slot, GOAL] and rows[slot, BESIDE] == last
-    if not (is_there or idle_steps > (WANDERING_STEPS if has_moved else BLOCKED_STEPS)):
+    patience = WANDERING_STEPS if has_moved else BLOCKED_STEPS
+    if not has_moved and rows[slot, ROLE] >= SEEKING and _is_fixed(ledger, team, slot, other):
+        patience = 0
+    if not (is_there or idle_steps > patience):
         return NOBODY
     if rows[slot, ROLE] == FOLLOWING and _ends_shut_out(grid, ledger, team, this, slot):
         rows[slot, IS_STALLED] = 1
@@ -233,6 +236,15 @@ def _turn(
     else:
         _stall(ledger, team, slot)
     return NOBODY
+
+
+@inlined
+def _is_fixed(ledger: Ledger, team: Team, slot: int, other: int) -> bool:
+    """Whether the other is idle, and no round will push it, since one of the two is large."""
+    if other == NOBODY or team.table[other, ROLE] != RESTING:
+        return False
+    is_large = max(ledger.bodies.sizes[slot], ledger.bodies.sizes[other]) > 1
+    return bool(is_large and ledger.agents[PHASE, other] != UNPLANNED)
 
 
 @inlined

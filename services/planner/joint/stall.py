@@ -11,24 +11,17 @@ from sketchpath.protocol.state import FINISHING, UNPLANNED
 from sketchpath.protocol.values import Kind
 from sketchpath.services.common.world.grid import Grid, footprints, places_of
 from sketchpath.services.common.world.ground import NO_PART
-from sketchpath.services.planner.conflicts.deadlock import Jam, untangle
-from sketchpath.services.planner.jam.slices import Sliced
+from sketchpath.services.planner.conflicts.deadlock import Jam
+from sketchpath.services.planner.joint.attempts import Attempts
 from sketchpath.services.planner.joint.travellers import (
     FOLLOWING,
-    GOAL,
-    IS_STALLED,
     RESTING,
     ROLE,
     Travellers,
 )
-from sketchpath.services.planner.ledger import ORDER
 from sketchpath.services.planner.proposal import ProposalBuilder
 
 SMALL_GROUND_CELLS = 1500
-
-
-class OutdatedError(Exception):
-    """During a pause, the world changed in a way that matters to the search."""
 
 
 @dataclass
@@ -44,39 +37,22 @@ class History:
 
 
 class Stall:
-    """Each batch brings its own `draft`, so nobody may keep that over a pause."""
+    """As one batch sees it."""
 
     def __init__(
-        self, draft: ProposalBuilder, travellers: Travellers, history: History, slot: int
+        self,
+        draft: ProposalBuilder,
+        travellers: Travellers,
+        history: History,
+        attempts: Attempts,
+        slot: int,
     ) -> None:
-        self.draft, self.travellers, self._history, self.slot = draft, travellers, history, slot
-        self.table, self.row, self.tick = travellers.table, travellers.table[slot], 0
-        self._ground_version, self._task = draft.world.ground_version, self._tasks()[slot]
+        self.draft, self.travellers, self.attempts, self.slot = draft, travellers, attempts, slot
+        self.table, self.row, self._history = travellers.table, travellers.table[slot], history
 
-    def resume(self, draft: ProposalBuilder, tick: int) -> None:
-        self.draft, self.tick = draft, tick
-        if (
-            self.travellers.table is not self.table
-            or draft.world.ground_version != self._ground_version
-            or (self._tasks()[self.slot] != self._task).any()
-            or not self.row[IS_STALLED]
-        ):
-            raise OutdatedError
-
-    def _tasks(self) -> Longs:
-        """By slot, all that says where an agent is to be."""
-        own = self.table[:, [ROLE, GOAL]]
-        return np.column_stack([own, self.draft.ledger.agents[ORDER], self.draft.homes])
-
-    def untangle(self, jam: Jam) -> Sliced[bool]:
-        tasks, involved = self._tasks(), np.array(list(jam.targets))
-        if (solution := (yield from untangle(lambda: self.draft, self.slot, jam))) is None:
-            return False
-        is_asked_for = (self._tasks() == tasks)[involved].all()
-        if not (is_asked_for and solution.still_fits(self.draft, involved, self.slot)):
-            raise OutdatedError
-        solution.walk(self.draft, self.draft.outcome_of_pushed)
-        return True
+    def untangle(self, name: str, jam: Jam) -> bool:
+        """The name tells this attempt from the others of the stall."""
+        return self.attempts.untangle(self.draft, self.slot, name, jam)
 
     def strand(self, reason: str) -> None:
         x, y = places_of(self.grid, self.cell).tolist()

@@ -13,11 +13,14 @@ from sketchpath.services.common.strokes.continuity import arc_lengths, close_gap
 from sketchpath.services.common.strokes.viability import Viable, make_viable
 from sketchpath.services.common.world.grid import (
     FENCED,
+    OPEN,
+    build_grid,
     cells_at,
     cells_under,
     footprints,
     places_of,
 )
+from sketchpath.services.common.world.ground import parts_in
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.planner.guides.rows import OFF_X, OFF_Y, PASSED, cells_of
 from sketchpath.services.planner.proposal import ProposalBuilder
@@ -137,8 +140,6 @@ def route_to_walk(
 def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:
     if world.ground.guarded:
         return GUARDED  # unless the same holds without them
-    from scipy import ndimage
-
     ground = world.ground
     small = Kind(moves=kind.moves)
     target = cells_under(ground.grid(small), goal)
@@ -147,7 +148,10 @@ def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str
         return f"no way to {what} is wide enough for {kind.size}x{kind.size}"
     if kind.body == "humanoid" and parts[target] == parts[reached]:
         return f"no pose gets past the props on any way to {what}"
-    unfenced = ndimage.label(ground.conditions(kind.moves) <= FENCED)[0].ravel()
-    if world.fences and unfenced[target] == unfenced[reached]:
-        return f"{what} is fenced off"
+    if world.fences:
+        conditions = ground.conditions(kind.moves)
+        conditions[conditions == FENCED] = OPEN
+        unfenced = parts_in(build_grid(conditions, ground.heights(small), 1, 0))
+        if unfenced[target] == unfenced[reached]:
+            return f"{what} is fenced off"
     return f"no way leads to {what}"

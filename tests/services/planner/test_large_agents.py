@@ -8,6 +8,7 @@ from sketchpath.bench.puzzles import Puzzle, scrambled_puzzle
 from sketchpath.bench.random_scenes import KINDS, RandomScene
 from sketchpath.services.common.runtime.setup import PLANNING_BUDGET
 from sketchpath.services.planner.dispatcher import Dispatcher
+from tests.support.cases import slow
 from tests.support.rig import play
 
 
@@ -98,3 +99,53 @@ def test_a_long_search_keeps_to_the_budget_of_each_tick_while_others_go_on(tmp_p
     assert max(batches) < 3 * PLANNING_BUDGET
     walking = np.diff(xs)[4:][np.array(xs[5:]) < 290]
     assert walking.min() > 0.9
+
+
+@pytest.mark.slow
+def test_a_snapshot_in_the_middle_of_a_search_gives_the_same_again(tmp_path):
+    world = World(scrambled_puzzle(194).scene.saved(tmp_path), planning_budget=2000)
+    snapshots, moments = [], []
+    while not moments or not world.is_idle():
+        snapshots.append(world.snapshot())
+        world.step(0.1)
+        moments.append((world.xy.tolist(), world.state.sequence))
+    assert any(
+        each._contents["_cores"]._readers["planner"]._dispatcher._joint._stalls._paused
+        for each in snapshots
+    )
+    for index, snapshot in list(enumerate(snapshots))[::-1]:
+        world.restore(snapshot)
+        for moment in moments[index : index + 3]:
+            world.step(0.1)
+            assert (world.xy.tolist(), world.state.sequence) == moment
+
+
+@pytest.mark.parametrize(("size", "length", "count"), [(2, 25, 6), slow(3, 40, 12), slow(2, 90, 8)])
+def test_a_dead_end_is_emptied_for_one_that_fills_it(size, length, count):
+    ground = np.ones((45, 40 + length), bool)
+    ground[:20, 40:] = ground[20 + size :, 40:] = False
+    idle = [(41 + n * ((length - 5) // count), 20 + n % size) for n in range(count)]
+    goal = 40 + length - size, 20
+    known = Puzzle(ground, [size] + [1] * count, [(25, 20), *idle], [goal] + [None] * count)
+    outcome = ended(known.scene)
+    assert outcome.end(0) == known.ends[0]
+    assert not outcome.agents("stuck")
+
+
+def test_an_idle_agent_is_pushed_well_ahead_in_a_corridor():
+    ground = np.ones((40, 120), bool)
+    ground[:20, 30:90] = ground[22:, 30:90] = False
+    outcome = ended(Puzzle(ground, [2, 1], [(25, 20), (60, 20)], [(105, 20), None]).scene)
+    assert outcome.time_of("arrived", 0) < 1.3 * 80 / KINDS["cart"]["speed"]
+
+
+def test_carts_pack_an_area_that_just_holds_them():
+    ground = np.ones((12, 20), bool)
+    ground[:, 12:] = False
+    ground[4:6, 12:16] = ground[3:7, 16:] = True
+    agents = Puzzle(ground, [2] * 4, [(0, 0), (2, 0), (4, 0), (6, 0)], [None] * 4).scene.agents
+    room = [[15.5, 2.5], [19.5, 2.5], [19.5, 6.5], [15.5, 6.5]]
+    order = {"t": 0, "order": {"agents": [0, 1, 2], "area": room}}
+    outcome = ended(RandomScene(ground, agents, [order]))
+    assert not outcome.agents("stuck")
+    assert min(outcome.end(agent)[0] for agent in range(3)) > 16

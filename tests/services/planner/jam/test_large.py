@@ -5,7 +5,8 @@ import pytest
 
 from sketchpath.bench.puzzles import Puzzle, mixed_puzzle, puzzle, scrambled_puzzle
 from sketchpath.services.common.world.grid import NEVER, OPEN, build_grid
-from sketchpath.services.planner.jam.large.solver import Body, order_of_large_moves
+from sketchpath.services.planner.jam.large.problem import Body
+from sketchpath.services.planner.jam.large.solver import order_of_large_moves
 from sketchpath.services.planner.jam.slices import finish
 
 BUDGET = 2_000_000
