@@ -36,7 +36,7 @@ def bend_round_meetings(draft: ProposalBuilder, travellers: Travellers, slots: L
     )
     durations = np.maximum(abs(goals - starts) * table[slots, PACE], 1)
     shares = np.linspace(0, durations.max(), MOMENTS)[:, None] / durations
-    tracks = np.where(shares < 1, starts + (goals - starts) * shares, np.nan)
+    tracks = np.where((shares < 1) & (goals != starts), starts + (goals - starts) * shares, np.nan)
     draft.spend(WORK_PER_CALL + tracks.size // 8)
     for _ in range(MOST_RINGS):
         spot, meets = _busiest(tracks, grid.size)

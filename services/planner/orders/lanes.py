@@ -194,7 +194,7 @@ def joining_stations(
     )
     ranges[is_fresh, 0], ranges[is_fresh, 1] = 0, len(passed)
     stations, gaps = first.astype(np.int64), np.empty(len(points))
-    _join(centres, np.ascontiguousarray(points, np.float64), ranges, radius, stations, gaps)
+    _join(centres, np.ascontiguousarray(points, np.float64), ranges, float(radius), stations, gaps)
     return stations, gaps
 
 

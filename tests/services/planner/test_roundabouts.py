@@ -33,3 +33,9 @@ def test_where_walls_leave_no_room_for_a_ring_they_take_turns():
     ground[19:22], ground[:, 19:22] = True, True
     arms = np.concatenate([ring(4, reach) for reach in (14, 16, 18)])
     assert not crossing(ground, 20 + arms, 20 - arms).agents("stuck")
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_that_stands_on_its_goal_in_the_middle_stays_there():
+    starts = np.vstack([ring(12, 6), [(0, 0)]])
+    assert crossing(open_ground(21, 21), 10 + starts, 10 - starts).walked(12) < 3
