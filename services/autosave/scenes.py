@@ -279,6 +279,7 @@ def _queued(state: State) -> list[commands.Command]:
             ]
         )
         for key, agents in members.items()
+        if (leader := state.queued[key].leader) is None or leader in state.ids
     ]
 
 

@@ -147,8 +147,9 @@ def postings_of(world: WorldState, slots: Longs) -> list[Posting]:
     agents, busy, resting = world.agents, dict[int, list[int]](), dict[int, list[int]]()
     columns = (agents[name][slots].tolist() for name in ("order", "phase", "kind"))
     for slot, key, phase, kind in zip(slots.tolist(), *columns, strict=True):
-        # An order with places lasts after its agents have arrived.
-        if key != NO_ORDER and (phase != IDLE or world.orders[key].placement):
+        # An order with places, or to follow, lasts after its agents have arrived.
+        order = world.orders.get(key)
+        if order and (phase != IDLE or order.placement or order.leader is not None):
             busy.setdefault(key, []).append(slot)
         else:
             resting.setdefault(kind, []).append(slot)

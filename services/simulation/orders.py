@@ -105,7 +105,9 @@ def give(
     """A new order takes effect at once. With `progress`, it is taken up again from there."""
     world = transaction.world
     if order.leader is not None and not len(world.slots([order.leader])):
-        stop(transaction, slots)  # undo has brought back an order whose leader is gone
+        # A queue or an undo has brought up an order whose leader is gone.
+        transaction.events.append(following.loss_of_leader(world.ids[slots].tolist(), order.ticket))
+        stop(transaction, slots)
         return
     _close_up_behind(transaction, slots)
     transaction.cut(slots)

@@ -10,7 +10,7 @@ from sketchpath.protocol.plans import ARRIVE
 from sketchpath.protocol.state import IDLE, STUCK
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.common.world.teams import TOLD_GUARDED
-from sketchpath.services.simulation import following, orders
+from sketchpath.services.simulation import orders
 from sketchpath.services.simulation.transaction import Refused, Transaction
 
 
@@ -71,7 +71,5 @@ def begin_next(transaction: Transaction) -> None:
                 world.queued[key], given_tick=world.tick, ground_version=world.ground_version
             )
             transaction.add(changes.Dequeued(pack_ints(agents), only_first=True))
-            if now.leader is not None and not len(world.slots([now.leader])):
-                transaction.events.append(following.loss_of_leader(agents, now.ticket))
             orders.give(transaction, world.slots(agents), world.orders.get(key, now))
         transaction.retry_stuck()

@@ -6,9 +6,11 @@ They are not planned again, but their events have the command's number like thos
 from collections import Counter
 
 import msgspec
+import numpy as np
 
 from sketchpath.protocol import changes, commands
 from sketchpath.protocol._repeats import is_repeat
+from sketchpath.protocol.arrays import Longs
 from sketchpath.protocol.values import Order
 from sketchpath.services.common.world.state import WorldState
 from sketchpath.services.simulation.transaction import Transaction
@@ -30,6 +32,12 @@ def split(
         else:
             repeated.append(order)
     return news, repeated
+
+
+def renumbered(world: WorldState, repeated: list[Order], ticket: int) -> Longs:
+    """The slots of those whose orders will get this number in place of their own."""
+    keys = [order.id for order in repeated if order.ticket != ticket]
+    return np.flatnonzero(np.isin(world.agents["order"], keys) if keys else [])
 
 
 def share_ticket(transaction: Transaction, repeated: list[Order], ticket: int) -> None:

@@ -158,7 +158,8 @@ class Rules:
         if news:
             command = msgspec.structs.replace(command, assignments=news)
         elif command.assignments and not command.documents:
-            self._record(transaction, Memento())  # it still counts as something to undo
+            renumbered = repeats.renumbered(world, repeated, repeated[0].ticket)
+            self._record(transaction, memento_of(world, renumbered))  # even nothing can be undone
             repeats.share_ticket(transaction, repeated, repeated[0].ticket)
             return
         checked = orders.check_assignments(world, command)
@@ -170,7 +171,8 @@ class Rules:
         if command.follows is None:
             selecting.tell_owners(transaction, self._person, everyone, "gave an order to")
             keys = [document.key for document in command.documents]
-            self._record(transaction, memento_of(world, everyone, keys))
+            renumbered = repeats.renumbered(world, repeated, checked[0][1].ticket)
+            self._record(transaction, memento_of(world, np.union1d(everyone, renumbered), keys))
         documents.write(transaction, command.documents)
         for slots, order, shared_points in checked:
             order = msgspec.structs.replace(order, person=self._author(command, slots))

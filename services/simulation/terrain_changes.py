@@ -50,6 +50,7 @@ def send_out_of_fences(transaction: Transaction) -> None:
     phase = world.agents["phase"]
     keys = [key for key, order in world.orders.items() if isinstance(target_of(order), Places)]
     placed = np.isin(world.agents["order"], keys)
+    placed[world.followers()[0]] = True  # their orders last too
     if len(idle := np.flatnonzero(caught & (phase == IDLE) & ~placed)):
         orders.give(transaction, idle, Order(world.last_order + 1, world.last_order + 1))
     planned = caught & ((phase == FINISHING) | (phase == STUCK) | placed)

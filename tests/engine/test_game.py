@@ -442,3 +442,14 @@ def test_the_repeated_part_of_an_order_is_answered_under_the_new_number(goal):
     assert {agent: event.order for event in arrivals for agent in event.agents} == dict.fromkeys(
         ids, number
     )
+
+
+def test_undoing_a_partly_repeated_order_brings_back_the_old_number():
+    world = World(np.ones((20, 40), bool))
+    ids = world.spawn([(1, 1), (1, 5)])
+    number = world.order(ids, goals=[(30, 1), (30, 5)])
+    world.step(1)
+    world.order(ids, goals=[(30, 1), (30, 14)])
+    world.submit(commands.Undo())
+    world.wait_until_idle()
+    assert {event.order for event in world.events() if event.event == "arrived"} == {number}

@@ -6,13 +6,21 @@ from sketchpath.protocol.arrays import Ints
 from sketchpath.protocol.plans import X, Y
 from sketchpath.services.common.jit.kernels import inlined, kernel
 from sketchpath.services.common.world.clearance import keeper_of
-from sketchpath.services.common.world.grid import Grid
+from sketchpath.services.common.world.grid import (
+    NO_DIRECTION,
+    STRAIGHT_DIRECTIONS,
+    Grid,
+    may_move,
+    neighbour,
+)
+from sketchpath.services.common.world.grid_search import UNREACHED, FloodScratch, note, tidy
 from sketchpath.services.common.world.intervals import NOBODY, Intervals
 from sketchpath.services.common.world.reservations import body_of
 from sketchpath.services.planner.joint.travellers import NO_CELL
-from sketchpath.services.planner.ledger import CELL, Ledger
+from sketchpath.services.planner.ledger import CELL, WORK, Ledger
 
 FURTHEST_CELLS = 24  # from the leader
+MOST_LOOKED_AT, WORTHWHILE_CELLS = 400, 2.0  # for a way round those at rest
 NEARNESS = 8.0  # a cell nearer to the leader is worth a walk of this many cells
 
 
@@ -88,3 +96,43 @@ def place_near(
                     best, least, last_ring = here, score, min(last_ring, ring + body.size + 1)
         ring += 1
     return best
+
+
+@kernel
+def way_nearer(
+    grid: Grid,
+    table: Intervals,
+    ledger: Ledger,
+    work: FloodScratch,
+    slot: int,
+    cell: int,
+    size: int,
+    within: float,
+) -> int:
+    """Straight steps round all at rest, to in range of such a leader or at least much nearer.
+
+    Returns how many there are. Their cells are the first of `work.settled`.
+    """
+    body, queue, own = body_of(ledger.bodies, slot), work.settled, ledger.agents[CELL, slot] + 0
+    left, top, width = cell % grid.width, cell // grid.width, grid.width
+    least = gap_between(own % width, own // width, grid.size, left, top, size) - WORTHWHILE_CELLS
+    tidy(work)
+    note(work, own, 0, NO_DIRECTION)
+    queue[0], taken, count, best, is_in_range = own, 0, 1, own, False
+    while taken < min(count, MOST_LOOKED_AT) and not is_in_range:
+        here, taken = queue[taken] + 0, taken + 1
+        gap = gap_between(here % width, here // width, grid.size, left, top, size)
+        is_in_range = gap <= within
+        if gap < least or is_in_range:
+            best, least = here, gap
+        for direction in range(STRAIGHT_DIRECTIONS):
+            other = neighbour(grid, here, direction)
+            is_new = may_move(grid, here, direction) and work.cost[other] == UNREACHED
+            if is_new and grid.standable[other] and keeper_of(table, body, other) == NOBODY:
+                note(work, other, work.cost[here] + 1, direction)
+                queue[count], count = other, count + 1
+    ledger.counts[WORK] += count // 2
+    steps: int = work.cost[best] + 0
+    for index in range(steps - 1, -1, -1):
+        queue[index], best = best, neighbour(grid, best, work.came[best] ^ 2)
+    return steps

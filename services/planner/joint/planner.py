@@ -72,6 +72,7 @@ class JointPlanner:
         roles, table = self.roles, self.travellers.table
         table[slots, END], table[slots, AIMED_AT] = table[slots, FIRST], NO_CELL
         table[slots, RECORD], table[slots, RECORD_TICK] = NO_RECORD, self._world.tick
+        table[slots[roles[slots] == FOLLOWING], ROUND] = 0  # so that each has a turn soon
         roles[slots[roles[slots] == IN_LANE]] = RESTING
 
     def end_planning_ahead(self, tick: int) -> None:

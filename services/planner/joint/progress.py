@@ -9,7 +9,7 @@ from sketchpath.protocol._codes import GUARDED
 from sketchpath.protocol._targets import Goal, target_of
 from sketchpath.protocol.arrays import Ints, Longs, unpack_floats
 from sketchpath.protocol.state import STUCK, UNPLANNED
-from sketchpath.services.common.world.grid import cells_under, footprints
+from sketchpath.services.common.world.grid import cells_under, footprints, places_of
 from sketchpath.services.common.world.grid_search import NOTHING, UNREACHED
 from sketchpath.services.common.world.intervals import NOBODY
 from sketchpath.services.planner.conflicts.deadlock import QUICK_NODES, THOROUGH_NODES, Jam
@@ -31,10 +31,10 @@ from sketchpath.services.planner.joint.travellers import (
     ROLE,
     SEEKING,
 )
+from sketchpath.services.planner.orders.destination import why_not
 
 JAMMED = "the way is blocked by agents that cannot make room"
 SQUEEZING = "agents in the way cannot step aside; working a way past them"
-OUT_OF_REACH = "no way leads to the agent that it follows"
 MOST_TAKEN_GOALS = 8
 MOST_SOLVED_AT_ONCE = 16
 HOP_ROWS, CLEARED_ROWS = 24, 16
@@ -45,7 +45,7 @@ GUARD_CELLS = 3
 def make_progress(stall: Stall) -> None:
     row = stall.row
     if row[ROLE] == FOLLOWING:
-        stall.strand(GUARDED if _is_kept_from_leader(stall) else OUT_OF_REACH)
+        stall.strand(_why_not_to_leader(stall))
     elif stall.is_taken(row[GOAL], by_followers=False):
         if stall.may_reopen(MOST_TAKEN_GOALS):
             row[ROLE] = RESTING  # its order gives it another
@@ -68,14 +68,17 @@ def is_shut_out(stall: Stall) -> bool:
     return bool(own and own != goal)
 
 
-def _is_kept_from_leader(stall: Stall) -> bool:
-    """Whether there would be a way, but for guards."""
-    world = stall.draft.world
-    pair = np.r_[stall.slot, world.slots([stall.row[LEADER]])]
-    if not world.ground.guarded:
-        return False
+def _why_not_to_leader(stall: Stall) -> str:
+    world, kind = stall.draft.world, stall.draft.world.kind_of(stall.slot)
+    leader, has_guards = (
+        stall.draft.cells[world.slots([stall.row[LEADER]])[0]],
+        world.ground.guarded,
+    )
     with world.ground.guarding(NOTHING):
-        return not np.ptp(world.ground.parts(world.kind_of(stall.slot))[stall.draft.cells[pair]])
+        if has_guards and not np.ptp(world.ground.parts(kind)[[stall.cell, leader]]):
+            return GUARDED
+        x, y = places_of(stall.grid, leader).tolist()
+        return why_not(world, kind, stall.cell, (x, y), "the agent that it follows")
 
 
 def _give_up(stall: Stall) -> None:

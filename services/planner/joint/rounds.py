@@ -30,6 +30,7 @@ from sketchpath.services.planner.joint.following import (
     is_in_view,
     is_shut_out,
     place_near,
+    way_nearer,
 )
 from sketchpath.services.planner.joint.guiding import (
     first_in_the_way,
@@ -76,6 +77,7 @@ from sketchpath.services.planner.ledger import (
     conclude,
     has_room,
     ready_tick,
+    walk,
 )
 from sketchpath.services.planner.search.extension import SearchSpace, extend
 from sketchpath.services.planner.search.sipp import Query
@@ -233,9 +235,35 @@ def _turn(
         rows[slot, IS_STALLED] = 1
     elif is_there:
         _arrive(ledger, team, slot)
-    else:
+    elif not _gets_round(grid, table, ledger, space, finder, team, this, slot):
         _stall(ledger, team, slot)
     return NOBODY
+
+
+@kernel
+def _gets_round(
+    grid: Grid,
+    table: Intervals,
+    ledger: Ledger,
+    space: SearchSpace,
+    finder: WayFinder,
+    team: Team,
+    this: Round,
+    slot: int,
+) -> bool:
+    """A follower that is held up walks round those at rest, if that brings it nearer."""
+    rows = team.table
+    if rows[slot, ROLE] != FOLLOWING or ledger.agents[PHASE, this.leaders[slot]] == UNPLANNED:
+        return False
+    leader, within = this.leaders[slot], rows[slot, WITHIN] / THOUSAND
+    size, work = ledger.bodies.sizes[leader] + 0, finder.work
+    steps = way_nearer(grid, table, ledger, work, slot, this.sightings[leader], size, within)
+    if steps:
+        walk(
+            grid, table, ledger, slot, work.settled[:steps], this.paces[slot], 0 * slot, space.plan
+        )
+        rows[slot, END], rows[slot, RECORD_TICK] = rows[slot, FIRST], ledger.last[slot, ARRIVE]
+    return steps > 0
 
 
 @inlined
@@ -401,7 +429,9 @@ def _arrive(ledger: Ledger, team: Team, slot: int) -> None:
     if team.table[slot, ROLE] != FOLLOWING:
         conclude(ledger, slot, team.table[slot, ON_ARRIVAL])
         team.table[slot, ROLE] = RESTING
-    elif ledger.agents[PHASE, slot] == UNPLANNED:
+    elif ledger.agents[PHASE, slot] == UNPLANNED or (
+        ledger.agents[CELL, slot] != ledger.agents[HOME, slot]
+    ):
         conclude(ledger, slot, commands.SETTLED + 0 * slot)
     team.table[slot, END] = team.table[slot, FIRST]
 

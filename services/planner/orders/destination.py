@@ -89,7 +89,7 @@ def _destination(world: WorldState, order: Order, kind: Kind, part: int) -> Dest
         return Destination(None, inside)
     x, y = area[np.abs(area - area.mean(axis=0)).sum(axis=1).argmin()].tolist()
     route = make_viable(ground, kind, part, np.array([[x, y]], np.float64))
-    reason = _why_not(world, kind, int(route.cells[-1]), (x, y), "the area")
+    reason = why_not(world, kind, int(route.cells[-1]), (x, y), "the area")
     return Destination(route, inside, reason, at=(x, y))
 
 
@@ -101,7 +101,7 @@ def _along(world: WorldState, order: Order, kind: Kind, part: int) -> Destinatio
     x, y = drawn[-1].round(2).tolist()
     nothing = np.zeros(0, np.int32)
     if not route.reaches_end:
-        reason = _why_not(world, kind, int(route.cells[-1]), (x, y), "the end of the route")
+        reason = why_not(world, kind, int(route.cells[-1]), (x, y), "the end of the route")
         return Destination(route, nothing, reason, at=(x, y))
     added_cells = arc_lengths(route.points)[-1] - arc_lengths(drawn)[-1]
     if as_given and added_cells > NOTABLE_DETOUR_CELLS:
@@ -137,7 +137,7 @@ def route_to_walk(
     return replace(lap, progress=passed), progress
 
 
-def _why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:
+def why_not(world: WorldState, kind: Kind, reached: int, goal: Point, what: str) -> str:
     if world.ground.guarded:
         return GUARDED  # unless the same holds without them
     ground = world.ground

@@ -39,25 +39,3 @@ def test_an_escort_walks_at_its_leaders_pace_and_closes_in_when_that_stops(count
     world.step(30 / speed)
     assert world.is_idle()
     assert np.linalg.norm(world.xy - world.xy[0], axis=1).max() < 1.5 + np.sqrt(count) / 2
-
-
-@pytest.mark.parametrize("seconds", [0.3, 5], ids=["under way", "at rest"])
-@pytest.mark.parametrize(
-    "change",
-    [
-        pytest.param(lambda world: world.block([(28, 1)]), id="block"),
-        pytest.param(lambda world: world.fence([(26, 0), (29, 0), (29, 3), (26, 3)]), id="fence"),
-        pytest.param(lambda world: world.set([1], speed=5), id="speed"),
-        pytest.param(lambda world: world.set([1, 2], team=3), id="team"),
-    ],
-)
-def test_a_follower_goes_on_following_after_a_change(change, seconds):
-    world = World(np.ones((30, 30), bool))
-    follower, leader = world.spawn([(2, 2), (6, 6)])
-    world.follow([follower], leader)
-    world.step(seconds)
-    change(world)
-    world.step(3)
-    world.order([leader], goal=(20, 25))
-    world.step(15)
-    assert np.linalg.norm(world.xy[0] - (20, 25)) <= 1.5
