@@ -28,6 +28,7 @@ def test_a_random_scene_ends_with_plans_and_bodies_apart(seed):
         pytest.param(661, id="a follower rests on a goal"),
         pytest.param(1152, id="a follower and an idle agent displace each other"),
         pytest.param(961, id="followers of followers do"),
+        pytest.param(480, id="a follower's guide undoes its way round"),
         pytest.param(2926, id="a member of a block is pushed"),
     ],
 )
