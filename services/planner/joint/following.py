@@ -108,10 +108,10 @@ def way_nearer(
     cell: int,
     size: int,
     within: float,
-) -> int:
+) -> tuple[int, bool]:
     """Straight steps round all at rest, to in range of such a leader or at least much nearer.
 
-    Returns how many there are. Their cells are the first of `work.settled`.
+    Returns how many there are, and whether no way gets nearer. Their cells begin `work.settled`.
     """
     body, queue, own = body_of(ledger.bodies, slot), work.settled, ledger.agents[CELL, slot] + 0
     left, top, width = cell % grid.width, cell // grid.width, grid.width
@@ -135,4 +135,4 @@ def way_nearer(
     steps: int = work.cost[best] + 0
     for index in range(steps - 1, -1, -1):
         queue[index], best = best, neighbour(grid, best, work.came[best] ^ 2)
-    return steps
+    return steps, is_in_range or taken == count

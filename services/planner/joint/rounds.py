@@ -86,7 +86,7 @@ WINDOW_ROWS = 5
 WINDOW_CHECKS, CHECKS_PER_ROW = 150, 30
 TUBE_CELLS = 2
 MOST_PUSHES_NEAR_LEADER, NEAR_LEADER_CELLS = 16, 16
-PUSHES_PER_WAY_ROUND = 4  # it counts as so many of those
+MOST_WAYS_ROUND = 4  # they are counted on from there, so it pushes no more after the first
 MOST_PUSHES = 8  # in one turn
 TURN_STEPS = 3000  # no turn adds more, beyond its search
 # In the time of so many steps without a record:
@@ -256,19 +256,20 @@ def _gets_round(
     rows = team.table
     if rows[slot, ROLE] != FOLLOWING or ledger.agents[PHASE, this.leaders[slot]] == UNPLANNED:
         return False
-    if rows[slot, PUSHES] >= MOST_PUSHES_NEAR_LEADER:
+    if rows[slot, PUSHES] >= MOST_PUSHES_NEAR_LEADER + MOST_WAYS_ROUND:
         return False  # its guide may lead it away again, so that would never end
     leader, within = this.leaders[slot], rows[slot, WITHIN] / THOUSAND
     size, work = ledger.bodies.sizes[leader] + 0, finder.work
-    steps = way_nearer(grid, table, ledger, work, slot, this.sightings[leader], size, within)
+    steps, is_nearest = way_nearer(
+        grid, table, ledger, work, slot, this.sightings[leader], size, within
+    )
     if steps:
         walk(
             grid, table, ledger, slot, work.settled[:steps], this.paces[slot], 0 * slot, space.plan
         )
         rows[slot, END], rows[slot, RECORD_TICK] = rows[slot, FIRST], ledger.last[slot, ARRIVE]
-        rows[slot, PUSHES] += PUSHES_PER_WAY_ROUND
-        x, y, last = ledger.last[slot, X] + 0, ledger.last[slot, Y] + 0, ledger.last[leader]
-        if gap_between(x, y, grid.size, last[X] + 0, last[Y] + 0, size) <= within + WINDOW_ROWS:
+        rows[slot, PUSHES] = max(rows[slot, PUSHES], MOST_PUSHES_NEAR_LEADER) + 1
+        if is_nearest:
             rows[slot, AIMED_AT] = this.sightings[leader]
             _arrive(ledger, team, slot)
     return steps > 0
