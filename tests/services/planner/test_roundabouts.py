@@ -38,4 +38,5 @@ def test_where_walls_leave_no_room_for_a_ring_they_take_turns():
 @pytest.mark.filterwarnings("error")
 def test_one_that_stands_on_its_goal_in_the_middle_stays_there():
     starts = np.vstack([ring(12, 6), [(0, 0)]])
-    assert crossing(open_ground(21, 21), 10 + starts, 10 - starts).walked(12) < 3
+    outcome = crossing(open_ground(21, 21), 10 + starts, 10 - starts)
+    assert np.abs(outcome.bodies[12][:, 1:3] - 10).max() <= 1.5
